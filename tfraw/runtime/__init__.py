@@ -1,0 +1,1 @@
+"""What generated code stands on. Nothing here is public."""
