@@ -1,3 +1,6 @@
 """The release number."""
 
 __version__ = "0.1.0"
+
+# Raise this whenever code generated before a change cannot run on the packages after it.
+RUNTIME_CONTRACT = 1

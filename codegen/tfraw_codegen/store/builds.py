@@ -1,0 +1,211 @@
+"""Publishes builds atomically.
+
+A build folder's entries are links through one link, `.current`, to a generation in `.generations`. Replacing that
+link publishes everything at once, and an old generation stays for as long as a process holds its build.json.
+"""
+
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from tfraw_codegen.errors import UserError
+from tfraw_codegen.store import files
+from tfraw_codegen.store.pkgconfig import write_pkg_config
+from tfraw_codegen.store.stubs import expose_stubs
+from tfraw_codegen.target import Target
+from tfraw_ffi import layout
+from tfraw_ffi.installation import find_installed, inspect_package
+from tfraw_ffi.locate import read_record
+from tfraw_ffi.version import RUNTIME_CONTRACT, __version__
+
+CURRENT = ".current"
+GENERATIONS = ".generations"
+
+
+def build_home(target: Target, out: Path | None) -> Path:
+    """Where the build is published."""
+    return out.expanduser().resolve() if out else layout.cached_builds() / target.fingerprint
+
+
+@contextmanager
+def staged_build(
+    target: Target,
+    out: Path | None,
+    inputs_key: str,
+    dependencies: Iterable[Path] = (),
+    libraries: Iterable[Path] = (),
+) -> Iterator[Path]:
+    """Gives a folder to fill, and publishes it if the block succeeds.
+
+    `dependencies` are files whose change makes the build out of date, and `libraries` are the user's own. Both are
+    read when the block ends, so it may add to a list passed here.
+    """
+    home = build_home(target, out)
+    if out is None:
+        files.cache_dir("builds")
+    else:
+        _require_replaceable(home)
+    existed = home.exists()
+    started = time.time_ns()
+    try:
+        prune(home)
+        with files.held_folder(home / GENERATIONS, layout.RECORD_NAME) as stage:
+            yield stage
+            write_pkg_config(stage, target.version)
+            record = _record(stage, target, inputs_key, dependencies, libraries, started)
+            (stage / layout.RECORD_NAME).write_text(json.dumps(record, indent=1) + "\n")
+            _flush(stage)
+            _publish(home, stage)
+    finally:
+        with suppress(OSError):
+            prune(home)
+            (home / GENERATIONS).rmdir()  # Succeeds only when a first build failed.
+            if not existed:
+                home.rmdir()
+    if out is None:
+        _expose(target, home)
+
+
+def up_to_date(target: Target, out: Path | None, inputs_key: str) -> Path | None:
+    """The published build, if it is whole and was made from the same inputs."""
+    home = build_home(target, out)
+    try:
+        record = read_record(home)
+        fresh = (
+            all(record[key] == value for key, value in _identity(inputs_key).items())
+            and _same_tensorflow(record["tensorflow"], _describe(target))
+            and all(known and files.signature(Path(name)) == known for name, known in record["dependencies"].items())
+            and all(files.signature(home / name) == known for name, known in record["files"].items())
+        )
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None
+    if fresh and out is None:
+        _expose(target, home)
+    return home if fresh else None
+
+
+def prune(home: Path, *, keep_current: bool = True) -> bool:
+    """Removes the generations that nothing uses. Returns whether any is left."""
+    generations = home / GENERATIONS
+    if not generations.is_dir():
+        return False
+    with files.locked(generations):
+        current = (home / CURRENT).resolve().name if keep_current else None
+        removed = [g.name != current and files.remove_unused(g, layout.RECORD_NAME) for g in generations.iterdir()]
+    return not all(removed)
+
+
+def _identity(inputs_key: str) -> dict[str, Any]:
+    return {
+        "kind": layout.RECORD_KIND,
+        "format": layout.RECORD_FORMAT,
+        "contract": RUNTIME_CONTRACT,
+        "tfraw": __version__,
+        "inputs": inputs_key,
+    }
+
+
+def _describe(target: Target) -> dict[str, Any]:
+    installed = find_installed()
+    return {
+        "version": target.version,
+        "distribution": target.distribution,
+        "fingerprint": target.fingerprint,
+        "package": str(target.package),
+        "installed": installed is not None and installed.fingerprint == target.fingerprint,
+    }
+
+
+def _same_tensorflow(recorded: dict[str, Any], wanted: dict[str, Any]) -> bool:
+    """The same wheel in another place will do, while the copy that the library's rpath names is still there."""
+    copy = inspect_package(Path(recorded["package"]))
+    return (
+        copy is not None
+        and copy.fingerprint == recorded["fingerprint"] == wanted["fingerprint"]
+        and (wanted["installed"] or not recorded["installed"])
+    )
+
+
+def _record(
+    stage: Path, target: Target, inputs_key: str, dependencies: Iterable[Path], libraries: Iterable[Path], started: int
+) -> dict[str, Any]:
+    user_libraries = [path.absolute() for path in libraries if path not in target.libraries]
+    inputs = sorted({path.absolute() for path in dependencies}.union(user_libraries))
+    return {
+        **_identity(inputs_key),
+        "tensorflow": _describe(target),
+        "libraries": list(map(str, user_libraries)),
+        "dependencies": {
+            str(path): None if files.changed_since(path, started) else files.signature(path)
+            for path in inputs
+            if not path.is_relative_to(stage)
+        },
+        "files": {
+            str(path.relative_to(stage)): files.signature(path)
+            for path in sorted(stage.rglob("*"))
+            if path.is_file()
+            and path != stage / layout.RECORD_NAME
+            and "__pycache__" not in path.relative_to(stage).parts
+        },
+    }
+
+
+def _flush(stage: Path) -> None:
+    """Some file systems report a full disk only now; and after a power cut the link must not lead to empty files."""
+    for path in (stage / layout.RECORD_NAME, *stage.rglob("*.so")):
+        with open(path, "rb") as file:
+            os.fsync(file.fileno())
+
+
+def _require_replaceable(home: Path) -> None:
+    if not home.exists() or (home / GENERATIONS).is_dir() or (home.is_dir() and not any(home.iterdir())):
+        return
+    try:
+        read_record(home)
+    except (OSError, ValueError):
+        raise UserError(f"{home} exists and is not a tfraw build. Give --out a new or empty folder.") from None
+
+
+def _published_names(home: Path) -> set[str]:
+    names = {layout.RECORD_NAME}
+    with suppress(OSError):
+        names.update(os.listdir(home / CURRENT))
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        names.update(Path(name).parts[0] for name in read_record(home)["files"])
+    return names
+
+
+def _publish(home: Path, stage: Path) -> None:
+    def is_our_link(name: str) -> bool:
+        return (home / name).is_symlink() and os.readlink(home / name) == f"{CURRENT}/{name}"
+
+    with files.locked(home / GENERATIONS):
+        names = set(os.listdir(stage))
+        # Links become real files when a build is copied or edited.
+        in_the_way = {name for name in names if os.path.lexists(home / name) and not is_our_link(name)}
+        foreign = in_the_way - _published_names(home)
+        if foreign and home.parent != layout.cached_builds():
+            raise UserError(f"{home / min(foreign)} is not part of the build there. Move it, or choose another --out.")
+        if not (home / CURRENT).is_symlink():
+            files.remove(home / CURRENT)
+        # Links that already exist switch with `.current`; those of a first build dangle until then.
+        for name in names - in_the_way:
+            if not is_our_link(name):
+                (home / name).symlink_to(f"{CURRENT}/{name}")
+        files.replace_link(home / CURRENT, f"{GENERATIONS}/{stage.name}")
+        for name in sorted(in_the_way, key=lambda name: name != layout.RECORD_NAME):
+            if (home / name).is_dir():
+                files.remove(home / name)
+            files.replace_link(home / name, f"{CURRENT}/{name}")
+        for name in set(os.listdir(home)) - names:
+            if is_our_link(name):
+                (home / name).unlink()
+
+
+def _expose(target: Target, home: Path) -> None:
+    if _describe(target)["installed"]:
+        expose_stubs(home)

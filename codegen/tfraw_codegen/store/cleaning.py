@@ -1,0 +1,88 @@
+"""Removes from the cache what is no longer needed."""
+
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfraw_codegen.store import files
+from tfraw_codegen.store.builds import GENERATIONS, prune
+from tfraw_codegen.store.stubs import remove_dangling_stubs
+from tfraw_ffi import layout
+from tfraw_ffi.installation import find_installed
+from tfraw_ffi.locate import read_record
+
+# TFRAW_CACHE may name a folder that holds other things too, so only names of our own making are removed.
+_BUILD_NAME = re.compile(r".+-[0-9a-f]{16}")
+_HASHED_NAME = re.compile(r"[0-9a-f]{16,}(\..+)?")
+_REUSABLE = ("objects", "preludes")
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    freed_bytes: int
+    removed: tuple[Path, ...]
+    kept: tuple[Path, ...]
+
+
+def clean(*, everything: bool = False) -> Cleaned:
+    """Removes compiler output and the builds for other TensorFlows than the installed one.
+
+    `everything` adds that build and the unpacked wheels, which builds made with `--tf X.whl` load. A build that a
+    process is using or making always stays.
+    """
+    root = layout.cache_root()
+    if not root.exists():
+        return Cleaned(0, (), ())
+    before = _disk_usage(root)
+    installed = None if everything else find_installed()
+    removed: list[Path] = []
+    kept: list[Path] = []
+    for home in _entries("builds", _BUILD_NAME):
+        wanted = installed is not None and home.name == installed.fingerprint
+        (kept if _clean_build(home, wanted) else removed).append(home)
+    for name in _REUSABLE:
+        for entry in _entries(name, _HASHED_NAME):
+            files.remove(entry)
+    if everything:
+        in_use = {_tensorflow_site(home) for home in kept}
+        for site in set(_entries("tensorflow", _HASHED_NAME)) - in_use:
+            files.remove(site)
+    files.sweep_scratch()
+    remove_dangling_stubs()
+    return Cleaned(max(0, before - _disk_usage(root)), tuple(removed), tuple(kept))
+
+
+def _entries(name: str, pattern: re.Pattern[str]) -> list[Path]:
+    return sorted(entry for entry in files.cache_dir(name).iterdir() if pattern.fullmatch(entry.name))
+
+
+def _clean_build(home: Path, wanted: bool) -> bool:
+    """Returns whether the build stays."""
+    if prune(home, keep_current=wanted):
+        return True
+    if not home.is_dir():
+        files.remove(home)
+        return False
+    with files.locked(home / GENERATIONS):
+        if any((home / GENERATIONS).iterdir()):  # A build has just started.
+            return True
+        files.remove(home)
+    return False
+
+
+def _tensorflow_site(home: Path) -> Path | None:
+    try:
+        return Path(read_record(home)["tensorflow"]["package"]).parent
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _disk_usage(root: Path) -> int:
+    total = 0
+    for folder, _, names in os.walk(root):
+        for name in names:
+            with suppress(OSError):
+                total += os.lstat(os.path.join(folder, name)).st_size
+    return total

@@ -1,0 +1,101 @@
+"""The TensorFlow that a build is made for, and how to compile against it."""
+
+import mmap
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfraw_codegen.errors import UserError
+from tfraw_ffi.installation import Installation, find_installed, inspect_package, inspect_site
+
+# Headers that TensorFlow includes by a path that its `include` folder alone does not resolve.
+_EXTRA_INCLUDE_DIRS = ("external/farmhash_archive/src", "external/highwayhash", "external/nsync/public")
+# How mangled names show std::string of the newer libstdc++ ABI inside a TensorFlow function.
+_CXX11_STRING = b"NSt7__cxx1112basic_string"
+_SYMBOL_TABLE_BYTES = 32 << 20
+
+
+@dataclass(frozen=True)
+class Target:
+    version: str
+    distribution: str
+    package: Path
+    include_root: Path
+    include_dirs: tuple[Path, ...]
+    flags: tuple[str, ...]
+    libraries: tuple[Path, ...]
+    fingerprint: str
+
+
+def find_target(path: Path | None = None) -> Target:
+    """The installed TensorFlow, or the one at `path`: a package folder, the folder above it, or a .whl."""
+    found = _installed() if path is None else _at(path.expanduser().resolve())
+    root = found.package / "include"
+    if not (root / "tensorflow").is_dir():
+        raise UserError(f"{found} in {found.package} has no C++ headers. Install it again from its stock wheel.")
+    extras = (root / name for name in _EXTRA_INCLUDE_DIRS)
+    return Target(
+        version=found.version,
+        distribution=found.distribution,
+        package=found.package,
+        include_root=root,
+        include_dirs=(root, *(folder for folder in extras if folder.is_dir())),
+        flags=(
+            "-std=c++17",
+            "-DNDEBUG",
+            f"-D_GLIBCXX_USE_CXX11_ABI={int(_uses_cxx11_abi(found.libraries[0]))}",
+            "-DEIGEN_MAX_ALIGN_BYTES=64",
+            *_version_macros(found.version, root),
+        ),
+        libraries=found.libraries,
+        fingerprint=found.fingerprint,
+    )
+
+
+def _installed() -> Installation:
+    found = find_installed()
+    if found is None:
+        raise UserError("TensorFlow is not installed. Run `pip install tensorflow-cpu`, or name one with --tf.")
+    return found
+
+
+def _at(path: Path) -> Installation:
+    if not path.exists():
+        raise UserError(f"{path} does not exist. Give TensorFlow's package folder or its .whl file.")
+    if path.is_file():
+        from tfraw_codegen.store.wheels import unpacked_tensorflow
+
+        return unpacked_tensorflow(path)
+    # In 1.15, `tensorflow` is a facade for the `tensorflow_core` beside it.
+    beside = path.with_name("tensorflow_core") if path.name == "tensorflow" else path
+    found = inspect_package(path) or inspect_site(path) or inspect_package(beside)
+    if found is None:
+        raise UserError(
+            f"{path} is not a TensorFlow for Linux: it has no libtensorflow_framework.so. "
+            "Give the package folder (site-packages/tensorflow) or a .whl file."
+        )
+    return found
+
+
+def _uses_cxx11_abi(library: Path) -> bool:
+    with open(library, "rb") as file:
+        try:
+            contents = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        except ValueError:
+            raise UserError(f"{library} is empty. Install TensorFlow again.") from None
+    with contents:
+        return contents.find(_CXX11_STRING, 0, _SYMBOL_TABLE_BYTES) >= 0
+
+
+def _version_macros(version: str, root: Path) -> list[str]:
+    """Newer wheels leave these to the command line, and their release_version.h fails without them."""
+    numbers = re.match(r"(\d+)\.(\d+)\.(\d+)([\w.+-]*)", version)
+    if not numbers or not (root / "tensorflow/core/public/release_version.h").exists():
+        return []
+    major, minor, patch, suffix = numbers.groups()
+    return [
+        f"-DTF_MAJOR_VERSION={major}",
+        f"-DTF_MINOR_VERSION={minor}",
+        f"-DTF_PATCH_VERSION={patch}",
+        f'-DTF_VERSION_SUFFIX="{suffix}"',
+    ]

@@ -1,0 +1,119 @@
+"""Checks a build against TensorFlow, then loads both."""
+
+import ctypes
+import os
+import sys
+from pathlib import Path
+
+from tfraw_ffi.errors import BuildError
+from tfraw_ffi.installation import FRAMEWORK_LIBRARY, Installation, find_installed, inspect_package
+from tfraw_ffi.locate import Build
+
+_DELETED = " (deleted)"
+
+
+def load_library(build: Build) -> int:
+    """Loads TensorFlow's libraries, the user's and libtfraw.so. Returns the `dlopen` handle of libtfraw.so."""
+    tensorflow = _loaded_tensorflow(build) or check_build(build)
+    _check_native_files(build)
+    for library in (*tensorflow.libraries, *build.user_libraries):
+        _open(library, build)
+    handle = _open(build.library, build)
+    if build.brings_tensorflow:
+        sys.meta_path.insert(0, _OtherTensorFlowGuard(tensorflow))
+    return handle
+
+
+def check_build(build: Build) -> Installation:
+    """The TensorFlow on disk that `build` runs on. Raises BuildError if there is none, or the build is damaged."""
+    installed = find_installed()
+    if installed and _fits(build, installed):
+        tensorflow = installed
+    else:
+        recorded = inspect_package(build.tensorflow_package) if build.brings_tensorflow or not installed else None
+        if not recorded or not _fits(build, recorded):
+            found = f"{_contrast(build, installed)} is installed" if installed else "no TensorFlow is installed"
+            if build.brings_tensorflow:
+                found = f"that is no longer in {build.tensorflow_package}, and {found}"
+            raise BuildError(f"The build in {build.home} is for {build.tensorflow}, but {found}. {build.cure}")
+        tensorflow = recorded
+    _check_native_files(build)
+    return tensorflow
+
+
+def _fits(build: Build, tensorflow: Installation) -> bool:
+    # A packed build also serves the release's wheels for other Pythons, whose libraries differ in their bytes.
+    same_release = build.origin == "wheel" and str(tensorflow) == build.tensorflow
+    return same_release or tensorflow.fingerprint == build.tensorflow_fingerprint
+
+
+def _contrast(build: Build, other: Installation) -> str:
+    return f"a different wheel of {other}" if str(other) == build.tensorflow else str(other)
+
+
+def _check_native_files(build: Build) -> None:
+    """A truncated library kills the process inside `dlopen`, so compare sizes first."""
+    for name, size in build.file_sizes.items():
+        if name.endswith(".so"):
+            path = build.path / name
+            if not path.is_file() or path.stat().st_size != size:
+                raise BuildError(f"The build in {build.home} is damaged: {name} is missing or changed. {build.cure}")
+
+
+def _loaded_tensorflow(build: Build) -> Installation | None:
+    """The TensorFlow already in this process, if any. Raises BuildError unless it is the build's own."""
+    mapped = _mapped_framework()
+    if mapped is None:
+        return None
+    if mapped.endswith(_DELETED):
+        version = getattr(sys.modules.get("tensorflow"), "__version__", "")
+        raise BuildError(
+            f"The build in {build.home} is for {build.tensorflow}, but this process has loaded a TensorFlow {version} "
+            "that has since been replaced on disk. Restart Python, and run `tfraw build` if it asks for that."
+        )
+    # The kernel shows the file behind any links, which can lie outside the package.
+    loaded = find_installed()
+    if not loaded or not os.path.samefile(loaded.libraries[0], mapped):
+        loaded = inspect_package(Path(mapped).parent)
+    if loaded and _fits(build, loaded):
+        return loaded
+    other = _contrast(build, loaded) if loaded else "another TensorFlow"
+    alone = "Use this build in a process that does not import tensorflow. Or: " if build.brings_tensorflow else ""
+    raise BuildError(
+        f"The build in {build.home} is for {build.tensorflow}, but this process has already loaded {other} "
+        f"({mapped}). {alone}{build.cure}"
+    )
+
+
+def _mapped_framework() -> str | None:
+    try:
+        maps = os.fsdecode(Path("/proc/self/maps").read_bytes())
+    except OSError:
+        return None
+    for line in maps.splitlines():
+        if f"/{FRAMEWORK_LIBRARY}" in line:
+            return line.split(maxsplit=5)[5]
+    return None
+
+
+def _open(library: Path, build: Build) -> int:
+    try:
+        return ctypes.CDLL(str(library), os.RTLD_NOW | os.RTLD_LOCAL)._handle
+    except OSError as error:
+        raise BuildError(f"Cannot load {library.name}: {error}. {build.cure}") from None
+
+
+class _OtherTensorFlowGuard:
+    """Stops `import tensorflow` from binding to the libraries of another release, which have the same names."""
+
+    def __init__(self, loaded: Installation) -> None:
+        self._loaded = loaded
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        installed = find_installed() if name == "tensorflow" else None
+        if installed and installed.fingerprint != self._loaded.fingerprint:
+            raise ImportError(
+                f"tfraw has loaded {self._loaded} into this process, so {installed} cannot be imported. "
+                "Unset TFRAW_BUILD and run `tfraw build` to use both together.",
+                name=name,
+            )
