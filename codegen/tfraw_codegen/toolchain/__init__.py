@@ -1,0 +1,19 @@
+"""From generated source text to a library: finding the compiler, compiling, caching and linking."""
+
+from tfraw_codegen.toolchain.builder import ShimBuilder
+from tfraw_codegen.toolchain.compiler import Compiler, find_compiler
+from tfraw_codegen.toolchain.extension import compile_extension
+from tfraw_codegen.toolchain.jobs import default_jobs
+from tfraw_codegen.toolchain.units import PIECES_PER_UNIT, Piece, Rejection, Unit
+
+__all__ = [
+    "PIECES_PER_UNIT",
+    "Compiler",
+    "Piece",
+    "Rejection",
+    "ShimBuilder",
+    "Unit",
+    "compile_extension",
+    "default_jobs",
+    "find_compiler",
+]

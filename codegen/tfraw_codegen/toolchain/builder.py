@@ -1,0 +1,139 @@
+"""Turns generated units into libtfraw.so, leaving out what does not compile or link."""
+
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+from tfraw_codegen.errors import UserError
+from tfraw_codegen.progress import Progress
+from tfraw_codegen.store import files
+from tfraw_codegen.toolchain.compiler import Compiler
+from tfraw_codegen.toolchain.jobs import Runner, default_jobs
+from tfraw_codegen.toolchain.linker import Linker, read_exports
+from tfraw_codegen.toolchain.objects import Compiled, ObjectCompiler
+from tfraw_codegen.toolchain.units import Rejection, Source, Unit
+from tfraw_ffi import layout
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class ShimBuilder:
+    """Entering starts to precompile `prelude`, which every C++ source is compiled with. Leaving stops all its jobs."""
+
+    def __init__(
+        self,
+        compiler: Compiler,
+        flags: Sequence[str],
+        include_dirs: Sequence[Path],
+        libraries: Sequence[Path],
+        prelude: str,
+        jobs: int | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        if jobs is not None and jobs < 1:
+            raise UserError(f"The number of jobs must be at least 1, not {jobs}.")
+        self.jobs = jobs or default_jobs()
+        self._compiler = compiler
+        self._flags = flags
+        self._include_dirs = list(dict.fromkeys(folder.absolute() for folder in include_dirs))
+        self._libraries = list(dict.fromkeys(library.absolute() for library in libraries))
+        self._prelude = prelude
+        self._progress = progress or Progress(quiet=True)
+        _require_libraries(self._libraries)
+
+    def __enter__(self) -> "ShimBuilder":
+        with ExitStack() as stack:
+            self._runner = Runner(stack.enter_context(files.scratch_dir()))
+            self._pool = ThreadPoolExecutor(self.jobs)
+            stack.callback(self._pool.shutdown, cancel_futures=True)
+            stack.callback(self._runner.stop)
+            # Header contents decide what is reused. This only keeps two TensorFlows from sharing a cache entry.
+            variant = [path.stat().st_size for path in self._libraries if path.name.startswith("libtensorflow")]
+            self._objects = ObjectCompiler(
+                self._compiler, self._flags, self._include_dirs, self._prelude, variant, self._runner
+            )
+            self._precompiled = self.submit(self._objects.precompile)
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
+
+    def submit(
+        self, job: Callable[Arguments, Result], /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Future[Result]:
+        """Runs other work on the threads that run the compiler."""
+        return self._pool.submit(job, *args, **kwargs)
+
+    def build(self, units: Sequence[Unit], runtime_sources: Sequence[Path], out_dir: Path) -> dict[str, Rejection]:
+        """Writes `out_dir`/src and `out_dir`/lib/libtfraw.so. Returns the pieces left out, by symbol."""
+        _require_unique([unit.name for unit in units], "unit")
+        _require_unique([piece.symbol for unit in units for piece in unit.pieces], "piece")
+        exports = self.submit(read_exports, self._libraries)
+        with self._progress.step("Precompiling headers"):
+            self._precompiled.result()
+        compiled, runtime = self._compile(units, runtime_sources)
+        library = out_dir / layout.LIBRARY_PATH
+        with self._progress.step("Linking"):
+            library.parent.mkdir(parents=True, exist_ok=True)
+            linked = Linker(self._compiler, self._flags, self._libraries, self._runner).link(
+                [unit.path for unit in compiled],
+                [source.path for source in runtime],
+                exports.result(),
+                Path(tempfile.mkdtemp(dir=self._runner.scratch)),
+                library,
+            )
+        rejected = {}
+        for unit, result in zip(units, compiled, strict=True):
+            for symbol in (piece.symbol for piece in unit.pieces):
+                if symbol in result.errors:
+                    rejected[symbol] = Rejection("does not compile", result.errors[symbol])
+                elif symbol not in linked:
+                    rejected[symbol] = Rejection("does not compile", f'it defines no extern "C" function {symbol}')
+                elif missing := linked[symbol]:
+                    rejected[symbol] = Rejection("not exported", f"no library exports {missing}")
+        self._write_sources(units, runtime_sources, rejected, out_dir / "src")
+        self._objects.trim_cache()
+        return rejected
+
+    def _compile(self, units: Sequence[Unit], sources: Sequence[Path]) -> tuple[list[Compiled], list[Compiled]]:
+        with self._progress.step("Compiling", len(units) + len(sources)) as step:
+            largest_first = sorted(units, key=lambda unit: -sum(len(piece.code) for piece in unit.pieces))
+            by_name = {unit.name: self.submit(self._objects.compile_unit, unit) for unit in largest_first}
+            runtime = [self.submit(self._objects.compile_runtime, source.absolute()) for source in sources]
+            for finished in as_completed([*by_name.values(), *runtime]):
+                finished.result()
+                step.advance()
+        return [by_name[unit.name].result() for unit in units], [job.result() for job in runtime]
+
+    def _write_sources(
+        self, units: Sequence[Unit], runtime_sources: Sequence[Path], rejected: dict[str, Rejection], folder: Path
+    ) -> None:
+        (folder / "runtime").mkdir(parents=True, exist_ok=True)
+        (folder / "prelude.h").write_text(self._prelude, "utf-8")
+        for unit in units:
+            source = Source(unit.preamble, [piece for piece in unit.pieces if piece.symbol not in rejected])
+            (folder / f"{unit.name}.cc").write_text(f'#include "prelude.h"\n{source.text}', "utf-8")
+        for path in runtime_sources:
+            if not path.absolute().is_relative_to(folder.absolute()):
+                shutil.copyfile(path, folder / "runtime" / path.name)
+
+
+def _require_libraries(libraries: Sequence[Path]) -> None:
+    for library in libraries:
+        if not library.is_file():
+            raise UserError(f"The library {library} does not exist. Give --lib the path of a .so file.")
+    for name, count in Counter(library.name for library in libraries).items():
+        if count > 1:
+            raise UserError(f"Two libraries are named {name}, and a process can load only one. Rename the other.")
+
+
+def _require_unique(names: Sequence[str], what: str) -> None:
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"More than one {what} is named {repeated[0]}")

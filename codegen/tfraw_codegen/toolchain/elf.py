@@ -1,0 +1,135 @@
+"""Reads the symbols and references of 64-bit little-endian ELF files.
+
+General ELF libraries take about twenty times as long on TensorFlow's symbol tables, and none edits a symbol in place.
+"""
+
+import mmap
+import struct
+from collections.abc import Container, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tfraw_codegen.errors import UserError
+
+_MAGIC = b"\x7fELF\x02\x01"
+_SECTION = struct.Struct("<IIQQQQIIQQ")
+_SYMBOL = struct.Struct("<IBBHQQ")
+_SHT_SYMTAB, _SHT_RELA, _SHT_DYNAMIC, _SHT_DYNSYM, _SHT_GROUP, _SHT_SYMTAB_SHNDX = 2, 4, 6, 11, 17, 18
+_SHF_ALLOC = 2
+_SHN_LORESERVE, _SHN_XINDEX = 0xFF00, 0xFFFF
+_ET_DYN = 3
+DT_NEEDED, DT_SONAME, DT_RPATH = 1, 14, 15
+LOCAL, GLOBAL, WEAK = 0, 1, 2
+OBJECT, TLS = 1, 6
+UNDEFINED, NO_SECTION = 0, -1
+
+
+class Section(NamedTuple):
+    name: int
+    type: int
+    flags: int
+    address: int
+    offset: int
+    size: int
+    link: int
+    info: int
+    alignment: int
+    entry_size: int
+
+
+class Symbol(NamedTuple):
+    name: str
+    binding: int
+    type: int
+    hidden: bool
+    section: int
+    size: int
+
+
+class Elf:
+    """A file mapped copy-on-write: edits reach the disk only through `save`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            with open(path, "rb") as file:
+                self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+            if self._data[: len(_MAGIC)] != _MAGIC:
+                raise ValueError
+            kind, table, count, names = struct.unpack_from("<16xH22xQ12xHH", self._data)
+            first = Section._make(_SECTION.unpack_from(self._data, table))
+            headers = struct.unpack_from(f"{(count or first.size) * _SECTION.size}s", self._data, table)[0]
+            self.sections = list(map(Section._make, _SECTION.iter_unpack(headers)))
+        except OSError as error:
+            raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+        except (ValueError, OverflowError, struct.error):
+            raise UserError(f"{path} is not a whole 64-bit Linux library. Give a shared library (.so).") from None
+        self.is_shared = kind == _ET_DYN
+        self._section_names = first.link if names == _SHN_XINDEX else names
+
+    def _contents(self, section: Section) -> bytes:
+        return self._data[section.offset : section.offset + section.size]
+
+    def _of_type(self, kind: int) -> list[Section]:
+        return [section for section in self.sections if section.type == kind]
+
+    def section_names(self) -> list[str]:
+        text = self._contents(self.sections[self._section_names]).decode("latin-1")
+        return [text[section.name : text.index("\0", section.name)] for section in self.sections]
+
+    def symbols(self) -> list[Symbol]:
+        """An object's symbols, or those that a shared library imports and exports."""
+        symbols = []
+        extended = [memoryview(self._contents(table)).cast("I") for table in self._of_type(_SHT_SYMTAB_SHNDX)]
+        for table in self._of_type(_SHT_DYNSYM if self.is_shared else _SHT_SYMTAB):
+            text = self._contents(self.sections[table.link]).decode("latin-1")
+            for index, (start, info, other, section, _, size) in enumerate(_SYMBOL.iter_unpack(self._contents(table))):
+                if section >= _SHN_LORESERVE:
+                    section = extended[0][index] if section == _SHN_XINDEX else NO_SECTION
+                name = text[start : text.index("\0", start)]
+                symbols.append(Symbol(name, info >> 4, info & 15, other & 3 != 0, section, size))
+        return symbols
+
+    def references(self) -> Iterator[tuple[int, set[int]]]:
+        """Each loaded section's index, with the indices of the symbols that it refers to."""
+        for table in self._of_type(_SHT_RELA):
+            if self.sections[table.info].flags & _SHF_ALLOC:
+                yield table.info, set(memoryview(self._contents(table)).cast("I")[3::6])
+
+    def relocations(self, sections: Container[int]) -> Iterator[tuple[int, int, int, int]]:
+        """The section, offset, symbol and addend of each reference from `sections`."""
+        for table in self._of_type(_SHT_RELA):
+            if table.info in sections:
+                for offset, symbol, addend in struct.iter_unpack("<Q4xIq", self._contents(table)):
+                    yield table.info, offset, symbol, addend
+
+    def groups(self) -> Iterator[list[int]]:
+        """The sets of loaded sections that a linker keeps or drops together."""
+        for group in self._of_type(_SHT_GROUP):
+            members = memoryview(self._contents(group)).cast("I")[1:]
+            yield [member for member in members if self.sections[member].flags & _SHF_ALLOC]
+
+    def undefine(self, symbols: dict[int, int]) -> None:
+        """Turns symbols, by index, into imports with the given bindings."""
+        for table in self._of_type(_SHT_SYMTAB):
+            for index, binding in symbols.items():
+                offset = table.offset + index * _SYMBOL.size
+                name, info, *_ = _SYMBOL.unpack_from(self._data, offset)
+                _SYMBOL.pack_into(self._data, offset, name, binding << 4 | info & 15, 0, UNDEFINED, 0, 0)
+
+    def dynamic_strings(self, tag: int) -> dict[int, bytes]:
+        """The values of a dynamic entry such as DT_RPATH, by their place in the file."""
+        places = (
+            self.sections[table.link].offset + value
+            for table in self._of_type(_SHT_DYNAMIC)
+            for entry, value in struct.iter_unpack("<qQ", self._contents(table))
+            if entry == tag
+        )
+        return {place: self._data[place : self._data.find(b"\0", place)] for place in places}
+
+    def overwrite(self, place: int, contents: bytes) -> None:
+        self._data[place : place + len(contents)] = contents
+
+    def save(self, path: Path) -> None:
+        with open(path, "xb") as file:
+            file.write(self._data)

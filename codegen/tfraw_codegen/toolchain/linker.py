@@ -1,0 +1,109 @@
+"""Links libtfraw.so from the functions that can link."""
+
+import re
+import shutil
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from tfraw_codegen.errors import UserError
+from tfraw_codegen.toolchain import elf
+from tfraw_codegen.toolchain.compiler import Compiler
+from tfraw_codegen.toolchain.jobs import Runner
+from tfraw_codegen.toolchain.symbols import ObjectFile, demangle, find_unlinkable, shared_data
+
+EXPORT_PREFIX = "tfraw_"
+# The first rpath entry: the library's own folder, padded so that `tfraw wheel` can write another path over it.
+RPATH_SLOT = "$ORIGIN" + "/." * 24
+_LINKER_DEFINED = re.compile(r"_GLOBAL_OFFSET_TABLE_|_DYNAMIC|_TLS_MODULE_BASE_|__ehdr_start|__(start|stop)_.*")
+_TRACED_DEFINITION = re.compile(r": (?:shared )?definition of (\S+)$", re.MULTILINE)
+_REPORTED_LINES = 5
+
+
+def read_exports(libraries: Sequence[Path]) -> dict[str, int]:
+    """The size of each symbol that the libraries export."""
+    exports: dict[str, int] = {}
+    for path in reversed(libraries):
+        library = elf.Elf(path)
+        if not library.is_shared:
+            raise UserError(f"{path} is not a shared library. Build it with `-shared -fPIC`.")
+        exports.update(
+            (symbol.name, symbol.size)
+            for symbol in library.symbols()
+            if symbol.section != elf.UNDEFINED and symbol.binding != elf.LOCAL
+        )
+    return exports
+
+
+class Linker:
+    def __init__(self, compiler: Compiler, flags: Sequence[str], libraries: Sequence[Path], runner: Runner) -> None:
+        gold = ["-fuse-ld=gold"] if shutil.which("ld.gold") and "-fuse-ld" not in " ".join(compiler.command) else []
+        sanitizers = [flag for flag in flags if flag.startswith("-fsanitize")]
+        self._command = [*compiler.command, *gold, *sanitizers, "-shared", "-pthread", "-Wl,--no-as-needed"]
+        self._libraries = libraries
+        self._runner = runner
+
+    def link(
+        self, units: Sequence[Path], runtime: Sequence[Path], exports: dict[str, int], work: Path, out: Path
+    ) -> dict[str, str | None]:
+        """Maps each `tfraw_*` symbol to None if `out` exports it, else to the missing symbol that it needs."""
+        objects = [ObjectFile(path) for path in (*runtime, *units)]
+        defined = {name for file in objects for name in file.defined}
+        outside = {name for file in objects for name in file.needed if name not in defined and name not in exports}
+        missing = outside - self._provided_by_system(outside, work)
+        imported = shared_data(objects, exports)
+        unlinkable = find_unlinkable(objects, missing, imported)
+        public = {name: unlinkable.symbols.get(name) for name in sorted(defined) if name.startswith(EXPORT_PREFIX)}
+
+        essential = (public.get(name) for file in objects[: len(runtime)] for name in file.defined)
+        if cause := unlinkable.at_startup or next(filter(None, essential), None):
+            raise UserError(
+                f"The shim's runtime or a header's global variable needs {demangle(cause)}, which no library exports. "
+                "Name the library that defines it with --lib."
+            )
+        script = work / "exports.map"
+        listed = "".join(f"{name};\n" for name, cause in public.items() if cause is None)
+        script.write_text("{\n" + (f"global:\n{listed}" if listed else "") + "local: *;\n};\n", "latin-1")
+        edited = [_with_imports(file, imported, missing, work / f"{n}.o") for n, file in enumerate(objects)]
+        self._run([*edited, *self._options(script, out), "-o", out], "link libtfraw.so")
+        return {name: cause and demangle(cause) for name, cause in public.items()}
+
+    def _options(self, script: Path, out: Path) -> list[str]:
+        folders = dict.fromkeys(str(library.parent) for library in self._libraries)
+        rpath = ":".join([RPATH_SLOT, *folders])
+        options = [f"--version-script={script}", "--gc-sections", f"-soname={out.name}", "--no-undefined"]
+        # DT_RPATH, unlike DT_RUNPATH, wins over an LD_LIBRARY_PATH that holds another TensorFlow.
+        options += ["--allow-shlib-undefined", "--disable-new-dtags", "-rpath", rpath]
+        return [
+            *(word for option in options for word in ("-Xlinker", option)),
+            *(f"-L{folder}" for folder in folders),
+            # By name, since a library without a soname would be recorded with its whole path.
+            *(f"-l:{library.name}" for library in self._libraries),
+            "-ldl",
+        ]
+
+    def _provided_by_system(self, names: set[str], work: Path) -> set[str]:
+        """Asks the linker, which alone knows the start files and runtime libraries that it adds."""
+        questions = work / "questions.txt"
+        questions.write_text("".join(f"-Wl,-u,{name} -Wl,-y,{name}\n" for name in sorted(names)), "latin-1")
+        output = self._run([f"@{questions}", "-Wl,--no-demangle", "-ldl", "-o", work / "probe.so"], "run the linker")
+        return {*_TRACED_DEFINITION.findall(output), *filter(_LINKER_DEFINED.fullmatch, names)}
+
+    def _run(self, arguments: Sequence[str | Path], goal: str) -> str:
+        succeeded, output = self._runner.run([*self._command, *arguments])
+        if not succeeded:
+            raise UserError(f"Cannot {goal}:\n" + "\n".join(output.splitlines()[:_REPORTED_LINES]))
+        return output
+
+
+def _with_imports(file: ObjectFile, imported: Collection[str], missing: Collection[str], copy: Path) -> Path:
+    edits = {}
+    for index, symbol in enumerate(file.symbols):
+        if symbol.binding != elf.LOCAL and symbol.name in imported:
+            edits[index] = elf.GLOBAL
+        elif symbol.name in missing and symbol.name.startswith("_ZTI"):
+            edits[index] = elf.WEAK  # gold keeps the exception tables of the functions that it drops.
+    if not edits:
+        return file.file.path
+    file.file.undefine(edits)
+    file.file.save(copy)
+    return copy

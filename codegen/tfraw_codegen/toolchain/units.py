@@ -1,0 +1,56 @@
+"""What the toolchain compiles, and what it says about the parts that it drops."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+# Loading the precompiled prelude costs each unit about as much as 1,000 simple pieces do. Larger units waste less of
+# that, but a unit is compiled again for a bad piece or any change. See docs/builds.md for the measurements.
+PIECES_PER_UNIT = 2000
+
+
+@dataclass(frozen=True)
+class Piece:
+    """The definition of one `extern "C"` function."""
+
+    symbol: str
+    code: str
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One source file. `preamble` has the includes and helpers that its pieces need beyond the prelude."""
+
+    name: str
+    preamble: str
+    pieces: tuple[Piece, ...]
+    optimize: bool = True
+
+
+@dataclass(frozen=True)
+class Rejection:
+    kind: Literal["does not compile", "not exported"]
+    detail: str
+
+
+class Source:
+    """The text of a preamble and some pieces, and which piece each line belongs to."""
+
+    def __init__(self, preamble: str, pieces: Sequence[Piece]) -> None:
+        blocks = [_block(preamble), *(_block(piece.code) for piece in pieces)]
+        self.text = "".join(blocks)
+        self._pieces = pieces
+        self._first_lines: list[int] = []
+        line = 1
+        for block in blocks[:-1]:
+            line += block.count("\n")
+            self._first_lines.append(line)
+
+    def piece_at(self, line: int) -> Piece | None:
+        index = bisect_right(self._first_lines, line)
+        return self._pieces[index - 1] if index else None
+
+
+def _block(code: str) -> str:
+    return code.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n") + "\n\n"
