@@ -44,10 +44,11 @@ def read_listings(paths: Sequence[Path]) -> Listing:
 
 def read_page(text: str, file: str) -> Listing:
     """Reads one page or list. The result is empty if the text is neither."""
-    listing = None
+    if "\0" in text:
+        raise UserError(f"{file} is not a listing: it has NUL bytes, as binary and UTF-16 files do. Save it as UTF-8.")
     if _HTML_START.match(text) or _HTML_PAGE.search(text):
         listing = read_html_page(text, file)
-    elif "\0" not in text:
+    else:
         text = plain_text(text)
         listing = read_text_page(text, file) if is_page(text) else read_typed_list(text, file)
     return listing or Listing((), (), ())

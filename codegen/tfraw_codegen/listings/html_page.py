@@ -34,7 +34,7 @@ class _Element:
     linked_class: str | None = None
 
     def words(self) -> str:
-        return re.sub(r"\s*\n\s*", " ", plain_characters("".join(self.text))).strip()
+        return " ".join(line.strip() for line in plain_characters("".join(self.text)).split("\n")).strip()
 
 
 def read_html_page(text: str, file: str) -> Listing | None:
@@ -85,6 +85,8 @@ class _PageReader(HTMLParser):
             self._description = _Element("description", tag, self.getpos()[0])
         elif self._element:
             self._element.depth += tag == self._element.tag
+            if tag == "br":
+                self._element.text.append("\n")
             link = _CLASS_LINK.search(attributes.get("href") or "")
             if link and not self._element.linked_class:
                 self._element.linked_class = link[1]

@@ -24,7 +24,7 @@ _NAME = re.compile(rf"{_WORD}(?:(?:\.|::|#){_WORD})*")
 _SEPARATOR = re.compile(r"\.|::|#")
 _ANNOTATION_START = re.compile(r"@(?!interface\b)")
 _STRING = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"')
-_LITERAL = re.compile(r"'(?:\\.[0-9a-f]*|[^'\\\n])'|[-+]?[\w$.]+(?:[-+]\d+\w?)?(?:\[\]\.class)?")
+_LITERAL = re.compile(r"'(?:\\.[0-9a-f]*|[^'\\\n])'|[-+]?[\w$.]+(?:[-+]\d+\w?)?(?:(?:\[\]| )\.class)?")
 _ARGUMENT_NAME = re.compile(rf"({_WORD})\s*=")
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
 _BOUND = re.compile(r"(?:extends|super)\b")
@@ -116,12 +116,12 @@ class Parser:
 
     def type(self, depth: int = 0) -> str:
         parts = [".".join(without_package(self.path()))]
-        if self._adjacent(_OPEN_GENERIC):
+        if self.adjacent(_OPEN_GENERIC):
             parts.append(self._type_arguments(depth + 1))
         return "".join(parts) + self._dimensions()
 
     def params(self) -> tuple[ListedParam, ...] | None:
-        if not self._adjacent(_OPEN):
+        if not self.adjacent(_OPEN):
             return None
         if self._accept(")"):
             return ()
@@ -143,7 +143,7 @@ class Parser:
 
     def _dimensions(self) -> str:
         parts = []
-        while dimension := self._adjacent(_DIMENSION):
+        while dimension := self.adjacent(_DIMENSION):
             parts.append(dimension.replace(" ", ""))
         return "".join(parts)
 
@@ -167,7 +167,7 @@ class Parser:
 
     def _annotation(self, depth: int) -> Annotation:
         name = self.path()[-1]
-        if not self._adjacent(_OPEN):
+        if not self.adjacent(_OPEN):
             return Annotation(name)
         arguments = self._values(")", depth + 1)
         if len(arguments) != 1:
@@ -191,7 +191,7 @@ class Parser:
             return label + "{" + ",".join(self._values("}", depth + 1)) + "}"
         if self._take(_ANNOTATION_START):
             name = self.path()[-1]
-            arguments = f"({','.join(self._values(')', depth + 1))})" if self._adjacent(_OPEN) else ""
+            arguments = f"({','.join(self._values(')', depth + 1))})" if self.adjacent(_OPEN) else ""
             return f"{label}@{name}{arguments}"
         if literal := self._take(_STRING) or self._take(_LITERAL):
             return label + literal
@@ -199,12 +199,13 @@ class Parser:
 
     def _call_follows(self) -> bool:
         ahead = Parser(self.text, self.position)
-        return bool(ahead._take(_NAME) and ahead._adjacent(_OPEN))
+        return bool(ahead._take(_NAME) and ahead.adjacent(_OPEN))
 
     def _skip_space(self) -> None:
-        self._adjacent(_SPACE)
+        self.adjacent(_SPACE)
 
-    def _adjacent(self, pattern: re.Pattern[str]) -> str | None:
+    def adjacent(self, pattern: re.Pattern[str]) -> str | None:
+        """Consumes a match that starts right here."""
         match = pattern.match(self.text, self.position)
         if not match:
             return None
@@ -213,7 +214,7 @@ class Parser:
 
     def _take(self, pattern: re.Pattern[str]) -> str | None:
         self._skip_space()
-        return self._adjacent(pattern)
+        return self.adjacent(pattern)
 
     def _accept(self, symbol: str) -> bool:
         self._skip_space()

@@ -14,13 +14,15 @@ _TYPOGRAPHY = str.maketrans(
 )
 # A string literal is matched first, so that `"char**"` keeps its stars.
 _MARKDOWN = re.compile(
-    r'(?P<string>"[^"\n]*")'
-    r"|\[(?P<label>[^\[\]\n]+)\]\((?:[^()\[\n]|\([^()\[\n]*\))*\)"
+    r'(?P<string>(?<!\\)"[^"\\\n]*(?:\\.[^"\\\n]*)*")'
+    r"|\[(?P<label>[^\[\]\n]+)\]\((?P<target>(?:[^()\[]|\[\]|\((?:[^()\[]|\[\])*\))*)\)"
     r"|\\(?P<escaped>[_<>\[\]*.])"
     r"|(?P<line_break><br ?/?>)"
     r"|`+|\*\*"
 )
-_BULLET = re.compile(r"^ *(?:[-*+\u2022]|\d+[.)]) +", re.MULTILINE)
+_BULLET = re.compile(r"^( *)(?:(?:[-*+\u2022]|\d+[.)]) +)+", re.MULTILINE)
+# A line break inside a link's target moves to the end of the line. Pages with NUL bytes are refused before this.
+_MOVED_BREAK = "\0"
 _BLANK = re.compile(r"\s*")
 
 
@@ -31,12 +33,13 @@ def plain_characters(text: str) -> str:
 def plain_text(text: str) -> str:
     """Removes typography and Markdown decoration. Every line keeps its number."""
     text = _MARKDOWN.sub(_undecorate, plain_characters(text))
-    return "\n".join(line.rstrip() for line in _BULLET.sub("", text).split("\n"))
+    lines = _BULLET.sub(r"\1", text).split("\n")
+    return "\n".join(line.replace(_MOVED_BREAK, "").rstrip() + "\n" * line.count(_MOVED_BREAK) for line in lines)
 
 
 def _undecorate(match: re.Match[str]) -> str:
     if match["label"]:
-        return _MARKDOWN.sub(_undecorate, match["label"])
+        return _MARKDOWN.sub(_undecorate, match["label"]) + _MOVED_BREAK * match["target"].count("\n")
     return match["string"] or match["escaped"] or (" " if match["line_break"] else "")
 
 
@@ -67,6 +70,10 @@ class Lines:
     @property
     def location(self) -> Location:
         return Location(self._file, self._number)
+
+    @property
+    def indent(self) -> int:
+        return self.start - self.text.rfind("\n", 0, self.start) - 1
 
     def peek(self) -> str:
         start = self._after_blank(self.end)

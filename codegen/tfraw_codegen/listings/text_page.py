@@ -21,17 +21,23 @@ _INHERITED = re.compile(
 _CAPTION = re.compile(r"(?:Methods|Fields|Constructors|Subclasses|Classes) (?:in|of) [a-z]\w*\.[\w.]+ |Copyright ")
 _USES_TITLE = re.compile(r"Uses of (?:Class|Interface|Enum|[\w.]+ in [\w.]+$)")
 _CLASS_TITLE = re.compile(r"(?:Class|Interface|Enum(?: Class)?) ([^\W\d]\w*(?:\.[^\W\d]\w*)*)(?:<.*>)?")
+_PUBLIC_CLASS = re.compile(r"\bpublic (?:\w+ ){0,3}(?:class|@?interface|enum) ")
 _HEADER = re.compile(
     r"(?P<first>Modifier(?: and Type)? )?(?P<topic>Method|Field|Constructor|Class|Interface|Enum Constant|Package)"
     r"(?P<last>(?: and)? Description)?"
 )
+_HEADER_AFTER_CAPTION = re.compile(rf"(?=Modifier and Type |Constructor and ){_HEADER.pattern}$")
 _TABLE_RULE = re.compile(r"[-=:|\s]+")
 _DECLARATION_START = re.compile(r"\.? ?(?=(?:public|protected)\s|@[\w.]*[A-Z])")
 _DECLARATION_END = re.compile(r"(?:throws\b[\w$., ]*)?[;|]?")
-_CLASS_END = re.compile(r"(?:<.*>)? ?(?:(?:extends|implements)\b[^{]*)?")
-_CALL = re.compile(r"[\w$.]+ ?\(")
+_CLASS_END = re.compile(r"(?:(?:<|extends\b|implements\b)[^{]*)?")
+_CALL = re.compile(r"[\w$.]+(?:(?<=\.)\s+[\w$]+)? ?\(")
+# A class-use page prints the owner as a label, which converters set apart from the name.
+_OWNER_LABEL = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*\.\s+(?=[\w$]+(?:\(|$))", re.MULTILINE)
 _ROW_WITH_CALL = re.compile(r"[^\t|]*[\t|][\s|]*[\w$.]+\(")
 _CELL_GAP = re.compile(r"[ \t|]*")
+_CONSTRUCTOR_MODIFIER_CELL = re.compile(r"protected\b[ \t|]*")
+_NAME_CELL = re.compile(r"(?!(?:int|long|boolean)\b)(?:[\w$.]+\. )?[\w$.]*[\w$](?:<[^|]*>)?(?: ?[\t|]|$)")
 _CLASS_CELL = re.compile(r"(?:class|interface|enum)\b")
 _DESCRIPTION_START = re.compile(r"[^,.;:=)(<*&]|$")
 # Words that open a sentence about a call, where a row would have its type.
@@ -57,11 +63,7 @@ def is_page(text: str) -> bool:
     lines = Lines(text, "")
     while lines.advance():
         words = _words(lines.line)
-        if (
-            _SECTION.fullmatch(words)
-            or _table(lines)
-            or re.search(r"\bpublic (?:\w+ ){0,3}(?:class|interface) ", words)
-        ):
+        if _SECTION.fullmatch(words) or _USES_TITLE.match(words) or _PUBLIC_CLASS.search(words) or _table(lines):
             return True
     return False
 
@@ -76,7 +78,8 @@ def _words(line: str) -> str:
 
 def _table(lines: Lines) -> _Table | None:
     """The table whose header is the current line."""
-    header = _HEADER.fullmatch(_words(lines.line))
+    words = _words(lines.line)
+    header = _HEADER.fullmatch(words) or _HEADER_AFTER_CAPTION.search(words)
     if not header:
         return None
     one_cell_a_line = not header["first"] and not header["last"]
@@ -98,6 +101,8 @@ class _PageReader:
         self._table: _Table | None = None
         self._type_cell: _TypeCell | None = None
         self._inherited = False
+        self._titled = False  # Between a page's title and its first member, where the class is described.
+        self._in_section = False
         self._in_details = False
         self._details_have_headings = False
         self._previous = ""
@@ -130,7 +135,7 @@ class _PageReader:
         start = _DECLARATION_START.match(lines.line)
         if self._table and not (start and self._is_declaration(start.end())):
             consumed = not self._inherited and self._read_row(parser, self._table, type_cell)
-        elif start or (self._in_details and f" {_words(self._previous)}(" in lines.line):
+        elif start or self._follows_its_heading():
             parser.position += start.end() if start else 0
             consumed = self._read_declaration(parser)
         else:
@@ -144,11 +149,12 @@ class _PageReader:
         words = _words(self._lines.line)
         title = None if self._table or self._in_details else _CLASS_TITLE.fullmatch(words)
         if table := _table(self._lines):
-            self._table, self._in_details = table, False
+            self._table, self._in_details, self._titled = table, False, False
             if table.topic == "Package":
                 self._owner, self._inherited = None, False
         elif section := _SECTION.fullmatch(words):
             self._table, self._inherited, self._in_details = None, False, bool(section["details"])
+            self._in_section, self._titled = True, False
         elif _INHERITED.match(words):
             self._table, self._inherited = None, True
         elif _USES_TITLE.match(words):
@@ -157,13 +163,19 @@ class _PageReader:
             self._table = None
         elif title and not self._owner:
             self._start_page(class_name(tuple(title[1].split("."))))
+            self._titled = True
         else:
             return words in ("Description", "Modifier and Type", "Modifier")
         return True
 
     def _start_page(self, owner: str | None) -> None:
         self._owner, self._table = owner, None
-        self._inherited = self._in_details = self._details_have_headings = False
+        self._inherited = self._in_section = self._in_details = self._details_have_headings = False
+
+    def _follows_its_heading(self) -> bool:
+        """An interface's methods have no `public` to know them by."""
+        heading = _words(self._previous)
+        return self._in_details and heading.isidentifier() and f" {heading}(" in self._lines.line
 
     def _is_declaration(self, offset: int) -> bool:
         """Whether the details start here, on a page that lost its headings. A summary row never says `public`."""
@@ -184,8 +196,9 @@ class _PageReader:
             return False
         rest = lines.rest(parser.position)
         if declaration.keyword == "class":
-            if _CLASS_END.fullmatch(rest):
-                listed = to_class(declaration, lines.location)
+            listed = to_class(declaration, lines.location)
+            is_sample = self._titled and self._owner in self._found.classes
+            if _CLASS_END.fullmatch(rest) and not is_sample:
                 self._found.add_class(listed)
                 self._start_page(listed.name)
             return True
@@ -199,10 +212,12 @@ class _PageReader:
         headed = self._in_details and _words(self._previous).removesuffix(" Link icon") == member.name
         self._details_have_headings |= headed
         in_open_cell = self._table is not None and self._table.layout == "pipes" and lines.peek() == "|"
-        if in_open_cell or (self._details_have_headings and not headed):
+        in_summary = self._in_section and not self._in_details
+        misplaced = in_open_cell or in_summary or (self._details_have_headings and not headed)
+        if misplaced and member.key not in self._found.members:
             self._doubt(member)
         else:
-            self._table, self._inherited = None, False
+            self._table, self._inherited, self._titled = None, False, False
             self._found.add_member(member)
         return True
 
@@ -210,15 +225,13 @@ class _PageReader:
         lines = self._lines
         if table.topic in ("Package", "Enum Constant"):
             return False
-        if table.layout == "pipes" and not (lines.line.startswith("|") or self._previous.endswith("|")):
-            # Inside a description, unless the row before lacks its last pipe.
-            if not (lines.line.endswith("|") or _ROW_WITH_CALL.match(lines.line)) or table.topic != "Method":
-                return self._note_stray_signature(parser) if lines.line.endswith(("|", ",")) else False
-        _skip_cell_gap(parser)
+        if table.layout == "pipes" and self._in_description_cell(table):
+            return lines.line.endswith(("|", ",")) and self._note_stray_signature(parser)
+        parser.adjacent(_CELL_GAP)
         name_start = parser.position
         if table.topic == "Constructor":
-            type_cell = _TypeCell(_modifiers(parser, lines), None)
-            _skip_cell_gap(parser)
+            type_cell = _TypeCell(Prefix(), None)
+            parser.adjacent(_CONSTRUCTOR_MODIFIER_CELL)
         elif not (type_cell and self._holds_name(parser, table)):
             type_cell = self._read_type_cell(parser, table)
             if type_cell is None:
@@ -230,12 +243,18 @@ class _PageReader:
         assert type_cell
         return self._read_name_cell(parser, table, type_cell)
 
+    def _in_description_cell(self, table: _Table) -> bool:
+        line = self._lines.line
+        if line.startswith("|") or self._previous.endswith("|"):
+            return False
+        # A method's row is recognisable even if the row before lacks its last pipe.
+        return table.topic != "Method" or not (line.endswith("|") or _ROW_WITH_CALL.match(line))
+
     def _holds_name(self, parser: Parser, table: _Table) -> bool:
         """Whether the line can continue a row whose type was on the line before."""
-        line = self._lines.text[parser.position : self._lines.end]
         if table.topic == "Method":
-            return bool(_CALL.match(line))
-        return bool(re.match(r"(?!(?:int|long|boolean)\b)[\w$.]*[\w$](?:<[^|]*>)?(?: ?[\t|]|$)", line))
+            return bool(_CALL.match(self._lines.text, parser.position))
+        return bool(_NAME_CELL.match(self._lines.text, parser.position, self._lines.end))
 
     def _read_type_cell(self, parser: Parser, table: _Table) -> _TypeCell | None:
         """Leaves the parser at the next cell. None if the line does not start with a type in a cell of its own."""
@@ -247,7 +266,7 @@ class _PageReader:
             if table.topic == "Method" and table.layout != "lines" and _ROW_WITH_CALL.match(lines.line):
                 raise
             return None
-        gap = _skip_cell_gap(cell)
+        gap = cell.adjacent(_CELL_GAP) or ""
         at_end = cell.position == len(lines.line)
         separated = {
             "pipes": "|" in gap,
@@ -264,14 +283,15 @@ class _PageReader:
     def _read_name_cell(self, parser: Parser, table: _Table, type_cell: _TypeCell) -> bool:
         lines = self._lines
         takes_params = table.topic in ("Method", "Constructor")
-        if takes_params and not _CALL.match(lines.text, parser.position, lines.end):
+        if takes_params and not _CALL.match(lines.text, parser.position):
             if table.layout in ("pipes", "tabs") and type_cell.type and "(" in lines.line:
                 raise Unreadable("expected a name and its parameters")
             return False
         # Without separators between cells, a description can start like a row.
         certain = table.layout == "pipes" or (table.layout != "spaces" and type_cell.type is not None)
         try:
-            path = parser.path()
+            label = parser.adjacent(_OWNER_LABEL) if type_cell.type and not self._owner else None
+            path = (*(label or "").split(".")[:-1], *parser.path())
             certain |= table.topic == "Constructor" and path[-1][0].isupper()
             declaration = Declaration(type_cell.prefix, type_cell.type, path, parser.params() if takes_params else None)
         except Unreadable:
@@ -305,6 +325,7 @@ class _PageReader:
             return False
         try:
             declaration = parser.declaration()
+            lines.retry_at(parser.position)
             if not declaration.names_its_params or lines.rest(parser.position) not in ("", "|"):
                 return False
             if declaration.type in _PROSE or not (declaration.params or declaration.type or self._table):
@@ -321,17 +342,3 @@ class _PageReader:
     def _doubt(self, member: ListedMember) -> None:
         message = "skipped a signature that is neither a table row nor a declaration; put it in a list of its own"
         self._doubts.append((member, problem(self._lines.location, self._lines.line, message)))
-
-
-def _skip_cell_gap(parser: Parser) -> str:
-    gap = _CELL_GAP.match(parser.text, parser.position)
-    assert gap
-    parser.position = gap.end()
-    return gap.group()
-
-
-def _modifiers(parser: Parser, lines: Lines) -> Prefix:
-    """The first cell of a constructor's row, which only some tables have."""
-    if lines.text.startswith("protected", parser.position):
-        parser.position += len("protected")
-    return Prefix()

@@ -1,0 +1,45 @@
+"""The project's own listing, and the real pages in ../shared where that folder exists."""
+
+from pathlib import Path
+
+import pytest
+
+from tfraw_codegen.listings import REFERENCE_LISTING, read_listings
+
+SAMPLES = Path(__file__).resolve().parents[3] / "shared" / "listings"
+needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample Javadoc pages are not in this checkout")
+
+
+def test_reference_listing_reads_cleanly():
+    listing = read_listings([REFERENCE_LISTING])
+    assert (len(listing.members), listing.problems) == (162, ())
+
+
+@needs_samples
+def test_reference_listing_names_what_the_five_pages_do():
+    pages, ours = read_listings(sorted(SAMPLES.glob("*.txt"))), read_listings([REFERENCE_LISTING])
+    assert set(ours.members) == set(pages.members)
+    assert set(ours.classes) == set(pages.classes)
+    assert pages.problems == ()
+
+
+@needs_samples
+@pytest.mark.parametrize(
+    ("page", "count", "example"),
+    [
+        ("Allocator.uses.txt", 23, "new Tensor(Allocator a, int type, TensorShape shape)"),
+        ("FunctionLibraryDefinition.txt", 37, "new FunctionLibraryDefinition(Pointer p)"),
+        ("KernelAndDeviceOp.txt", 14, '@Cast("tensorflow::DataType") int KernelAndDeviceOp.input_type(int i)'),
+        ("OpKernelContext.Params.txt", 69, "static int OpKernelContext.Params.kNeverForward"),
+        ("Stage.Attrs.uses.txt", 19, "static Stage.Attrs Stage.Capacity(long x)"),
+        ("html/TF_Buffer.jdk26.html", 11, '@Cast("size_t") long TF_Buffer.length()'),
+        ("html/TF_WhileParams.uses.jdk25.html", 5, "static void tensorflow.TF_AbortWhile(TF_WhileParams params)"),
+        ("html/TensorBuffer.jdk8.html", 6, "new TensorBuffer(Pointer data_ptr)"),
+        ("html/TensorBuffer.uses.jdk8.html", 5, "new TensorReference(TensorBuffer test_buffer)"),
+        ("html/WrappedAllocator.jdk8.html", 9, "@MemberGetter Allocator WrappedAllocator.first()"),
+    ],
+)
+def test_real_page(page, count, example):
+    listing = read_listings([SAMPLES / page])
+    assert (len(listing.members), listing.problems) == (count, ())
+    assert example in [member.signature() for member in listing.members]
