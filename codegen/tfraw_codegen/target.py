@@ -63,7 +63,7 @@ def _at(path: Path) -> Installation:
     if not path.exists():
         raise UserError(f"{path} does not exist. Give TensorFlow's package folder or its .whl file.")
     if path.is_file():
-        from tfraw_codegen.store.wheels import unpacked_tensorflow
+        from tfraw_codegen.store.unpacking import unpacked_tensorflow
 
         return unpacked_tensorflow(path)
     # In 1.15, `tensorflow` is a facade for the `tensorflow_core` beside it.

@@ -1,0 +1,87 @@
+"""The `tfraw` command."""
+
+import argparse
+import errno
+import importlib
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+
+from tfraw_codegen.errors import UserError
+from tfraw_ffi.errors import BuildError
+from tfraw_ffi.version import __version__
+
+# Modules of tfraw_codegen.commands, in the order of --help.
+COMMANDS = (
+    "info",
+    "wheel",
+    "clean",
+)
+
+_EPILOG = """\
+Start with `tfraw build`. `tfraw COMMAND --help` describes a command.
+
+environment:
+  TFRAW_BUILD  the build that Python uses, instead of the one in the cache
+  TFRAW_CACHE  the cache folder (default: $XDG_CACHE_HOME/tfraw or ~/.cache/tfraw)
+  CXX          the C++ compiler (default: g++)"""
+_SIGNALLED = 128
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    args = parser.parse_args(argv)
+    if "run" not in args:
+        parser.print_help(sys.stderr)
+        return 2
+    _unwind_on_termination()
+    try:
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except (UserError, BuildError) as error:
+        return _fail(str(error))
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough. Python flushes again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _SIGNALLED + signal.SIGPIPE
+    except OSError as error:
+        return _fail(_describe(error))
+    except KeyboardInterrupt:
+        print("tfraw: interrupted", file=sys.stderr)
+        return _SIGNALLED + signal.SIGINT
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tfraw",
+        description="TensorFlow's C++ API for Python and any other FFI, generated from the stock pip wheel.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"tfraw {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name in COMMANDS:
+        importlib.import_module(f"tfraw_codegen.commands.{name}").register(subparsers)
+    return parser
+
+
+def _unwind_on_termination() -> None:
+    """So that compilers are stopped and half-made files removed, as after Ctrl-C."""
+    if threading.current_thread() is threading.main_thread():
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, lambda received, _frame: sys.exit(_SIGNALLED + received))
+
+
+def _describe(error: OSError) -> str:
+    text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"{text}. Free some space (see `tfraw clean`) and retry."
+    return text
+
+
+def _fail(message: str) -> int:
+    print(f"tfraw: error: {message}", file=sys.stderr)
+    return 1

@@ -1,0 +1,112 @@
+"""Packs a build as a wheel."""
+
+import base64
+import csv
+import hashlib
+import io
+import json
+import os
+import sysconfig
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tfraw_codegen.errors import UserError
+from tfraw_codegen.store import files
+from tfraw_codegen.store.stubs import STUB_PACKAGE, STUBS_PATH
+from tfraw_codegen.toolchain import elf
+from tfraw_codegen.toolchain.linker import RPATH_SLOT
+from tfraw_ffi import layout
+from tfraw_ffi.locate import Build, read_record
+from tfraw_ffi.version import __version__
+
+
+def pack_wheel(build: Build, folder: Path) -> Path:
+    """Writes the wheel into `folder`, and returns its path."""
+    record = read_record(build.path)
+    for name, known in record["files"].items():
+        if files.signature(build.path / name) != known:
+            raise UserError(f"The build in {build.home} is damaged: {name} is missing or changed. {build.cure}")
+    local = "".join(character if character.isalnum() else "." for character in build.tensorflow_version)
+    version = f"{__version__}+tf{local}"
+    tag = "cp310-abi3-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
+    wheel = folder.absolute() / f"{layout.PACKAGED_BUILD}-{version}-{tag}.whl"
+    with files.scratch_dir() as scratch:
+        contents = _relocated(build, record, scratch)
+        entries = {f"{layout.PACKAGED_BUILD}/{name}": path for name, path in contents.items()}
+        for name, path in contents.items():
+            if name.startswith(f"{STUBS_PATH}/"):
+                entries[STUB_PACKAGE + name.removeprefix(STUBS_PATH)] = path
+        info = f"{layout.PACKAGED_BUILD}-{version}.dist-info"
+        for name, text in _metadata(build, version, tag):
+            (scratch / name).write_text(text)
+            entries[f"{info}/{name}"] = scratch / name
+        _write(wheel, entries, f"{info}/RECORD")
+    return wheel
+
+
+def _relocated(build: Build, record: dict[str, Any], scratch: Path) -> dict[str, Path]:
+    """The build's files, changed to find TensorFlow beside them and the user's libraries among them."""
+    contents = {name: build.path / name for name in record["files"]}
+    bundled = {f"lib/{library.name}": library for library in build.user_libraries}
+    for library in bundled.values():
+        known = record["dependencies"].get(str(library))
+        if not library.is_relative_to(build.path) and files.signature(library) != known:
+            raise UserError(f"{library} has changed since the build was made. Run `tfraw build` again.")
+    contents.update(bundled)
+    for name, library in bundled.items():  # The loader asks for a library by its soname.
+        for soname in elf.Elf(library).dynamic_strings(elf.DT_SONAME).values():
+            contents[f"lib/{Path(os.fsdecode(soname)).name}"] = contents.pop(name)
+
+    shim = elf.Elf(build.library)
+    rpath = f"$ORIGIN:$ORIGIN/../../{build.tensorflow_package.name}\0".encode()
+    places = [place for place, old in shim.dynamic_strings(elf.DT_RPATH).items() if old.startswith(RPATH_SLOT.encode())]
+    if not places or len(rpath) > len(RPATH_SLOT):
+        raise UserError(f"{build.library} cannot be moved to another machine. {build.cure}")
+    shim.overwrite(places[0], rpath)
+    contents[layout.LIBRARY_PATH] = scratch / "libtfraw.so"
+    shim.save(contents[layout.LIBRARY_PATH])
+
+    packed = {
+        **record,
+        "tensorflow": {**record["tensorflow"], "package": build.tensorflow_package.name, "installed": True},
+        "libraries": [name for library in bundled.values() for name, path in contents.items() if path == library],
+        "dependencies": {},
+        "files": {name: files.signature(path) for name, path in contents.items()},
+    }
+    (scratch / layout.RECORD_NAME).write_text(json.dumps(packed, indent=1) + "\n")
+    return {**contents, layout.RECORD_NAME: scratch / layout.RECORD_NAME}
+
+
+def _metadata(build: Build, version: str, tag: str) -> Iterator[tuple[str, str]]:
+    yield (
+        "METADATA",
+        "Metadata-Version: 2.1\n"
+        "Name: tfraw-build\n"
+        f"Version: {version}\n"
+        f"Summary: tfraw's compiled bindings for {build.tensorflow}\n"
+        "Requires-Python: >=3.10\n"
+        f"Requires-Dist: tfraw=={__version__}\n"
+        f"Requires-Dist: {build.tensorflow_distribution}=={build.tensorflow_version}\n",
+    )
+    yield "WHEEL", f"Wheel-Version: 1.0\nGenerator: tfraw {__version__}\nRoot-Is-Purelib: false\nTag: {tag}\n"
+
+
+def _write(wheel: Path, entries: dict[str, Path], record_name: str) -> None:
+    wheel.parent.mkdir(parents=True, exist_ok=True)
+    partial = wheel.with_name(f".{wheel.name}.{os.getpid()}.part")
+    listing = io.StringIO()
+    rows = csv.writer(listing, lineterminator="\n")
+    try:
+        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            for name, path in entries.items():
+                archive.write(path, name)
+                data = path.read_bytes()
+                digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+                rows.writerow([name, f"sha256={digest}", len(data)])
+            rows.writerow([record_name, "", ""])
+            archive.writestr(record_name, listing.getvalue())
+        partial.replace(wheel)
+    finally:
+        partial.unlink(missing_ok=True)
