@@ -26,7 +26,7 @@ class Ref(Protocol):
     owned: bool
     nbytes: int
     release: int
-    finalizer: Callable[[int], object] | None
+    finalizer: Callable[[int], object] | None  # May be set. An owner calls it just before `release`.
     peer: Any  # Not counted: whoever sets it clears it before that instance goes.
 
     def __index__(self) -> int: ...
@@ -39,6 +39,9 @@ class Ref(Protocol):
 
     def hold(self, value: object, key: object = None, /) -> None:
         """Keep `value` alive, in place of what `key` kept before. If a held Ref dies, so does its holder."""
+
+    def keep(self, value: object, /) -> None:
+        """Like `hold`, but only for as long as the root lives, even if that owns nothing: `value` is the memory."""
 
     def inherit(self, source: object, same_class: bool = False, /) -> None:
         """Hold what a copy of the Ref `source` may point to."""

@@ -84,6 +84,12 @@ FAST(ref_hold) {
     Py_RETURN_NONE;
 }
 
+FAST(ref_keep) {
+    if (!takes(count, 1, 1)) return NULL;
+    if (!SELF->root->kept && !(SELF->root->kept = PyDict_New())) return NULL;
+    return hold(SELF, args[0], NULL) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
 FAST(ref_inherit) {
     if (!takes(count, 1, 2)) return NULL;
     if (is_ref(args[0]) && inherit(SELF, (Ref *)args[0], count > 1 && args[1] == Py_True) < 0) return NULL;
@@ -168,6 +174,13 @@ static PyObject *get_owned(PyObject *self, void *_) { return PyBool_FromLong(SEL
 static PyObject *get_nbytes(PyObject *self, void *_) { return PyLong_FromSize_t(SELF->nbytes); }
 static PyObject *get_release(PyObject *self, void *_) { return PyLong_FromSize_t((size_t)SELF->release); }
 
+static int set_finalizer(PyObject *self, PyObject *finalizer, void *_) {
+    PyObject *old = SELF->finalizer;
+    SELF->finalizer = finalizer && finalizer != Py_None ? Py_NewRef(finalizer) : NULL;
+    Py_XDECREF(old);
+    return 0;
+}
+
 static int set_peer(PyObject *self, PyObject *peer, void *_) {
     SELF->peer = peer == Py_None ? NULL : peer;
     if (SELF->peer) enter_table(owners, SELF); /* Found by address even while C++ owns it. */
@@ -180,13 +193,13 @@ static PyMethodDef ref_methods[] = {
     METHOD("own", ref_own), METHOD("disown", ref_disown), METHOD("hold", ref_hold), METHOD("inherit", ref_inherit),
     METHOD("inherit_as", ref_inherit_as), METHOD("forget", ref_forget), METHOD("kill", ref_kill),
     METHOD("retire", ref_retire), METHOD("invalidate", ref_invalidate), METHOD("restructure", ref_restructure),
-    METHOD("watch", ref_watch), {NULL},
+    METHOD("watch", ref_watch), METHOD("keep", ref_keep), {NULL},
 };
 
 static PyGetSetDef ref_attributes[] = {
     {"address", get_address}, {"death", get_death}, {"parent", get_parent}, {"root", get_root},
-    {"finalizer", get_finalizer}, {"peer", get_peer, set_peer}, {"owned", get_owned}, {"nbytes", get_nbytes},
-    {"release", get_release}, {NULL},
+    {"finalizer", get_finalizer, set_finalizer}, {"peer", get_peer, set_peer}, {"owned", get_owned},
+    {"nbytes", get_nbytes}, {"release", get_release}, {NULL},
 };
 
 /* Wrappers */

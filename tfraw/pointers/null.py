@@ -1,0 +1,27 @@
+"""The null that any pointer parameter accepts."""
+
+from __future__ import annotations
+
+
+class Null:
+    """Passes a null pointer where `None` is refused, at the caller's risk."""
+
+    __slots__ = ()
+    _p = _w = 0
+
+    def __getattr__(self, name: str) -> int:
+        if name.startswith(("_c_", "_m_")):
+            return 0
+        raise AttributeError(f"tfraw.NULL has no attribute {name!r}")
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __repr__(self) -> str:
+        return "tfraw.NULL"
+
+    def __reduce__(self) -> str:
+        return "NULL"
+
+
+NULL = Null()

@@ -1,0 +1,244 @@
+"""Who releases memory and when: allocation, reference counts and deallocators."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from tfraw.pointers import accounting, kinds, libc
+from tfraw.pointers.state import (
+    Extent,
+    Origin,
+    State,
+    anchored_at,
+    end,
+    install,
+    key_of,
+    live,
+    size_of,
+    state_of,
+)
+
+if TYPE_CHECKING:
+    from tfraw.pointers.pointer import Pointer
+    from tfraw_ffi.lifetime_api import Ref
+
+CLOSED = "is closed"
+_ALIGNMENT = 64  # What TensorFlow asks of a tensor's buffer.
+_MOST_BYTES = 1 << 62
+
+# What objects that were let go by `deallocate(False)` still point to, by the id of their Ref.
+_abandoned: dict[int, tuple[Ref, object]] = {}
+
+
+def _checked_count(count: int, size: int) -> int:
+    if isinstance(count, bool):
+        raise TypeError("expected a number of elements, got a bool")
+    count = operator.index(count)
+    if count < 0:
+        raise ValueError(f"cannot allocate {count} elements")
+    if count * size > _MOST_BYTES:
+        raise MemoryError(f"cannot allocate {count} elements of {size} bytes")
+    accounting.require_room(count * size)
+    return count
+
+
+def allocate(cls: type[Pointer], count: int) -> State:
+    """The state of a new array. Installing it, and then `accounting.admit`, is up to the caller."""
+    size, native, lifetime = size_of(cls), cls._native, kinds.lifetime()
+    if native and not native.new_array:
+        raise TypeError(f"C++ cannot make an array of {native.cpp_name}: it needs a public default constructor")
+    count = _checked_count(count, size)
+    nbytes = count * size
+    if native and native.new_array:
+        address, key, release = native.new_array(count), kinds.OBJECT_ARRAY, native.delete_array
+    else:
+        # At least one spare zero byte ends any C string in it.
+        padded = (nbytes // _ALIGNMENT + 1) * _ALIGNMENT
+        address, key, release = libc.aligned_alloc(_ALIGNMENT, padded), cls._kind, libc.FREE
+        if address:
+            libc.memset(address, 0, padded)
+    if not address:
+        raise MemoryError(f"cannot allocate {count} elements of {size} bytes")
+    root = lifetime.Ref(address, None, key)
+    root.own(release, nbytes)
+    state = anchored_at(root)
+    state.set_length(count)
+    state.extent, state.is_array = Extent(address, address + nbytes, Origin.ARRAY), True
+    return state
+
+
+def owner_of(p: Pointer) -> Pointer | None:
+    """The wrapper that owns `p`'s memory and keeps its count: `p`, or the one that it was cast from."""
+    state = state_of(p)
+    while state.owner is not None:
+        p = state.owner
+        state = state_of(p)
+    anchor = state.anchor
+    return p if anchor is not None and (anchor.owned or state.presented_as_owner or state.suspended) else None
+
+
+def reference_count(p: Pointer) -> int:
+    owner = owner_of(p)
+    return -1 if owner is None else state_of(owner).count
+
+
+def retain(p: Pointer) -> None:
+    if (owner := owner_of(p)) is not None:
+        state_of(owner).count += 1
+
+
+def release(p: Pointer) -> bool:
+    if (owner := owner_of(p)) is None:
+        return False
+    state = state_of(owner)
+    state.count -= 1
+    if state.count > 0:
+        return False
+    deallocate(p)
+    return True
+
+
+def close(p: Pointer) -> None:
+    if owner_of(p) is p:
+        release(p)
+    elif state_of(p).anchor is not None:
+        end(p, CLOSED)
+
+
+def deallocate(p: Pointer) -> None:
+    if (owner := owner_of(p)) is None:
+        return
+    _resume(state_of(owner))
+    if p is not owner:
+        end(p, CLOSED)
+    end(owner, CLOSED)
+
+
+def suspend(p: Pointer) -> None:
+    """Leave the memory to C++, or to an explicit release."""
+    if (owner := owner_of(p)) is None:
+        return
+    state = state_of(owner)
+    anchor = state.anchor
+    if anchor is None or state.suspended:
+        return
+    state.suspended = (anchor.release, anchor.nbytes)
+    kept = anchor.disown() if anchor.owned else anchor
+    if kept is not None:
+        _abandoned[id(anchor)] = (anchor, kept)
+
+
+def _resume(state: State) -> None:
+    anchor, suspended, state.suspended = state.anchor, state.suspended, None
+    # A dead Ref means that C++ has taken or ended the object meanwhile.
+    if anchor is None or suspended is None or anchor.death:
+        return
+    _, kept = _abandoned.pop(id(anchor), (None, None))
+    if kept is not anchor:
+        finalizer = anchor.finalizer
+        anchor.own(*suspended)
+        anchor.finalizer = finalizer
+        anchor.hold(kept)
+
+
+def take_over(p: Pointer, other: Pointer) -> None:
+    """Move `other`'s state to `p`. A scope that has `other` as a member then releases `p`."""
+    state = state_of(other)
+    forward = State()
+    forward.ended = "was moved"
+    forward.owner = p if owner_of(other) is other else None
+    install(p, state)
+    install(other, forward)
+
+
+def get_deallocator(p: Pointer) -> object:
+    if (owner := owner_of(p)) is None:
+        return None
+    state = state_of(owner)
+    return NativeDeallocator(owner) if state.deallocator is None else state.deallocator
+
+
+class NativeDeallocator:
+    """Stands for the way in which tfraw itself releases an owner."""
+
+    def __init__(self, owner: Pointer) -> None:
+        self._owner = owner
+
+    def deallocate(self) -> None:
+        deallocate(self._owner)
+
+    __call__ = deallocate
+
+    def __repr__(self) -> str:
+        return "NativeDeallocator"
+
+
+def set_deallocator(p: Pointer, deallocator: object) -> None:
+    finalizer = None if deallocator is None else _as_finalizer(deallocator)
+    live(p)
+    owner = owner_of(p)
+    was_owner = owner is not None
+    p = p if owner is None else owner
+    state, anchor = live(p)
+    if deallocator is state.deallocator:
+        return
+    _resume(state)
+    if anchor.owned:
+        replaced, anchor.finalizer = anchor.finalizer, finalizer
+        if replaced is not None and state.deallocator is not None:
+            replaced(anchor.address)
+        elif replaced is not None:  # Not the user's: it is how the object is released, so it must wait until then.
+            anchor.finalizer = _in_turn(finalizer, replaced)
+    elif finalizer is not None:
+        _start_owning(p, state, anchor, finalizer)
+    state.deallocator = deallocator
+    if not was_owner and finalizer is not None:
+        accounting.admit(p)
+
+
+def _in_turn(first: Callable[[int], object] | None, last: Callable[[int], object]) -> Callable[[int], object]:
+    def run_both(address: int) -> None:
+        try:
+            if first is not None:
+                first(address)
+        finally:
+            last(address)
+
+    return run_both
+
+
+def _start_owning(p: Pointer, state: State, anchor: Ref, finalizer: Callable[[int], object]) -> None:
+    nbytes = max(0, state.capacity or 0) * size_of(type(p))
+    state.owner = None
+    if anchor.parent is None and anchor.address == state.address:
+        anchor.own(finalizer, nbytes)
+        return
+    # Only a root can own. Earlier views do not keep the new root alive, so they end with it.
+    root = kinds.lifetime().Ref(state.address, None, key_of(type(p)))
+    root.own(_in_turn(finalizer, lambda _: anchor.kill("was released by its deallocator")), nbytes)
+    root.hold(anchor)
+    state.anchor, state.anchor_key, state.current = root, key_of(type(p)), None
+    install(p, state)
+
+
+def _as_finalizer(deallocator: Any) -> Callable[[int], object]:
+    import inspect
+
+    if isinstance(deallocator, NativeDeallocator):
+        raise TypeError("a NativeDeallocator belongs to the pointer that it came from")
+    if isinstance(deallocator, libc.ffi.CData) and libc.ffi.typeof(deallocator).kind == "function":
+        return lambda address: libc.ffi.cast("void(*)(uintptr_t)", deallocator)(address)
+    function: Callable[..., object] = getattr(deallocator, "deallocate", deallocator)
+    if not callable(function):
+        raise TypeError(f"a deallocator is a callable or has a deallocate() method; got {type(deallocator).__name__}")
+    if hasattr(function, "argtypes"):  # ctypes would cut a plain int down to 32 bits.
+        import ctypes
+
+        return lambda address: function(ctypes.c_void_p(address))
+    try:
+        inspect.signature(function).bind()
+    except (TypeError, ValueError):
+        return function
+    return lambda _: function()

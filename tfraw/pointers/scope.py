@@ -1,0 +1,92 @@
+"""Releasing many owners at once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from tfraw.pointers import accounting, ownership, views
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from tfraw.pointers.pointer import Pointer
+
+
+class PointerScope:
+    """Until it is closed, retains each owner that this thread makes, or only those of the given classes."""
+
+    def __init__(self, *forClasses: type[Pointer]) -> None:
+        for cls in forClasses:
+            views.require_class(cls)
+        self._classes = forClasses
+        # By identity, since equal pointers can be different members. The number counts attachments.
+        self._members: dict[int, tuple[Pointer, int]] = {}
+        self._extended = False
+        accounting.count_scopes(+1)
+        self._stack: list[PointerScope] | None = accounting.scopes.stack
+        self._stack.append(self)
+
+    @staticmethod
+    def getInnerScope() -> PointerScope | None:
+        return next(PointerScope.getScopeIterator(), None)
+
+    @staticmethod
+    def getScopeIterator() -> Iterator[PointerScope]:
+        """This thread's open scopes, innermost first."""
+        return iter(accounting.scopes.stack[::-1])
+
+    def forClasses(self) -> tuple[type[Pointer], ...]:
+        return self._classes
+
+    def _accepts(self, p: Pointer) -> bool:
+        return not self._classes or isinstance(p, self._classes)
+
+    def attach(self, p: Pointer) -> Self:
+        """Retain `p` until this scope closes."""
+        views.require_pointer(p)
+        if not self._accepts(p):
+            names = ", ".join(cls.__name__ for cls in self._classes)
+            raise ValueError(f"this scope takes only {names}, not {type(p).__name__}")
+        _, times = self._members.get(id(p), (p, 0))
+        self._members[id(p)] = (p, times + 1)
+        ownership.retain(p)
+        return self
+
+    def detach(self, p: Pointer) -> Self:
+        """Forget and release a member. Retain it first to keep it."""
+        views.require_pointer(p)
+        _, times = self._members.pop(id(p), (p, 0))
+        if times > 1:
+            self._members[id(p)] = (p, times - 1)
+        if times:
+            ownership.release(p)
+        return self
+
+    def extend(self) -> Self:
+        """Make the next `close` release nothing."""
+        self._extended = True
+        return self
+
+    def close(self) -> None:
+        """Stop collecting, and release the members, newest first."""
+        stack, self._stack = self._stack, None
+        if stack is not None:
+            stack.remove(self)
+            accounting.count_scopes(-1)
+        extended, self._extended = self._extended, False
+        while self._members and not extended:
+            p, times = self._members.popitem()[1]
+            for _ in range(times):
+                ownership.release(p)
+
+    def deallocate(self) -> None:
+        """Release the members whatever their counts. The scope stays open."""
+        while self._members:
+            ownership.deallocate(self._members.popitem()[1][0])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

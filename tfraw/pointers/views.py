@@ -1,0 +1,127 @@
+"""New wrappers of memory that another wrapper has: casts, offsets and elements."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, TypeVar
+
+import tfraw.pointers as pointers
+from tfraw.pointers import ownership
+from tfraw.pointers.null import NULL
+from tfraw.pointers.state import (
+    IS_NULL,
+    Origin,
+    State,
+    anchored_at,
+    current,
+    install,
+    key_of,
+    known_size,
+    live,
+    size_of,
+    state_of,
+)
+
+if TYPE_CHECKING:
+    from tfraw.pointers.pointer import Pointer
+
+P = TypeVar("P", bound="Pointer")
+
+
+def wrap(cls: type[P], state: State) -> P:
+    p = object.__new__(cls)
+    install(p, state)
+    return p
+
+
+def require_class(cls: object) -> None:
+    if not (isinstance(cls, type) and issubclass(cls, pointers.Pointer)):
+        raise TypeError(f"expected a subclass of Pointer, got {cls!r}")
+
+
+def require_pointer(p: object) -> None:
+    if not isinstance(p, pointers.Pointer):
+        raise TypeError(f"expected a Pointer, got {type(p).__name__}")
+
+
+def shared(source: Pointer) -> State:
+    """The state of a view with the source's address, position, limit and capacity."""
+    old, anchor = live(source)
+    state = anchored_at(anchor)
+    state.anchor_key, state.writable, state.extent = old.anchor_key, old.writable, old.extent
+    state.address, state.position, state.limit, state.capacity = old.address, old.position, old.limit, old.capacity
+    state.is_array, state.targets = old.is_array, old.targets
+    state.owner = ownership.owner_of(source)
+    return state
+
+
+def cast(cls: type[Pointer], source: Pointer | None, rescale: bool = False) -> State:
+    if source is None or source is NULL:  # type: ignore[comparison-overlap]
+        return State()
+    require_pointer(source)
+    if state_of(source).ended == IS_NULL:
+        return State()
+    if cls._native and source._native and cls._native.key != source._native.key:
+        return _related(cls, source)
+
+    state = shared(source)
+    if key_of(cls) == key_of(type(source)):
+        return state
+    if cls._native and state.extent and state.extent.origin is Origin.OBJECT:
+        state.extent = state.extent._replace(end=max(state.extent.end, state.extent.start + size_of(cls)))
+    old_size, new_size = size_of(type(source)), size_of(cls)
+    if rescale and old_size and new_size:
+        state.position = state.position * old_size // new_size
+        state.limit = None if state.limit is None else state.limit * old_size // new_size
+        state.capacity = None if state.capacity is None else state.capacity * old_size // new_size
+    return state
+
+
+def _related(cls: type[Pointer], source: Pointer) -> State:
+    """Casts the current element. An array of one class is no array of its base, whose size differs."""
+    wanted, given = cls._native, source._native
+    assert wanted and given
+    if wanted.key in given.upcasts:
+        convert = given.upcasts[wanted.key]
+    elif given.key in wanted.downcasts:
+        convert = wanted.downcasts[given.key]
+    else:
+        raise TypeError(
+            f"cannot cast {given.cpp_name} to {wanted.cpp_name}: neither is a base of the other. "
+            f"{cls.__name__}.cast(Pointer(p)) reinterprets the address, unchecked"
+        )
+    ref, old = current(source), state_of(source)
+    state = anchored_at(convert(ref) if convert else ref)
+    state.writable, state.owner = old.writable, ownership.owner_of(source)
+    if old.capacity is not None:
+        state.set_length(1)
+    return state
+
+
+def move(state: State, cls: type[Pointer], elements: int) -> State:
+    """Moves the address. The limit and the capacity keep marking the same memory."""
+    if not elements:
+        return state
+    if state.ended:
+        raise ValueError(f"this {cls.__name__} {state.ended}")
+    state.address += elements * known_size(cls)
+    if state.limit is not None:
+        state.limit = max(0, state.limit - elements)
+    if state.capacity is not None:
+        # Past the end, a capacity of 0 would move the end.
+        state.capacity -= elements
+    return state
+
+
+def rebased(source: Pointer, offset: int = 0) -> State:
+    """The state of a view whose element 0 lies `offset` elements past the source's position."""
+    state = shared(source)
+    move(state, type(source), state.position + offset)
+    state.position = 0
+    return state
+
+
+def part(source: P, start: int, length: int, is_array: bool) -> P:
+    state = rebased(source, start)
+    state.set_length(length)
+    state.is_array = is_array
+    return wrap(type(source), state)
