@@ -40,11 +40,16 @@ def to_member(declaration: Declaration, kind: MemberKind, page_owner: str | None
         raise Unreadable(f"nothing says which class has this member; write Class.{name}, or copy the whole page")
     static = "static" in declaration.prefix.modifiers
     params = declaration.params or ()
-    return ListedMember(owner, name, kind, params, declaration.type, static, declaration.prefix.annotations, location)
+    annotations = declaration.prefix.annotations
+    return ListedMember(
+        owner, name, kind, params, declaration.type, static, annotations, location, declaration.any_params
+    )
 
 
 def to_page_member(declaration: Declaration, page_owner: str | None, location: Location) -> ListedMember:
     """Javadoc prints a type before everything but a constructor."""
+    if declaration.any_params:
+        raise Unreadable("expected parameters")
     if declaration.params is not None:
         return to_member(declaration, "method" if declaration.type else "constructor", page_owner, location)
     if not declaration.type:

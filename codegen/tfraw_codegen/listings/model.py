@@ -78,9 +78,10 @@ class ListedMember:
         if self.returns:
             words.append(self.returns)
         words.append(f"new {self.owner}" if self.kind == "constructor" else f"{self.owner}.{self.name}")
-        if self.kind == "field" or self.any_overload:
+        if self.kind == "field":
             return " ".join(words)
-        return f"{' '.join(words)}({', '.join(map(str, self.params))})"
+        params = "..." if self.any_overload else ", ".join(map(str, self.params))
+        return f"{' '.join(words)}({params})"
 
 
 @dataclass(frozen=True)

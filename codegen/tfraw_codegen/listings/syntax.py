@@ -18,7 +18,7 @@ _WORD = r"[^\W\d][\w$]*"
 _SPACE = re.compile(r"\s*")
 _MODIFIER = re.compile(rf"(?:{_MODIFIER_WORDS})(?![\w$.(])")
 _CLASS_KEYWORD = re.compile(r"(?:class|@?interface|enum)(?![\w$.(])")
-_NEW = re.compile(r"new(?= )")
+_NEW = re.compile(r"new(?=[ \t])")
 _IDENTIFIER = re.compile(_WORD)
 _NAME = re.compile(rf"{_WORD}(?:(?:\.|::|#){_WORD})*")
 _SEPARATOR = re.compile(r"\.|::|#")
@@ -30,6 +30,7 @@ _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
 _BOUND = re.compile(r"(?:extends|super)\b")
 _DIMENSION = re.compile(r" *(\[ *\]|\.\.\.)")
 _OPEN = re.compile(r" *\(")
+_ANY_PARAMS = re.compile(r" *\( *\.\.\. *\)")
 _OPEN_GENERIC = re.compile(r" *<")
 _SAME_LINE_WORD = re.compile(r"[ \t]+(?=[^\W\d])")
 
@@ -55,6 +56,7 @@ class Declaration:
     path: tuple[str, ...]  # The name with its qualifiers.
     params: tuple[ListedParam, ...] | None  # None without parentheses.
     keyword: str | None = None  # "new", or "class" for any kind of class.
+    any_params: bool = False  # `(...)`
 
     @property
     def names_its_params(self) -> bool:
@@ -84,7 +86,7 @@ class Parser:
         if self._take(_CLASS_KEYWORD):
             return Declaration(prefix, None, self.path(), None, "class")
         if self._take(_NEW):
-            return Declaration(prefix, None, self.path(), self.params(), "new")
+            return self._named(prefix, None, "new")
         self._skip_space()
         start = self.position
         type_: str | None = self.type()
@@ -92,7 +94,7 @@ class Parser:
         wraps = prefix != Prefix() and self.text.startswith("\n", self.position) and self._call_follows()
         if not wraps and not _SAME_LINE_WORD.match(self.text, self.position):
             self.position, type_ = start, None
-        return Declaration(prefix, type_, self.path(), self.params())
+        return self._named(prefix, type_, None)
 
     def prefix(self) -> Prefix:
         """Annotations, modifiers and type parameters, in any order."""
@@ -130,6 +132,12 @@ class Parser:
             params.append(self._param())
         self._expect(")", "expected ',' or ')' after a parameter")
         return tuple(params)
+
+    def _named(self, prefix: Prefix, type_: str | None, keyword: str | None) -> Declaration:
+        path = self.path()
+        if self.adjacent(_ANY_PARAMS):
+            return Declaration(prefix, type_, path, (), keyword, any_params=True)
+        return Declaration(prefix, type_, path, self.params(), keyword)
 
     def _param(self) -> ListedParam:
         prefix = self.prefix()

@@ -11,7 +11,7 @@ from tfraw_codegen.listings.text import Lines, too_deep
 _COMMENT_OR_RULE = re.compile(r"#|//|[-=_*~]+$")
 _ENTRY_END = re.compile(r"(?:throws [\w$., ]*\w)?[;,]?\s*(?:(?:#|//).*)?")
 _TITLE = re.compile(r".*:|\S+(?:\s+\S+){2,}")
-_CODE = re.compile(r"\w\(|[^\W\d](?:\.|::)[^\W\d]|\w, *[A-Z]\w*(?:,|$)")
+_CODE = re.compile(r"\w\(|[\w$](?:\.|::|#)[^\W\d]|^@|\w, *[A-Z]\w*(?:,|$)")
 
 
 def read_typed_list(text: str, file: str) -> Listing | None:
@@ -21,8 +21,7 @@ def read_typed_list(text: str, file: str) -> Listing | None:
     heading: tuple[str, int] | None = None  # The last class and its indent: lines indented below it are its members.
     lines = Lines(text, file)
     while lines.advance():
-        is_title = not entries and _TITLE.fullmatch(lines.line) and not _CODE.search(lines.line)
-        if _COMMENT_OR_RULE.match(lines.line) or (is_title and not lines.line.startswith("@")):
+        if _COMMENT_OR_RULE.match(lines.line):
             continue
         parser = Parser(text, lines.start)
         try:
@@ -33,7 +32,9 @@ def read_typed_list(text: str, file: str) -> Listing | None:
                 heading = None
             entry = _entry(declaration, heading[0] if heading else None, lines.location)
         except Unreadable as error:
-            found.problems.append(problem(lines.location, lines.line, str(error)))
+            is_title = not entries and _TITLE.fullmatch(lines.line) and not _CODE.search(lines.line)
+            if not is_title:
+                found.problems.append(problem(lines.location, lines.line, str(error)))
             lines.retry_at(parser.position)
         except TooDeep:
             raise too_deep(lines.location) from None
