@@ -1,0 +1,61 @@
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from tfraw_codegen.errors import UserError
+from tfraw_codegen.target import find_target
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TFRAW_CACHE", str(tmp_path / "cache"))
+
+
+def test_the_installed_wheel_is_described_as_tensorflow_describes_it():
+    code = "import tensorflow as tf; print(tf.__version__, *tf.sysconfig.get_compile_flags(), sep='\\n')"
+    version, *flags = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    target = find_target(None)
+    assert target.version == version
+    assert {flag.replace("--std", "-std") for flag in flags} <= {*target.flags, f"-I{target.include_root}"}
+    assert [library.name for library in target.libraries] == ["libtensorflow_framework.so.2", "libtensorflow_cc.so.2"]
+
+
+def test_the_fingerprint_follows_the_wheel_and_not_its_place(releases, tmp_path):
+    copy = shutil.copytree(releases[1], tmp_path / "copy")
+    assert find_target(copy / "tensorflow").fingerprint == find_target(releases[1]).fingerprint
+    shutil.copy(find_target(releases[2]).libraries[0], copy / "tensorflow")
+    assert find_target(copy).version == "9.1.0"
+    assert find_target(copy).fingerprint != find_target(releases[1]).fingerprint
+
+
+def test_a_wheel_in_the_old_layout_is_unpacked_and_repaired(releases, tmp_path):
+    with zipfile.ZipFile(tmp_path / "old.whl", "w") as wheel:
+        wheel.write(find_target(releases[1]).libraries[0], "tensorflow_core/libtensorflow_framework.so.1")
+        wheel.writestr("tensorflow_core/include/a.h", "a")
+        wheel.writestr("tensorflow-1.15.5.data/purelib/tensorflow_core/include/tensorflow/b.h", "b")
+        wheel.writestr("tensorflow-1.15.5.dist-info/METADATA", "")
+    target = find_target(tmp_path / "old.whl")
+    assert (target.distribution, target.version) == ("tensorflow", "1.15.5")
+    assert "-D_GLIBCXX_USE_CXX11_ABI=0" in target.flags
+    (target.include_root / "a.h").unlink()
+    assert find_target(tmp_path / "old.whl") == target
+    assert [(target.include_root / name).read_text() for name in ("a.h", "tensorflow/b.h")] == ["a", "b"]
+
+
+def test_what_is_not_tensorflow_is_named(tmp_path, monkeypatch):
+    (tmp_path / "cut.whl").write_text("PK")
+    zipfile.ZipFile(tmp_path / "other.whl", "w").close()
+    for name, message in {
+        "absent": "does not exist",
+        ".": "is not a TensorFlow for Linux",
+        "cut.whl": "Download it again",
+        "other.whl": "is not a TensorFlow wheel",
+    }.items():
+        with pytest.raises(UserError, match=message):
+            find_target(tmp_path / name)
+    monkeypatch.setattr(sys, "path", [str(tmp_path)])
+    with pytest.raises(UserError, match="pip install tensorflow-cpu"):
+        find_target(None)

@@ -1,0 +1,81 @@
+import io
+import os
+import pty
+import subprocess
+import sys
+import sysconfig
+
+import pytest
+
+from tfraw_codegen.errors import UserError
+from tfraw_codegen.progress import Progress
+from tfraw_codegen.toolchain import compile_extension, find_compiler
+
+EXTENSION = """
+#include <Python.h>
+#include "value.h"
+static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "small"};
+PyMODINIT_FUNC PyInit_small(void) {
+  PyObject* new = PyModule_Create(&module);
+  PyModule_AddIntConstant(new, "value", VALUE + (Py_LIMITED_API >> 16 & 255));
+  return new;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [
+        ({"CXX": "", "PATH": ""}, "No C\\+\\+ compiler was found"),
+        ({"CXX": "no-such-c++"}, "was not found"),
+        ({"CXX": "true"}, "does not work as a C\\+\\+17 compiler"),
+    ],
+)
+def test_a_missing_compiler_names_the_cure(monkeypatch, variables, message):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(UserError, match=f"{message}.*Install g\\+\\+"):
+        find_compiler()
+
+
+def test_the_compiler_knows_its_headers_and_its_options(any_compiler, monkeypatch):
+    compiler = find_compiler()
+    assert all(any((d / name).exists() for d in compiler.system_include_dirs) for name in ("vector", "stddef.h"))
+    assert find_compiler().identity == compiler.identity
+    monkeypatch.setenv("CXX", os.environ["CXX"] + " -DOTHER")
+    assert find_compiler().identity != compiler.identity
+
+
+def test_an_extension_imports_and_is_cached_by_content(project, any_compiler):
+    source = project.folder / "small.c"
+    source.write_text(EXTENSION)
+    for value, runs in [(100, 1), (100, 1), (200, 2)]:
+        (project.include / "value.h").write_text(f"#define VALUE {value}\n")
+        compile_extension(find_compiler(), source, [project.include], project.folder / "small.abi3.so")
+        shown = subprocess.check_output([sys.executable, "-c", "import small; print(small.value)"], cwd=project.folder)
+        assert (int(shown), len(project.compiled)) == (value + 10, runs)
+
+
+def test_missing_python_headers_name_the_package(tmp_path, monkeypatch):
+    monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path))
+    with pytest.raises(UserError, match=r"Python\.h is not in .*apt install python3\.\d+-dev"):
+        compile_extension(find_compiler(), tmp_path / "small.c", [], tmp_path / "small.so")
+
+
+def test_progress_is_plain_lines_in_a_log():
+    log = io.StringIO()
+    with Progress(log).step("Compiling", 2) as step:
+        step.advance()
+        step.advance()
+    with pytest.raises(KeyError), Progress(log).step("Linking"):
+        raise KeyError
+    started, finished, failed = log.getvalue().splitlines()
+    assert (started, failed) == ("Compiling...", "Linking...")
+    assert finished.startswith("Compiling 2/2 (")
+
+
+def test_progress_redraws_one_line_on_a_terminal(monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    screen, device = pty.openpty()
+    with open(device, "w") as terminal, open(screen, "rb", buffering=0) as reader, Progress(terminal).step("Reading"):
+        assert reader.read(12) == b"\r\x1b[KReading "
