@@ -41,9 +41,9 @@ def _cap(name: str) -> int:
 
 def _get_or_set_cap(name: str, value: int | str | None) -> int:
     if value is not None:
-        text = isinstance(value, str)
-        cap = Accounting.parseBytes(str(value), Accounting.totalPhysicalBytes()) if text else operator.index(value)  # type: ignore[arg-type]
-        _caps[name] = max(0, cap)
+        if isinstance(value, str):
+            value = Accounting.parseBytes(value, Accounting.totalPhysicalBytes())
+        _caps[name] = max(0, operator.index(value))
         if kinds.is_connected():
             watch_if_capped(kinds.lifetime())
     return _cap(name)

@@ -78,7 +78,9 @@ def _address_in(source: Any) -> int:
     return address
 
 
-def from_address(cls: type[P], source: object, owned: bool, capacity: int | None, deallocator: object) -> P:
+def from_address(
+    cls: type[P], source: object, owned: bool = False, capacity: int | None = None, deallocator: object = None
+) -> P:
     address = 0 if source is None else _address_in(source)
     if capacity is not None and (capacity := operator.index(capacity)) < 0:
         raise ValueError("a capacity cannot be negative")
@@ -94,6 +96,17 @@ def from_address(cls: type[P], source: object, owned: bool, capacity: int | None
     if anchor.peer is found and isinstance(found, cls):
         return found
 
+    releases = owned and deallocator is None
+    if releases and native and (capacity is not None or not native.release):
+        what = "an array of" if native.release else "a"
+        raise TypeError(f"tfraw cannot know how to release {what} {native.cpp_name}: pass deallocator=")
+    if releases and type(source) is type(ffi.new("char *")):
+        raise ValueError("cffi owns memory that came from ffi.new(): wrap it as borrowed, which keeps it alive")
+    if owned or deallocator is not None:
+        # Earlier wrappers of this address would neither keep it alive nor know that it has a new owner.
+        anchor.retire("was handed to a new owner")
+        anchor = lifetime.Ref(address, None, key)
+
     state = anchored_at(anchor)
     state.anchor_key = key
     if capacity is not None:
@@ -103,10 +116,6 @@ def from_address(cls: type[P], source: object, owned: bool, capacity: int | None
         state.set_length(ffi.sizeof(source) // size_of(cls))
         state.extent, state.is_array = Extent(address, address + ffi.sizeof(source), Origin.BUFFER), True
 
-    releases = owned and deallocator is None
-    if releases and native and (capacity is not None or not native.release):
-        what = "an array of" if native.release else "a"
-        raise TypeError(f"tfraw cannot know how to release {what} {native.cpp_name}: pass deallocator=")
     if releases:
         if native:
             mark_single(state, cls)
@@ -122,4 +131,4 @@ def from_address(cls: type[P], source: object, owned: bool, capacity: int | None
 
 
 def init_from_address(p: Pointer, source: object) -> None:
-    install(p, views.cast(type(p), from_address(type(p), source, False, None, None)))
+    install(p, views.cast(type(p), from_address(type(p), source)))

@@ -72,11 +72,18 @@ def allocate(cls: type[Pointer], count: int) -> State:
 def owner_of(p: Pointer) -> Pointer | None:
     """The wrapper that owns `p`'s memory and keeps its count: `p`, or the one that it was cast from."""
     state = state_of(p)
-    while state.owner is not None:
-        p = state.owner
-        state = state_of(p)
+    if state.owner is not None:
+        p, state = state.owner
+        if state_of(p) is not state:
+            return None
     anchor = state.anchor
     return p if anchor is not None and (anchor.owned or state.presented_as_owner or state.suspended) else None
+
+
+def link_to_owner(p: Pointer) -> tuple[Pointer, State] | None:
+    """What a new view of `p` has as its `owner`."""
+    state = state_of(p)
+    return state.owner or (p, state)
 
 
 def reference_count(p: Pointer) -> int:
@@ -148,7 +155,7 @@ def take_over(p: Pointer, other: Pointer) -> None:
     state = state_of(other)
     forward = State()
     forward.ended = "was moved"
-    forward.owner = p if owner_of(other) is other else None
+    forward.owner = state.owner or (p, state)
     install(p, state)
     install(other, forward)
 
@@ -175,52 +182,57 @@ class NativeDeallocator:
         return "NativeDeallocator"
 
 
+class _Finalizer:
+    """The user's deallocator, which can be replaced, and then whatever else the release needs."""
+
+    def __init__(self, afterwards: Callable[[int], object] | None) -> None:
+        self.deallocator: Callable[[int], object] | None = None
+        self._afterwards = afterwards
+
+    def __call__(self, address: int) -> None:
+        try:
+            if self.deallocator is not None:
+                self.deallocator(address)
+        finally:
+            if self._afterwards is not None:
+                self._afterwards(address)
+
+
 def set_deallocator(p: Pointer, deallocator: object) -> None:
-    finalizer = None if deallocator is None else _as_finalizer(deallocator)
+    function = None if deallocator is None else _as_finalizer(deallocator)
     live(p)
     owner = owner_of(p)
-    was_owner = owner is not None
     p = p if owner is None else owner
     state, anchor = live(p)
     if deallocator is state.deallocator:
         return
     _resume(state)
-    if anchor.owned:
-        replaced, anchor.finalizer = anchor.finalizer, finalizer
-        if replaced is not None and state.deallocator is not None:
-            replaced(anchor.address)
-        elif replaced is not None:  # Not the user's: it is how the object is released, so it must wait until then.
-            anchor.finalizer = _in_turn(finalizer, replaced)
-    elif finalizer is not None:
-        _start_owning(p, state, anchor, finalizer)
+    if not anchor.owned:
+        anchor = _start_owning(p, state, anchor)
+    finalizer = anchor.finalizer
+    if not isinstance(finalizer, _Finalizer):
+        finalizer = anchor.finalizer = _Finalizer(finalizer)
+    replaced, finalizer.deallocator = finalizer.deallocator, function
     state.deallocator = deallocator
-    if not was_owner and finalizer is not None:
+    if replaced is not None:
+        replaced(anchor.address)
+    if owner is None and owner_of(p) is p:
         accounting.admit(p)
 
 
-def _in_turn(first: Callable[[int], object] | None, last: Callable[[int], object]) -> Callable[[int], object]:
-    def run_both(address: int) -> None:
-        try:
-            if first is not None:
-                first(address)
-        finally:
-            last(address)
-
-    return run_both
-
-
-def _start_owning(p: Pointer, state: State, anchor: Ref, finalizer: Callable[[int], object]) -> None:
+def _start_owning(p: Pointer, state: State, anchor: Ref) -> Ref:
     nbytes = max(0, state.capacity or 0) * size_of(type(p))
     state.owner = None
     if anchor.parent is None and anchor.address == state.address:
-        anchor.own(finalizer, nbytes)
-        return
+        anchor.own(None, nbytes)
+        return anchor
     # Only a root can own. Earlier views do not keep the new root alive, so they end with it.
     root = kinds.lifetime().Ref(state.address, None, key_of(type(p)))
-    root.own(_in_turn(finalizer, lambda _: anchor.kill("was released by its deallocator")), nbytes)
+    root.own(lambda _: anchor.kill("was released by its deallocator"), nbytes)
     root.hold(anchor)
     state.anchor, state.anchor_key, state.current = root, key_of(type(p)), None
     install(p, state)
+    return root
 
 
 def _as_finalizer(deallocator: Any) -> Callable[[int], object]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Callable, Iterator
+from numbers import Number
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
 
 from tfraw.pointers import accounting, foreign, kinds, libc, ownership, state, views
@@ -23,7 +24,7 @@ _ABSENT: Any = object()
 
 
 class _AboutClass:
-    """A method that takes its subject from the first argument, if that is a class or a pointer, or else its receiver."""
+    """A method whose subject is its first argument, if that is a class or a pointer, or else its receiver."""
 
     def __init__(self, function: Callable[..., int]) -> None:
         self._function = function
@@ -60,7 +61,7 @@ class Pointer(MemoryFunctions, accounting.Accounting):
             self._init_cast(source)
         elif foreign.is_foreign_pointer(source):
             foreign.init_from_address(self, source)
-        elif isinstance(source, (int, str)):
+        elif isinstance(source, (Number, str)):
             raise TypeError("Pointer() takes a Pointer or a buffer: use Pointer.from_address(a) or BytePointer(n)")
         else:
             install(self, foreign.share_buffer(type(self), source))
@@ -257,7 +258,7 @@ class Pointer(MemoryFunctions, accounting.Accounting):
     @overload
     def deallocator(self, deallocator: object) -> Self: ...
     def deallocator(self, deallocator: object = _ABSENT) -> Any:
-        """Get or set what runs on release: a callable, given the address if it needs one, or a `deallocate()` method."""
+        """Get or set what runs on release: a callable of no argument or the address, or its `deallocate()`."""
         if deallocator is _ABSENT:
             return ownership.get_deallocator(self)
         ownership.set_deallocator(self, deallocator)
@@ -271,7 +272,7 @@ class Pointer(MemoryFunctions, accounting.Accounting):
         found = next(vars(base)["deallocate"] for base in cls.__mro__ if "deallocate" in vars(base))
         if not isinstance(found, (staticmethod, classmethod)):
             raise RuntimeError(f"{cls.__name__} has no static method deallocate(p)")
-        ownership.set_deallocator(p, lambda address: cls.deallocate(Pointer.from_address.__func__(cls, address)))  # type: ignore[attr-defined]
+        ownership.set_deallocator(p, lambda address: cls.deallocate(foreign.from_address(cls, address)))
         return p
 
     def __enter__(self) -> Self:
@@ -344,7 +345,7 @@ class Pointer(MemoryFunctions, accounting.Accounting):
     def _length(self) -> int:
         if self._native and not state_of(self).is_array:
             raise TypeError(f"this {type(self).__name__} is a single object, not an array")
-        state.live(self)
+        state.locate(self, 0, 0)
         length = state.remaining(self)
         if length is None:
             raise TypeError(f"the length of this {type(self).__name__} is unknown: set it with capacity(n)")

@@ -63,7 +63,8 @@ class State:
     extent: Extent | None = None
     is_array = False
 
-    owner: Pointer | None = None  # On a view: the wrapper that keeps the reference count.
+    # On a view: the wrapper that keeps the reference count, for as long as it has this State.
+    owner: tuple[Pointer, State] | None = None
     count = 0
     presented_as_owner = False
     deallocator: object = None

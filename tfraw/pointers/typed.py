@@ -57,7 +57,7 @@ class TypedPointer(Pointer, Generic[V]):
             cls._kind, cls._itemsize = cls.__name__, ffi.sizeof(cls._ctype)
 
     def __init__(self, *values: Any) -> None:
-        source = values[0] if len(values) == 1 else values or None
+        source: Any = values[0] if len(values) == 1 else values or None
         if source is None or source is NULL or isinstance(source, Pointer) or foreign.is_foreign_pointer(source):
             Pointer.__init__(self, source)
         elif isinstance(source, memoryview):
@@ -88,6 +88,8 @@ class TypedPointer(Pointer, Generic[V]):
         view = _buffer_of(values)
         if view is not None and cls._same_format(view):
             return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
+        if isinstance(values, (bytes, bytearray)):
+            raise TypeError(f"bytes could be values or memory: give {cls.__name__} list(data) or memoryview(data)")
         items = values.ravel().tolist() if hasattr(values, "ravel") else list(values)
         return memoryview(ffi.buffer(ffi.new(f"{cls._ctype}[]", items)))
 

@@ -50,7 +50,7 @@ def shared(source: Pointer) -> State:
     state.anchor_key, state.writable, state.extent = old.anchor_key, old.writable, old.extent
     state.address, state.position, state.limit, state.capacity = old.address, old.position, old.limit, old.capacity
     state.is_array, state.targets = old.is_array, old.targets
-    state.owner = ownership.owner_of(source)
+    state.owner = ownership.link_to_owner(source)
     return state
 
 
@@ -66,6 +66,8 @@ def cast(cls: type[Pointer], source: Pointer | None, rescale: bool = False) -> S
     state = shared(source)
     if key_of(cls) == key_of(type(source)):
         return state
+    if not size_of(cls):  # A class of unknown size has no position but 0.
+        state = rebased(source)
     if cls._native and state.extent and state.extent.origin is Origin.OBJECT:
         state.extent = state.extent._replace(end=max(state.extent.end, state.extent.start + size_of(cls)))
     old_size, new_size = size_of(type(source)), size_of(cls)
@@ -91,7 +93,7 @@ def _related(cls: type[Pointer], source: Pointer) -> State:
         )
     ref, old = current(source), state_of(source)
     state = anchored_at(convert(ref) if convert else ref)
-    state.writable, state.owner = old.writable, ownership.owner_of(source)
+    state.writable, state.owner = old.writable, ownership.link_to_owner(source)
     if old.capacity is not None:
         state.set_length(1)
     return state
@@ -107,8 +109,7 @@ def move(state: State, cls: type[Pointer], elements: int) -> State:
     if state.limit is not None:
         state.limit = max(0, state.limit - elements)
     if state.capacity is not None:
-        # Past the end, a capacity of 0 would move the end.
-        state.capacity -= elements
+        state.capacity -= elements  # Negative past the end, so that the end stays where it is.
     return state
 
 
