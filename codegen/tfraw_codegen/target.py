@@ -10,9 +10,12 @@ from tfraw_ffi.installation import Installation, find_installed, inspect_package
 
 # Headers that TensorFlow includes by a path that its `include` folder alone does not resolve.
 _EXTRA_INCLUDE_DIRS = ("external/farmhash_archive/src", "external/highwayhash", "external/nsync/public")
-# How mangled names show std::string of the newer libstdc++ ABI inside a TensorFlow function.
-_CXX11_STRING = b"NSt7__cxx1112basic_string"
-_SYMBOL_TABLE_BYTES = 32 << 20
+# Parts of mangled names that show how the library was compiled. The first is the tag on a function of TensorFlow's
+# that returns a string: the string class itself also occurs in the bits of libstdc++ that older wheels link in.
+_CXX11_STRING = re.compile(rb"_ZNK?10tensorflow\w+B5cxx11")
+_ABSEIL_STRING_VIEW = re.compile(rb"N4absl11string_view")
+_OWN_ABSEIL_TYPES = Path(__file__).parent / "toolchain" / "own_abseil_types"
+_SYMBOL_TABLE_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -34,16 +37,17 @@ def find_target(path: Path | None = None) -> Target:
     if not (root / "tensorflow").is_dir():
         raise UserError(f"{found} in {found.package} has no C++ headers. Install it again from its stock wheel.")
     extras = (root / name for name in _EXTRA_INCLUDE_DIRS)
+    overlays = [_OWN_ABSEIL_TYPES] if _mentions(found.libraries[0], _ABSEIL_STRING_VIEW) else []
     return Target(
         version=found.version,
         distribution=found.distribution,
         package=found.package,
         include_root=root,
-        include_dirs=(root, *(folder for folder in extras if folder.is_dir())),
+        include_dirs=(*overlays, root, *(folder for folder in extras if folder.is_dir())),
         flags=(
             "-std=c++17",
             "-DNDEBUG",
-            f"-D_GLIBCXX_USE_CXX11_ABI={int(_uses_cxx11_abi(found.libraries[0]))}",
+            f"-D_GLIBCXX_USE_CXX11_ABI={int(_mentions(found.libraries[0], _CXX11_STRING))}",
             "-DEIGEN_MAX_ALIGN_BYTES=64",
             *_version_macros(found.version, root),
         ),
@@ -77,14 +81,14 @@ def _at(path: Path) -> Installation:
     return found
 
 
-def _uses_cxx11_abi(library: Path) -> bool:
+def _mentions(library: Path, mangled: re.Pattern[bytes]) -> bool:
     with open(library, "rb") as file:
         try:
             contents = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         except ValueError:
             raise UserError(f"{library} is empty. Install TensorFlow again.") from None
     with contents:
-        return contents.find(_CXX11_STRING, 0, _SYMBOL_TABLE_BYTES) >= 0
+        return bool(mangled.search(contents, 0, _SYMBOL_TABLE_BYTES))
 
 
 def _version_macros(version: str, root: Path) -> list[str]:

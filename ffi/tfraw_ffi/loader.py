@@ -17,8 +17,8 @@ def load_library(build: Build) -> int:
     tensorflow = _loaded_tensorflow(build) or check_build(build)
     _check_native_files(build)
     for library in (*tensorflow.libraries, *build.user_libraries):
-        _open(library, build)
-    handle = _open(build.library, build)
+        _open(library, os.RTLD_LAZY, build)  # Binding all of TensorFlow's calls at once takes half as long again.
+    handle = _open(build.library, os.RTLD_NOW, build)
     if build.brings_tensorflow:
         sys.meta_path.insert(0, _OtherTensorFlowGuard(tensorflow))
     return handle
@@ -96,11 +96,15 @@ def _mapped_framework() -> str | None:
     return None
 
 
-def _open(library: Path, build: Build) -> int:
-    try:
-        return ctypes.CDLL(str(library), os.RTLD_NOW | os.RTLD_LOCAL)._handle
-    except OSError as error:
-        raise BuildError(f"Cannot load {library.name}: {error}. {build.cure}") from None
+def _open(library: Path, mode: int, build: Build) -> int:
+    # ctypes.CDLL always adds RTLD_NOW.
+    process = ctypes.CDLL(None)
+    dlopen, dlerror = process.dlopen, process.dlerror
+    dlopen.restype, dlerror.restype = ctypes.c_void_p, ctypes.c_char_p
+    handle: int | None = dlopen(os.fsencode(library), mode | os.RTLD_LOCAL)
+    if handle is None:
+        raise BuildError(f"Cannot load {library.name}: {os.fsdecode(dlerror())}. {build.cure}")
+    return handle
 
 
 class _OtherTensorFlowGuard:

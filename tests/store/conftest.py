@@ -104,7 +104,7 @@ class Environment:
         return errors.strip().rpartition("\n")[2] if status else output.strip()
 
     def build_script(self, label="first", out=None, tf=None, dependencies=(), libraries=(), answer="release()"):
-        values = dict(label=label, out=out and str(out), tf=tf and str(tf), answer=answer)
+        values = {"label": label, "out": out and str(out), "tf": tf and str(tf), "answer": answer}
         values.update(dependencies=list(map(str, dependencies)), libraries=list(map(str, libraries)))
         return f"globals().update({values!r})\n{BUILD}"
 

@@ -59,3 +59,34 @@ def test_what_is_not_tensorflow_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [str(tmp_path)])
     with pytest.raises(UserError, match="pip install tensorflow-cpu"):
         find_target(None)
+
+
+@pytest.mark.parametrize(("abi", "standard"), [(0, "c++14"), (1, "c++17")])
+def test_code_compiled_with_the_detected_flags_links(tmp_path, abi, standard):
+    include = tmp_path / "tensorflow/include"
+    (include / "absl/base").mkdir(parents=True)
+    (include / "absl/base/config.h").write_text("#if __cplusplus >= 201703L\n#define ABSL_HAVE_STD_STRING_VIEW\n#endif")
+    (include / "tensorflow").mkdir()
+    (include / "tensorflow/name.h").write_text("""
+        #include <string>
+        #include "absl/base/config.h"
+        #ifdef ABSL_HAVE_STD_STRING_VIEW
+        namespace absl { using std::string_view; }
+        #else
+        namespace absl { struct string_view {}; }
+        #endif
+        namespace tensorflow { std::string name(absl::string_view); }""")
+    (tmp_path / "library.cc").write_text("""
+        #include "tensorflow/name.h"
+        std::string tensorflow::name(absl::string_view) { return "abc"; }
+        int linked_in asm("_ZNSt7__cxx1112basic_stringIcE4sizeEv");""")
+    (tmp_path / "main.cc").write_text(
+        '#include "tensorflow/name.h"\nint main() { return tensorflow::name({}).size(); }'
+    )
+    library = include.with_name("libtensorflow_framework.so.1")
+    flags = [f"-std={standard}", f"-D_GLIBCXX_USE_CXX11_ABI={abi}", f"-I{include}", "-shared", "-fPIC"]
+    subprocess.run(["g++", *flags, "library.cc", "-o", library], cwd=tmp_path, check=True)
+    target = find_target(tmp_path)
+    flags = [*target.flags, *(f"-I{folder}" for folder in target.include_dirs)]
+    subprocess.run(["g++", *flags, "main.cc", library, "-o", "main"], cwd=tmp_path, check=True)
+    assert subprocess.run([tmp_path / "main"]).returncode == 3

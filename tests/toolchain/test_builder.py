@@ -218,3 +218,10 @@ def test_a_failing_machine_is_not_taken_for_a_bad_piece(project, monkeypatch, fa
     monkeypatch.delenv("FAIL")
     assert project.build(unit(a=GOOD)) == {}
     assert list((project.folder / "the cache/scratch").iterdir()) == []
+
+
+def test_an_object_may_have_more_sections_than_elf_numbers_directly(project):
+    macro = r".macro fill\n.pushsection .rodata.n\\@,\"a\"\n.byte 0\n.popsection\n.endm"
+    filler = rf'asm("{macro}\n.rept 66000\nfill\n.endr");'
+    assert project.build(unit(preamble=filler, a=GOOD, b="return tiny::absent(1);")).keys() == {"tfraw_b"}
+    assert call(project.shim, "a") == [42]

@@ -17,6 +17,7 @@ from tfraw_codegen.toolchain.units import Unit
 
 _SECTIONS = ("-ffunction-sections", "-fdata-sections")
 _CXX_FLAGS = ("-O1", "-ftemplate-backtrace-limit=0", "-w")
+# Collecting garbage touches every page of the precompiled prelude, which doubles the fixed cost of a unit.
 _GCC_FLAGS = ("--param=ggc-min-heapsize=1048576",)
 _CLANG_FLAGS = ("-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp")
 _GCC_UNOPTIMIZED = ("-O0", "-D__OPTIMIZE__", "-U__NO_INLINE__")  # The macros keep the precompiled prelude valid.

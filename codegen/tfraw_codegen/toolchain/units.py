@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-# Loading the precompiled prelude costs each unit about as much as 1,000 simple pieces do. Larger units waste less of
+# Loading the precompiled prelude costs each unit about as much as 700 pieces do. Larger units waste less of
 # that, but a unit is compiled again for a bad piece or any change. See docs/builds.md for the measurements.
 PIECES_PER_UNIT = 2000
 
@@ -20,7 +20,10 @@ class Piece:
 
 @dataclass(frozen=True)
 class Unit:
-    """One source file. `preamble` has the includes and helpers that its pieces need beyond the prelude."""
+    """One source file. `preamble` has the includes and helpers that its pieces need beyond the prelude.
+
+    Without `optimize`, GCC compiles the pieces about a fifth faster, and inlines nothing.
+    """
 
     name: str
     preamble: str
