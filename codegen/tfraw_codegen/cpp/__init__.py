@@ -1,0 +1,1 @@
+"""What the headers declare, free of libclang."""

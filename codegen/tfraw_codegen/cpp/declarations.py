@@ -1,0 +1,118 @@
+"""Declarations. Classes and enums are looked up by `str(type)`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tfraw_codegen.cpp.types import Builtin, Named, Type
+
+FunctionKind = Literal["function", "method", "static", "constructor"]
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    header: str  # As an #include line names it.
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.header}:{self.line}"
+
+
+NOWHERE = Place("", 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Param:
+    name: str
+    type: Type
+    default: str | None = None  # Source text.
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    name: str
+    scope: str  # A namespace, or the spelling of a class.
+    kind: FunctionKind
+    params: tuple[Param, ...]
+    result: Type
+    place: Place = NOWHERE
+    comment: str = ""
+    const: bool = False
+    virtual: bool = False
+    pure: bool = False
+    final: bool = False
+    explicit: bool = False
+    variadic: bool = False
+    protected: bool = False
+    rvalue_only: bool = False
+    is_template: bool = False
+    returns_a_field: bool = False  # Its whole body is `return field;`.
+    linker_name: str | None = None  # Set if a library has to export it.
+    call: str | None = None  # The expression to evaluate, where no header declares the function.
+    origin: Literal["header", "implicit", "template", "added", "adapter"] = "header"
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """A field, a static member or a variable in a namespace."""
+
+    name: str
+    scope: str
+    type: Type
+    static: bool = False
+    place: Place = NOWHERE
+    comment: str = ""
+    bit_field: bool = False
+    deleted_by_holder: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Base:
+    type: Named
+    virtual: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    type: Named
+    place: Place = NOWHERE
+    comment: str = ""
+    complete: bool = True
+    has_members: bool = True  # False if it was read only because another declaration mentions it.
+    bases: tuple[Base, ...] = ()
+    functions: tuple[Function, ...] = ()
+    variables: tuple[Variable, ...] = ()
+    borrowed_names: tuple[str, ...] = ()  # From `using Base::name`; an inherited constructor has this class's name.
+    stored: tuple[Type, ...] = ()  # The types of all fields and bases, private ones too.
+    uninitialized: tuple[Type, ...] = ()  # Those of them that have no initializer.
+    abstract: bool = False
+    polymorphic: bool = False
+    destructor: Literal["implicit", "public", "hidden"] = "implicit"
+    copy_constructor: Literal["implicit", "public", "hidden"] = "implicit"
+    declares_constructors: bool = False
+    binary_fields: frozenset[str] = frozenset()  # A protobuf message's `bytes` fields.
+
+
+@dataclass(frozen=True, slots=True)
+class Enum:
+    type: Named
+    underlying: Builtin
+    values: tuple[tuple[str, int], ...]
+    scoped: bool
+    place: Place = NOWHERE
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Api:
+    """All that one parse of the headers gave."""
+
+    records: dict[str, Record] = field(default_factory=dict)
+    enums: dict[str, Enum] = field(default_factory=dict)
+    functions: list[Function] = field(default_factory=list)
+    variables: list[Variable] = field(default_factory=list)
+    aliases: dict[str, Type] = field(default_factory=dict)  # Typedefs and using-declarations, by qualified name.
+    probed_types: dict[str, Type] = field(default_factory=dict)  # Types that rules spell, where they exist.
+    probed_functions: dict[str, Function] = field(default_factory=dict)
+    user_files: list[str] = field(default_factory=list)  # Included files that are neither the wheel's nor the system's.

@@ -1,0 +1,161 @@
+"""C++ types as trees, with every typedef resolved. `str(type)` is valid C++."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
+
+
+@dataclass(frozen=True, slots=True)
+class Builtin:
+    name: str
+    const: bool = False
+
+    def __str__(self) -> str:
+        return _const(self) + self.name
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    """A class or an enum. The name is qualified, without inline namespaces."""
+
+    name: str
+    args: tuple[Type, ...] = ()
+    is_enum: bool = False
+    const: bool = False
+
+    def __str__(self) -> str:
+        return _const(self) + self.name + (f"<{', '.join(map(str, self.args))}>" if self.args else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Indirect:
+    """A pointer or a reference. `owned` says that ownership travels with a raw pointer."""
+
+    target: Type
+    sigil: Literal["*", "&", "&&"]
+    owned: bool = False
+    const: bool = False
+
+    def __str__(self) -> str:
+        if isinstance(self.target, Signature | Array):
+            return f"tfraw::type<{self.target}>{self.sigil}"
+        return f"{self.target}{self.sigil}{' const' if self.const else ''}"
+
+
+@dataclass(frozen=True, slots=True)
+class Array:
+    element: Type
+    size: int | None
+    const: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.element}[{self.size or ''}]"
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    result: Type
+    params: tuple[Type, ...]
+    const: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.result}({', '.join(map(str, self.params))})"
+
+
+@dataclass(frozen=True, slots=True)
+class TemplateParameter:
+    depth: int
+    index: int
+    is_pack: bool = False
+    const: bool = False
+
+    def __str__(self) -> str:
+        return f"{_const(self)}T{self.index or ''}{'...' if self.is_pack else ''}"
+
+
+@dataclass(frozen=True, slots=True)
+class Verbatim:
+    """A value among template arguments, or a type that the model has no form for."""
+
+    text: str
+    const: bool = False
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Type = Builtin | Named | Indirect | Array | Signature | TemplateParameter | Verbatim
+_T = TypeVar("_T", bound=Type)
+
+VOID = Builtin("void")
+BOOL = Builtin("bool")
+CHAR = Builtin("char")
+INT64 = Builtin("long")
+SIZE = Builtin("unsigned long")
+
+
+def _const(type_: Type) -> str:
+    return "const " if type_.const else ""
+
+
+def with_const(type_: _T, const: bool = True) -> _T:
+    return type_ if type_.const == const else replace(type_, const=const)
+
+
+def bare(type_: _T) -> _T:
+    return with_const(type_, False)
+
+
+def const_ref(type_: Type) -> Indirect:
+    return Indirect(with_const(type_), "&")
+
+
+def referent(type_: Type) -> Type:
+    """The type behind one pointer or reference, without const."""
+    return bare(type_.target if isinstance(type_, Indirect) else type_)
+
+
+def is_pointer(type_: Type) -> bool:
+    return isinstance(type_, Indirect) and type_.sigil == "*"
+
+
+def walk(type_: Type) -> Iterator[Type]:
+    yield type_
+    match type_:
+        case Named(args=parts):
+            pass
+        case Indirect(target=part) | Array(element=part):
+            parts = (part,)
+        case Signature():
+            parts = (type_.result, *type_.params)
+        case _:
+            return
+    for part in parts:
+        yield from walk(part)
+
+
+def rewrite(type_: Type, change: Callable[[Type], Type | None]) -> Type:
+    """Replaces each part for which `change` gives a type."""
+    if (changed := change(type_)) is not None:
+        return with_const(changed) if type_.const else changed
+    match type_:
+        case Named(args=args) if args:
+            return replace(type_, args=tuple(rewrite(arg, change) for arg in args))
+        case Indirect():
+            target = rewrite(type_.target, change)
+            collapses = isinstance(target, Indirect) and target.sigil != "*"
+            return target if collapses else replace(type_, target=target)
+        case Array():
+            return replace(type_, element=rewrite(type_.element, change))
+        case Signature():
+            return Signature(rewrite(type_.result, change), tuple(rewrite(param, change) for param in type_.params))
+    return type_
+
+
+def is_dependent(type_: Type) -> bool:
+    return any(
+        isinstance(part, TemplateParameter) or (isinstance(part, Verbatim) and "type-parameter-" in part.text)
+        for part in walk(type_)
+    )

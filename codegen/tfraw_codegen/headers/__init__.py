@@ -1,0 +1,1 @@
+"""The header reader: the only package that imports libclang."""

@@ -1,0 +1,123 @@
+"""Reads one function or variable, with the parts that only its source text shows."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from clang import cindex
+from clang.cindex import AccessSpecifier, Cursor, CursorKind, RefQualifierKind
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.declarations import Function, FunctionKind, Param, Place, Variable
+from tfraw_codegen.headers.parse import MAIN_FILE, cursor_test, kind_of
+from tfraw_codegen.headers.type_reader import TypeReader
+
+_is_inline = cursor_test("clang_Cursor_isFunctionInlined")
+_is_variadic = cursor_test("clang_Cursor_isVariadic")
+_C_COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
+_COMMENT_MARKS = re.compile(r"^\s*(/{2,}[!<]? ?|/\*+[!<]? ?|\*(?!/) ?)|\s*\*+/\s*$", re.MULTILINE)
+_SHORT_BODY = re.compile(rb"[\w\s]*\{([^{}]{0,400})\}")
+_RETURNS_A_FIELD = re.compile(r"\s*return [&*]?\w+;\s*")
+
+
+class MemberReader:
+    def __init__(self, type_reader: TypeReader, include_dirs: Sequence[Path], main_source: str) -> None:
+        self._types = type_reader
+        self._include_dirs = [f"{os.path.normpath(folder)}/" for folder in include_dirs]
+        self.defined_later: set[int] = set()  # Hashes of methods whose body follows their class.
+        self.header_name = functools.cache(self._header_name)
+        self.source = functools.cache(
+            lambda path: main_source.encode() if path == MAIN_FILE else Path(path).read_bytes()
+        )
+
+    def _header_name(self, path: str) -> str:
+        path = os.path.normpath(path)
+        return next((path.removeprefix(folder) for folder in self._include_dirs if path.startswith(folder)), path)
+
+    def place(self, cursor: Cursor) -> Place:
+        location = cursor.location
+        return Place(self.header_name(location.file.name) if location.file else "", location.line)
+
+    def text(self, cursor: Cursor) -> str:
+        extent = cursor.extent
+        start = extent.start
+        return self.source(start.file.name)[start.offset : extent.end.offset].decode(errors="replace")
+
+    def short_body(self, cursor: Cursor) -> str:
+        """The body of a function, if it follows at once and has no inner block. libclang skips bodies."""
+        end = cursor.extent.end
+        match = end.file and _SHORT_BODY.match(self.source(end.file.name), end.offset)
+        return match[1].decode(errors="replace") if match else ""
+
+    def function(self, cursor: Cursor, scope: str, in_class: bool) -> Function:
+        is_template = kind_of(cursor) == CursorKind.FUNCTION_TEMPLATE
+        cursor_kind = cindex.conf.lib.clang_getTemplateCursorKind(cursor) if is_template else cursor._kind_id
+        kind: FunctionKind = "function"
+        if cursor_kind == CursorKind.CONSTRUCTOR.value:
+            kind = "constructor"
+        elif in_class:
+            kind = "static" if cursor.is_static_method() else "method"
+        virtual = kind == "method" and cursor.is_virtual_method()
+        children = list(cursor.get_children()) if is_template or virtual else []
+        parameters = [c for c in children if kind_of(c) == CursorKind.PARM_DECL] or cursor.get_arguments()
+        result = types.VOID if kind == "constructor" else self._types.read(cursor.result_type)
+        name = cursor.spelling
+        if cursor_kind == CursorKind.CONVERSION_FUNCTION.value:
+            name = f"operator {result}"
+        inline = is_template or bool(_is_inline(cursor))
+        from_library = not (inline or virtual or cursor.hash in self.defined_later)
+        return Function(
+            name=name.partition("<")[0] if kind == "constructor" else name,
+            scope=scope,
+            kind=kind,
+            params=tuple(self._param(parameter, index) for index, parameter in enumerate(parameters)),
+            result=result,
+            place=self.place(cursor),
+            comment=comment(cursor),
+            const=kind == "method" and cursor.is_const_method(),
+            virtual=virtual,
+            pure=virtual and cursor.is_pure_virtual_method(),
+            final=any(kind_of(child) == CursorKind.CXX_FINAL_ATTR for child in children),
+            explicit=self._is_explicit(cursor, is_template),
+            variadic=bool(_is_variadic(cursor)),
+            protected=cursor.access_specifier == AccessSpecifier.PROTECTED,
+            rvalue_only=kind == "method" and cursor.type.get_ref_qualifier() == RefQualifierKind.RVALUE,
+            is_template=is_template,
+            returns_a_field=inline and not virtual and bool(_RETURNS_A_FIELD.fullmatch(self.short_body(cursor))),
+            linker_name=cursor.mangled_name if from_library else None,
+        )
+
+    def _is_explicit(self, cursor: Cursor, is_template: bool) -> bool:
+        return "explicit " in self.text(cursor) if is_template else bool(cursor.is_explicit_method())
+
+    def _param(self, cursor: Cursor, index: int) -> Param:
+        _, equals, default = _C_COMMENT.sub("", self.text(cursor)).partition("=")
+        has_default = equals and any(
+            (kind := kind_of(c)) is None or kind.is_expression() for c in cursor.get_children()
+        )
+        name = cursor.spelling or f"arg{index}"
+        return Param(name, self._types.read_parameter(cursor.type), " ".join(default.split()) if has_default else None)
+
+    def variable(self, cursor: Cursor, scope: str, deleted_by_holder: bool = False) -> Variable:
+        static = kind_of(cursor) == CursorKind.VAR_DECL
+        return Variable(
+            name=cursor.spelling,
+            scope=scope,
+            type=self._types.read(cursor.type),
+            static=static,
+            place=self.place(cursor),
+            comment=comment(cursor),
+            bit_field=not static and cursor.is_bitfield(),
+            deleted_by_holder=deleted_by_holder,
+        )
+
+
+def comment(cursor: Cursor) -> str:
+    try:
+        return _COMMENT_MARKS.sub("", cursor.raw_comment or "").strip()
+    except UnicodeDecodeError as error:  # The bindings decode strictly; a comment is not worth failing for.
+        return _COMMENT_MARKS.sub("", bytes(error.object).decode(errors="replace")).strip()

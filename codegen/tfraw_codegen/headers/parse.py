@@ -1,0 +1,75 @@
+"""Runs libclang on the headers, followed by one line for each probe."""
+
+from __future__ import annotations
+
+import ctypes
+from dataclasses import dataclass
+from pathlib import Path
+
+from clang import cindex
+
+from tfraw_codegen.errors import UserError
+from tfraw_codegen.headers.request import HeaderRequest
+
+PROBE_NAMESPACE = "tfraw_probe"
+MAIN_FILE = "/tfraw-headers.cc"
+_KEEP_GOING = 0x200
+_FLAGS = ("-xc++", "-nostdinc", "-w", "-ferror-limit=0", "-fno-spell-checking", "-fparse-all-comments")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    unit: cindex.TranslationUnit
+    source: str
+    probes: dict[int, str]  # The probes that compiled, by line.
+
+
+def parse(request: HeaderRequest) -> Parsed:
+    lines = [f'#include "{header}"' for header in request.includes]
+    lines += [f"namespace {name} {{}}" for name in request.lookup_namespaces]
+    lines += [f"namespace {PROBE_NAMESPACE} {{", *(f"using namespace {name};" for name in request.lookup_namespaces)]
+    probes = {}
+    for pattern, texts in (("using p{} = {};", request.type_probes), ("auto p{}{};", request.function_probes)):
+        for text in texts:
+            lines.append(pattern.format(len(lines), " ".join(text.split())))
+            probes[len(lines)] = text
+    lines.append("}")
+
+    source = "\n".join(lines)
+    arguments = [*_FLAGS, *request.flags, *(f"-I{path}" for path in request.include_dirs)]
+    arguments += [f"-isystem{path}" for path in request.system_dirs]
+    options = cindex.TranslationUnit.PARSE_SKIP_FUNCTION_BODIES | _KEEP_GOING
+    unit = cindex.Index.create().parse(MAIN_FILE, arguments, [(MAIN_FILE, source)], options)
+
+    for diagnostic in unit.diagnostics:
+        if diagnostic.severity < cindex.Diagnostic.Error:
+            continue
+        places = [note.location for note in (diagnostic, *diagnostic.children)]
+        in_main_file = [place.line for place in places if place.file and place.file.name == MAIN_FILE]
+        if failed := [line for line in in_main_file if line > len(request.includes)]:
+            for line in failed:
+                probes.pop(line, None)
+        elif not _is_compiler_header(places[0], request):
+            where = f"{places[0].file}:{places[0].line}: " if places[0].file and not in_main_file else ""
+            raise UserError(f"a header does not parse: {where}{diagnostic.spelling}")
+    return Parsed(unit, source, probes)
+
+
+def _is_compiler_header(place: cindex.SourceLocation, request: HeaderRequest) -> bool:
+    """g++'s intrinsics use builtins that clang lacks. No binding depends on them."""
+    return bool(place.file) and any(Path(place.file.name).parent == folder for folder in request.system_dirs)
+
+
+def cursor_test(name: str) -> ctypes._NamedFuncPointer:
+    """A libclang predicate on cursors that the Python bindings leave out."""
+    function: ctypes._NamedFuncPointer = getattr(cindex.conf.lib, name)
+    function.argtypes = [cindex.Cursor]
+    function.restype = ctypes.c_uint
+    return function
+
+
+def kind_of(cursor: cindex.Cursor) -> cindex.CursorKind | None:
+    try:
+        return cursor.kind
+    except ValueError:  # libclang knows more kinds than its bindings do.
+        return None

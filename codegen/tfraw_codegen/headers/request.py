@@ -1,0 +1,23 @@
+"""What the header reader is asked for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class HeaderRequest:
+    includes: tuple[str, ...]  # Parsed, in this order.
+    selected: tuple[str, ...]  # Everything that these declare is read.
+    names: tuple[str, ...]  # Unqualified names of more classes and functions to read, wherever they are declared.
+    followed_bases: tuple[str, ...]  # A mentioned class that derives from one of these is read whole.
+    foreign_namespaces: tuple[str, ...]  # Never searched, and their templates are not read.
+    lookup_namespaces: tuple[str, ...]  # In scope for the probes.
+    type_probes: tuple[str, ...]
+    function_probes: tuple[str, ...]  # Each is `(parameters) -> result`.
+    flags: tuple[str, ...]
+    include_dirs: tuple[Path, ...]
+    system_dirs: tuple[Path, ...]
+    stable_dirs: tuple[Path, ...]  # Their contents follow from `identity`.
+    identity: str

@@ -1,0 +1,135 @@
+"""Turns libclang's types into the model's."""
+
+from __future__ import annotations
+
+import re
+
+from clang import cindex
+from clang.cindex import AccessSpecifier, Cursor, CursorKind, TypeKind
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.types import Array, Builtin, Indirect, Named, Signature, TemplateParameter, Type, Verbatim
+from tfraw_codegen.headers.parse import cursor_test, kind_of
+
+RECORD_KINDS = (CursorKind.CLASS_DECL, CursorKind.STRUCT_DECL, CursorKind.UNION_DECL)
+_TEMPLATE_PARAMETER = re.compile(r"(const )?type-parameter-(\d+)-(\d+)")
+_BUILTIN_KIND_IDS = range(TypeKind.VOID.value, TypeKind.NULLPTR.value + 1)
+# Dependent types show these defaults and others do not, which would give one type two spellings.
+_DEFAULT_ARGUMENTS = {"std::allocator", "std::char_traits", "std::default_delete", "std::equal_to", "std::less"}
+_is_inline_namespace = cursor_test("clang_Cursor_isInlineNamespace")
+
+
+def scope_name(cursor: Cursor) -> str:
+    """The qualified name of a namespace or a class."""
+    kind = kind_of(cursor)
+    if kind == CursorKind.TRANSLATION_UNIT:
+        return ""
+    outer = scope_name(cursor.semantic_parent)
+    transparent = kind in (CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
+    if transparent or (kind == CursorKind.NAMESPACE and _is_inline_namespace(cursor)):
+        return outer
+    return qualify(outer, cursor.spelling)
+
+
+def qualify(scope: str, name: str) -> str:
+    return f"{scope}::{name}" if scope else name
+
+
+class TypeReader:
+    def __init__(self) -> None:
+        self._known: dict[int, Type] = {}
+        self.declarations: dict[str, Cursor] = {}  # By spelling, and for templates by name too.
+
+    def read(self, clang_type: cindex.Type) -> Type:
+        identity = clang_type.data[0]
+        if identity not in self._known:
+            canonical = clang_type.get_canonical()
+            type_ = self._convert(canonical)
+            is_const = canonical.is_const_qualified()
+            if is_const and isinstance(type_, Array):
+                type_ = Array(types.with_const(type_.element), type_.size)
+            self._known[identity] = types.with_const(type_) if is_const else type_
+        return self._known[identity]
+
+    def read_parameter(self, clang_type: cindex.Type) -> Type:
+        type_ = types.bare(self.read(clang_type))
+        if isinstance(type_, Array):
+            return Indirect(type_.element, "*")
+        return Indirect(type_, "*") if isinstance(type_, Signature) else type_
+
+    def _convert(self, type_: cindex.Type) -> Type:
+        if type_._kind_id in _BUILTIN_KIND_IDS:
+            return Builtin(re.sub(r"\b(const|volatile) ", "", type_.spelling))
+        try:
+            kind = type_.kind
+        except ValueError:
+            return Verbatim(type_.spelling)
+        if kind == TypeKind.POINTER:
+            return Indirect(self.read(type_.get_pointee()), "*")
+        if kind in (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE):
+            return Indirect(self.read(type_.get_pointee()), "&" if kind == TypeKind.LVALUEREFERENCE else "&&")
+        if kind in (TypeKind.CONSTANTARRAY, TypeKind.INCOMPLETEARRAY):
+            size = type_.get_array_size()
+            return Array(self.read(type_.get_array_element_type()), size if size > 0 else None)
+        if kind == TypeKind.FUNCTIONPROTO and not type_.is_function_variadic():
+            return Signature(self.read(type_.get_result()), tuple(map(self.read_parameter, type_.argument_types())))
+        spelling = type_.spelling
+        if spelling.endswith("...") and (match := _TEMPLATE_PARAMETER.match(spelling)):
+            return TemplateParameter(int(match[2]), int(match[3]), is_pack=True)
+        if match := _TEMPLATE_PARAMETER.fullmatch(spelling):
+            return TemplateParameter(int(match[2]), int(match[3]))
+        if kind in (TypeKind.RECORD, TypeKind.ENUM, TypeKind.UNEXPOSED):
+            return self._named(type_, spelling.removeprefix("const "), kind == TypeKind.ENUM)
+        return Verbatim(spelling)
+
+    def _named(self, type_: cindex.Type, spelling: str, is_enum: bool) -> Type:
+        declaration = type_.get_declaration()
+        kind = kind_of(declaration)
+        if kind not in (*RECORD_KINDS, CursorKind.ENUM_DECL, CursorKind.CLASS_TEMPLATE) or not _can_name(declaration):
+            return Verbatim(spelling)
+        name = scope_name(declaration)
+        arguments: list[Type] = []
+        for index, text in enumerate(_argument_texts(spelling)):
+            argument = type_.get_template_argument_type(index)
+            if argument.kind != TypeKind.INVALID:
+                arguments.append(self.read(argument))
+            elif type_.get_num_template_arguments() < 0:  # A template's own name, inside it.
+                arguments.append(TemplateParameter(0, index))
+            else:
+                arguments.append(Verbatim(text))
+        while len(arguments) > 1 and isinstance(last := arguments[-1], Named) and last.name in _DEFAULT_ARGUMENTS:
+            arguments.pop()
+        if spelling.endswith(">") and not arguments:
+            return Verbatim(spelling)
+        named = Named(name, tuple(arguments), is_enum)
+        self.declarations.setdefault(name if kind == CursorKind.CLASS_TEMPLATE else str(named), declaration)
+        return named
+
+
+def _can_name(declaration: Cursor) -> bool:
+    """Whether code outside can spell it by names alone."""
+    if not declaration.spelling.isidentifier():
+        return False
+    if declaration.access_specifier in (AccessSpecifier.PRIVATE, AccessSpecifier.PROTECTED):
+        return False
+    parent = declaration.semantic_parent
+    kind = kind_of(parent)
+    if kind in RECORD_KINDS:
+        return parent.type.get_num_template_arguments() < 0 and _can_name(parent)
+    if kind == CursorKind.NAMESPACE:
+        return _can_name(parent)
+    return kind in (CursorKind.TRANSLATION_UNIT, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
+
+
+def _argument_texts(spelling: str) -> list[str]:
+    """The template arguments that clang prints, which leaves out the defaulted ones."""
+    if not spelling.endswith(">"):
+        return []
+    texts, depth = [""], 0
+    for character in spelling[spelling.index("<") + 1 : -1]:
+        depth += (character in "<([") - (character in ">)]")
+        if character == "," and depth == 0:
+            texts.append("")
+        else:
+            texts[-1] += character
+    return [text.strip() for text in texts if text.strip()]
