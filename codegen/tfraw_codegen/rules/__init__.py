@@ -1,0 +1,1 @@
+"""Rules: what headers cannot say. `docs/rules.md` describes the format."""

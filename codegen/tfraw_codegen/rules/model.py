@@ -1,0 +1,116 @@
+"""The rules format."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import msgspec
+
+FORMAT = 1
+
+Texts = tuple[str, ...]
+Role = Literal[
+    "string", "bytes", "string_view", "bytes_view", "number", "complex", "status", "status_or", "unique_ptr",
+    "shared_ptr", "optional", "variant", "tuple", "pair", "vector", "stable_vector", "array_view", "span",
+    "initializer_list", "map", "stable_map", "set", "function", "uncopyable",
+]  # fmt: skip
+
+
+class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+class Rule(_Table, frozen=True, kw_only=True):
+    versions: str = ""  # A range such as ">=2.16".
+    optional: bool = False  # Matching nothing is expected in some releases.
+    origin: str = ""  # Filled in by the loader.
+
+
+class ClassRule(Rule, frozen=True, kw_only=True):
+    """Also the sum of all rules for one class. The last four keys do not pass to derived classes."""
+
+    match: Texts = ()
+    skip: str | None = None
+    release: str | None = None
+    points_to: Texts | None = None
+    copies: Literal["value", "independent"] | None = None
+    owned_by_root: bool | None = None
+    copyable: bool | None = None
+    quick: bool | None = None
+    require: Texts = ()
+    on_failure: str | None = None
+    message: bool | None = None
+    listed_as: Texts = ()
+    converts_from: str | None = None
+    mixin: str | None = None
+    subclassable: bool | None = None
+
+
+class MemberRule(Rule, frozen=True, kw_only=True):
+    """Also the sum of all rules for one member."""
+
+    match: Texts = ()
+    params: str | None = None
+    returns: str | None = None
+    skip: str | None = None
+    internal: bool | None = None
+    rename: str | None = None
+    result: Literal["owned", "borrowed", "static"] | None = None
+    binary: bool | None = None
+    nullable: Texts = ()
+    takes: Texts = ()
+    releases: Texts = ()
+    destroys: Texts = ()
+    keeps: Texts | None = None
+    invalidates: Texts = ()
+    tag: str | None = None
+    invalidates_tags: Texts = ()
+    quick: bool | None = None
+    unchecked: bool | None = None
+    before: Texts = ()
+    after: Texts = ()
+    call: str | None = None
+    hazard: str | None = None
+    listed_as: Texts = ()
+
+
+class TemplateRule(Rule, frozen=True, kw_only=True):
+    match: Texts
+    types: Texts
+    params: str | None = None
+
+
+class AddRule(Rule, frozen=True, kw_only=True):
+    name: str
+    params: str
+    call: str
+    owner: str | None = msgspec.field(default=None, name="class")
+    result: str | None = None
+    adapter: bool = False
+    comment: str = ""
+    for_each: dict[str, str] = {}
+
+
+class Surface(_Table, frozen=True, kw_only=True):
+    headers: tuple[str | Texts, ...] = ()  # A list gives the places that one header has had.
+    includes: Texts = ()
+    searched: Texts = ()
+    names: Texts = ()
+    essentials: Texts = ()
+    followed_bases: Texts = ()
+    foreign_namespaces: Texts = ()
+    lookup_namespaces: Texts = ()
+
+
+class Rules(_Table, frozen=True, kw_only=True):
+    format: int = FORMAT
+    surface: Surface = Surface()
+    namespaces: dict[str, str] = {}
+    types: dict[Role, Texts] = {}
+    names: dict[str, str] = {}
+    aliases: dict[str, str] = {}
+    needs: dict[str, Texts] = {}
+    classes: tuple[ClassRule, ...] = msgspec.field(default=(), name="class")
+    members: tuple[MemberRule, ...] = msgspec.field(default=(), name="member")
+    templates: tuple[TemplateRule, ...] = msgspec.field(default=(), name="template")
+    additions: tuple[AddRule, ...] = msgspec.field(default=(), name="add")
