@@ -1,0 +1,1 @@
+"""Lowering: from declarations and rules to one call plan for each function."""

@@ -1,0 +1,296 @@
+"""Lowers a selection of the API, and every class that it turns out to need."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import replace
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.declarations import NOWHERE, Function, Record
+from tfraw_codegen.cpp.types import Indirect, Named
+from tfraw_codegen.lower import containers
+from tfraw_codegen.lower.additions import added_functions
+from tfraw_codegen.lower.calls import lower_member, owner_key, python_name
+from tfraw_codegen.lower.catalog import SPAN_ROLES, Catalog
+from tfraw_codegen.lower.context import Context
+from tfraw_codegen.lower.member import Member, declaration_of
+from tfraw_codegen.lower.members import accessors, as_method, class_members, function_members
+from tfraw_codegen.lower.naming import PREFIX, flat, join, operator_sign
+from tfraw_codegen.lower.plan import BasePlan, Bindings, Call, ClassPlan, EnumPlan, Omission, OmissionKind, Unsupported
+from tfraw_codegen.lower.plumbing import plumbing
+from tfraw_codegen.lower.selection import Selection
+from tfraw_codegen.lower.subclasses import forwarder_of
+from tfraw_codegen.rules.book import CONSTRUCTOR, matches
+
+
+def lower(catalog: Catalog, selection: Selection) -> Bindings:
+    return _Lowerer(catalog, selection).run()
+
+
+class _Lowerer:
+    def __init__(self, catalog: Catalog, selection: Selection) -> None:
+        self._catalog = catalog
+        self._context = Context(catalog)
+        self._namer = self._context.namer
+        self._selection = selection
+        self._exact = {path for path in selection.paths if "*" not in path}
+        self._patterns = [path for path in selection.paths if "*" in path]
+        self._added = added_functions(catalog)
+        self._classes: dict[str, ClassPlan] = {}
+        self._enums: dict[str, EnumPlan] = {}
+        self._omissions: list[Omission] = []
+        self._symbols: dict[str, Call] = {}
+        self._type_names = {PREFIX + flat(self._namer.key(r.type)) for r in catalog.records.values() if not r.type.args}
+        self._queued: set[Named] = set()
+        self._queue: deque[tuple[Named, str]] = deque()
+        self._free = self._attach_operators()
+        self._whole = self._selected_classes()
+
+    def run(self) -> Bindings:
+        api = self._catalog.api
+        by_header: dict[str, list[Named | Member]] = {}
+        for record in self._catalog.records.values():
+            if record.type in self._whole:
+                by_header.setdefault(record.place.header, []).append(record.type)
+        for enum in api.enums.values():
+            if self._is_selected(enum.place.header, self._namer.key(enum.type)) or self._is_nested_in_whole(enum.type):
+                by_header.setdefault(enum.place.header, []).append(enum.type)
+        variables = [m for v in api.variables for m in accessors(self._catalog, v, None)]
+        for member in function_members(self._catalog, self._free, None) + variables:
+            path = join(self._namer.path(member.function.scope), member.function.name)
+            is_added = member.function.origin in ("added", "adapter") and self._selection.follows_mentions
+            if is_added or self._is_selected(member.function.place.header, path):
+                by_header.setdefault(member.function.place.header, []).append(member)
+
+        functions = []
+        for header, entries in by_header.items():
+            functions += self._lower_members([entry for entry in entries if isinstance(entry, Member)])
+            self._context.mentioned += [entry for entry in entries if isinstance(entry, Named)]
+            self._drain(header)
+        self._context.mentioned += [
+            t for t in self._namer.chosen if isinstance(t, Named) and self._is_wanted_by_name(t)
+        ]
+        self._drain("tfraw_shim/containers.h")
+        return Bindings(
+            classes=self._classes,
+            enums=self._enums,
+            functions=tuple(functions),
+            invokers=self._context.invokers,
+            aliases=self._aliases(),
+            omissions=tuple(self._omissions),
+            counted_headers=self._selection.headers,
+        )
+
+    def _is_selected(self, header: str, path: str) -> bool:
+        return header in self._selection.headers or path in self._exact or matches(self._patterns, path)
+
+    def _is_wanted_by_name(self, type_: Named) -> bool:
+        is_container = self._catalog.role(type_) in containers.MIXINS
+        return is_container and (self._selection.follows_mentions or self._is_selected("", self._namer.key(type_)))
+
+    def _is_nested_in_whole(self, type_: Named) -> bool:
+        outer = self._catalog.records.get(type_.name.rpartition("::")[0])
+        return outer is not None and outer.type in self._whole
+
+    def _selected_classes(self) -> set[Named]:
+        catalog = self._catalog
+        readable = [r for r in catalog.records.values() if r.has_members and not catalog.rule(r.type).skip]
+        readable = [record for record in readable if catalog.role(record.type) in (None, "status", "uncopyable")]
+        self._whole = set()
+        for record in readable:  # An outer class comes before its nested ones.
+            is_selected = self._is_selected(record.place.header, self._namer.key(record.type))
+            is_followed = self._selection.follows_mentions or self._is_nested_in_whole(record.type)
+            if is_selected or (is_followed and not record.type.args):
+                self._whole |= {record.type, *catalog.ancestors(record.type)}
+        return self._whole & {record.type for record in readable}
+
+    def _attach_operators(self) -> list[Function]:
+        """Moves free operators to the classes that they are for, and returns the other free functions."""
+        free = []
+        for function in (*self._catalog.api.functions, *self._added.get(None, ())):
+            operands = [types.referent(param.type) for param in function.params[: 1 + (function.name == "operator<<")]]
+            owner = next((t for t in operands if isinstance(t, Named) and self._has_members(t)), None)
+            if operator_sign(function.name) and owner and not function.is_template:
+                self._added.setdefault(owner, []).append(as_method(function, owner))
+            else:
+                free.append(function)
+        return free
+
+    def _has_members(self, type_: Named) -> bool:
+        record = self._catalog.record(type_)
+        return record is not None and record.has_members
+
+    def _drain(self, area: str) -> None:
+        """Plans every class that was mentioned. One without a selected header of its own is filed under `area`."""
+        while self._context.mentioned or self._queue:
+            for type_ in self._context.mentioned:
+                if type_ not in self._queued:
+                    self._queued.add(type_)
+                    self._queue.append((type_, area))
+            self._context.mentioned.clear()
+            if self._queue:
+                type_, filed_under = self._queue.popleft()
+                self._plan_enum(type_, filed_under) if type_.is_enum else self._plan_class(type_, filed_under)
+
+    def _plan_enum(self, type_: Named, area: str) -> None:
+        enum, scalar, key = self._catalog.api.enums[str(type_)], self._context.scalar(type_), self._namer.key(type_)
+        area = enum.place.header if enum.place.header in self._selection.headers else area
+        if scalar:
+            self._enums[key] = EnumPlan(key, str(type_), area, scalar.c, enum.values, enum.scoped, enum.comment)
+
+    def _plan_class(self, type_: Named, area: str) -> None:
+        catalog = self._catalog
+        role, record, rule = catalog.role(type_), catalog.record(type_), catalog.rule(type_)
+        if role in containers.MIXINS:
+            plan = self._assemble(type_, None, area, containers.container_members(catalog, type_))
+            mixins = (f"tfraw.mixins.containers:{containers.MIXINS[role or '']}",)
+            self._classes[plan.key] = replace(plan, role=role or "", mixins=mixins, converts_from="")
+            return
+        assert record is not None
+        is_followed = record.has_members and (rule.message or type_.args)
+        if type_ not in self._whole and not is_followed:
+            plan = self._assemble(type_, record, area, None)
+            self._classes[plan.key] = plan
+            return
+        area = record.place.header if type_ in self._whole else area
+        plan = self._assemble(type_, record, area, class_members(catalog, record, self._added.get(type_, [])))
+        if rule.message:
+            prefix = f"{type_.name}::"
+            self._context.mentioned += [e.type for e in catalog.api.enums.values() if e.type.name.startswith(prefix)]
+        self._classes[plan.key] = (
+            replace(plan, subclass=self._plan_subclass(record, plan)) if rule.subclassable else plan
+        )
+
+    def _plan_subclass(self, record: Record, base: ClassPlan) -> str | None:
+        try:
+            forwarder = forwarder_of(self._context, record)
+        except Unsupported as problem:
+            what = f"a subclass of {record.type}"
+            self._omissions.append(
+                Omission(base.key, "Subclass", "", what, record.place, "unsupported", str(problem), "", "implicit")
+            )
+            return None
+        self._queued.add(forwarder.record.type)
+        plan = self._assemble(forwarder.record.type, forwarder.record, base.area, forwarder.members)
+        self._classes[plan.key] = replace(
+            plan, cpp_preamble=forwarder.cpp, overrides=forwarder.overrides, role="subclass"
+        )
+        return plan.key
+
+    def _assemble(self, type_: Named, record: Record | None, area: str, members: list[Member] | None) -> ClassPlan:
+        catalog, key = self._catalog, self._namer.key(type_)
+        rule = catalog.rule(type_)
+        calls = self._lower_members(members or [])
+        calls += [call for call in plumbing(self._context, type_, members is not None) if self._claim(call)]
+        bases = [
+            base
+            for base in (record.bases if record else ())
+            if catalog.record(base.type) and not catalog.rule(base.type).skip
+        ]
+        names = {call.name for call in calls}
+        mixins = [rule.mixin] if rule.mixin and members is not None else []
+        if record and {"begin", "end"} <= names:
+            mixins.append("tfraw.mixins.containers:Range")
+        is_quick = rule.quick or (record is None and not any(call.releases_gil for call in calls))
+        flags = {
+            "MAY_BLOCK": not is_quick,
+            "VALUE_LIKE": record is None or rule.copies is not None,
+            "INDEPENDENT": rule.copies == "independent",
+            "ROOT_OWNED": rule.owned_by_root,
+        }
+        copy_symbol = self._namer.symbol(key, CONSTRUCTOR, (types.const_ref(type_),))
+        return ClassPlan(
+            key=key,
+            cpp_name=str(type_),
+            area=area,
+            place=record.place if record else NOWHERE,
+            comment=record.comment if record else "",
+            bases=tuple(BasePlan(self._namer.key(base.type), base.virtual) for base in bases),
+            mixins=tuple(mixins),
+            flags=tuple(name for name, is_set in flags.items() if is_set),
+            whole=members is not None,
+            counted=record is not None and record.place.header in self._selection.headers and not type_.args,
+            listed_as=rule.listed_as,
+            converts_from=(rule.converts_from or "_Message" * bool(rule.message))
+            if self._context.converts(type_)
+            else None,
+            copy_symbol=copy_symbol if copy_symbol in self._symbols else None,
+            calls=tuple(calls),
+        )
+
+    def _lower_members(self, members: list[Member]) -> list[Call]:
+        calls = []
+        plain = {self._likeness(m.function) for m in members if not self._is_variation(m.function) and not m.rule.skip}
+        for member in members:
+            function, rule = member.function, member.rule
+            if rule.skip:
+                self._omit(member, "internal" if rule.internal else "unsupported", rule.skip)
+            elif function.is_template:
+                self._omit(member, "template", "it is a template, and no rule instantiates it")
+            elif self._is_variation(function) and self._likeness(function) in plain:
+                self._omit(member, "twin", "an overload that takes the same values is bound")
+            else:
+                calls += self._lower_member(member)
+        return calls
+
+    def _lower_member(self, member: Member) -> list[Call]:
+        try:
+            if member.owner is None and operator_sign(member.function.name):
+                raise Unsupported("it is an operator on a type that has no class")
+            lowered = lower_member(self._context, member)
+        except Unsupported as problem:
+            self._omit(member, "unsupported", str(problem))
+            return []
+        claimed = [call for call in lowered if self._claim(call)]
+        if not claimed and member.function.origin == "header":
+            first = self._symbols.get(lowered[0].symbol)
+            is_twin = first is not None and (first.owner, first.name) == (lowered[0].owner, lowered[0].name)
+            self._omit(
+                member,
+                "twin" if is_twin else "unsupported",
+                f"{lowered[0].symbol} already stands for another declaration",
+            )
+        return claimed
+
+    def _claim(self, call: Call) -> bool:
+        return call.symbol not in self._type_names and self._symbols.setdefault(call.symbol, call) is call
+
+    def _is_variation(self, function: Function) -> bool:
+        """An overload for temporaries or for braces, which Python cannot tell from the ordinary one."""
+        return function.rvalue_only or any(
+            (isinstance(param.type, Indirect) and param.type.sigil == "&&")
+            or self._catalog.role(types.referent(param.type)) == "initializer_list"
+            for param in function.params
+        )
+
+    def _likeness(self, function: Function) -> tuple[object, ...]:
+        def likeness(type_: types.Type) -> object:
+            target = type_ if types.is_pointer(type_) else types.referent(type_)
+            is_list = isinstance(target, Named) and self._catalog.role(target) in SPAN_ROLES
+            return (types.bare(target.args[0]),) if isinstance(target, Named) and is_list else target
+
+        return (function.scope, function.name, function.explicit, *(likeness(param.type) for param in function.params))
+
+    def _omit(self, member: Member, kind: OmissionKind, reason: str) -> None:
+        function = member.function
+        try:
+            name = python_name(self._context, member)
+        except Unsupported:
+            name = function.name
+        declaration = member.declaration or declaration_of(function)
+        owner = owner_key(self._context, member)
+        self._omissions.append(
+            Omission(
+                owner, name, function.name, declaration, function.place, kind, reason, declaration, function.origin
+            )
+        )
+
+    def _aliases(self) -> dict[str, str]:
+        aliases = dict(self._catalog.book.rules.aliases)
+        for name, type_ in self._catalog.api.aliases.items():
+            if isinstance(type_, Named) and self._catalog.role(type_) in SPAN_ROLES:
+                type_ = self._context.carrier(type_)
+            if isinstance(type_, Named) and types.bare(type_) in self._queued:
+                aliases[self._namer.path(name)] = self._namer.key(type_)
+        known = self._classes.keys() | self._enums.keys()
+        return {path: key for path, key in aliases.items() if path not in known and key in known}

@@ -1,0 +1,170 @@
+"""Converters for calls in the other direction: C++ calls a C function pointer, behind which Python may stand."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.types import Indirect, Named, Signature, Type
+from tfraw_codegen.lower import scalars
+from tfraw_codegen.lower.catalog import STRING_ROLES
+from tfraw_codegen.lower.context import Context, hint_of, input_hint_of
+from tfraw_codegen.lower.plan import Argument, CType, Invoker, Result, Slot, Unsupported
+from tfraw_codegen.lower.results import Origin, convert_result
+
+# Parameter types that only generated constructors have.
+CALLBACK = "tfraw::Callback"  # Of a signature: a function pointer, its context, and the context's release.
+KEEPER = "tfraw::Keeper"  # A context and its release.
+_DURING_THE_CALL = Origin("_scope")
+
+
+@dataclass(frozen=True)
+class Reply:
+    """How a callback's result travels in. In both templates `$` stands for the value."""
+
+    type: CType
+    cpp: str
+    py: str
+    hint: str
+
+
+def callback_argument(context: Context, type_: Named, name: str, local: str) -> Argument:
+    keeper_slots = (Slot("context", scalars.ADDRESS), Slot("release", scalars.RELEASE))
+    keeper = "tfraw::Keeper(c_context, c_release)"
+    if type_.name == KEEPER:
+        values = (local, "_RELEASE_CONTEXT")
+        setup = f"{local} = _context({name})"
+        return Argument(
+            name, keeper_slots, f"auto {name} = {keeper};", name, setup, values, "object", "object", "moved"
+        )
+
+    (signature,) = type_.args
+    assert isinstance(signature, Signature)
+    lifts = [_lifted(context, param) for param in signature.params]
+    reply = _reply(context, signature.result)
+    c_type = _pointer_to(reply.type, (scalars.ADDRESS, *(lift.type for lift in lifts), scalars.ERROR_SLOT))
+    carried = context.catalog.role(signature.result) in ("status", "status_or") or bool(_reports(context, signature))
+    invoker = _register(context, f"_invoke_{context.namer.token(signature)}", lifts, reply, carried)
+    return Argument(
+        name=name,
+        slots=(Slot(name, c_type), *keeper_slots),
+        cpp_setup=f"auto {name} = {_lambda(context, signature, lifts, reply, keeper, name)};",
+        cpp_value=f"std::move({name})",
+        py_setup=f"{local}, {local}_context = _callback({name}, {invoker})",
+        py_values=(local, f"{local}_context", "_RELEASE_CONTEXT"),
+        accepts="callable",
+        hint=_hint(lifts, reply),
+    )
+
+
+def _lambda(context: Context, signature: Signature, lifts: list[Result], reply: Reply, keeper: str, name: str) -> str:
+    params = ", ".join(f"{param} a{index}" for index, param in enumerate(signature.params))
+    values = [
+        lift.cpp.replace("$", f"a{index}" if isinstance(param, Indirect) else f"std::move(a{index})")
+        for index, (param, lift) in enumerate(zip(signature.params, lifts, strict=True))
+    ]
+    crossing = f"keeper.cross({', '.join(['failure', 'call', *values])})"
+    lines = ["tfraw::Failure failure;"]
+    if reply.type == scalars.VOID:
+        lines += [f"{crossing};", "if (!failure) return;"]
+    else:
+        lines += [f"auto reply = {crossing};", f"if (!failure) return {reply.cpp.replace('$', 'reply')};"]
+    lines += [*_reports(context, signature), f"return failure.result<{signature.result}>();"]
+    body = "".join(f"\n  {line}" for line in lines)
+    captures = f'keeper = {keeper}, call = TFRAW_NOT_NULL(c_{name}, "{name}")'
+    return f"[{captures}]({params}) -> {signature.result} {{{body}\n}}"
+
+
+def _reports(context: Context, signature: Signature) -> list[str]:
+    """Statements that put a failure into the arguments that the rules say can take one."""
+    statements = []
+    for index, param in enumerate(signature.params):
+        if isinstance(param, Indirect) and isinstance(param.target, Named) and not param.target.const:
+            report = context.catalog.rule(param.target).on_failure or ""
+            subject = f"(*a{index})" if param.sigil == "*" else f"a{index}"
+            statements += [f"{report.replace('$self', subject).replace('$failure', 'failure')};"] * bool(report)
+    return statements
+
+
+def function_pointer(context: Context, signature: Signature) -> tuple[CType, str, str]:
+    """A plain C function pointer, whose parameters cross unchanged. Gives its type, invoker and hint."""
+    if not all(
+        isinstance(t, Indirect) or t == types.VOID or context.scalar(t) for t in (signature.result, *signature.params)
+    ):
+        raise Unsupported(f"the function pointer {signature} passes an object by value")
+    lifts = [_lifted_as_is(context, param) for param in signature.params]
+    reply = _reply(context, signature.result)
+    c_type = replace(_pointer_to(reply.type, tuple(lift.type for lift in lifts)), cpp=str(Indirect(signature, "*")))
+    return c_type, _register(context, f"_invoke_c_{context.namer.token(signature)}", lifts, reply), _hint(lifts, reply)
+
+
+def _lifted(context: Context, param: Type) -> Result:
+    if isinstance(param, Indirect) and param.sigil == "&&":
+        lift = convert_result(context, param.target, _DURING_THE_CALL)
+        return replace(lift, cpp=lift.cpp.replace("$", "std::move($)"))
+    lift = convert_result(context, param, _DURING_THE_CALL)
+    if context.catalog.role(types.referent(param)) == "status_or":
+        raise Unsupported("a callback takes a StatusOr")
+    return lift
+
+
+def _lifted_as_is(context: Context, param: Type) -> Result:
+    if param == Indirect(types.with_const(types.CHAR), "*"):
+        return Result(scalars.TEXT, "$", "_c_text($)", "str", "string")
+    lift = convert_result(
+        context, Indirect(param.target, "*") if isinstance(param, Indirect) else param, _DURING_THE_CALL
+    )
+    if lift.kind == "string":
+        raise Unsupported(f"a function pointer takes {param}")
+    return lift
+
+
+def _reply(context: Context, type_: Type) -> Reply:
+    type_ = types.bare(type_)
+    role = context.catalog.role(type_)
+    if type_ == types.VOID:
+        return Reply(scalars.VOID, "$", "None", "object")
+    if scalar := context.scalar(type_):
+        c_type = context.enum_type(type_) if isinstance(type_, Named) else scalar.c_type
+        return Reply(c_type, f"static_cast<{type_}>($)", f"_number_reply($, {scalar.name!r})", scalar.hint)
+    if isinstance(type_, Indirect) and type_.sigil == "*":
+        if not isinstance(type_.target, Named) or type_.target.is_enum:
+            return Reply(context.raw_pointer(type_), "$", "_address_reply($, _entry)", "_p.Pointer | int | None")
+        key, function = context.mention(type_.target), "_moved_reply" if type_.owned else "_pointer_reply"
+        return Reply(context.handle(type_.target), "$", f"{function}($, {key!r}, _entry)", f"{hint_of(key)} | None")
+    if not isinstance(type_, Named):
+        raise Unsupported(f"a callback returns {type_}")
+    if role in STRING_ROLES:
+        return Reply(scalars.STRING, f"tfraw::take_string<{type_}>($)", "_string_reply($)", "_Text")
+    if role == "status_or":
+        return _reply(context, type_.args[0])
+    if role == "unique_ptr":
+        return replace(_reply(context, Indirect(type_.args[0], "*", owned=True)), cpp=f"{type_}($)")
+    key = context.mention(type_)
+    if not context.catalog.is_copyable(type_):
+        return Reply(context.handle(type_), "tfraw::take($)", f"_moved_reply($, {key!r}, _entry)", hint_of(key))
+    hint = (
+        f"{hint_of(key)} | None"
+        if role == "status"
+        else input_hint_of(key)
+        if context.converts(type_)
+        else hint_of(key)
+    )
+    return Reply(context.handle(type_), "tfraw::take($)", f"_value_reply($, {key!r}, _entry)", hint)
+
+
+def _pointer_to(result: CType, params: tuple[CType, ...]) -> CType:
+    c = f"{result.c} (*@)({', '.join(param.c for param in params) or 'void'})"
+    cpp = f"tfraw::type<{result.cpp}({', '.join(param.cpp for param in params)})>*"
+    return CType(c, cpp, "p", callback=(result, *params))
+
+
+def _register(context: Context, name: str, lifts: list[Result], reply: Reply, carried: bool = False) -> str:
+    codes = reply.type.code + "".join(lift.type.code for lift in lifts)
+    arguments = tuple(lift.py_last.replace("$", lift.py).replace("$", f"_{index}") for index, lift in enumerate(lifts))
+    context.invokers[name] = Invoker(name, codes, arguments, reply.py, carried)
+    return name
+
+
+def _hint(lifts: list[Result], reply: Reply) -> str:
+    return f"_Callable[[{', '.join(lift.hint for lift in lifts)}], {reply.hint}]"

@@ -1,0 +1,279 @@
+"""Lowers one member to its call plans: one, and one more for each default that only C++ can supply."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.declarations import Function, Param
+from tfraw_codegen.cpp.types import Indirect, Named, Type
+from tfraw_codegen.lower import callbacks, keeping
+from tfraw_codegen.lower.arguments import Site, convert_argument
+from tfraw_codegen.lower.catalog import COLLECTION_ROLES, SPAN_ROLES
+from tfraw_codegen.lower.context import Context
+from tfraw_codegen.lower.defaults import python_default
+from tfraw_codegen.lower.keeping import Keep, Source
+from tfraw_codegen.lower.member import RECEIVER, Member, declaration_of, selected, with_ownership
+from tfraw_codegen.lower.naming import flat, identifier, join, operator_sign
+from tfraw_codegen.lower.plan import Argument, Call, Result, Slot, Unsupported
+from tfraw_codegen.lower.results import ITSELF, Origin, convert_result
+from tfraw_codegen.lower.thunk import thunk_body
+from tfraw_codegen.rules.book import CONSTRUCTOR
+
+_COUNT = re.compile(r"n|len|length|size|count|n[a-z]+s|num_\w+|\w+_(len|length|size)|max_\w+")
+_ACCESSOR_SUFFIX = {"getter": "_get", "setter": "_set", "constant": "_get"}
+
+
+def lower_member(context: Context, member: Member) -> list[Call]:
+    function = with_ownership(context.catalog, member.function, member.rule)
+    if function.variadic:
+        raise Unsupported("it takes C varargs")
+    defaults = [python_default(context, param) for param in function.params]
+    pairs = list(zip(function.params, defaults, strict=True))
+    cuts = [index for index, (param, default) in enumerate(pairs) if param.default and default is None]
+    calls, first_problem = [], None
+    for count in (len(pairs), *reversed(cuts)):
+        required = max((cut + 1 for cut in cuts if cut < count), default=0)
+        usable = [None] * required + defaults[required:count]
+        noted = len(context.mentioned)
+        try:
+            calls.append(_Lowering(context, member, replace(function, params=function.params[:count]), usable).call())
+        except Unsupported as problem:
+            del context.mentioned[noted:]
+            first_problem = first_problem or problem
+    if first_problem and not calls:
+        raise first_problem
+    return calls
+
+
+def owner_key(context: Context, member: Member) -> str:
+    return context.namer.key(member.owner) if member.owner else context.namer.path(member.function.scope)
+
+
+def python_name(context: Context, member: Member) -> str:
+    function = member.function
+    if function.kind == "constructor":
+        return "__init__"
+    return member.rule.rename or context.namer.method_name(function, len(function.params))
+
+
+class _Lowering:
+    def __init__(self, context: Context, member: Member, function: Function, defaults: list[str | None]) -> None:
+        self._context = context
+        self._catalog = context.catalog
+        self._member = member
+        self._rule = member.rule
+        self._function = function
+        self._defaults = defaults
+        self._owner = member.owner
+        self._names = {param.name: _parameter_name(param.name) for param in function.params}
+        self._sources = {
+            param.name: Source(self._names[param.name], f"_{index}", param.type)
+            for index, param in enumerate(function.params)
+        }
+        if function.kind == "method" and member.owner:
+            receiver = Indirect(types.with_const(member.owner, function.const), "&")
+            self._sources = {RECEIVER: Source("self", "_self", receiver)} | self._sources
+
+    def _picked(self, selectors: tuple[str, ...]) -> list[Source]:
+        names = selected(self._catalog, selectors, self._function)
+        return [source for name, source in self._sources.items() if name in names]
+
+    def call(self) -> Call:
+        function, member, rule = self._function, self._member, self._rule
+        result = self._result()
+        keeps = self._keeps(result)
+        held = {keep.source.name for _, kept in keeps for keep in kept if keep.mode == "hold"}
+        arguments = tuple(self._argument(index, param, held) for index, param in enumerate(function.params))
+        receiver = self._receiver()
+        owner, name = owner_key(self._context, member), python_name(self._context, member)
+        symbol_name = CONSTRUCTOR if function.kind == "constructor" else self._symbol_name()
+        symbol_types = () if member.kind else tuple(param.type for param in function.params)
+        class_rule = self._catalog.rule(self._owner) if self._owner else None
+        is_quick = (
+            rule.quick if rule.quick is not None else function.returns_a_field or (class_rule and class_rule.quick)
+        )
+        released = self._picked(rule.releases)
+        return Call(
+            symbol=self._context.namer.symbol(owner, symbol_name, symbol_types, function.const and not member.kind),
+            kind=member.kind or function.kind,
+            owner=owner,
+            name=name,
+            cpp_name=function.name,
+            declaration=member.declaration or declaration_of(function),
+            place=function.place,
+            receiver=receiver,
+            arguments=arguments,
+            result=result,
+            cpp_body=thunk_body(self._catalog, replace(member, function=function), receiver, arguments, result),
+            py_after=self._python_after(join(owner, name), arguments, keeps),
+            comment=function.comment,
+            releases_gil=not is_quick,
+            implicit=self._is_implicit(),
+            py_instead=f"_release({released[0].name})" if released else "",
+            origin=function.origin,
+            linker_name=function.linker_name,
+            hazard=rule.hazard or "",
+            member=member.declaration or declaration_of(member.function),
+            listed_as=rule.listed_as,
+        )
+
+    def _symbol_name(self) -> str:
+        name = self._context.namer.method_name(self._function, len(self._function.params))
+        name = self._function.name if operator_sign(self._function.name) is None else name
+        return name + _ACCESSOR_SUFFIX.get(self._member.kind or "", "")
+
+    def _is_implicit(self) -> bool:
+        function = self._function
+        if function.kind != "constructor":
+            return operator_sign(function.name) == str(function.result) and not function.explicit
+        takes_one = bool(function.params) and all(default is not None for default in self._defaults[1:])
+        return takes_one and not function.explicit and types.referent(function.params[0].type) != self._owner
+
+    def _receiver(self) -> Argument | None:
+        if RECEIVER not in self._sources or self._owner is None:
+            return None
+        const = self._function.const
+        target, key = types.with_const(self._owner, const), self._context.namer.key(self._owner)
+        return Argument(
+            name="self",
+            slots=(Slot("self", self._context.handle(target)),),
+            cpp_setup=f'{target}& self = *TFRAW_NOT_NULL(c_self, "self");',
+            cpp_value="self",
+            py_setup=f"_self = self._{'c' if const else 'm'}_{flat(key)}",
+            py_values=("_self",),
+            accepts=f"{'const' if const else 'mutable'} {key}",
+            hint="",
+            ownership="moved" if RECEIVER in self._rule.takes else "borrowed",
+        )
+
+    def _argument(self, index: int, param: Param, held: set[str]) -> Argument:
+        source = self._sources[param.name]
+        following = self._function.params[index + 1 : index + 2]
+        counts = [p for p in following if _COUNT.fullmatch(p.name) and isinstance(p.type, types.Builtin)]
+        site = Site(
+            name=source.name,
+            local=source.local,
+            nullable=self._defaults[index] == "None" or source in self._picked(self._rule.nullable),
+            stored=source.name in held,
+            count=self._names[counts[0].name] if counts else None,
+            parent=self._parent(),
+        )
+        argument = convert_argument(self._context, param.type, site)
+        is_kept = site.stored and argument.ownership == "borrowed"
+        return replace(argument, default=self._defaults[index], ownership="kept" if is_kept else argument.ownership)
+
+    def _parent(self) -> str:
+        """What borrowed values lie in: the receiver, or else the first object that is passed by address."""
+        if self._rule.result == "static":
+            return "None"
+        for source in self._sources.values():
+            target = source.type.target if isinstance(source.type, Indirect) else None
+            is_object = isinstance(target, Named) and not target.is_enum and not self._is_passed_as_value(target)
+            if source.local == "_self" or is_object:
+                return source.local
+        return "None"
+
+    def _is_passed_as_value(self, type_: Type) -> bool:
+        role = self._catalog.role(type_)
+        return role is not None and role not in (*COLLECTION_ROLES, *SPAN_ROLES, "shared_ptr")
+
+    def _result(self) -> Result:
+        function, member = self._function, self._member
+        if member.returns_self:
+            return ITSELF
+        if function.kind == "constructor" and self._owner:
+            made = convert_result(self._context, Indirect(self._owner, "*", owned=True), Origin())
+            return replace(made, py=f"_adopt(self, {self._context.namer.key(self._owner)!r}, $)", nullable=False)
+        origin = Origin(self._parent(), self._rule.tag, member.follows_self)
+        result = convert_result(self._context, function.result, origin)
+        is_chained = isinstance(function.result, Indirect) and function.result.target == self._owner
+        if is_chained and function.kind == "method" and not function.const and result.ownership == "borrowed":
+            return replace(result, py=f"self if $ == _self.address else {result.py}")
+        return result
+
+    def _keeps(self, result: Result) -> list[tuple[str, list[Keep]]]:
+        """Each sink, as Python source for its wrapper or Ref, with what it keeps."""
+        function, catalog, member = self._function, self._catalog, self._member
+        sources = [s for s in self._sources.values() if not _is_keeper(s.type)]
+        arguments = [source for source in sources if source.local != "_self"]
+        own = "self._p" if function.kind == "constructor" else "_self"
+        if member.stores:
+            kept = [k for name, key in member.stores for k in keeping.kept_by_slot(catalog, self._sources[name], key)]
+            return [(own, kept)]
+
+        sinks: list[tuple[str, Type]] = []
+        if function.kind == "constructor" and self._owner:
+            sinks.append((own, self._owner))
+        elif result.kind == "object" and result.ownership == "owned":
+            sinks.append(("_result", self._made_type(function.result)))
+        for source in arguments:
+            if isinstance(source.type, Indirect) and not source.type.target.const:
+                target = source.type.target
+                if (isinstance(target, Indirect) and target.owned) or catalog.role(target) == "unique_ptr":
+                    sinks.append((f"{source.local}_filled", self._made_type(target)))
+                elif catalog.role(target) in COLLECTION_ROLES or self._is_value_class(target):
+                    sinks.append((source.local, target))
+        changes_receiver = function.kind == "method" and not function.const and self._owner is not None
+
+        if self._rule.keeps is not None:
+            chosen = [Keep(source, "hold") for source in self._picked(self._rule.keeps)]
+            holder = sinks[0][0] if sinks else self._parent()
+            return [(holder, chosen)] if holder != "None" else []
+        keeps = [
+            (sink, keeping.kept_by_new_object(catalog, type_, [s for s in sources if s.local != sink], function.name))
+            for sink, type_ in sinks
+        ]
+        if changes_receiver and self._owner:
+            stored = [source for source in arguments if source.local not in dict(sinks) or operator_sign(function.name)]
+            keeps.append((own, keeping.kept_by_receiver(catalog, self._owner, stored, function.name)))
+        return keeps
+
+    def _is_value_class(self, type_: Type) -> bool:
+        return isinstance(type_, Named) and not type_.is_enum and self._catalog.rule(type_).copies is not None
+
+    def _made_type(self, type_: Type) -> Type:
+        """The class of the owning wrapper that stands for a result."""
+        type_ = types.referent(type_)
+        role = self._catalog.role(type_)
+        if isinstance(type_, Named) and role in ("status_or", "unique_ptr"):
+            return self._made_type(type_.args[0])
+        return self._context.carrier(type_) if isinstance(type_, Named) and role in SPAN_ROLES else type_
+
+    def _python_after(
+        self, path: str, arguments: tuple[Argument, ...], keeps: list[tuple[str, list[Keep]]]
+    ) -> tuple[str, ...]:
+        rule = self._rule
+        changed = repr(f"was invalidated by {path}()")
+        before_keeps = [line for argument in arguments for line in argument.py_after if "_fill(" in line]
+        lines = list(before_keeps)
+        for sink, kept in keeps:
+            if kept and (sink == "_result" or sink.endswith("_filled")):
+                lines.append("if _result is not None:" if sink == "_result" else f"for _made in {sink}:")
+                lines += [f"    {keep.statement('_result._p' if sink == '_result' else '_made._p')}" for keep in kept]
+            elif kept and sink not in ("_self", "self._p"):
+                lines += [f"if {sink}:", *(f"    {keep.statement(sink)}" for keep in kept)]
+            else:
+                lines += [keep.statement(sink) for keep in kept]
+        lines += [line for argument in arguments for line in argument.py_after if line not in before_keeps]
+
+        new_owner = next((sink for sink, _ in keeps if not sink.endswith("_filled")), "None")
+        moved = [a.name for a in arguments if a.accepts.startswith("move ")] + [RECEIVER] * (RECEIVER in rule.takes)
+        lines += [f"_moved({name}, {new_owner if name != RECEIVER else None})" for name in moved]
+        lines += [f"_invalidate({source.local}, {changed})" for source in self._picked(rule.invalidates)]
+        if rule.invalidates_tags and RECEIVER in self._sources:
+            lines.append(f"_self.invalidate({changed}, {rule.invalidates_tags!r})")
+        gone = repr(f"was destroyed by {path}()")
+        lines += [f"_destroyed({source.local}, {gone})" for source in self._picked(rule.destroys)]
+        return (*lines, *(line.replace("$reason", changed) for line in self._member.py_after))
+
+
+def _parameter_name(name: str) -> str:
+    """Generated locals start with an underscore, so no parameter may."""
+    name = identifier(name.lstrip("_") if name.lstrip("_")[:1].isalpha() else f"arg{name}")
+    return "self_" if name == "self" else name
+
+
+def _is_keeper(type_: Type) -> bool:
+    return isinstance(type_, Named) and type_.name in (callbacks.CALLBACK, callbacks.KEEPER)

@@ -1,0 +1,140 @@
+"""Answers questions about types: their role, rules, ancestors, and what C++ allows with them."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.declarations import Api, Record
+from tfraw_codegen.cpp.types import Array, Indirect, Named, Type, Verbatim
+from tfraw_codegen.rules.book import RuleBook
+from tfraw_codegen.rules.model import ClassRule
+
+STRING_ROLES = ("string", "bytes")
+VIEW_ROLES = ("string_view", "bytes_view")
+SPAN_ROLES = ("span", "initializer_list")
+SEQUENCE_ROLES = ("vector", "stable_vector", "array_view")
+MAP_ROLES = ("map", "stable_map")
+BOX_ROLES = ("optional", "variant", "shared_ptr", "complex")  # Python sees their contents.
+COLLECTION_ROLES = (*SEQUENCE_ROLES, *MAP_ROLES, "set", "pair", "tuple", "optional", "variant")
+SYNTHETIC_ROLES = (*COLLECTION_ROLES, "shared_ptr", "complex", "function")
+ANYTHING = "*"  # In a reach: a pointer whose target cannot be told.
+CHARACTERS = "char"
+
+
+class Catalog:
+    def __init__(self, api: Api, book: RuleBook) -> None:
+        self.api = api
+        self.book = book
+        self.records = dict(api.records)
+        self._roles = {name: role for role, names in book.rules.types.items() for name in names}
+        self._visiting: set[Type] = set()
+        self.rule = functools.cache(self._rule)
+        self.owners = functools.cache(self._owners)
+        self.is_copyable = functools.cache(self._is_copyable)
+        self.reach = functools.cache(self._reach)
+
+    def role(self, type_: Type) -> str | None:
+        return self._roles.get(type_.name) if isinstance(type_, Named) else None
+
+    def record(self, type_: Type) -> Record | None:
+        return self.records.get(str(types.bare(type_)))
+
+    def short_name(self, type_: Named) -> str:
+        return self.book.short(type_.name)
+
+    def ancestors(self, type_: Named) -> Iterator[Named]:
+        record = self.record(type_)
+        for base in record.bases if record else ():
+            yield base.type
+            yield from self.ancestors(base.type)
+
+    def _owners(self, type_: Named) -> tuple[str, ...]:
+        """The short names of a class and its ancestors."""
+        return tuple(map(self.short_name, (type_, *self.ancestors(type_))))
+
+    def _rule(self, type_: Named) -> ClassRule:
+        record = self.record(type_)
+        bases = [self.rule(base.type) for base in record.bases] if record else []
+        return self.book.for_class(self.short_name(type_), bases)
+
+    def parts(self, type_: Named) -> tuple[Type, ...]:
+        """A container's element types, without its hashers and sizes."""
+        role = self.role(type_)
+        count = len(type_.args) if role in ("tuple", "variant") else 2 if role in (*MAP_ROLES, "pair") else 1
+        return type_.args[:count]
+
+    def is_polymorphic(self, type_: Named) -> bool:
+        return any((record := self.record(t)) and record.polymorphic for t in (type_, *self.ancestors(type_)))
+
+    def _is_copyable(self, type_: Type) -> bool:
+        if isinstance(type_, Array):
+            return self.is_copyable(type_.element)
+        if not isinstance(type_, Named) or type_.is_enum:
+            return True
+        type_ = types.bare(type_)
+        role, record = self.role(type_), self.record(type_)
+        if role in ("unique_ptr", "uncopyable") or self.rule(type_).copyable is False:
+            return False
+        if role in (*COLLECTION_ROLES, "status_or"):
+            return self._all_copyable(type_, self.parts(type_))
+        if role or record is None:
+            return True
+        if record.copy_constructor != "implicit" or not record.complete:
+            return record.copy_constructor == "public"
+        # A destructor beside raw pointers and no copy constructor: a copy would free them twice.
+        frees_twice = record.destructor != "implicit" and any(map(types.is_pointer, record.stored))
+        return (not frees_twice or self.rule(type_).copyable is True) and self._all_copyable(type_, record.stored)
+
+    def _all_copyable(self, whole: Type, parts: tuple[Type, ...]) -> bool:
+        if whole in self._visiting:
+            return True
+        self._visiting.add(whole)
+        try:
+            return all(map(self.is_copyable, parts))
+        finally:
+            self._visiting.discard(whole)
+
+    def _reach(self, type_: Type) -> frozenset[str]:
+        """The short names of what a value of this type can point to without owning it."""
+        found: set[str] = set()
+        seen: set[Type] = set()
+        pending = [types.bare(type_)]
+        while pending:
+            if (part := types.bare(pending.pop())) not in seen:
+                seen.add(part)
+                pending += self._inspect(part, found)
+        return frozenset(found)
+
+    def _inspect(self, type_: Type, found: set[str]) -> tuple[Type, ...]:
+        """Adds what the type itself points to, and returns the types that it contains."""
+        role = self.role(type_)
+        if isinstance(type_, Array):
+            return (type_.element,)
+        if isinstance(type_, Indirect) or role in SPAN_ROLES:
+            target = types.bare(type_.target if isinstance(type_, Indirect) else type_.args[0])  # type: ignore[union-attr]
+            found.add(self.pointee_name(target) if role is None else role or "")
+            return (target,) if role else ()
+        if role in VIEW_ROLES:
+            found.add(CHARACTERS)
+        elif isinstance(type_, Verbatim) and not type_.text[:1].isdigit():
+            found.add(ANYTHING)
+        elif isinstance(type_, Named) and not type_.is_enum and role != "function":
+            record, declared = self.record(type_), self.rule(type_).points_to
+            if declared is not None:
+                found.update(declared)
+            elif role or record is None:
+                return self.parts(type_) if role else ()
+            elif record.complete:
+                if record.abstract:
+                    found.add(ANYTHING)
+                return record.stored
+            else:
+                found.add(ANYTHING)
+        return ()
+
+    def pointee_name(self, target: Type) -> str:
+        if isinstance(target, Named):
+            return self.short_name(target)
+        return ANYTHING if target == types.VOID or isinstance(target, Verbatim) else str(target)

@@ -1,0 +1,176 @@
+"""The members of the standard library's templates, which are described here instead of being read from headers.
+
+Names with an underscore are private in Python, where the mixins in `tfraw.mixins.containers` build the public methods on them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.declarations import Function, Param, Variable
+from tfraw_codegen.cpp.types import BOOL, INT64, SIZE, VOID, Indirect, Named, Signature, Type
+from tfraw_codegen.lower import callbacks
+from tfraw_codegen.lower.catalog import MAP_ROLES, SEQUENCE_ROLES, STRING_ROLES, VIEW_ROLES, Catalog
+from tfraw_codegen.lower.member import Member
+from tfraw_codegen.lower.members import accessors
+from tfraw_codegen.rules.model import MemberRule
+
+MIXINS = {
+    "vector": "Vector", "stable_vector": "Vector", "array_view": "ArrayView", "map": "Map", "stable_map": "Map",
+    "set": "Set", "pair": "Pair", "tuple": "Tuple", "optional": "Optional", "variant": "Variant",
+    "shared_ptr": "Shared", "complex": "Complex", "function": "Function", "string": "String", "bytes": "String",
+}  # fmt: skip
+_RESTRUCTURE = "_self.restructure($reason)"
+_BYTES_VIEW = Named("tfraw::bytes_view", (Named("std::basic_string_view", (types.CHAR,)),))
+
+
+def container_members(catalog: Catalog, type_: Named) -> list[Member]:
+    return list(_Container(catalog, type_).members())
+
+
+class _Container:
+    def __init__(self, catalog: Catalog, type_: Named) -> None:
+        self._catalog = catalog
+        self._type = type_
+        self._role = catalog.role(type_) or ""
+        self._parts = catalog.parts(type_)
+        # Destroying an object can wait for threads that need the GIL. Plain values are safe with it held.
+        self._is_quick = self._role != "function" and all(map(self._is_plain, self._parts))
+
+    def _is_plain(self, part: Type) -> bool:
+        if not isinstance(part, Named) or part.is_enum:
+            return True
+        role = self._catalog.role(part)
+        if role in (None, "function", "unique_ptr", "shared_ptr"):
+            return role is None and bool(self._catalog.rule(types.bare(part)).quick)
+        return all(map(self._is_plain, self._catalog.parts(part)))
+
+    def members(self) -> Iterator[Member]:
+        role = self._role
+        if role != "array_view":
+            yield self._constructor()
+            if self._catalog.is_copyable(self._type):
+                yield self._constructor(other=types.const_ref(self._type))
+        if role in (*SEQUENCE_ROLES, *MAP_ROLES, "set", *STRING_ROLES):
+            yield self._reader("size", SIZE, "tfraw::size_of($self)")
+        if role in SEQUENCE_ROLES:
+            yield from self._sequence()
+        elif role in (*MAP_ROLES, "set"):
+            yield from self._keyed()
+        elif role in ("pair", "tuple", "complex"):
+            yield from self._fixed()
+        elif role in ("optional", "variant"):
+            yield from self._choice()
+        else:
+            yield from {"shared_ptr": self._shared, "function": self._function}.get(role, self._string)()
+
+    def _member(self, name: str, result: Type, call: str | None, const: bool, **params: Type) -> Member:
+        listed = tuple(Param(param, type_) for param, type_ in params.items())
+        function = Function(name, str(self._type), "method", listed, result, const=const, call=call, origin="implicit")
+        return Member(function, self._type, MemberRule(quick=const or self._is_quick, nullable=("value",)))
+
+    def _reader(self, name: str, result: Type, call: str, **params: Type) -> Member:
+        member = self._member(name, result, call, const=True, **params)
+        return replace(member, follows_self=isinstance(result, Indirect) and result.sigil == "&")
+
+    def _writer(self, name: str, call: str, after: str = "", slot: str | None = None, /, **params: Type) -> Member:
+        member = self._member(name, VOID, call, const=False, **params)
+        stores = tuple((param, slot if param == "value" else None) for param in params if param in ("key", "value"))
+        return replace(member, returns_self=True, stores=stores, py_after=(after,) * bool(after))
+
+    def _constructor(self, call: str | None = None, explicit: bool = True, **params: Type) -> Member:
+        member = self._member(self._type.name.rpartition("::")[2], VOID, call, const=False, **params)
+        stores = tuple((param, repr(param)) for param in params if param != "other" and self._role != "function")
+        rule = MemberRule(quick=True, nullable=tuple(params) if self._role != "shared_ptr" else ())
+        function = replace(member.function, kind="constructor", explicit=explicit)
+        return replace(member, function=function, stores=stores, rule=rule)
+
+    def _input(self, part: Type) -> Type:
+        part = types.bare(part)
+        is_view = self._catalog.role(part) in VIEW_ROLES
+        by_reference = isinstance(part, Named) and not part.is_enum and not is_view and self._catalog.is_copyable(part)
+        return types.const_ref(part) if by_reference else part
+
+    def _output(self, part: Type) -> Type:
+        return Indirect(part, "&") if isinstance(part, Named) and not part.is_enum else part
+
+    def _sequence(self) -> Iterator[Member]:
+        (element,) = self._parts if self._role != "array_view" else (self._view_element(),)
+        value = self._input(element)
+        yield self._reader("_get", self._output(element), "tfraw::element($self, $i)", i=INT64)
+        has_parts = isinstance(element, Named) and not element.is_enum
+        replaced = "_self.invalidate($reason)" * has_parts
+        if not element.const or self._role != "array_view":
+            slot = "(i, _self.root.epoch)"
+            yield self._writer("_put", "tfraw::put($self, $i, $value)", replaced, slot, i=INT64, value=value)
+        if self._role != "array_view":
+            grown = _RESTRUCTURE * (self._role == "vector")
+            yield self._writer("push_back", "tfraw::append($self, $value)", grown, value=value)
+            yield self._writer("resize", "tfraw::resize($self, $n)", _RESTRUCTURE, n=INT64)
+            yield self._writer("_erase", "tfraw::erase($self, $first, $last)", _RESTRUCTURE, first=INT64, last=INT64)
+
+    def _view_element(self) -> Type:
+        """Eigen's `TensorMap<Tensor<T, ...>>` keeps its element type one level down."""
+        tensor = self._type.args[0]
+        assert isinstance(tensor, Named)
+        return tensor.args[0]
+
+    def _keyed(self) -> Iterator[Member]:
+        key = self._input(self._parts[0])
+        keys = Named("std::vector", (types.bare(self._parts[0]),))
+        yield self._reader("count", SIZE, "$self.count($key)", key=key)
+        yield self._reader("_keys", keys, f"tfraw::keys_of<{keys}>($self)")
+        yield replace(self._writer("erase", "$self.erase($key)", _RESTRUCTURE, key=key), stores=())
+        yield self._writer("_clear", "$self.clear()", _RESTRUCTURE)
+        if self._role == "set":
+            yield self._writer("insert", "$self.insert($key)", key=key)
+            return
+        value = self._parts[1]
+        grown = _RESTRUCTURE * (self._role == "map")
+        yield self._reader("_at", self._output(value), "tfraw::value_at($self, $key)", key=key)
+        yield self._writer("_add", "tfraw::add_default($self, $key)", grown, key=key)
+        yield self._writer(
+            "_put", "tfraw::assign($self, $key, $value)", _RESTRUCTURE, key=key, value=self._input(value)
+        )
+
+    def _fixed(self) -> Iterator[Member]:
+        parts = self._parts * 2 if self._role == "complex" else self._parts
+        names = ("first", "second") if self._role == "pair" else tuple(f"item{i}" for i in range(len(parts)))
+        yield self._constructor(**{name: self._input(part) for name, part in zip(names, parts, strict=True)})
+        for index, (name, part) in enumerate(zip(names, parts, strict=True)):
+            if self._role == "pair":
+                for member in accessors(self._catalog, Variable(name, str(self._type), part), self._type):
+                    yield replace(member, function=replace(member.function, origin="implicit"))
+            else:
+                call = f"std::get<{index}>($self)" if self._role == "tuple" else f"$self.{('real', 'imag')[index]}()"
+                yield self._reader(f"_get{index}", self._output(part), call)
+
+    def _choice(self) -> Iterator[Member]:
+        is_optional = self._role == "optional"
+        yield self._reader("index", INT64, "$self.has_value() ? 0 : -1" if is_optional else "$self.index()")
+        for index, part in enumerate(self._parts):
+            place = "std::in_place" if is_optional else f"std::in_place_index<{index}>"
+            yield self._constructor(f"new {self._type}({place}, $value)", explicit=False, value=self._input(part))
+            call = "$self.value()" if is_optional else f"std::get<{index}>($self)"
+            yield self._reader(f"_get{index}", self._output(part), call)
+
+    def _shared(self) -> Iterator[Member]:
+        pointer = Indirect(self._parts[0], "*")
+        call = f"new {self._type}(tfraw::share($object, $keeper))"
+        yield replace(self._constructor(call, object=pointer, keeper=Named(callbacks.KEEPER)), stores=())
+        yield self._reader("get", pointer, "$self.get()")
+
+    def _function(self) -> Iterator[Member]:
+        (signature,) = self._parts
+        assert isinstance(signature, Signature)
+        yield self._constructor(function=Named(callbacks.CALLBACK, (signature,)))
+        yield self._reader("empty", BOOL, "!$self")
+        params = {f"arg{index}": param for index, param in enumerate(signature.params)}
+        call = self._member("call", signature.result, "tfraw::callable($self)($_all)", const=True, **params)
+        yield replace(call, rule=MemberRule(quick=False))
+
+    def _string(self) -> Iterator[Member]:
+        yield self._reader("getStringBytes", _BYTES_VIEW, "std::string_view($self.data(), $self.size())")
+        yield self._writer("putString", "$self.assign($text.data(), $text.size())", text=_BYTES_VIEW.args[0])

@@ -1,0 +1,118 @@
+"""What all converters share, and the record of which classes their results mention."""
+
+from __future__ import annotations
+
+import functools
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.types import Builtin, Indirect, Named, Type
+from tfraw_codegen.lower import scalars
+from tfraw_codegen.lower.catalog import STRING_ROLES, SYNTHETIC_ROLES, Catalog
+from tfraw_codegen.lower.naming import PREFIX, Namer, flat, operator_sign
+from tfraw_codegen.lower.plan import CType, Invoker, Unsupported
+from tfraw_codegen.lower.scalars import SCALARS, Scalar
+
+_DEFAULT_CARRIER = "std::vector"
+_BOOL_CARRIER = "tfraw::BoolVector"  # std::vector<bool> is not contiguous.
+
+
+class Context:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.namer = Namer(catalog)
+        self.mentioned: list[Named] = []
+        self.invokers: dict[str, Invoker] = {}
+        self.converts = functools.cache(self._converts)
+        self._conversion_targets = {
+            types.referent(function.result)
+            for record in catalog.records.values()
+            for function in record.functions
+            if operator_sign(function.name) == str(function.result) and not function.explicit
+        }
+        self._carriers = {
+            type_.args[0]: type_
+            for type_ in self.namer.chosen
+            if isinstance(type_, Named) and catalog.role(type_) == "vector" and type_.name != "std::list"
+        }
+
+    def mention(self, type_: Named) -> str:
+        """Notes that a class or an enum needs bindings, and gives its key."""
+        type_ = types.bare(type_)
+        catalog = self.catalog
+        if types.is_dependent(type_):
+            raise Unsupported(f"{type_} depends on a template parameter")
+        if not type_.is_enum:
+            if reason := catalog.rule(type_).skip:
+                raise Unsupported(f"{catalog.short_name(type_)}: {reason}")
+            if catalog.role(type_) not in (*SYNTHETIC_ROLES, *STRING_ROLES) and not catalog.record(type_):
+                raise Unsupported(f"no converter for {type_.name}")
+        self.mentioned.append(type_)
+        return self.namer.key(type_)
+
+    def scalar(self, type_: Type) -> Scalar | None:
+        """The arithmetic type that stands for `type_` in C."""
+        if isinstance(type_, Named) and type_.is_enum:
+            type_ = self.catalog.api.enums[str(types.bare(type_))].underlying
+        return SCALARS.get(type_.name) if isinstance(type_, Builtin) else None
+
+    def enum_type(self, type_: Named) -> CType:
+        scalar = self.scalar(type_)
+        if scalar is None:
+            raise Unsupported(f"no converter for the enum {type_.name}")
+        key = self.mention(type_)
+        return CType(PREFIX + flat(key), scalar.c, scalar.code, key)
+
+    def handle(self, type_: Named, stars: str = "*") -> CType:
+        """A pointer to an object, which C sees as an opaque struct."""
+        key = self.mention(type_)
+        return CType(f"{'const ' * type_.const}{PREFIX}{flat(key)}{stars}", f"{type_}{stars}", "p", key)
+
+    def raw_pointer(self, pointer: Indirect) -> CType:
+        """A pointer to anything but an object, as near as C can spell it."""
+        depth, target = "*", pointer.target
+        while isinstance(target, Indirect):
+            depth, target = f"*{' const' * target.const}{depth}", target.target
+        cpp = str(Indirect(pointer.target, "*"))
+        if isinstance(target, Named) and not target.is_enum:
+            handle = self.handle(target, depth)
+            return CType(handle.c, cpp, "p", handle.class_key)
+        scalar = self.scalar(target)
+        if scalar is None and types.bare(target) != types.VOID:
+            raise Unsupported(f"no converter for {pointer}")
+        return CType(f"{'const ' * target.const}{(scalar or scalars.VOID).c}{depth}", cpp, "p")
+
+    def carrier(self, span: Named) -> Named:
+        """The vector that stands for a span on the C side: the one that the rules name, if there is one."""
+        element = types.bare(span.args[0])
+        if element == types.BOOL:
+            return Named(_BOOL_CARRIER, (element,))
+        return self._carriers.get(element) or Named(_DEFAULT_CARRIER, (element,))
+
+    def _converts(self, type_: Named) -> bool:
+        """Whether anything but the class itself may be passed for it."""
+        catalog = self.catalog
+        rule, record = catalog.rule(type_), catalog.record(type_)
+        if catalog.role(type_) in (*SYNTHETIC_ROLES, *STRING_ROLES) or rule.message or rule.converts_from:
+            return True
+        return (
+            type_ in self._conversion_targets
+            or any(
+                function.kind == "constructor"
+                and not function.explicit
+                and function.params
+                and types.referent(function.params[0].type) != type_
+                and all(param.default is not None for param in function.params[1:])
+                for function in (record.functions if record else ())
+            )
+            or bool(record and record.borrowed_names and any(self.converts(base.type) for base in record.bases))
+        )
+
+
+def hint_of(key: str) -> str:
+    """How the stubs spell a class."""
+    return f"_t.{key}"
+
+
+def input_hint_of(key: str) -> str:
+    """How the stubs spell all that converts to a class."""
+    return f"_t._Into_{flat(key)}"

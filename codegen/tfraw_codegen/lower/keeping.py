@@ -1,0 +1,125 @@
+"""Decides what keeps what alive, from what each type can point to.
+
+A sink is an object that a call may store pointers in: the receiver, the result, or an out-argument. It either holds a
+source, or, where the source is only copied, inherits what the source holds.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.types import Indirect, Named, Signature, Type
+from tfraw_codegen.lower.catalog import ANYTHING, CHARACTERS, SPAN_ROLES, STRING_ROLES, VIEW_ROLES, Catalog
+
+Mode = Literal["hold", "inherit"]
+_SETTER = re.compile(r"set_|Set[A-Z]")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    local: str
+    type: Type
+
+
+@dataclass(frozen=True)
+class Keep:
+    source: Source
+    mode: Mode
+    key: str | None = None  # Python source. What was kept under it before is dropped.
+    same_class: bool = False
+
+    def statement(self, sink: str) -> str:
+        local = self.source.local
+        if self.mode == "hold":
+            return f"{sink}.hold({local}{f', {self.key}' if self.key else ''})"
+        if self.key:
+            return f"{sink}.inherit_as({local}, {self.key})"
+        return f"{sink}.inherit({local}{', True' * self.same_class})"
+
+
+def kept_by_new_object(catalog: Catalog, sink: Type, sources: Sequence[Source], member: str) -> list[Keep]:
+    """For a constructor, a result by value, or an out-argument: anything it was made from may be stored."""
+    keeps = list(_keeps(catalog, sink, sources, cautious=True))
+    is_builder = any(keep.same_class for keep in keeps)
+    # A builder's copy points to the newest text only, so a long chain of calls does not pile them up.
+    return [
+        Keep(keep.source, "hold", repr(f"{member}.{keep.source.name}"))
+        if is_builder and keep.mode == "hold" and _is_view(catalog, keep.source.type)
+        else keep
+        for keep in keeps
+    ]
+
+
+def kept_by_receiver(catalog: Catalog, sink: Type, sources: Sequence[Source], member: str) -> list[Keep]:
+    """For a method that changes its object: only what one of its fields could point to."""
+    is_setter = len(sources) == 1 and bool(_SETTER.match(member))
+    keeps = _keeps(catalog, sink, sources, cautious=is_setter)
+    return [Keep(keep.source, keep.mode, repr(member) if is_setter else None) for keep in keeps]
+
+
+def kept_by_slot(catalog: Catalog, source: Source, key: str | None) -> list[Keep]:
+    """For a field or a container's element, which stores exactly the value that it is given."""
+    type_ = source.type.target if isinstance(source.type, Indirect) and source.type.sigil != "*" else source.type
+    if types.is_pointer(type_) or _is_view(catalog, type_):
+        is_moved = isinstance(type_, Indirect) and type_.owned
+        return [Keep(source, "inherit" if is_moved else "hold", key)]
+    return [Keep(source, "inherit", key)] if catalog.reach(type_) else []
+
+
+def _is_view(catalog: Catalog, type_: Type) -> bool:
+    is_c_string = types.is_pointer(type_) and types.referent(type_) == types.CHAR
+    return is_c_string or catalog.role(types.referent(type_)) in (*VIEW_ROLES, *SPAN_ROLES)
+
+
+def _keeps(catalog: Catalog, sink: Type, sources: Sequence[Source], cautious: bool) -> Iterator[Keep]:
+    sink = types.bare(sink)
+    reach = catalog.reach(sink)
+    is_declared = isinstance(sink, Named) and catalog.rule(sink).points_to is not None
+    for source in sources if reach else ():
+        if mode := _mode(catalog, sink, reach, source.type, cautious and not is_declared):
+            yield Keep(source, mode, same_class=mode == "inherit" and types.referent(source.type) == sink)
+
+
+def _mode(catalog: Catalog, sink: Type, reach: frozenset[str], source: Type, cautious: bool) -> Mode | None:
+    target = types.referent(source)
+    role = catalog.role(target)
+    is_pointer = types.is_pointer(source)
+    if isinstance(source, Indirect) and isinstance(target, Indirect):
+        is_out = is_pointer or not source.target.const
+        return None if is_out else _mode(catalog, sink, reach, target, cautious)
+    if role in VIEW_ROLES or (is_pointer and target == types.CHAR):
+        return "hold" if CHARACTERS in reach else None
+    if not isinstance(target, Named) or target.is_enum:
+        is_memory = is_pointer and not isinstance(target, Signature)
+        return (
+            "hold"
+            if is_memory and (catalog.pointee_name(target) in reach or (cautious and ANYTHING in reach))
+            else None
+        )
+    if role in SPAN_ROLES:
+        return "hold" if role in reach else _copied(catalog, target.args[0], reach, cautious)
+    if role == "unique_ptr" or (isinstance(source, Indirect) and source.owned):
+        return None if is_pointer and role else "inherit"
+    if role == "status" or (role in STRING_ROLES and role not in reach):
+        return None
+
+    is_reference = isinstance(source, Indirect) and source.sigil == "&"
+    pointed_to = role in reach or not reach.isdisjoint(catalog.owners(target))
+    if target == sink and not is_pointer:
+        return "inherit"
+    if (is_pointer or is_reference) and pointed_to:
+        return "hold"
+    is_value = role is not None or catalog.rule(target).copies is not None or not (is_pointer or is_reference)
+    if cautious and (is_pointer or (not is_value and catalog.reach(target))):
+        return "hold"
+    return _copied(catalog, target, reach, cautious) if is_value else None
+
+
+def _copied(catalog: Catalog, source: Type, reach: frozenset[str], cautious: bool) -> Mode | None:
+    source_reach = catalog.reach(source)
+    return "inherit" if source_reach and (cautious or not reach.isdisjoint(source_reach)) else None

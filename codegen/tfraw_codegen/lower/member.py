@@ -1,0 +1,82 @@
+"""A declaration together with everything that is known about it, ready to lower."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.declarations import Function
+from tfraw_codegen.cpp.types import Indirect, Named, Type
+from tfraw_codegen.lower.catalog import STRING_ROLES, Catalog
+from tfraw_codegen.lower.plan import CallKind
+from tfraw_codegen.rules.book import NO_RULE, matches
+from tfraw_codegen.rules.model import MemberRule
+
+RECEIVER = "self"
+_BINARY_TWINS = {"string": "tfraw::bytes", "string_view": "tfraw::bytes_view"}
+
+
+@dataclass(frozen=True)
+class Member:
+    function: Function
+    owner: Named | None  # None in a namespace.
+    rule: MemberRule = NO_RULE
+    kind: CallKind | None = None  # Set for the accessors of a variable.
+    declaration: str | None = None  # Set where the function's own signature is not what the header shows.
+    follows_self: bool = False  # Its result is read-only exactly if the receiver is.
+    returns_self: bool = False
+    stores: tuple[tuple[str, str | None], ...] = ()  # Parameters that it stores as they are, with their keys.
+    py_after: tuple[str, ...] = ()
+
+
+def declaration_of(function: Function) -> str:
+    params = [f"{p.type} {p.name}{f' = {p.default}' if p.default else ''}" for p in function.params]
+    is_conversion = function.name == f"operator {function.result}"
+    result = "" if function.kind == "constructor" or is_conversion else f"{function.result} "
+    name = f"{function.scope}::{function.name}" if function.scope else function.name
+    prefix = "static " * (function.kind == "static") + "virtual " * function.virtual
+    return f"{prefix}{result}{name}({', '.join(params + ['...'] * function.variadic)}){' const' * function.const}"
+
+
+def selected(catalog: Catalog, selectors: tuple[str, ...], function: Function) -> set[str]:
+    """The parameters that a rule picks by name, position or type, and RECEIVER if it picks that."""
+    names = {RECEIVER} & set(selectors)
+    for index, param in enumerate(function.params if selectors else ()):
+        if any(matches(selectors, text) for text in (param.name, str(index), catalog.book.short(str(param.type)))):
+            names.add(param.name)
+    return names
+
+
+def with_ownership(catalog: Catalog, function: Function, rule: MemberRule) -> Function:
+    """Writes into the types what the rule says about raw pointers and binary strings."""
+    if not (rule.takes or rule.result == "owned" or rule.binary):
+        return function
+    taken = selected(catalog, rule.takes, function)
+    params = []
+    for param in function.params:
+        type_ = param.type
+        if isinstance(type_, Indirect) and param.name in taken and type_.sigil == "*":
+            type_ = replace(type_, owned=True)
+        elif isinstance(type_, Indirect) and rule.result == "owned" and not type_.target.const:
+            type_ = replace(type_, target=_owning(catalog, type_.target))
+        params.append(replace(param, type=type_))
+    result = _owning(catalog, function.result) if rule.result == "owned" else function.result
+    return replace(function, params=tuple(params), result=_binary(catalog, result) if rule.binary else result)
+
+
+def _owning(catalog: Catalog, type_: Type) -> Type:
+    if isinstance(type_, Named) and catalog.role(type_) == "status_or":
+        return replace(type_, args=(_owning(catalog, type_.args[0]),))
+    is_object = isinstance(type_, Indirect) and isinstance(type_.target, Named) and not type_.target.is_enum
+    return replace(type_, owned=True) if isinstance(type_, Indirect) and is_object and type_.sigil == "*" else type_
+
+
+def _binary(catalog: Catalog, type_: Type) -> Type:
+    if isinstance(type_, Indirect) and not type_.target.const and catalog.role(type_.target) in STRING_ROLES:
+        return type_  # A handle on a string offers both text and bytes.
+
+    def twin(part: Type) -> Type | None:
+        name = _BINARY_TWINS.get(catalog.role(part) or "")
+        return Named(name, (types.bare(part),) * (name != "tfraw::bytes")) if name else None
+
+    return types.rewrite(type_, twin)

@@ -1,0 +1,108 @@
+"""Forwarding classes: each virtual method calls the `std::function` in a field of its own, or else the base's."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.declarations import Base, Function, Record, Variable
+from tfraw_codegen.cpp.types import Named, Signature
+from tfraw_codegen.lower import callbacks
+from tfraw_codegen.lower.context import Context
+from tfraw_codegen.lower.member import Member, with_ownership
+from tfraw_codegen.lower.members import accessors, declared_functions, function_members
+from tfraw_codegen.lower.naming import flat, identifier
+from tfraw_codegen.lower.plan import Override, Unsupported
+
+ON_DELETE = "on_delete"
+
+
+@dataclass(frozen=True)
+class Forwarder:
+    record: Record
+    members: list[Member]
+    overrides: tuple[Override, ...]
+    cpp: str
+
+
+def forwarder_of(context: Context, base: Record) -> Forwarder:
+    catalog = context.catalog
+    key = f"{context.namer.key(base.type)}Subclass"
+    name = f"tfraw_{flat(key)}_of"
+    type_ = Named(name, (base.type,))
+    context.namer.chosen[type_] = key
+    record = Record(type_, base.place, bases=(Base(base.type),), stored=(base.type,), copy_constructor="hidden")
+    catalog.records[str(type_)] = record = replace(record, declares_constructors=True)
+
+    own = {"scope": str(type_), "protected": False, "linker_name": None, "origin": "implicit"}
+    constructors = [f for f in declared_functions(catalog, base) if f.kind == "constructor" and not f.is_template]
+    constructors = [
+        f
+        for f in constructors
+        if base.type not in [types.referent(p.type) for p in f.params if not types.is_pointer(p.type)]
+    ]
+    if not base.declares_constructors:
+        constructors = [Function(name, "", "constructor", (), types.VOID, base.place)]
+    rules = [catalog.book.for_member(catalog.owners(base.type), function) for function in constructors]
+    members = [Member(replace(f, **own), type_, rule) for f, rule in zip(constructors, rules, strict=True)]  # type: ignore[arg-type]
+    members += _hook(context, type_, ON_DELETE, Signature(types.VOID, ()))
+
+    overrides, definitions = [], []
+    virtuals = _virtuals(context, base)
+    for function in virtuals:
+        (member,) = function_members(catalog, [replace(function, **own)], type_)  # type: ignore[arg-type]
+        owned = with_ownership(catalog, function, member.rule)
+        signature = Signature(owned.result, tuple(param.type for param in owned.params))
+        is_overloaded = sum(other.name == function.name for other in virtuals) > 1
+        field = "_".join([f"on_{function.name}", *map(context.namer.token, signature.params * is_overloaded)])
+        field += "_const" * (is_overloaded and function.const)
+        try:
+            callbacks.callback_argument(context, Named(callbacks.CALLBACK, (signature,)), "function", "_0")
+        except Unsupported as problem:
+            if function.pure:
+                raise Unsupported(f"its pure virtual {function.name} cannot be forwarded: {problem}") from None
+            continue
+        members += _hook(context, type_, field, signature)
+        members.append(replace(member, function=replace(member.function, call=f"$self.base_{function.name}($_all)")))
+        overrides.append(Override(identifier(function.name), field, len(function.params), function.pure))
+        definitions += _definitions(function, field, signature)
+
+    body = "".join(f"  {line}\n" for line in definitions)
+    cpp = (
+        f"template <class Base>\nstruct {name} final : Base {{\n"
+        f"  template <class... Args>\n  explicit {name}(Args&&... args) : Base(std::forward<Args>(args)...) {{}}\n"
+        f"  std::function<void()> {ON_DELETE};\n"
+        f"  ~{name}() {{ if ({ON_DELETE}) {ON_DELETE}(); }}\n{body}}};\n"
+    )
+    return Forwarder(record, members, tuple(overrides), cpp)
+
+
+def _hook(context: Context, owner: Named, field: str, signature: Signature) -> list[Member]:
+    variable = Variable(field, str(owner), Named("std::function", (signature,)))
+    setter = accessors(context.catalog, variable, owner)[-1]
+    return [replace(setter, function=replace(setter.function, origin="implicit"))]
+
+
+def _virtuals(context: Context, base: Record) -> list[Function]:
+    """The final overrider of each virtual method."""
+    found: dict[tuple[object, ...], Function] = {}
+    for type_ in (base.type, *context.catalog.ancestors(base.type)):
+        record = context.catalog.record(type_)
+        for function in record.functions if record else ():
+            if function.virtual and function.name.isidentifier():
+                found.setdefault((function.name, function.const, *(p.type for p in function.params)), function)
+    return [function for function in found.values() if not function.final]
+
+
+def _definitions(function: Function, field: str, signature: Signature) -> list[str]:
+    params = ", ".join(f"{param.type} a{index}" for index, param in enumerate(function.params))
+    values = ", ".join(f"static_cast<decltype(a{index})&&>(a{index})" for index in range(len(function.params)))
+    head = f"{function.name}({params}){' const' * function.const}"
+    inherited = f"this->{function.scope}::{function.name}({values})"
+    if function.pure:
+        inherited = f'tfraw::pure_virtual<{function.result}>("{function.name}")'
+    return [
+        f"std::function<{signature}> {field};",
+        f"{function.result} base_{head} {{ return {inherited}; }}",
+        f"{function.result} {head} override {{ return {field} ? {field}({values}) : base_{function.name}({values}); }}",
+    ]
