@@ -1,0 +1,57 @@
+/* The conventions that every function of libtfraw shares. docs/embedding.md explains them. */
+#ifndef TFRAW_RUNTIME_H
+#define TFRAW_RUNTIME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Any bytes, followed by a NUL that `size` does not count. Whoever receives one frees it. */
+typedef struct tfraw_string {
+  const char* data;
+  size_t size;
+} tfraw_string;
+
+/* Returns NULL if memory runs out. */
+tfraw_string* tfraw_string_new(const char* data, size_t size);
+void tfraw_string_free(tfraw_string* string);
+
+enum {
+  TFRAW_ERROR_STATUS = 1, /* A failed Status; `code` is its code. */
+  TFRAW_ERROR_VALUE = 2,  /* A precondition does not hold. */
+  TFRAW_ERROR_INDEX = 3,
+  TFRAW_ERROR_KEY = 4,
+  TFRAW_ERROR_TYPE = 5,
+  TFRAW_ERROR_MEMORY = 6,
+  TFRAW_ERROR_EXCEPTION = 7 /* Any other C++ exception. */
+};
+
+/* A call that fails stores one in its last parameter, unless that is NULL, and returns zero. A call that succeeds
+ * leaves the parameter alone, so set it to NULL first. */
+typedef struct tfraw_error {
+  int32_t kind;
+  int32_t code; /* The nearest Status code, whatever the kind. */
+  const char* message;
+  size_t size;
+} tfraw_error;
+
+/* For a callback to fail with. It never returns NULL. */
+tfraw_error* tfraw_error_new(int32_t kind, int32_t code, const char* message, size_t size);
+void tfraw_error_free(tfraw_error* error);
+
+/* Called once with a callback's context, on any thread, when C++ drops its last copy of the callback. May be NULL. */
+typedef void (*tfraw_release)(void* context);
+
+/* For a language runtime that is shutting down: from now on every callback fails without being called, and no context
+ * is released. Waits up to `milliseconds` for those that are running. */
+void tfraw_callbacks_close(int32_t milliseconds);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,122 @@
+// How C++ calls a foreign function.
+#pragma once
+
+#include <cxxabi.h>
+
+#include "tfraw_shim/containers.h"
+
+namespace tfraw {
+
+TFRAW_DETECT(is_status, t.ok(), t.code());
+TFRAW_DETECT(is_status_or, t.status().ok(), *t);
+
+// What went wrong in one callback, if anything did.
+class Failure {
+ public:
+  Failure() = default;
+  Failure(const Failure&) = delete;
+  ~Failure() {
+    if (error) tfraw_error_free(error);
+  }
+
+  explicit operator bool() const { return error != nullptr; }
+
+  template <class Status>
+  Status status() const {
+    using Code = decltype(std::declval<Status>().code());
+    constexpr int kUnknown = 2;
+    return Status(static_cast<Code>(error->code ? error->code : kUnknown), std::string(error->message, error->size));
+  }
+
+  // What the failed callback returns. An exception would unwind through code that was not written for one.
+  template <class Result>
+  Result result() const {
+    if constexpr (std::is_void_v<Result>) {
+      return;
+    } else if constexpr (is_status<Result>) {
+      return status<Result>();
+    } else if constexpr (is_status_or<Result>) {
+      return status<std::decay_t<decltype(std::declval<Result>().status())>>();
+    } else if constexpr (std::is_default_constructible_v<Result>) {
+      return Result();
+    } else {
+      fail(TFRAW_ERROR_EXCEPTION, std::string_view(error->message, error->size));
+    }
+  }
+
+  tfraw_error* error = nullptr;
+};
+
+// Counts a running callback, unless tfraw_callbacks_close has been called.
+class Gate {
+ public:
+  Gate();
+  ~Gate();
+  Gate(const Gate&) = delete;
+
+  bool is_open() const { return is_open_; }
+  static tfraw_error* closed_error();
+
+  // Python ends a thread that asks for the GIL during shutdown, by unwinding it. C++ frames would abort on that.
+  [[noreturn]] static void park();
+
+ private:
+  bool is_open_;
+};
+
+// Owns a foreign context. Its last copy releases it.
+class Keeper {
+ public:
+  Keeper(void* context, tfraw_release release);
+
+  template <class Result, class... Params, class... Args>
+  Result cross(Failure& failure, Result (*function)(void*, Params...), Args... args) const {
+    Gate gate;
+    if (!gate.is_open()) {
+      failure.error = Gate::closed_error();
+      return Result();
+    }
+    try {
+      return function(context_.get(), args..., &failure.error);
+    } catch (abi::__forced_unwind&) {
+      Gate::park();
+    }
+  }
+
+ private:
+  std::shared_ptr<void> context_;
+};
+
+// Takes over what a callback returned. Null stands for a default-constructed value, such as an OK Status.
+template <class T>
+T take(T* reply) {
+  std::unique_ptr<T> owned(reply);
+  if constexpr (std::is_default_constructible_v<T>) {
+    if (!owned) return T();
+  }
+  return std::move(*TFRAW_NOT_NULL(reply, "a callback's result"));
+}
+
+template <class String>
+String take_string(tfraw_string* reply) {
+  std::unique_ptr<tfraw_string, void (*)(tfraw_string*)> owned(reply, tfraw_string_free);
+  return reply ? String(reply->data, reply->size) : String();
+}
+
+template <class T>
+std::shared_ptr<T> share(T* object, Keeper keeper) {
+  return std::shared_ptr<T>(std::make_shared<Keeper>(std::move(keeper)), object);
+}
+
+template <class Function>
+const Function& callable(const Function& function) {
+  require(static_cast<bool>(function), "this std::function is empty");
+  return function;
+}
+
+template <class Result>
+Result pure_virtual(const char* name) {
+  fail(TFRAW_ERROR_TYPE, std::string(name) + " is pure virtual, and nothing overrides it");
+}
+
+}  // namespace tfraw

@@ -1,0 +1,155 @@
+// What every thunk uses: errors, strings and ownership. It needs no TensorFlow header.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#pragma GCC visibility push(default)
+#include "tfraw/runtime.h"
+#pragma GCC visibility pop
+
+#define TFRAW_API extern "C" __attribute__((visibility("default")))
+#define TFRAW_NOT_NULL(pointer, name) (pointer ? pointer : (::tfraw::fail_null(name), pointer))
+#define TFRAW_OFFSET(member) \
+  if (std::strcmp(field, #member) == 0) return __builtin_offsetof(Self, member)
+
+namespace tfraw {
+
+template <class T>
+using type = T;
+template <class T, class>
+using first = T;
+
+// Strings whose contents are not text. Only the generator tells them from the originals.
+using bytes = std::string;
+template <class View>
+using bytes_view = View;
+
+[[noreturn, gnu::cold]] void fail(int kind, std::string_view message);
+[[noreturn, gnu::cold]] void fail_with_code(int code, std::string_view message);
+[[noreturn, gnu::cold]] void fail_null(const char* name);
+[[noreturn, gnu::cold]] void fail_index(long long index, long long size);
+
+// Stores the exception that is being handled.
+[[gnu::cold]] void report(tfraw_error** out);
+
+inline void require(bool holds, const char* message, int kind = TFRAW_ERROR_VALUE) {
+  if (!holds) fail(kind, message);
+}
+
+inline void require_index(long long index, long long size) {
+  if (index < 0 || index >= size) fail_index(index, size);
+}
+
+template <class Sized, class Index>
+auto require_index_in(const Sized& sized, const Index& index, int) -> decltype(void(index < sized.size())) {
+  require_index(index, sized.size());
+}
+template <class Unsized, class Index>
+void require_index_in(const Unsized&, const Index&, long) {}
+
+template <class Status>
+auto message_of(const Status& status, int) -> decltype(std::string(status.message())) {
+  return std::string(status.message());
+}
+template <class Status>
+std::string message_of(const Status& status, long) {
+  return status.error_message();
+}
+
+template <class Status>
+void require_ok(const Status& status) {
+  if (!status.ok()) fail_with_code(static_cast<int>(status.code()), message_of(status, 0));
+}
+
+template <class Status>
+Status* null_if_ok(const Status& status) {
+  return status.ok() ? nullptr : new Status(status);
+}
+
+template <class StatusOr>
+decltype(auto) value_of(StatusOr&& outcome) {
+  if (!outcome.ok()) require_ok(outcome.status());
+  return *std::forward<StatusOr>(outcome);
+}
+
+inline const char* text_at(const char* data, size_t size) {
+  if (!data && size) fail_null("a string that is not empty");
+  return data ? data : "";
+}
+
+tfraw_string* new_string(const char* data, size_t size);
+
+template <class String>
+tfraw_string* copy_string(const String& string) {
+  return new_string(string.data(), string.size());
+}
+
+template <class String>
+tfraw_string* copy_string_at(const String* string) {
+  return string ? copy_string(*string) : nullptr;
+}
+
+inline tfraw_string* copy_c_string(const char* text) { return text ? new_string(text, std::strlen(text)) : nullptr; }
+
+template <class T>
+std::string printed(const T& value) {
+  std::ostringstream stream;
+  stream << value;
+  return stream.str();
+}
+
+template <class T>
+T copy_of(const T& value) {
+  return value;
+}
+
+template <class T>
+void destroy(T* object) {
+  static_assert(sizeof(T) > 0, "deleting an incomplete type would skip its destructor");
+  delete object;
+}
+
+// Assigns a field that its holder's destructor deletes.
+template <class T>
+void replace_owned(T*& field, T* value) {
+  if (field != value) destroy(std::exchange(field, value));
+}
+
+// A new object, until the checks on it have passed.
+template <class T>
+struct Made {
+  T* object;
+  ~Made() { delete object; }
+  T* release() { return std::exchange(object, nullptr); }
+};
+template <class T>
+Made(T*) -> Made<T>;
+
+// A unique_ptr that only shows its object.
+template <class Unique>
+struct Lent {
+  explicit Lent(typename Unique::pointer object) : pointer(object) {}
+  ~Lent() { static_cast<void>(pointer.release()); }
+  Unique pointer;
+};
+
+// A unique_ptr for the callee to fill, whose object then goes to the caller.
+template <class Unique>
+struct Received {
+  explicit Received(typename Unique::pointer* out) : out(out) {}
+  ~Received() { *out = pointer.release(); }
+  typename Unique::pointer* out;
+  Unique pointer;
+};
+
+}  // namespace tfraw
