@@ -14,6 +14,7 @@ from tfraw_ffi.locate import Build, find_build
 NATIVE_SOURCES = Path(__file__).parent / "native"
 LIFETIME_MODULE = "_tfraw_lifetime"
 CALLS_MODULE = "_tfraw_calls"
+RAW_MODULE = "_tfraw_raw"
 
 
 def file_name(module: str) -> str:

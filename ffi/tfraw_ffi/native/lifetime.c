@@ -183,7 +183,7 @@ static int set_finalizer(PyObject *self, PyObject *finalizer, void *_) {
 
 static int set_peer(PyObject *self, PyObject *peer, void *_) {
     SELF->peer = peer == Py_None ? NULL : peer;
-    if (SELF->peer) enter_table(owners, SELF); /* Found by address even while C++ owns it. */
+    if (!SELF->death) enter_table(SELF->peer ? owners : views, SELF); /* Found by address even while C++ owns it. */
     return 0;
 }
 
@@ -241,7 +241,7 @@ static inline PyObject *view(PyObject *const *args, Py_ssize_t count, bool writa
     if (!address) Py_RETURN_NONE;
     Ref *parent = count > 2 && is_ref(args[2]) ? (Ref *)args[2] : NULL, *owner = owner_at(address, kind);
     PyObject *tag = optional(args, count, 3);
-    if (owner && !owner->death) {
+    if (owner) {
         if (owner->peer) return Py_NewRef(owner->peer);
         parent = owner, tag = NULL;
     } else if (parent && (kind->flags & ROOT_OWNED)) {

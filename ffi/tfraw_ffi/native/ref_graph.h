@@ -42,7 +42,7 @@ static inline void leave_siblings(Ref *ref) {
 
 static inline Ref *owner_at(uintptr_t address, const Kind *kind) {
     for (Ref *ref = owners[bucket_of(address)]; ref; ref = ref->next_in_bucket)
-        if (ref->address == address && ref->kind->family == kind->family) return ref;
+        if (ref->address == address && ref->kind->family == kind->family && !ref->death) return ref;
     return NULL;
 }
 

@@ -1,0 +1,1 @@
+"""The emitters. Each turns the call plans into one kind of output."""

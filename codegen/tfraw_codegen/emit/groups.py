@@ -1,0 +1,102 @@
+"""Calls as Python sees them: grouped by name, and placed in scopes. The modules and the stubs share this."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tfraw_codegen.lower.naming import identifier, join
+from tfraw_codegen.lower.plan import MEMBER_KINDS, Bindings, Call, ClassPlan
+
+
+@dataclass(frozen=True)
+class Group:
+    """All that one Python name stands for."""
+
+    name: str
+    calls: tuple[Call, ...]
+
+    @property
+    def path(self) -> str:
+        return join(self.calls[0].owner, self.name)
+
+    @property
+    def is_constant(self) -> bool:
+        """Read both as `X.k` and as `X.k()`, which only numbers and text can be."""
+        call = self.calls[0]
+        return call.kind == "constant" and call.result.kind in ("number", "string")
+
+    @property
+    def is_bound(self) -> bool:
+        return any(call.receiver or call.kind == "constructor" for call in self.calls)
+
+
+def groups_of(calls: Iterable[Call]) -> list[Group]:
+    """Overloads that take the same Python values cannot be told apart, so the first stands for them all."""
+    by_name: dict[str, dict[tuple[str, ...], Call]] = {}
+    for call in calls:
+        if call.kind in MEMBER_KINDS:
+            by_name.setdefault(call.name, {}).setdefault(tuple(a.accepts for a in call.inputs), call)
+    return [Group(name, tuple(overloads.values())) for name, overloads in by_name.items()]
+
+
+@dataclass
+class Scope:
+    """A namespace or a class."""
+
+    types: list[str] = field(default_factory=list)  # Keys.
+    links: dict[str, str] = field(default_factory=dict)  # Other names here, and the paths that they lead to.
+    functions: list[Group] = field(default_factory=list)
+    missing: dict[str, str] = field(default_factory=dict)
+    namespaces: list[str] = field(default_factory=list)
+
+
+def scopes_of(bindings: Bindings) -> dict[str, Scope]:
+    scopes = {"": Scope()} | {key: Scope() for key in bindings.classes}
+
+    def scope(path: str) -> Scope:
+        if path not in scopes:
+            scopes[path] = Scope()
+            scope(path.rpartition(".")[0]).namespaces.append(path)
+        return scopes[path]
+
+    for key in (*bindings.classes, *bindings.enums):
+        scope(key.rpartition(".")[0]).types.append(key)
+    by_owner: dict[str, list[Call]] = {}
+    for call in bindings.functions:
+        by_owner.setdefault(call.owner, []).append(call)
+    for owner, calls in by_owner.items():
+        scope(owner).functions += groups_of(calls)
+
+    taken = {*scopes, *bindings.enums, *(join(call.owner, call.name) for call in bindings.all_calls())}
+    links = dict(bindings.aliases)
+    for enum in bindings.enums.values():
+        for name in (identifier(name) for name, _ in enum.values if not enum.scoped):
+            links.setdefault(join(enum.key.rpartition(".")[0], name), join(enum.key, name))
+    for path, target in links.items():
+        outer, _, name = path.rpartition(".")
+        if path not in taken:
+            scope(outer).links[name] = target
+    for omission in bindings.omissions:
+        path = join(omission.owner, omission.name)
+        if (
+            path not in taken
+            and path not in links
+            and omission.name.isidentifier()
+            and not omission.name.startswith("_")
+        ):
+            scope(omission.owner).missing.setdefault(omission.name, omission.reason)
+    return scopes
+
+
+def element_calls(plan: ClassPlan) -> tuple[list[Call], list[Call]]:
+    """Of a container: the call whose arguments take its parts, and the calls that give them out."""
+    by_name = {call.name: call for call in plan.calls if call.kind != "setter"}
+    makers = [
+        call for call in plan.calls if call.kind == "constructor" and call.symbol != plan.copy_symbol and call.arguments
+    ]
+    writers = [by_name[name] for name in ("push_back", "_put", "insert") if name in by_name]
+    readers = [
+        call for name, call in by_name.items() if name.startswith(("_get", "_at")) or name in ("first", "second")
+    ]
+    return writers[:1] or makers, readers

@@ -1,0 +1,61 @@
+"""The C++ source of the shim, packed into units that compile on their own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+import tfraw_shim
+from tfraw_codegen.emit.rendering import area_name, render
+from tfraw_codegen.lower.plan import Bindings, Call
+from tfraw_codegen.toolchain import PIECES_PER_UNIT, Piece, Unit
+
+_HELPER_NAMESPACE = re.compile(r"\btfraw::(\w+)::")
+
+
+def include_lines(headers: Sequence[str]) -> str:
+    return "".join(f'#include "{header}"\n' for header in headers)
+
+
+def helper_headers() -> dict[str, str]:
+    """By namespace. Code that says `tfraw::x::` gets `x.h`, so a change to one recompiles only its users."""
+    folder = tfraw_shim.INCLUDE / "tfraw_shim" / "helpers"
+    return {path.stem: f"tfraw_shim/helpers/{path.name}" for path in sorted(folder.glob("*.h"))}
+
+
+def shim_units(bindings: Bindings, extra_headers: Sequence[str]) -> list[Unit]:
+    """What `extra_headers` declare gets units of its own, which leaves the others as they were."""
+    pieces: dict[str, list[Piece]] = {}
+    preambles: dict[str, str] = {}
+    for plan in bindings.classes.values():
+        pieces.setdefault(plan.area, []).extend(map(_piece, plan.calls))
+        preambles[plan.area] = preambles.get(plan.area, "") + plan.cpp_preamble
+    for call in bindings.functions:
+        pieces.setdefault(call.place.header, []).append(_piece(call))
+
+    units, helpers = [], helper_headers()
+    for is_extra in (False, True):
+        areas = sorted(area for area in pieces if (area in extra_headers) == is_extra)
+        for group in _groups(areas, pieces):
+            members = tuple(piece for area in group for piece in pieces[area])
+            used = {name for piece in members for name in _HELPER_NAMESPACE.findall(piece.code)}
+            headers = [*extra_headers * is_extra, *(header for name, header in helpers.items() if name in used)]  # type: ignore[operator]
+            preamble = include_lines(headers) + "".join(preambles.get(area, "") for area in group)
+            units.append(Unit(f"{'extra_' * is_extra}{area_name(group[0])}", preamble, members))
+    return units
+
+
+def _groups(areas: list[str], pieces: dict[str, list[Piece]]) -> Iterator[list[str]]:
+    group: list[str] = []
+    for area in areas:
+        group.append(area)
+        if sum(len(pieces[member]) for member in group) >= PIECES_PER_UNIT:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
+def _piece(call: Call) -> Piece:
+    parameters = [f"{slot.type.cpp} c_{slot.name}" for slot in call.slots] + ["tfraw_error** tfraw_out"] * call.throws
+    return Piece(call.symbol, render("thunk.cc", call=call, parameters=parameters))
