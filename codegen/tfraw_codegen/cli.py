@@ -15,6 +15,9 @@ from tfraw_ffi.version import __version__
 
 # Modules of tfraw_codegen.commands, in the order of --help.
 COMMANDS = (
+    "build",
+    "read",
+    "check",
     "info",
     "wheel",
     "clean",

@@ -1,0 +1,104 @@
+"""The steps that need no compiler run: parse, select, lower and match."""
+
+from __future__ import annotations
+
+import gc
+from dataclasses import dataclass, replace
+
+from tfraw_codegen.cpp.declarations import Api
+from tfraw_codegen.errors import UserError
+from tfraw_codegen.headers.cache import cached_api
+from tfraw_codegen.lower.bindings import lower
+from tfraw_codegen.lower.catalog import Catalog
+from tfraw_codegen.lower.naming import Namer, join
+from tfraw_codegen.lower.plan import Bindings
+from tfraw_codegen.lower.pruning import without
+from tfraw_codegen.lower.selection import Selection
+from tfraw_codegen.matching.matcher import Match, Matcher
+from tfraw_codegen.matching.names import NameIndex, listed_names
+from tfraw_codegen.progress import Progress
+from tfraw_codegen.rules.book import RuleBook
+from tfraw_codegen.surface import Surface, headers_declaring
+from tfraw_codegen.toolchain import Compiler
+from tfraw_codegen.toolchain.linker import read_exports
+
+
+@dataclass(frozen=True)
+class Analysis:
+    surface: Surface
+    bindings: Bindings
+    user_files: tuple[str, ...]
+    namespaces: dict[str, str]  # By listed class: the Python path of the namespace that its listing states.
+
+    def matches(self) -> list[Match]:
+        return Matcher(self.bindings, self.namespaces).match_all(self.surface.listing)
+
+    def without_unexported(self) -> Analysis:
+        """What linking would find, as far as the declarations' own symbols tell."""
+        exports = read_exports(self.surface.target.libraries)
+        absent = [c for c in self.bindings.all_calls() if c.linker_name and c.linker_name not in exports]
+        reason = "the wheel does not export its symbol"
+        return replace(
+            self, bindings=without(self.bindings, {call.symbol: ("not exported", reason) for call in absent})
+        )
+
+
+def analyse(surface: Surface, compiler: Compiler, progress: Progress) -> Analysis:
+    gc.disable()  # Millions of small objects are made and none is in a cycle; collecting would double the time.
+    try:
+        with progress.step("Reading headers"):
+            surface, api = _read(surface, compiler)
+        with progress.step("Planning calls"):
+            book = RuleBook(surface.rules)
+            catalog = Catalog(api, book)
+            namer = Namer(catalog)
+            namespaces = {c.name: namer.path(c.namespace) for c in surface.listing.classes if c.namespace}
+            bindings = lower(catalog, _selection(surface, _name_index(api, namer, namespaces)))
+    finally:
+        gc.freeze()
+        gc.enable()
+    stale = [f"This rule matches nothing: {rule}" for rule in book.unused()] if surface.is_default else []
+    return Analysis(surface, replace(bindings, notes=(*surface.notes, *stale)), tuple(api.user_files), namespaces)
+
+
+def _read(surface: Surface, compiler: Compiler) -> tuple[Surface, Api]:
+    """Parses again, with more headers, if the listing names something that the first ones lack."""
+    api = cached_api(surface.header_request(compiler))
+    index = _name_index(api, Namer(Catalog(api, RuleBook(surface.rules))), {})
+    listing = surface.listing
+    owners = {c.name for c in listing.classes} | {m.owner for m in listing.members} | {m.name for m in listing.members}
+    lacking = [name for name in listed_names(listing) if name in owners and not index.find(name.partition(".")[0])]
+    for header in headers_declaring(surface, lacking):
+        wider = replace(surface, found_headers=(*surface.found_headers, header))
+        try:
+            surface, api = wider, cached_api(wider.header_request(compiler))
+        except UserError as problem:
+            surface = replace(surface, notes=(*surface.notes, f"{header} declares a listed name, but {problem}"))
+    return surface, api
+
+
+def _name_index(api: Api, namer: Namer, namespaces: dict[str, str]) -> NameIndex:
+    types = [record.type for record in api.records.values() if record.complete] + [
+        enum.type for enum in api.enums.values()
+    ]
+    paths = [*map(namer.key, types), *namer.chosen.values()]
+    paths += [join(namer.path(free.scope), free.name) for free in (*api.functions, *api.variables)]
+    known = set(types)
+    aliases = {namer.path(name): namer.key(type_) for name, type_ in api.aliases.items() if type_ in known}  # type: ignore[arg-type]
+    return NameIndex(dict.fromkeys(paths), {path: key for path, key in aliases.items() if path != key}, namespaces)
+
+
+def _selection(surface: Surface, index: NameIndex) -> Selection:
+    rules = surface.rules
+    paths = set(rules.surface.essentials)
+    for name in listed_names(surface.listing):
+        # With the class that a member or a nested class is in.
+        for candidate in (name, name.rpartition(".")[0]):
+            paths.update(index.find(candidate) if candidate else ())
+    pending = list(paths)
+    while pending:
+        needed = set(rules.needs.get(pending.pop(), ())) - paths
+        paths |= needed
+        pending += needed
+    headers = {*surface.user_headers, *surface.default_headers * surface.is_default}
+    return Selection(frozenset(headers), frozenset(paths), follows_mentions=surface.is_default)

@@ -1,0 +1,39 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tfraw_codegen.request import Request
+
+
+def add_source_options(parser: argparse.ArgumentParser) -> None:
+    many = {"type": Path, "nargs": "+", "action": "extend", "default": []}
+    parser.add_argument("--tf", type=Path, metavar="PATH", help="another TensorFlow: its package folder or its .whl")
+    parser.add_argument("--header", metavar="FILE", help="more headers to bind: TensorFlow's or your own", **many)  # type: ignore[arg-type]
+    parser.add_argument(
+        "-I",
+        dest="include",
+        metavar="DIR",
+        type=Path,
+        action="append",
+        default=[],
+        help="a folder to search for includes",
+    )
+    parser.add_argument("--rules", metavar="FILE", help="more rules, in TOML", **many)  # type: ignore[arg-type]
+
+
+def request_from(args: argparse.Namespace, listings: list[Path]) -> Request:
+    from tfraw_codegen.request import Request
+
+    return Request(
+        tensorflow=args.tf,
+        listings=tuple(listings),
+        headers=tuple(args.header),
+        include_dirs=tuple(args.include),
+        libraries=tuple(getattr(args, "lib", ())),
+        rules=tuple(args.rules),
+    )

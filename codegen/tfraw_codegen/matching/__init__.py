@@ -1,0 +1,1 @@
+"""Matches listings to what the headers declare."""

@@ -1,0 +1,108 @@
+"""One build, from the request to the published folder."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import tfraw_shim
+from tfraw_codegen import store
+from tfraw_codegen.analysis import Analysis, analyse
+from tfraw_codegen.emit.c_api import write_c_api
+from tfraw_codegen.emit.groups import scopes_of
+from tfraw_codegen.emit.manifest import write_manifest
+from tfraw_codegen.emit.python import write_python
+from tfraw_codegen.emit.raw_module import write_raw_module
+from tfraw_codegen.emit.rendering import write
+from tfraw_codegen.emit.report import write_report
+from tfraw_codegen.emit.shim import include_lines, shim_units
+from tfraw_codegen.emit.stubs import write_stubs
+from tfraw_codegen.emit.trampolines import trampoline_source
+from tfraw_codegen.errors import UserError
+from tfraw_codegen.lower.pruning import without
+from tfraw_codegen.matching.matcher import CALLABLE_AS_LISTED, Match, with_listed_names
+from tfraw_codegen.progress import Progress
+from tfraw_codegen.request import Request
+from tfraw_codegen.surface import settle_surface
+from tfraw_codegen.target import Target
+from tfraw_codegen.toolchain import Compiler, ShimBuilder, compile_extension
+from tfraw_codegen.toolchain.extension import python_include_dirs
+from tfraw_ffi.extensions import CALLS_MODULE, LIFETIME_MODULE, NATIVE_SOURCES, file_name
+
+
+@dataclass(frozen=True)
+class Options:
+    out: Path | None = None
+    jobs: int | None = None
+    strict: bool = False
+
+
+def build(
+    request: Request, target: Target, compiler: Compiler, key: str, options: Options, progress: Progress
+) -> dict[str, Any]:
+    """Returns the report."""
+    surface = settle_surface(request, target)
+    for problem in surface.listing.problems:
+        progress.note(f"warning: {problem}")
+    python_include_dirs()
+    dependencies: list[Path] = []
+    libraries = [*target.libraries, *request.libraries]
+    prelude = include_lines(surface.prelude)
+    with (
+        store.staged_build(target, options.out, key, dependencies, request.libraries) as stage,
+        ShimBuilder(
+            compiler, target.flags, surface.include_dirs, libraries, prelude, options.jobs, progress
+        ) as builder,
+    ):
+        analysis = analyse(surface, compiler, progress)
+        dependencies += map(Path, analysis.user_files)
+        _require_matches(analysis, analysis.matches(), options.strict)
+        with progress.step("Writing C++"):
+            units = shim_units(analysis.bindings, analysis.surface.extra_headers)
+            glue = stage / "src" / f"{CALLS_MODULE}.c"
+            write(glue, trampoline_source(analysis.bindings))
+        extensions = [
+            builder.submit(
+                compile_extension,
+                compiler,
+                source,
+                [NATIVE_SOURCES, tfraw_shim.INCLUDE],
+                stage / "python" / file_name(name),
+            )
+            for name, source in ((CALLS_MODULE, glue), (LIFETIME_MODULE, NATIVE_SOURCES / "lifetime.c"))
+        ]
+        rejected = builder.build(units, sorted(tfraw_shim.SOURCES.glob("*.cc")), stage)
+        for extension in extensions:
+            extension.result()
+        reasons = {symbol: (rejection.kind, rejection.detail) for symbol, rejection in rejected.items()}
+        analysis = replace(analysis, bindings=without(analysis.bindings, reasons))
+        matches = analysis.matches()
+        _require_matches(analysis, matches, options.strict)
+        with progress.step("Writing Python, C headers and stubs"):
+            return _write_interfaces(analysis, matches, stage)
+
+
+def _require_matches(analysis: Analysis, matches: list[Match], strict: bool) -> None:
+    version = analysis.surface.target.version
+    if not analysis.surface.is_default and all(match.status in ("removed", "unavailable") for match in matches):
+        example = f" For example, {matches[0].member.signature()}: {matches[0].reason}." if matches else ""
+        raise UserError(
+            f"Nothing in the listing matches TensorFlow {version}.{example} "
+            "`tfraw check` gives each member's reason; add your own declarations with --header."
+        )
+    failed = [match for match in matches if match.status not in CALLABLE_AS_LISTED]
+    if strict and failed:
+        lines = "".join(f"\n  {match.status}: {match.member.signature()}" for match in failed)
+        raise UserError(f"--strict: {len(failed)} members are not callable as listed on TensorFlow {version}:{lines}")
+
+
+def _write_interfaces(analysis: Analysis, matches: list[Match], stage: Path) -> dict[str, Any]:
+    version = analysis.surface.target.version
+    bindings = with_listed_names(analysis.bindings, matches, version)
+    write_raw_module(bindings, write_c_api(bindings, stage), stage / "python")
+    scopes = scopes_of(bindings)
+    write_python(bindings, scopes, stage / "python")
+    write_stubs(bindings, scopes, stage / "stubs")
+    write_manifest(bindings, version, stage)
+    return write_report(bindings, version, [match.as_json() for match in matches], stage)

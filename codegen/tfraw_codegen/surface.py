@@ -1,0 +1,132 @@
+"""What a build is asked to cover, settled down to headers, rules and names before anything is parsed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import tfraw_shim
+from tfraw_codegen.emit.shim import helper_headers
+from tfraw_codegen.errors import UserError
+from tfraw_codegen.headers.request import HeaderRequest
+from tfraw_codegen.listings import REFERENCE_LISTING, read_listings
+from tfraw_codegen.listings.model import FREE_FUNCTION_OWNER, Listing
+from tfraw_codegen.lower.additions import function_probes, type_probes
+from tfraw_codegen.matching.names import listed_names
+from tfraw_codegen.request import Request
+from tfraw_codegen.rules.load import load_rules
+from tfraw_codegen.rules.model import Rules
+from tfraw_codegen.target import Target
+from tfraw_codegen.toolchain import Compiler
+
+SHIM_HEADERS = ("tfraw_shim/callbacks.h",)
+
+
+@dataclass(frozen=True)
+class Surface:
+    target: Target
+    rules: Rules
+    listing: Listing
+    is_default: bool  # Otherwise only what the listing names is bound.
+    default_headers: tuple[str, ...]
+    user_headers: tuple[str, ...]
+    found_headers: tuple[str, ...]  # Those that declare listed names, beyond the others.
+    include_dirs: tuple[Path, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def prelude(self) -> tuple[str, ...]:
+        return (*self.default_headers, *self.rules.surface.includes, *SHIM_HEADERS)
+
+    @property
+    def extra_headers(self) -> tuple[str, ...]:
+        return (*self.user_headers, *self.found_headers)
+
+    def header_request(self, compiler: Compiler) -> HeaderRequest:
+        settings = self.rules.surface
+        reference = listed_names(read_listings([REFERENCE_LISTING])) if self.default_headers else []
+        names = {part for name in (*reference, *listed_names(self.listing)) for part in name.split(".")}
+        helpers = tuple(helper_headers().values()) if self.default_headers else ()
+        return HeaderRequest(
+            includes=(*self.prelude, *helpers, *self.extra_headers),
+            selected=(*self.default_headers, *self.user_headers),
+            names=tuple(sorted(names.union(settings.names))),
+            followed_bases=settings.followed_bases,
+            foreign_namespaces=settings.foreign_namespaces,
+            lookup_namespaces=settings.lookup_namespaces,
+            type_probes=type_probes(self.rules),
+            function_probes=function_probes(self.rules),
+            flags=self.target.flags,
+            include_dirs=self.include_dirs,
+            system_dirs=tuple(compiler.system_include_dirs),
+            stable_dirs=self.target.include_dirs,
+            identity=f"{self.target.fingerprint} {compiler.identity}",
+        )
+
+
+def settle_surface(request: Request, target: Target) -> Surface:
+    rules = load_rules([*request.base_rules, *request.rules], target.version)
+    is_default = not request.listings
+    default_headers, absent = _present_headers(rules.surface.headers, target.include_root)
+    listings = request.listings or ((REFERENCE_LISTING,) if default_headers else ())
+    listing = read_listings(listings) if listings else Listing((), (), ())
+    for folder in request.include_dirs:
+        if not folder.is_dir():
+            raise UserError(f"-I {folder}: there is no such folder.")
+    include_dirs = (*target.include_dirs, tfraw_shim.INCLUDE, *(folder.resolve() for folder in request.include_dirs))
+    user_headers = [
+        name for header in request.headers if (name := _include_name(header, include_dirs)) not in default_headers
+    ]
+    notes = tuple(f"This wheel has no {header}." for header in absent)
+    return Surface(
+        target, rules, listing, is_default, default_headers, tuple(dict.fromkeys(user_headers)), (), include_dirs, notes
+    )
+
+
+def _present_headers(wanted: Sequence[str | Sequence[str]], root: Path) -> tuple[tuple[str, ...], list[str]]:
+    """A pattern gives all that match it, and a list the first of its places that exists."""
+    present: dict[str, None] = {}
+    absent = []
+    for entry in wanted:
+        places = [entry] if isinstance(entry, str) else entry
+        found = next(filter(None, (sorted(root.glob(place)) for place in places)), [])
+        present |= dict.fromkeys(str(path.relative_to(root)) for path in found)
+        absent += places[:1] * (not found)  # type: ignore[operator]
+    return tuple(present), absent
+
+
+def _include_name(header: Path, include_dirs: Sequence[Path]) -> str:
+    """As the header reader will name it: relative to the first include folder that holds it."""
+    path = next(
+        (place.resolve() for place in (header, *(folder / header for folder in include_dirs)) if place.is_file()), None
+    )
+    if path is None:
+        raise UserError(
+            f"The header {header} does not exist, here or in TensorFlow's include folder. Add its folder with -I."
+        )
+    if re.search(r'["\n\r]', str(path)):
+        raise UserError(f"C++ cannot include {str(path)!r}. Rename it without quotes or line breaks.")
+    return next((str(path.relative_to(folder)) for folder in include_dirs if path.is_relative_to(folder)), str(path))
+
+
+def headers_declaring(surface: Surface, names: Sequence[str]) -> list[str]:
+    """Searches the wheel's text for classes and functions that the parsed headers lack."""
+    free = {member.name for member in surface.listing.members if member.owner == FREE_FUNCTION_OWNER}
+    wanted = {name.partition(".")[0] for name in names}
+    declaration = re.compile(
+        rb"^(?:(?:class|struct)(?: [A-Z_]+)? (\w+)(?: final)?\s*[:{]|\w[\w:<>,*& ]*[ *&](\w+)\()", re.MULTILINE
+    )
+    root, found = surface.target.include_root, {}
+    for folder in surface.rules.surface.searched if wanted else ():
+        for path in sorted((root / folder).rglob("*.h")):
+            text = path.read_bytes()
+            if any(name.encode() in text for name in wanted):
+                for class_name, function in declaration.findall(text):
+                    name = (class_name or function).decode()
+                    if name in wanted and (class_name or name in free or name in names):
+                        found.setdefault(name, str(path.relative_to(root)))
+    return [
+        header for header in dict.fromkeys(found.values()) if header not in (*surface.prelude, *surface.extra_headers)
+    ]
