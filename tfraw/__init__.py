@@ -1,1 +1,37 @@
-"""TensorFlow C++ API."""
+"""TensorFlow's C++ API. `tensorflow::X` is `tfraw.X`, and other namespaces are submodules, such as `tfraw.ops`.
+
+The generated classes come from the build that `tfraw build` made, and each is loaded on its first use.
+"""
+
+from typing import TYPE_CHECKING
+
+from tfraw.pointers import NULL as NULL
+from tfraw.pointers import BooleanPointer as BooleanPointer
+from tfraw.pointers import BoolPointer as BoolPointer
+from tfraw.pointers import BytePointer as BytePointer
+from tfraw.pointers import CharPointer as CharPointer
+from tfraw.pointers import CLongPointer as CLongPointer
+from tfraw.pointers import DoublePointer as DoublePointer
+from tfraw.pointers import FloatPointer as FloatPointer
+from tfraw.pointers import IntPointer as IntPointer
+from tfraw.pointers import LongPointer as LongPointer
+from tfraw.pointers import Pointer as Pointer
+from tfraw.pointers import PointerPointer as PointerPointer
+from tfraw.pointers import PointerScope as PointerScope
+from tfraw.pointers import ShortPointer as ShortPointer
+from tfraw.pointers import SizeTPointer as SizeTPointer
+from tfraw.runtime import registry as _registry
+from tfraw.runtime.errors import StatusError as StatusError
+from tfraw.runtime.errors import UncheckedStatusWarning as UncheckedStatusWarning
+from tfraw.runtime.function_pointer import FunctionPointer as FunctionPointer
+from tfraw_ffi.errors import BuildError as BuildError
+from tfraw_ffi.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from tfraw_bindings import *  # type: ignore[import-not-found, unused-ignore]  # noqa: F403
+else:
+    # Hand-written names that are imported on first use, by their modules.
+    _LAZY = {
+        "raw": "tfraw.raw",
+    }
+    __getattr__, __dir__ = _registry.attach(globals(), _LAZY)

@@ -27,3 +27,5 @@ class NativeClass:
     upcasts: dict[str, Cast | None]
     # From that ancestor to this class. It raises TypeError where C++ can tell that the object is of another class.
     downcasts: dict[str, Cast]
+
+    parts: tuple[str, ...] = ()  # Of a container: what its elements accept.

@@ -1,0 +1,514 @@
+"""JavaCPP's methods and Python's protocols for the generated containers."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Set as AbstractSet
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from tfraw.pointers import BytePointer, Pointer, ownership
+from tfraw.runtime.accepts import accepts
+from tfraw.runtime.generated import Generated
+from tfraw.runtime.registry import resolve
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from tfraw.runtime.overloads import Overloads
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+Key = TypeVar("Key")
+_ABSENT: Any = object()
+_SHOWN = 8
+
+
+def _worst(descriptions: Iterable[str], values: Iterable[Any], exact: bool) -> int | None:
+    """The rank of a collection. Its type alone does not tell, so without `exact` any will do."""
+    if not exact:
+        return 0
+    ranks = [accepts(description).rank(value) for description, value in zip(descriptions, values, strict=False)]
+    return None if None in ranks else max(filter(None, ranks), default=0)
+
+
+def _repeated(description: str) -> Iterator[str]:
+    while True:
+        yield description
+
+
+class _Collection(Generated):
+    __slots__ = ()
+
+    def __len__(self: Any) -> int:
+        return int(self.size())
+
+    def __bool__(self) -> bool:
+        return self._unusable() is None and len(self) > 0
+
+    def empty(self) -> bool:
+        return len(self) == 0
+
+    def __repr__(self: Any) -> str:
+        if self._unusable():
+            return Pointer.__repr__(self)
+        shown = [repr(item) for item, _ in zip(self, range(_SHOWN), strict=False)] + ["..."] * (len(self) > _SHOWN)
+        return f"<{type(self).__name__} [{', '.join(shown)}]>"
+
+    def begin(self) -> Cursor:
+        return Cursor(self, 0)
+
+    def end(self) -> Cursor:
+        return Cursor(self, len(self))
+
+
+class Cursor:
+    """JavaCPP's nested `Iterator`. It counts from the start, so it can never dangle."""
+
+    def __init__(self, collection: Any, index: int) -> None:
+        self._collection, self.index = collection, index
+        self._items = collection if isinstance(collection, ArrayView) else list(collection)
+
+    def increment(self) -> Self:
+        self.index += 1
+        return self
+
+    def get(self) -> Any:
+        return self._items[self.index]
+
+    first = get
+
+    def second(self) -> Any:
+        return self._collection[self.get()]
+
+    def equals(self, other: object) -> bool:
+        return isinstance(other, Cursor) and self.index == other.index
+
+    __eq__ = equals
+
+
+class ArrayView(_Collection, Generic[In, Out]):
+    """A sequence of fixed length."""
+
+    __slots__ = ()
+
+    def get(self: Any, i: int = _ABSENT) -> Out:
+        """The element at `i`, as a view if it is an object; or, without `i`, a list of them all."""
+        element: Out = list(self) if i is _ABSENT else self._get(i)
+        return element
+
+    def put(self: Any, *arguments: Any) -> Self:
+        """`put(i, value)` sets one element; `put(values)` replaces them all."""
+        if len(arguments) == 2 and isinstance(arguments[0], int):
+            self._put(*arguments)
+        else:
+            self[:] = arguments[0] if len(arguments) == 1 and _is_sequence(arguments[0]) else arguments
+        chained: Self = self
+        return chained
+
+    def __getitem__(self: Any, index: Any) -> Out:
+        element: Out = (
+            [self._get(i) for i in range(len(self))[index]]
+            if isinstance(index, slice)
+            else self._get(self._from_end(index))
+        )
+        return element
+
+    def __setitem__(self: Any, index: Any, value: Any) -> None:
+        if not isinstance(index, slice):
+            self._put(self._from_end(index), value)
+            return
+        for i, item in zip(range(len(self))[index], list(value), strict=True):
+            self._put(i, item)
+
+    def __iter__(self: Any) -> Iterator[Out]:
+        index = 0
+        while index < self.size():
+            yield self._get(index)
+            index += 1
+
+    def __eq__(self, other: object) -> bool:
+        return list(self) == list(other) if isinstance(other, ArrayView | list | tuple) else NotImplemented
+
+    def _from_end(self, index: int) -> int:
+        index = operator.index(index)
+        return index + len(self) if -len(self) <= index < 0 else index
+
+
+def _is_sequence(value: object) -> bool:
+    if isinstance(value, str | bytes | bytearray | memoryview):
+        return False
+    return isinstance(value, Sequence | ArrayView) or (hasattr(value, "__array__") and getattr(value, "ndim", 0) > 0)
+
+
+class Vector(ArrayView[In, Out]):
+    __slots__ = ()
+
+    def append(self: Any, value: In) -> None:
+        self.push_back(value)
+
+    def extend(self: Any, values: Iterable[In]) -> None:
+        for value in self._from_source(values) if isinstance(values, ArrayView) else values:
+            self.push_back(value)
+
+    def clear(self: Any) -> None:
+        self._erase(0, len(self))
+        self._p.forget()
+
+    def pop_back(self: Any) -> Out:
+        """Remove the last element, and return a copy of it."""
+        last: Out = self._from_source([self[-1]])[0]
+        del self[-1]
+        return last
+
+    def insert(self: Any, position: int | Cursor, value: In) -> Cursor:
+        index = position.index if isinstance(position, Cursor) else self._from_end(position)
+        if not 0 <= index <= len(self):
+            raise IndexError(f"index {index} is out of range for size {len(self)}")
+        self[index:] = [value, *self[index:]]
+        return Cursor(self, index)
+
+    def erase(self, position: int | Cursor) -> Cursor:
+        index = position.index if isinstance(position, Cursor) else position
+        del self[index]
+        return Cursor(self, index)
+
+    def first(self: Any, i: int, value: Any = _ABSENT) -> Any:
+        """Of a vector of pairs: get or set the first half of element `i`."""
+        return self[i].first() if value is _ABSENT else (self[i].first(value), self)[1]
+
+    def second(self: Any, i: int, value: Any = _ABSENT) -> Any:
+        return self[i].second() if value is _ABSENT else (self[i].second(value), self)[1]
+
+    def __setitem__(self: Any, index: Any, value: Any) -> None:
+        if not isinstance(index, slice) or index.step not in (None, 1):
+            ArrayView.__setitem__(self, index, value)
+            return
+        start, stop, _ = index.indices(len(self))
+        # Copied first, as the new elements may be views of the old ones.
+        tail = self._from_source([*value, *self[max(start, stop) :]])
+        self._erase(start, len(self))
+        for item in tail:
+            self.push_back(item)
+
+    def __delitem__(self: Any, index: Any) -> None:
+        for i in sorted(range(len(self))[index], reverse=True) if isinstance(index, slice) else [self._from_end(index)]:
+            self._get(i)
+            self._erase(i, i + 1)
+
+    def _init_otherwise(self: Any, arguments: tuple[Any, ...], constructors: Overloads | None) -> bool:
+        """From a size, from a sequence, or from the values themselves."""
+        only = arguments[0] if len(arguments) == 1 else None
+        if type(only) is Pointer:
+            return Generated._init_otherwise(self, arguments, constructors)
+        resolve(self._native.key).__init__(self)
+        if type(only) is int:
+            self.resize(only)
+        elif len(arguments) == 2 and self._is_pairs() and all(isinstance(half, list) for half in arguments):
+            self.extend(zip(*arguments, strict=True))
+        else:
+            self.extend(only if isinstance(only, Iterator) or _is_sequence(only) else arguments)  # type: ignore[arg-type]
+        return True
+
+    @classmethod
+    def _is_pairs(cls) -> bool:
+        return cls._native.parts[0].endswith("Pair")
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return (
+            _worst(_repeated(cls._native.parts[0]), value, exact) if _is_sequence(value) and cls._native.parts else None
+        )
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        vector: Any = cls()
+        for item in value:
+            vector.push_back(item)
+        return vector
+
+    def _write_to(self, target: list[Any]) -> None:
+        target[:] = self
+
+
+class Map(_Collection, Generic[Key, In, Out]):
+    __slots__ = ()
+
+    def get(self: Any, key: Key) -> Out:
+        """As in C++ and JavaCPP, this adds a missing key to a writable map. `map[key]` raises KeyError instead."""
+        if hasattr(self, "_w") and key not in self:
+            self._add(key)
+        value: Out = self[key]
+        return value
+
+    def put(self, key: Key, value: In) -> Self:
+        self[key] = value
+        return self
+
+    def clear(self: Any) -> None:
+        self._clear()
+        self._p.forget()
+
+    def keys(self: Any) -> list[Key]:
+        return list(self._keys())
+
+    def values(self) -> list[Out]:
+        return [self[key] for key in self]
+
+    def items(self) -> list[tuple[Key, Out]]:
+        return [(key, self[key]) for key in self]
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self.keys())
+
+    def __contains__(self: Any, key: object) -> bool:
+        return accepts(self._native.parts[0]).rank(key) is not None and self.count(key) > 0
+
+    def __getitem__(self: Any, key: Any) -> Out:
+        try:
+            value: Out = self._at(key)
+        except KeyError:
+            raise KeyError(key) from None
+        return value
+
+    def __setitem__(self: Any, key: Key, value: In) -> None:
+        self._put(key, value)
+
+    def __delitem__(self: Any, key: Key) -> None:
+        self[key]
+        self.erase(key)
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        if not isinstance(value, Mapping | Map) or not cls._native.parts:
+            return None
+        return _worst(cls._native.parts * len(value), (half for item in value.items() for half in item), exact)
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        new: Any = cls()
+        for key, item in value.items():
+            new[key] = item
+        return new
+
+    def _write_to(self, target: dict[Any, Any]) -> None:
+        target.clear()
+        target.update(self.items())
+
+
+class Set(_Collection, Generic[Key]):
+    __slots__ = ()
+
+    def add(self: Any, key: Key) -> None:
+        self.insert(key)
+
+    clear = Map.clear
+    __contains__ = Map.__contains__
+
+    def __iter__(self: Any) -> Iterator[Key]:
+        return iter(self._keys())
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        is_collection = isinstance(value, AbstractSet | Set) or _is_sequence(value)
+        return _worst(_repeated(cls._native.parts[0]), value, exact) if is_collection and cls._native.parts else None
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        new: Any = cls()
+        for key in value:
+            new.insert(key)
+        return new
+
+    def _write_to(self, target: Any) -> None:
+        target.clear()
+        (target.update if isinstance(target, set) else target.extend)(self)
+
+
+class Tuple(Generated, Generic[Out]):
+    __slots__ = ()
+
+    def __len__(self) -> int:
+        return len(self._native.parts)
+
+    def __iter__(self) -> Iterator[Out]:
+        return (getattr(self, f"_get{index}")() for index in range(len(self)))
+
+    def __getitem__(self, index: Any) -> Out:
+        element: Out = tuple(self)[index]
+        return element
+
+    get = __getitem__
+
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == tuple(other) if isinstance(other, Tuple | tuple) else NotImplemented
+
+    def __repr__(self) -> str:
+        return Pointer.__repr__(self) if self._unusable() else f"<{type(self).__name__} {tuple(self)!r}>"
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        if not isinstance(value, tuple | list | Tuple) or (exact and len(value) != len(cls._native.parts)):
+            return None
+        return _worst(cls._native.parts, value, exact)
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        if len(value) != len(cls._native.parts):
+            raise TypeError(f"a {cls.__name__} has {len(cls._native.parts)} elements, not {len(value)}")
+        return cls(*value)
+
+
+class Pair(Tuple[Out]):
+    __slots__ = ()
+
+    def __iter__(self: Any) -> Iterator[Out]:
+        return iter((self.first(), self.second()))
+
+    def put(self: Any, *halves: Any) -> Self:
+        """`put(first, second)`, or `put(pair)`."""
+        first, second = halves[0] if len(halves) == 1 else halves
+        chained: Self = self.first(first).second(second)
+        return chained
+
+
+class Variant(Generated):
+    """Calls take and give its contents; the class itself shows only as an out-parameter."""
+
+    __slots__ = ()
+
+    def get(self: Any) -> Any:
+        index = self.index()
+        return None if index < 0 else getattr(self, f"_get{index}")()
+
+    def _unbox(self: Any) -> Any:
+        contents = self.get()
+        is_new_view = isinstance(contents, Pointer) and getattr(contents._p, "parent", None) is self._p
+        return contents._present_as_owner() if is_new_view and ownership.owner_of(self) else contents
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return min(
+            (rank for part in cls._native.parts if (rank := accepts(part).rank(value, exact)) is not None), default=None
+        )
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        return cls(value)
+
+
+class Optional(Variant):
+    __slots__ = ()
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return 0 if value is None else super()._rank_source(value, exact)
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        return cls() if value is None else cls(value)
+
+
+class Shared(Variant):
+    __slots__ = ()
+
+    def _unbox(self: Any) -> Any:
+        contents = self.get()
+        return contents if contents is None or contents._p.peer is contents else contents._present_as_owner()
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return accepts(cls._native.parts[0]).rank(value, exact) if cls._native.parts else None
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        make: Any = cls
+        return make(value, value._p)
+
+
+class Complex(Generated):
+    __slots__ = ()
+
+    def _unbox(self: Any) -> complex:
+        return complex(self._get0(), self._get1())
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return int(cls._native.parts[0] != "float32") if isinstance(value, complex) else None
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        make: Any = cls
+        return make(value.real, value.imag)
+
+
+class Function(Generated):
+    """A `std::function`. Make one from any callable, or subclass it and override `call`."""
+
+    __slots__ = ()
+
+    def __call__(self: Any, *arguments: Any) -> Any:
+        return self.call(*arguments)
+
+    def __init_subclass__(cls) -> None:
+        if "_generated" not in vars(cls) and "call" in vars(cls):
+            # Such an instance passes as any other callable does, so that C++ keeps it alive and calls the override.
+            setattr(cls, f"_c_{cls._native.key}", None)
+            setattr(cls, f"_m_{cls._native.key}", None)
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return 0 if value is None or callable(value) else None
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        return cls() if value is None else cls(value.__call__ if isinstance(value, cls) else value)
+
+
+class String(Generated):
+    """A string that C++ may change."""
+
+    __slots__ = ()
+
+    def getString(self: Any) -> str:
+        return str(self.getStringBytes(), "utf-8", "surrogateescape")
+
+    __str__ = getString
+
+    def __bytes__(self: Any) -> bytes:
+        return bytes(self.getStringBytes())
+
+    def __len__(self: Any) -> int:
+        return int(self.size())
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return accepts("string").rank(value)
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        new: Any = cls()
+        return new.putString(value)
+
+    def _write_to(self, target: bytearray | BytePointer) -> None:
+        if isinstance(target, BytePointer):
+            target._replace(bytes(self))
+        else:
+            target[:] = bytes(self)
+
+
+class Range(Generated):
+    """A class with `begin()` and `end()`."""
+
+    __slots__ = ()
+
+    def __iter__(self: Any) -> Iterator[Any]:
+        cursor, end = self.begin(), self.end()
+        if not hasattr(cursor, "increment"):
+            raise TypeError(f"the iterators of {type(self).__name__} are not bound")
+        # Gathered at once, since changing the container would leave the C++ iterators dangling.
+        items = []
+        while cursor != end:
+            items.append(cursor.multiply())
+            cursor.increment()
+        return iter(items)

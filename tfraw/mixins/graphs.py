@@ -1,0 +1,40 @@
+"""The inputs and outputs of ops."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfraw.pointers import Pointer
+from tfraw.runtime.generated import Generated
+from tfraw.runtime.registry import api
+
+
+class Input(Generated):
+    """Besides what C++ converts, an Input takes an array, a number, a string or nested lists of them."""
+
+    __slots__ = ()
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        if isinstance(value, Pointer):
+            return super()._rank_source(value, exact)
+        return 50 if _is_constant(value) else None
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        return super()._from_source(value if isinstance(value, Pointer) else api.Tensor.from_value(value))
+
+
+def _is_constant(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_constant, value))
+    return isinstance(value, int | float | complex | str | bytes) or (
+        hasattr(value, "__array__") and not isinstance(value, Pointer)
+    )
+
+
+class Output(Generated):
+    __slots__ = ()
+
+    def __hash__(self: Any) -> int:
+        return int(self.hash())

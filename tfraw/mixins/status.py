@@ -1,0 +1,44 @@
+"""Status: `check()`, and no truth value."""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn
+
+from tfraw.pointers import Pointer
+from tfraw.runtime import statuses
+from tfraw.runtime.errors import StatusError
+from tfraw.runtime.generated import Generated
+
+
+class Status(Generated):
+    __slots__ = ()
+
+    def check(self: Any) -> None:
+        """Raise StatusError unless this is OK."""
+        if not self.ok():
+            raise StatusError(self.code(), self.message())
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a Status is neither true nor false: use ok() or check()")
+
+    def __repr__(self: Any) -> str:
+        return Pointer.__repr__(self) if self._unusable() else f"<Status {self.ToString()}>"
+
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        return (type(self), () if self.ok() else (self.code(), self.message()))
+
+    @property
+    def _m_Status(self: Any) -> Any:
+        self._stop_sharing()
+        return self._w
+
+    def _unusable(self, writing: bool = False) -> Exception | None:
+        if writing:
+            self._stop_sharing()
+        return super()._unusable(writing)
+
+    def _stop_sharing(self: Any) -> None:
+        """OK results share one native object until one of them is written to."""
+        cls, shared = statuses.shared_ok(self._native.key)
+        if getattr(self, "_p", None) is shared:
+            self._become(cls())

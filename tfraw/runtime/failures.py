@@ -1,0 +1,126 @@
+"""Turns the shim's errors into exceptions, and brings a callback's exception to the caller that it belongs to.
+
+An exception in a callback goes to C++ as an error whose message ends in a ticket. If that error comes back in a Status,
+the ticket redeems the exception. Where C++ has no way to carry an error, the exception waits in `pending` for the call
+that was running to return.
+"""
+
+from __future__ import annotations
+
+import itertools
+import re
+import threading
+from dataclasses import dataclass
+
+from tfraw.runtime.errors import UNKNOWN, StatusError
+from tfraw.runtime.library import address_of, ffi, lib
+
+_STATUS, _EXCEPTION = 1, 7
+_EXCEPTION_TYPES: dict[int, type[Exception]] = {2: ValueError, 3: IndexError, 4: KeyError, 5: TypeError, 6: MemoryError}
+_TICKET = re.compile(r"\[Python exception (\d+)\]")
+_MOST_TICKETS = 64  # Nobody redeems those of calls that TensorFlow's own Python API made.
+_FROM_NATIVE = "_tfraw_from_native"
+
+
+@dataclass(eq=False)
+class _Raised:
+    error: BaseException
+    thread: int | None  # None on one of TensorFlow's own threads.
+    clock: int
+
+
+pending: list[_Raised] = []
+_tickets: dict[int, _Raised] = {}
+_ticket_numbers = itertools.count(1)
+_new_error, _free_error = address_of("tfraw_error_new"), address_of("tfraw_error_free")
+
+
+def is_from_native(error: BaseException | None) -> bool:
+    """Whether the call was made, as opposed to refused for its arguments."""
+    return hasattr(error, _FROM_NATIVE)
+
+
+def record(error: BaseException, carried: bool) -> int:
+    """Notes a callback's exception, and gives the address of the `tfraw_error` that stands for it."""
+    import traceback
+
+    raised = _Raised(error, threading.get_ident() if lib.is_inside_call() else None, lib.call_clock())
+    number = next(_ticket_numbers)
+    if raised.thread is not None or (lib.is_any_call_running() and not carried):
+        pending.append(raised)
+    elif not carried:
+        report_unraisable(error)
+    if carried and lib.is_any_call_running():
+        _tickets[number] = raised
+        _tickets.pop(number - _MOST_TICKETS, None)
+    trace = "".join(traceback.format_exception(error))
+    message = f"{type(error).__name__}: {error}\n{trace}[Python exception {number}]".encode(errors="replace")
+    kind, code = (_STATUS, error.code) if isinstance(error, StatusError) else (_EXCEPTION, UNKNOWN)
+    address: int = lib.plain_p_iisL(_new_error, kind, code, message, len(message))
+    return address
+
+
+def discard(address: int) -> None:
+    """Frees a `tfraw_error`, or does nothing with 0."""
+    lib.plain_v_p(_free_error, address)
+
+
+def redeem(message: str) -> None:
+    """Raises the exception that a failed Status stands for, if there is one."""
+    for number in _TICKET.findall(message) if _tickets else ():
+        if raised := _tickets.pop(int(number), None):
+            _raise_first([raised, *(other for other in _claim() if other is not raised)])
+
+
+def deliver() -> None:
+    """Raises what callbacks raised during the call that has just returned on this thread."""
+    _raise_first(_claim())
+
+
+def _claim() -> list[_Raised]:
+    began, thread = lib.last_call_began(), threading.get_ident()
+    claimed = []
+    for raised in [raised for raised in pending if raised.clock >= began and raised.thread in (None, thread)]:
+        try:
+            pending.remove(raised)
+        except ValueError:  # Another thread's call has taken it.
+            continue
+        claimed.append(raised)
+    return claimed
+
+
+def _raise_first(claimed: list[_Raised]) -> None:
+    for number in [number for number, raised in list(_tickets.items()) if raised in claimed]:
+        _tickets.pop(number, None)
+    errors = sorted((raised.error for raised in claimed), key=lambda error: isinstance(error, Exception))
+    for other in errors[1:]:
+        report_unraisable(other)
+    if errors:
+        raise errors[0]
+
+
+def report_unraisable(error: BaseException) -> None:
+    """Only the interpreter can make the argument of `sys.unraisablehook`, and it does so for a failing finalizer."""
+
+    class CallbackFromTensorFlow:
+        def __del__(self) -> None:
+            raise error
+
+    CallbackFromTensorFlow()
+
+
+def _raise_native(address: int) -> None:
+    native = ffi.cast("tfraw_error *", address)
+    kind, code = native.kind, native.code
+    message = ffi.unpack(native.message, native.size).decode(errors="replace")
+    discard(address)
+    try:
+        redeem(message)
+        deliver()
+        raise StatusError(code, message) if kind == _STATUS else _EXCEPTION_TYPES.get(kind, RuntimeError)(message)
+    except BaseException as error:
+        setattr(error, _FROM_NATIVE, True)
+        raise
+
+
+lib.connect_runtime(id(_raise_native), address_of("tfraw_string_free"))
