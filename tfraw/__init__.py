@@ -29,9 +29,23 @@ from tfraw_ffi.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from tfraw_bindings import *  # type: ignore[import-not-found, unused-ignore]  # noqa: F403
+
+    from tfraw import raw as raw
+    from tfraw.helpers.custom_ops import register_op as register_op
+    from tfraw.helpers.graph_passes import graph_pass as graph_pass
+    from tfraw.helpers.kernel import Kernel as Kernel
+    from tfraw.helpers.memory_by_op import MemoryByOp as MemoryByOp
+    from tfraw.helpers.saved_model import load_saved_model as load_saved_model
+    from tfraw.helpers.scope_session import ScopeSession as ScopeSession
 else:
     # Hand-written names that are imported on first use, by their modules.
     _LAZY = {
+        "Kernel": "tfraw.helpers.kernel",
+        "MemoryByOp": "tfraw.helpers.memory_by_op",
+        "ScopeSession": "tfraw.helpers.scope_session",
+        "graph_pass": "tfraw.helpers.graph_passes",
+        "load_saved_model": "tfraw.helpers.saved_model",
         "raw": "tfraw.raw",
+        "register_op": "tfraw.helpers.custom_ops",
     }
     __getattr__, __dir__ = _registry.attach(globals(), _LAZY)

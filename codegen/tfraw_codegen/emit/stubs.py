@@ -123,7 +123,7 @@ class _Stubs:
             hints = [call.arguments[0].hint for call in plan.calls if call.implicit and call.kind == "constructor"]
             is_container = lambda hint: any(
                 hint == f"_t._Into_{flat(k)}" and p.role != "class" for k, p in self._bindings.classes.items()
-            )  # noqa: E731
+            )
             return [hint for hint in hints if "_Into_" not in hint or is_container(hint)] + [
                 hint_of(call.arguments[0].slots[0].type.class_key)
                 for call in plan.calls

@@ -9,7 +9,7 @@ from tfraw_codegen.cpp.types import Indirect, Named, Signature, Type
 from tfraw_codegen.lower import callbacks, scalars
 from tfraw_codegen.lower.catalog import SPAN_ROLES, STRING_ROLES, SYNTHETIC_ROLES, VIEW_ROLES
 from tfraw_codegen.lower.context import Context, hint_of, input_hint_of
-from tfraw_codegen.lower.naming import flat
+from tfraw_codegen.lower.naming import CALLBACK, KEEPER, flat
 from tfraw_codegen.lower.plan import Argument, CType, Slot, Unsupported
 
 _PASSED_AS_VALUES = (*STRING_ROLES, *VIEW_ROLES, *SPAN_ROLES, "number")
@@ -92,7 +92,7 @@ def _value(context: Context, type_: Type, site: Site) -> Argument:
         return _convert(context, type_, site)
     if not isinstance(type_, Named):
         raise Unsupported(f"no converter for {type_}")
-    if type_.name in (callbacks.CALLBACK, callbacks.KEEPER):
+    if type_.name in (CALLBACK, KEEPER):
         return callbacks.callback_argument(context, type_, site.name, site.local)
     if role in (*STRING_ROLES, *VIEW_ROLES):
         return _string(type_, site)

@@ -9,12 +9,10 @@ from tfraw_codegen.cpp.types import Indirect, Named, Signature, Type
 from tfraw_codegen.lower import scalars
 from tfraw_codegen.lower.catalog import STRING_ROLES
 from tfraw_codegen.lower.context import Context, hint_of, input_hint_of
+from tfraw_codegen.lower.naming import KEEPER
 from tfraw_codegen.lower.plan import Argument, CType, Invoker, Result, Slot, Unsupported
 from tfraw_codegen.lower.results import Origin, convert_result
 
-# Parameter types that only generated constructors have.
-CALLBACK = "tfraw::Callback"  # Of a signature: a function pointer, its context, and the context's release.
-KEEPER = "tfraw::Keeper"  # A context and its release.
 _DURING_THE_CALL = Origin("_scope")
 
 

@@ -8,14 +8,14 @@ from dataclasses import replace
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, Param
 from tfraw_codegen.cpp.types import Indirect, Named, Type
-from tfraw_codegen.lower import callbacks, keeping
+from tfraw_codegen.lower import keeping
 from tfraw_codegen.lower.arguments import Site, convert_argument
 from tfraw_codegen.lower.catalog import COLLECTION_ROLES, SPAN_ROLES
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.defaults import python_default
 from tfraw_codegen.lower.keeping import Keep, Source
 from tfraw_codegen.lower.member import RECEIVER, Member, declaration_of, selected, with_ownership
-from tfraw_codegen.lower.naming import flat, identifier, join, operator_sign
+from tfraw_codegen.lower.naming import CALLBACK, KEEPER, flat, identifier, join, operator_sign
 from tfraw_codegen.lower.plan import Argument, Call, Result, Slot, Unsupported
 from tfraw_codegen.lower.results import ITSELF, Origin, convert_result
 from tfraw_codegen.lower.thunk import thunk_body
@@ -276,4 +276,4 @@ def _parameter_name(name: str) -> str:
 
 
 def _is_keeper(type_: Type) -> bool:
-    return isinstance(type_, Named) and type_.name in (callbacks.CALLBACK, callbacks.KEEPER)
+    return isinstance(type_, Named) and type_.name in (CALLBACK, KEEPER)

@@ -11,10 +11,10 @@ from dataclasses import replace
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, Param, Variable
 from tfraw_codegen.cpp.types import BOOL, INT64, SIZE, VOID, Indirect, Named, Signature, Type
-from tfraw_codegen.lower import callbacks
 from tfraw_codegen.lower.catalog import MAP_ROLES, SEQUENCE_ROLES, STRING_ROLES, VIEW_ROLES, Catalog
 from tfraw_codegen.lower.member import Member
 from tfraw_codegen.lower.members import accessors
+from tfraw_codegen.lower.naming import CALLBACK, KEEPER
 from tfraw_codegen.rules.model import MemberRule
 
 MIXINS = {
@@ -159,13 +159,13 @@ class _Container:
     def _shared(self) -> Iterator[Member]:
         pointer = Indirect(self._parts[0], "*")
         call = f"new {self._type}(tfraw::share($object, $keeper))"
-        yield replace(self._constructor(call, object=pointer, keeper=Named(callbacks.KEEPER)), stores=())
+        yield replace(self._constructor(call, object=pointer, keeper=Named(KEEPER)), stores=())
         yield self._reader("get", pointer, "$self.get()")
 
     def _function(self) -> Iterator[Member]:
         (signature,) = self._parts
         assert isinstance(signature, Signature)
-        yield self._constructor(function=Named(callbacks.CALLBACK, (signature,)))
+        yield self._constructor(function=Named(CALLBACK, (signature,)))
         yield self._reader("empty", BOOL, "!$self")
         params = {f"arg{index}": param for index, param in enumerate(signature.params)}
         call = self._member("call", signature.result, "tfraw::callable($self)($_all)", const=True, **params)

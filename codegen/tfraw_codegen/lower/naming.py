@@ -15,6 +15,9 @@ from tfraw_codegen.lower.plan import Unsupported
 from tfraw_codegen.lower.scalars import SCALARS
 
 PREFIX = "tfraw_"
+# Parameter types that only generated constructors and added members have.
+CALLBACK = "tfraw::Callback"  # Of a signature: a function pointer, its context, and the context's release.
+KEEPER = "tfraw::Keeper"  # A context and its release.
 _LONGEST_NAME = 100  # A class's name is a file's name too.
 
 # By operator and number of operands besides the object: the method, as Python or JavaCPP calls it.
@@ -125,8 +128,11 @@ class Namer:
             case Builtin(name=name):
                 # `long long` is a type of its own, and C++ overloads on it.
                 return f"{SCALARS[name].name}{'ll' * name.count('long long')}" if name in SCALARS else _plain(name)
-            case Named() if self._catalog.role(type_) in (*STRING_ROLES, *VIEW_ROLES):
-                return type_.name.rpartition("::")[2].removeprefix("basic_")
+            case Named() if self._catalog.role(type_) in (*STRING_ROLES, *VIEW_ROLES) or type_.name in (
+                CALLBACK,
+                KEEPER,
+            ):
+                return type_.name.rpartition("::")[2].removeprefix("basic_").lower()
             case Named():
                 return flat(self.key(type_))
             case Signature() | Array():

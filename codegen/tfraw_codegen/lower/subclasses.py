@@ -11,7 +11,7 @@ from tfraw_codegen.lower import callbacks
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.member import Member, with_ownership
 from tfraw_codegen.lower.members import accessors, declared_functions, function_members
-from tfraw_codegen.lower.naming import flat, identifier
+from tfraw_codegen.lower.naming import CALLBACK, flat, identifier
 from tfraw_codegen.lower.plan import Override, Unsupported
 
 ON_DELETE = "on_delete"
@@ -57,7 +57,7 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
         field = "_".join([f"on_{function.name}", *map(context.namer.token, signature.params * is_overloaded)])
         field += "_const" * (is_overloaded and function.const)
         try:
-            callbacks.callback_argument(context, Named(callbacks.CALLBACK, (signature,)), "function", "_0")
+            callbacks.callback_argument(context, Named(CALLBACK, (signature,)), "function", "_0")
         except Unsupported as problem:
             if function.pure:
                 raise Unsupported(f"its pure virtual {function.name} cannot be forwarded: {problem}") from None

@@ -1,0 +1,31 @@
+"""One small header for each C++ feature, with its expected C declarations and a file of real calls."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from support import run
+
+FEATURES = Path(__file__).parent / "features"
+each_feature = pytest.mark.parametrize("feature", sorted(path.stem for path in FEATURES.glob("*.h")))
+
+
+@each_feature
+def test_declarations(feature, features_build):
+    """TFRAW_REFRESH=1 rewrites the expected files."""
+    expected, actual = FEATURES / f"{feature}.expected", (features_build / "cdef" / f"{feature}.cdef").read_text()
+    if os.environ.get("TFRAW_REFRESH"):
+        expected.write_text(actual)
+    assert actual == expected.read_text()
+
+
+@each_feature
+def test_calls(feature, features_build):
+    """A process has one build, so these run in one of their own."""
+    calls = FEATURES / f"{feature}_calls.py"
+    environment = {"TFRAW_BUILD": str(features_build), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    finished = run(
+        "-m", "pytest", "-q", "-Werror", "--noconftest", "-pno:cacheprovider", "--tb=short", calls, env=environment
+    )
+    assert " passed" in finished.stdout

@@ -1,0 +1,42 @@
+"""What tests in several folders share."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+REFERENCE_PAGES = sorted((ROOT.parent / "shared" / "listings").glob("*.txt"))
+needs_reference_pages = pytest.mark.skipif(
+    not REFERENCE_PAGES, reason="the five reference listings are not beside the checkout"
+)
+
+# Freed memory is overwritten, so that a dangling pointer shows. glibc's per-thread cache would skip that.
+POISONED_HEAP = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+
+
+def run(*arguments, env=None, timeout=300, check=True, cwd=None):
+    """Runs this Python with `arguments`, in a process of its own."""
+    environment = os.environ | POISONED_HEAP | {"TF_CPP_MIN_LOG_LEVEL": "2"} | (env or {})
+    command = [sys.executable, *map(str, arguments)]
+    finished = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=timeout, cwd=cwd)
+    assert not check or finished.returncode == 0, f"exit {finished.returncode}\n{finished.stdout}\n{finished.stderr}"
+    return finished
+
+
+def run_script(source, **options):
+    """Runs code that could crash or hang, and gives what it printed."""
+    return run("-X", "faulthandler", "-c", textwrap.dedent(source), **options).stdout
+
+
+def run_example(name, *arguments, **options):
+    return run(EXAMPLES / name, *arguments, **options).stdout
+
+
+def run_tfraw(*arguments, check=False, **options):
+    fast_heap = dict.fromkeys(POISONED_HEAP, "")
+    return run("-m", "tfraw", *arguments, check=check, **options | {"env": fast_heap | options.get("env", {})})
