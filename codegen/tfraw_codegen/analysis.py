@@ -5,7 +5,8 @@ from __future__ import annotations
 import gc
 from dataclasses import dataclass, replace
 
-from tfraw_codegen.cpp.declarations import Api
+from tfraw_codegen.cpp.declarations import Api, Function, Variable
+from tfraw_codegen.cpp.types import Type
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.headers.cache import cached_api
 from tfraw_codegen.lower.bindings import lower
@@ -78,13 +79,12 @@ def _read(surface: Surface, compiler: Compiler) -> tuple[Surface, Api]:
 
 
 def _name_index(api: Api, namer: Namer, namespaces: dict[str, str]) -> NameIndex:
-    types = [record.type for record in api.records.values() if record.complete] + [
-        enum.type for enum in api.enums.values()
-    ]
-    paths = [*map(namer.key, types), *namer.chosen.values()]
-    paths += [join(namer.path(free.scope), free.name) for free in (*api.functions, *api.variables)]
-    known = set(types)
-    aliases = {namer.path(name): namer.key(type_) for name, type_ in api.aliases.items() if type_ in known}  # type: ignore[arg-type]
+    types = [record.type for record in api.records.values() if record.complete]
+    types += [enum.type for enum in api.enums.values()]
+    keys: dict[Type, str] = {type_: namer.key(type_) for type_ in types}
+    free: list[Function | Variable] = [*api.functions, *api.variables]
+    paths = [*keys.values(), *namer.chosen.values(), *(join(namer.path(entry.scope), entry.name) for entry in free)]
+    aliases = {namer.path(name): keys[type_] for name, type_ in api.aliases.items() if type_ in keys}
     return NameIndex(dict.fromkeys(paths), {path: key for path, key in aliases.items() if path != key}, namespaces)
 
 

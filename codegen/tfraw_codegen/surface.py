@@ -12,7 +12,7 @@ from tfraw_codegen.emit.shim import helper_headers
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.headers.request import HeaderRequest
 from tfraw_codegen.listings import REFERENCE_LISTING, read_listings
-from tfraw_codegen.listings.model import FREE_FUNCTION_OWNER, Listing
+from tfraw_codegen.listings.model import Listing
 from tfraw_codegen.lower.additions import function_probes, type_probes
 from tfraw_codegen.matching.names import listed_names
 from tfraw_codegen.request import Request
@@ -88,12 +88,12 @@ def settle_surface(request: Request, target: Target) -> Surface:
 def _present_headers(wanted: Sequence[str | Sequence[str]], root: Path) -> tuple[tuple[str, ...], list[str]]:
     """A pattern gives all that match it, and a list the first of its places that exists."""
     present: dict[str, None] = {}
-    absent = []
+    absent: list[str] = []
     for entry in wanted:
         places = [entry] if isinstance(entry, str) else entry
         found = next(filter(None, (sorted(root.glob(place)) for place in places)), [])
         present |= dict.fromkeys(str(path.relative_to(root)) for path in found)
-        absent += places[:1] * (not found)  # type: ignore[operator]
+        absent += [] if found else places[:1]
     return tuple(present), absent
 
 
@@ -113,19 +113,19 @@ def _include_name(header: Path, include_dirs: Sequence[Path]) -> str:
 
 def headers_declaring(surface: Surface, names: Sequence[str]) -> list[str]:
     """Searches the wheel's text for classes and functions that the parsed headers lack."""
-    free = {member.name for member in surface.listing.members if member.owner == FREE_FUNCTION_OWNER}
     wanted = {name.partition(".")[0] for name in names}
     declaration = re.compile(
         rb"^(?:(?:class|struct)(?: [A-Z_]+)? (\w+)(?: final)?\s*[:{]|\w[\w:<>,*& ]*[ *&](\w+)\()", re.MULTILINE
     )
-    root, found = surface.target.include_root, {}
+    root = surface.target.include_root
+    found: dict[str, str] = {}
     for folder in surface.rules.surface.searched if wanted else ():
         for path in sorted((root / folder).rglob("*.h")):
             text = path.read_bytes()
             if any(name.encode() in text for name in wanted):
                 for class_name, function in declaration.findall(text):
                     name = (class_name or function).decode()
-                    if name in wanted and (class_name or name in free or name in names):
+                    if name in wanted:
                         found.setdefault(name, str(path.relative_to(root)))
     return [
         header for header in dict.fromkeys(found.values()) if header not in (*surface.prelude, *surface.extra_headers)

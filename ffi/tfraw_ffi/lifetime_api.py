@@ -56,7 +56,7 @@ class Ref(Protocol):
         """End this Ref, its views and their holders."""
 
     def retire(self, reason: str, new_owner: object = None, /) -> None:
-        """End every Ref of this object. Its holders die too, unless it lives on in `new_owner`, which they then hold."""
+        """End every Ref of this object. Its holders die too, unless it lives on in `new_owner`: they hold that."""
 
     def invalidate(self, reason: str, tags: tuple[str, ...] | None = None, /) -> None:
         """End the views into this object, or those with one of `tags`."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from tfraw.pointers import BytePointer, Pointer, ownership
 from tfraw.runtime.accepts import accepts
@@ -92,27 +92,30 @@ class ArrayView(_Collection, Generic[In, Out]):
 
     __slots__ = ()
 
-    def get(self: Any, i: int = _ABSENT) -> Out:
+    @overload
+    def get(self) -> list[Out]: ...
+    @overload
+    def get(self, i: int) -> Out: ...
+    def get(self: Any, i: int = _ABSENT) -> Any:
         """The element at `i`, as a view if it is an object; or, without `i`, a list of them all."""
-        element: Out = list(self) if i is _ABSENT else self._get(i)
-        return element
+        return list(self) if i is _ABSENT else self._get(i)
 
-    def put(self: Any, *arguments: Any) -> Self:
+    def put(self, *arguments: Any) -> Self:
         """`put(i, value)` sets one element; `put(values)` replaces them all."""
         if len(arguments) == 2 and isinstance(arguments[0], int):
-            self._put(*arguments)
+            self[arguments[0]] = arguments[1]
         else:
             self[:] = arguments[0] if len(arguments) == 1 and _is_sequence(arguments[0]) else arguments
-        chained: Self = self
-        return chained
+        return self
 
-    def __getitem__(self: Any, index: Any) -> Out:
-        element: Out = (
-            [self._get(i) for i in range(len(self))[index]]
-            if isinstance(index, slice)
-            else self._get(self._from_end(index))
-        )
-        return element
+    @overload
+    def __getitem__(self, index: int) -> Out: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Out]: ...
+    def __getitem__(self: Any, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self._get(i) for i in range(len(self))[index]]
+        return self._get(self._from_end(index))
 
     def __setitem__(self: Any, index: Any, value: Any) -> None:
         if not isinstance(index, slice):
@@ -207,7 +210,7 @@ class Vector(ArrayView[In, Out]):
         elif len(arguments) == 2 and self._is_pairs() and all(isinstance(half, list) for half in arguments):
             self.extend(zip(*arguments, strict=True))
         else:
-            self.extend(only if isinstance(only, Iterator) or _is_sequence(only) else arguments)  # type: ignore[arg-type]
+            self.extend(only if isinstance(only, Iterator) or _is_sequence(only) else arguments)
         return True
 
     @classmethod
@@ -241,7 +244,7 @@ class Map(_Collection, Generic[Key, In, Out]):
         value: Out = self[key]
         return value
 
-    def put(self, key: Key, value: In) -> Self:
+    def put(self, key: Key, value: In) -> Self:  # type: ignore[override]
         self[key] = value
         return self
 
@@ -306,7 +309,7 @@ class Set(_Collection, Generic[Key]):
     __contains__ = Map.__contains__
 
     def __iter__(self: Any) -> Iterator[Key]:
-        return iter(self._keys())
+        yield from self._keys()
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
@@ -365,11 +368,12 @@ class Pair(Tuple[Out]):
     def __iter__(self: Any) -> Iterator[Out]:
         return iter((self.first(), self.second()))
 
-    def put(self: Any, *halves: Any) -> Self:
+    def put(self, *halves: Any) -> Self:
         """`put(first, second)`, or `put(pair)`."""
+        pair: Any = self
         first, second = halves[0] if len(halves) == 1 else halves
-        chained: Self = self.first(first).second(second)
-        return chained
+        pair.first(first).second(second)
+        return self
 
 
 class Variant(Generated):

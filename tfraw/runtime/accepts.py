@@ -130,12 +130,17 @@ def is_buffer(value: Any) -> bool:
     return True
 
 
+def _is_array(value: Any) -> bool:
+    """NumPy's scalars have buffers too."""
+    return is_buffer(value) and memoryview(value).ndim > 0
+
+
 class _String(Accepts):
     def _rank(self, value: Any, exact: bool) -> int | None:
         if isinstance(value, str | bytes | bytearray | memoryview | BytePointer):
             return int(self.word == "c_string")
         is_string_object = hasattr(type(value), "getStringBytes")
-        return 3 * CONVERSION if is_string_object or (is_buffer(value) and getattr(value, "ndim", 1)) else None
+        return 3 * CONVERSION if is_string_object or (_is_array(value)) else None
 
     def expected(self) -> str:
         return "a str or bytes"
@@ -188,7 +193,7 @@ class _Memory(Accepts):
             if self.key:
                 return 0 if holds_same_numbers(type(value), wanted) else None
             return 0 if type(value) is Pointer else 60
-        if is_buffer(value) and getattr(value, "ndim", 1):
+        if _is_array(value):
             return 60 if not self.key or wanted._same_format(memoryview(value)) else 2 * CONVERSION
         is_list = self.word == "read_numbers" and isinstance(value, Sequence) and not isinstance(value, str)
         return 2 * CONVERSION if is_list else None

@@ -134,12 +134,11 @@ class Slots:
 
     def __init__(self, value: Any, key: str | None, const: bool, count: int | None) -> None:
         self._value, self._key, self._const = value, key, const
+        self._array: Any = value
+        self._before: list[int] = []
         if value is NULL:
-            self._array, self._before = NULL, []
             return
-        if isinstance(value, PointerPointer):
-            self._array: Any = value
-        else:
+        if not isinstance(value, PointerPointer):
             items = value if isinstance(value, list | tuple) else [value]
             self._array = PointerPointer([self._element(item) for item in items])
         _require_elements(count, self._array._remaining())
@@ -168,31 +167,22 @@ class Slots:
         return operator.index(self._array._p)
 
     def fill(self, owned: bool, parent: Any) -> list[Any]:
-        """Wraps what the call stored, and hands it to the caller's value. Returns the new wrappers."""
-        value, made = self._value, []
+        """Wraps what the call stored, and hands it to the caller's value. Returns the new Refs."""
+        value, made = self._value, list[Any]()
         key = self._key or (type(value)._kind if isinstance(value, Pointer) and value is not self._array else "Pointer")
         for index, address in enumerate(self._addresses(len(self._before)) if self._before else ()):
             if address == self._before[index]:
                 continue
             view = lifetime.borrow_const if self._const else lifetime.borrow
             wrapper = lifetime.own(key, address) if owned else view(key, address, parent)
+            made += [] if wrapper is None else [wrapper._p]
             if value is self._array:
                 value._store(index, wrapper)
             elif isinstance(value, list):
                 value[index] = wrapper
             elif isinstance(value, Pointer):
-                made += [_Held(wrapper._p)] if wrapper is not None else []
                 value._become(wrapper)
-                continue
-            made += [wrapper] if wrapper is not None else []
         return made
-
-
-class _Held:
-    """A Ref whose wrapper has handed it on."""
-
-    def __init__(self, ref: Any) -> None:
-        self._p = ref
 
 
 def fill(slots: Slots | int, owned: bool, parent: Any) -> Sequence[Any]:

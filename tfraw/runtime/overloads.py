@@ -93,12 +93,9 @@ class Overloads:
             return
         given = [type(value).__name__ for value in values[self._bound :]]
         given += [f"{name}={type(value).__name__}" for name, value in named.items()]
-        null_hint = "\ntfraw.NULL passes a null pointer, at your own risk." * any(
-            v is None for v in values[self._bound :]
-        )
-        raise TypeError(
-            f"no overload of {self._path} takes ({', '.join(given)}). They are:{signatures.listing(self._path)}{null_hint}"
-        )
+        message = f"no overload of {self._path} takes ({', '.join(given)}). They are:{signatures.listing(self._path)}"
+        has_none = any(value is None for value in values[self._bound :])
+        raise TypeError(message + "\ntfraw.NULL passes a null pointer, at your own risk." * has_none)
 
 
 def _needs_no_constructor(key: str, value: Any) -> bool:

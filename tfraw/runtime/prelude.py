@@ -16,6 +16,7 @@ from tfraw.runtime import (
 from tfraw.runtime.signatures import explain
 
 _NAMES = {
+    "BaseException": BaseException,
     "Exception": Exception,
     "getattr": getattr,
     "hasattr": hasattr,
@@ -63,6 +64,8 @@ _NAMES = {
     "movable": transfers.movable,
     "moved": transfers.moved,
     "moved_if_called": transfers.moved_if_called,
+    "was_called": transfers.was_called,
+    "emptied": transfers.emptied,
     "read_only": transfers.read_only,
     "release": transfers.release,
     "RELEASE_CONTEXT": callbacks.RELEASE_CONTEXT,

@@ -39,7 +39,8 @@ def listing(path: str) -> str:
 
 def explain(description: tuple[Any, ...], *values: Any) -> None:
     """Runs while a call's exception is being handled. Raises a clearer one if an argument was the cause."""
-    if is_from_native(sys.exc_info()[1]):
+    error = sys.exc_info()[1]
+    if is_from_native(error) or not isinstance(error, Exception):
         return
     signature = Signature(*description)
     for (name, accepted, _), value in zip(signature.params, values, strict=True):

@@ -34,8 +34,8 @@ def moved(value: Any, new_owner: Any) -> None:
     """`new_owner` is the Ref or the wrapper of the object that may have it now."""
     if value is None or value is NULL:
         return
-    ref, owner = _owning_ref(value), ownership.owner_of(value)
-    successor = getattr(new_owner, "_p", None) if isinstance(new_owner, Pointer) else new_owner
+    ref, owner = _owning_ref(value), ownership.owner_of(value) or value
+    successor = _ref_of(new_owner)
     kept = ref.disown()
     if kept and successor:
         successor.keep(kept)
@@ -47,6 +47,21 @@ def moved(value: Any, new_owner: Any) -> None:
     ref.retire(MOVED, successor or True)
     for wrapper in (value, owner):
         wrapper._end(MOVED)
+
+
+def was_called() -> bool:
+    """Whether the exception being handled came from the native call, which has then had its effects."""
+    return is_from_native(sys.exc_info()[1])
+
+
+def emptied(container: Any, new_owner: Any) -> None:
+    """What holds a former element holds this container, so the container now holds the elements' new owner."""
+    container.restructure(EMPTIED)
+    container.hold(_ref_of(new_owner))
+
+
+def _ref_of(owner: Any) -> Any:
+    return getattr(owner, "_p", None) if isinstance(owner, Pointer) else owner
 
 
 def moved_if_called(value: Any) -> None:

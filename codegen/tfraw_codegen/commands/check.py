@@ -14,7 +14,8 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     parser = subparsers.add_parser(
         "check",
         help="match listings to TensorFlow's headers",
-        description="Gives each listed member a status: exact, adapted, changed, removed or unavailable. Compiles nothing.",
+        description="Gives each listed member a status: exact, adapted, changed, removed or unavailable. "
+        "Compiles nothing.",
     )
     parser.add_argument("listings", metavar="FILE", type=Path, nargs="+", help="a page, a folder or a -javadoc.jar")
     add_source_options(parser)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tfraw_codegen.lower.naming import identifier, join
 from tfraw_codegen.lower.plan import MEMBER_KINDS, Bindings, Call, ClassPlan
@@ -36,7 +36,9 @@ def groups_of(calls: Iterable[Call]) -> list[Group]:
     by_name: dict[str, dict[tuple[str, ...], Call]] = {}
     for call in calls:
         if call.kind in MEMBER_KINDS:
-            by_name.setdefault(call.name, {}).setdefault(tuple(a.accepts for a in call.inputs), call)
+            overloads, accepted = by_name.setdefault(call.name, {}), tuple(a.accepts for a in call.inputs)
+            first = overloads.setdefault(accepted, call)
+            overloads[accepted] = replace(first, implicit=True) if call.implicit else first
     return [Group(name, tuple(overloads.values())) for name, overloads in by_name.items()]
 
 

@@ -48,30 +48,37 @@ def parameters(call: Call, with_self: bool) -> tuple[str, ...]:
 
 
 def call_body(call: Call) -> list[str]:
-    values = ", ".join([call.symbol, *(value for argument in call.inputs for value in argument.py_values)])
-    native = call.py_instead or f"{trampoline_name(call)}({values})"
-    result = call.result
-    afterwards = [] if call.py_instead else [*call.py_after, *["if _pending:", "    _deliver()"] * call.releases_gil]
-    lifted = result.py.replace("$", "_result")
-    attempt = [argument.py_setup for argument in call.inputs if argument.py_setup and not call.py_instead]
-    if result.kind == "void" or call.py_instead:
-        attempt.append(native)
-        ending = [*afterwards, *["return self"] * (result.py == "self")]
-    elif call.kind == "constructor":
-        attempt.append(f"_result = {native}")
-        ending = [lifted, *afterwards]
-    elif not afterwards and lifted == "_result":
-        attempt.append(f"return {native}")
-        ending = []
-    else:
-        attempt.append(f"_result = {native}")
-        ending = [*[f"_result = {lifted}"] * (lifted != "_result"), *afterwards] if afterwards else []
-        ending.append(f"return {result.py_last.replace('$', '_result' if afterwards else lifted)}")
-
     names = ", ".join([signature_name(call), *(argument.name for argument in call.inputs)])
-    moved = [argument.name for argument in call.inputs if argument.accepts.startswith("move ")]
-    handler = [f"_explain({names})", *(f"_moved_if_called({name})" for name in moved), "raise"]
-    return ["try:", *_indented(attempt), "except _Exception:", *_indented(handler), *ending]
+    moved = [f"_moved({argument.name}, None)" for argument in call.inputs if argument.accepts.startswith("move ")]
+    cleanup = [*moved, *call.py_after_failure]
+    handler = [f"_explain({names})", *(["if _was_called():", *_indented(cleanup)] if cleanup else []), "raise"]
+    attempt, ending = ([call.py_instead], []) if call.py_instead else _call_and_ending(call)
+    # A callback's KeyboardInterrupt comes through here too.
+    return ["try:", *_indented(attempt), "except _BaseException:", *_indented(handler), *ending]
+
+
+def _call_and_ending(call: Call) -> tuple[list[str], list[str]]:
+    """The statements that an argument can make fail, and those that follow."""
+    values = ", ".join([call.symbol, *(value for argument in call.inputs for value in argument.py_values)])
+    native, result = f"{trampoline_name(call)}({values})", call.result
+    setup = [argument.py_setup for argument in call.inputs if argument.py_setup]
+    delivery = ["if _pending:", "    _deliver()"] * call.releases_gil
+    lifted = result.py.replace("$", "_result")
+    if result.kind == "void":
+        return [*setup, native], [*call.py_after, *delivery, *["return self"] * (result.py == "self")]
+    if call.kind == "constructor":
+        return [*setup, f"_result = {native}"], [lifted, *call.py_after, *delivery]
+    if not call.py_after and not delivery:
+        last = result.py_last.replace("$", lifted)
+        return (
+            ([*setup, f"return {native}"], [])
+            if last == "_result"
+            else ([*setup, f"_result = {native}"], [f"return {last}"])
+        )
+    lifting = [f"_result = {lifted}"] * (lifted != "_result")
+    # Wrapping a Status can raise a callback's exception, which must not keep the call's effects from being recorded.
+    steps = [*call.py_after, *lifting] if result.kind == "status" else [*lifting, *call.py_after]
+    return [*setup, f"_result = {native}"], [*steps, *delivery, f"return {result.py_last.replace('$', '_result')}"]
 
 
 def field_body(getter: Call, setter: Call) -> list[str]:

@@ -39,7 +39,7 @@ def shim_units(bindings: Bindings, extra_headers: Sequence[str]) -> list[Unit]:
         for group in _groups(areas, pieces):
             members = tuple(piece for area in group for piece in pieces[area])
             used = {name for piece in members for name in _HELPER_NAMESPACE.findall(piece.code)}
-            headers = [*extra_headers * is_extra, *(header for name, header in helpers.items() if name in used)]  # type: ignore[operator]
+            headers = [*(extra_headers if is_extra else ()), *(helpers[name] for name in sorted(used & helpers.keys()))]
             preamble = include_lines(headers) + "".join(preambles.get(area, "") for area in group)
             units.append(Unit(f"{'extra_' * is_extra}{area_name(group[0])}", preamble, members))
     return units

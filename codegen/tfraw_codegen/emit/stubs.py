@@ -11,7 +11,7 @@ from tfraw_codegen.emit.rendering import render, write
 from tfraw_codegen.lower.catalog import MAP_ROLES, SEQUENCE_ROLES
 from tfraw_codegen.lower.context import hint_of
 from tfraw_codegen.lower.naming import flat, identifier
-from tfraw_codegen.lower.plan import Bindings, Call, ClassPlan, EnumPlan
+from tfraw_codegen.lower.plan import Argument, Bindings, Call, ClassPlan, EnumPlan
 
 PACKAGE = "tfraw_bindings"
 _BUILTINS = ("bool", "bytearray", "bytes", "complex", "float", "int", "object", "staticmethod", "str", "tuple")
@@ -119,16 +119,8 @@ class _Stubs:
         writers, _ = element_calls(plan)
         parts = [argument.hint for call in writers for argument in call.arguments]
         if plan.role in ("class", "subclass"):
-            # Only one conversion applies, and following them further could go round in a circle.
-            hints = [call.arguments[0].hint for call in plan.calls if call.implicit and call.kind == "constructor"]
-            is_container = lambda hint: any(
-                hint == f"_t._Into_{flat(k)}" and p.role != "class" for k, p in self._bindings.classes.items()
-            )
-            return [hint for hint in hints if "_Into_" not in hint or is_container(hint)] + [
-                hint_of(call.arguments[0].slots[0].type.class_key)
-                for call in plan.calls
-                if call.implicit and call.kind == "constructor" and call.arguments[0].slots[0].type.class_key
-            ]
+            constructors = [call for call in plan.calls if call.implicit and call.kind == "constructor"]
+            return [self._without_conversions(call.arguments[0]) for call in constructors]
         if not parts:
             return ["_Text"] * (plan.role in ("string", "bytes"))
         if plan.role in SEQUENCE_ROLES:
@@ -144,6 +136,11 @@ class _Stubs:
         if plan.role in MAP_ROLES:
             return [f"_Mapping[_MaybeNone, {parts[-1]}]"]
         return shapes.get(plan.role, [f"tuple[{', '.join(parts)}]"])
+
+    def _without_conversions(self, argument: Argument) -> str:
+        """One conversion does not lead to another, except that a Python collection may become a container."""
+        plan = self._bindings.classes.get(argument.slots[0].type.class_key or "")
+        return hint_of(plan.key) if plan and plan.role == "class" else argument.hint
 
 
 def _enum_lines(enum: EnumPlan) -> Iterator[str]:

@@ -23,11 +23,10 @@ def cached_api(request: HeaderRequest) -> Api:
     with contextlib.suppress(Exception):  # A damaged entry is simply read again.
         payload = entry.read_bytes()
         if hashlib.sha256(payload[32:]).digest() == payload[:32]:
-            api: Api
-            api, signatures = pickle.loads(payload[32:])
-            if signatures == _signatures(api):
+            stored: tuple[Api, list[bytes]] = pickle.loads(payload[32:])
+            if stored[1] == _signatures(stored[0]):
                 entry.touch()
-                return api
+                return stored[0]
 
     from tfraw_codegen.headers.reader import read_headers
 

@@ -66,8 +66,8 @@ class RecordReader:
                 if kind == CursorKind.CXX_BASE_SPECIFIER and _is_public(child) and isinstance(part, Named):
                     bases.append(Base(part, bool(_is_virtual_base(child))))
             elif kind == CursorKind.DESTRUCTOR:
-                destructor = "public" if _is_usable(child) else "hidden"
-                record = replace(record, destructor=destructor, polymorphic=record.polymorphic or _is_virtual(child))
+                record = replace(record, destructor="public" if _is_usable(child) else "hidden")
+                record = replace(record, polymorphic=record.polymorphic or _is_virtual(child))
             elif kind == CursorKind.CONSTRUCTOR:
                 record = replace(record, declares_constructors=True)
                 if child.is_copy_constructor():

@@ -105,7 +105,7 @@ def _value(context: Context, type_: Type, site: Site) -> Argument:
     if context.catalog.is_copyable(type_):
         return _dereferenced(_object(context, types.with_const(type_), site), types.with_const(type_), site)
     emptied = _dereferenced(_object(context, type_, site, writes_back=False), type_, site)
-    after = f"{site.local}.restructure(_EMPTIED)" if role else f"{site.name}._end(_MOVED)"
+    after = f"_emptied({site.local}, $owner)" if role else f"{site.name}._end(_MOVED)"
     return replace(emptied, cpp_value=f"std::move({site.name})", py_after=(after,))
 
 
@@ -188,7 +188,8 @@ def _object(context: Context, target: Named, site: Site, writes_back: bool = Tru
 def _moved(context: Context, target: Named, site: Site) -> Argument:
     c_type, key = context.handle(target), context.namer.key(target)
     conversion = f"_movable({site.name}, {site.name}._m_{flat(key)})"
-    return replace(_single(site, c_type, conversion, f"move {key}", hint_of(key)), ownership="moved")
+    argument = _single(site, c_type, conversion, f"move {key}", hint_of(key))
+    return replace(argument, ownership="moved", py_after=(f"_moved({site.name}, $owner)",))
 
 
 def _slots(context: Context, pointer: Indirect, slot: Indirect, site: Site) -> Argument:
@@ -202,7 +203,7 @@ def _slots(context: Context, pointer: Indirect, slot: Indirect, site: Site) -> A
     if slot.const:
         return argument
     fill = f"{site.local}_filled = _fill({site.local}, {slot.owned}, {site.parent})"
-    return replace(argument, py_after=(fill,), ownership="owned" if slot.owned else "borrowed")
+    return replace(argument, py_fill=fill, ownership="owned" if slot.owned else "borrowed")
 
 
 def _out_unique(context: Context, smart: Named, site: Site) -> Argument:

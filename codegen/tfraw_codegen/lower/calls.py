@@ -8,14 +8,14 @@ from dataclasses import replace
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, Param
 from tfraw_codegen.cpp.types import Indirect, Named, Type
-from tfraw_codegen.lower import keeping
 from tfraw_codegen.lower.arguments import Site, convert_argument
 from tfraw_codegen.lower.catalog import COLLECTION_ROLES, SPAN_ROLES
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.defaults import python_default
-from tfraw_codegen.lower.keeping import Keep, Source
-from tfraw_codegen.lower.member import RECEIVER, Member, declaration_of, selected, with_ownership
-from tfraw_codegen.lower.naming import CALLBACK, KEEPER, flat, identifier, join, operator_sign
+from tfraw_codegen.lower.effects import Effects
+from tfraw_codegen.lower.keeping import Source
+from tfraw_codegen.lower.member import RECEIVER, Member, declaration_of, with_ownership
+from tfraw_codegen.lower.naming import flat, identifier, join, operator_sign
 from tfraw_codegen.lower.plan import Argument, Call, Result, Slot, Unsupported
 from tfraw_codegen.lower.results import ITSELF, Origin, convert_result
 from tfraw_codegen.lower.thunk import thunk_body
@@ -62,7 +62,8 @@ class _Lowering:
     def __init__(self, context: Context, member: Member, function: Function, defaults: list[str | None]) -> None:
         self._context = context
         self._catalog = context.catalog
-        self._member = member
+        self._member = replace(member, function=function)
+        self._declaration = member.declaration or declaration_of(member.function)
         self._rule = member.rule
         self._function = function
         self._defaults = defaults
@@ -76,16 +77,11 @@ class _Lowering:
             receiver = Indirect(types.with_const(member.owner, function.const), "&")
             self._sources = {RECEIVER: Source("self", "_self", receiver)} | self._sources
 
-    def _picked(self, selectors: tuple[str, ...]) -> list[Source]:
-        names = selected(self._catalog, selectors, self._function)
-        return [source for name, source in self._sources.items() if name in names]
-
     def call(self) -> Call:
         function, member, rule = self._function, self._member, self._rule
         result = self._result()
-        keeps = self._keeps(result)
-        held = {keep.source.name for _, kept in keeps for keep in kept if keep.mode == "hold"}
-        arguments = tuple(self._argument(index, param, held) for index, param in enumerate(function.params))
+        effects = Effects(self._context, member, self._sources, result, self._parent())
+        arguments = tuple(self._argument(index, param, effects) for index, param in enumerate(function.params))
         receiver = self._receiver()
         owner, name = owner_key(self._context, member), python_name(self._context, member)
         symbol_name = CONSTRUCTOR if function.kind == "constructor" else self._symbol_name()
@@ -94,7 +90,7 @@ class _Lowering:
         is_quick = (
             rule.quick if rule.quick is not None else function.returns_a_field or (class_rule and class_rule.quick)
         )
-        released = self._picked(rule.releases)
+        released = effects.picked(rule.releases)
         return Call(
             symbol=self._context.namer.symbol(owner, symbol_name, symbol_types, function.const and not member.kind),
             kind=member.kind or function.kind,
@@ -106,8 +102,9 @@ class _Lowering:
             receiver=receiver,
             arguments=arguments,
             result=result,
-            cpp_body=thunk_body(self._catalog, replace(member, function=function), receiver, arguments, result),
-            py_after=self._python_after(join(owner, name), arguments, keeps),
+            cpp_body=thunk_body(self._catalog, member, receiver, arguments, result),
+            py_after=effects.after_success(join(owner, name), arguments),
+            py_after_failure=effects.after_failure(join(owner, name)),
             comment=function.comment,
             releases_gil=not is_quick,
             implicit=self._is_implicit(),
@@ -115,7 +112,7 @@ class _Lowering:
             origin=function.origin,
             linker_name=function.linker_name,
             hazard=rule.hazard or "",
-            member=member.declaration or declaration_of(member.function),
+            member=self._declaration,
             listed_as=rule.listed_as,
         )
 
@@ -148,15 +145,15 @@ class _Lowering:
             ownership="moved" if RECEIVER in self._rule.takes else "borrowed",
         )
 
-    def _argument(self, index: int, param: Param, held: set[str]) -> Argument:
+    def _argument(self, index: int, param: Param, effects: Effects) -> Argument:
         source = self._sources[param.name]
         following = self._function.params[index + 1 : index + 2]
         counts = [p for p in following if _COUNT.fullmatch(p.name) and isinstance(p.type, types.Builtin)]
         site = Site(
             name=source.name,
             local=source.local,
-            nullable=self._defaults[index] == "None" or source in self._picked(self._rule.nullable),
-            stored=source.name in held,
+            nullable=self._defaults[index] == "None" or source in effects.picked(self._rule.nullable),
+            stored=effects.is_held(source),
             count=self._names[counts[0].name] if counts else None,
             parent=self._parent(),
         )
@@ -193,87 +190,8 @@ class _Lowering:
             return replace(result, py=f"self if $ == _self.address else {result.py}")
         return result
 
-    def _keeps(self, result: Result) -> list[tuple[str, list[Keep]]]:
-        """Each sink, as Python source for its wrapper or Ref, with what it keeps."""
-        function, catalog, member = self._function, self._catalog, self._member
-        sources = [s for s in self._sources.values() if not _is_keeper(s.type)]
-        arguments = [source for source in sources if source.local != "_self"]
-        own = "self._p" if function.kind == "constructor" else "_self"
-        if member.stores:
-            kept = [k for name, key in member.stores for k in keeping.kept_by_slot(catalog, self._sources[name], key)]
-            return [(own, kept)]
-
-        sinks: list[tuple[str, Type]] = []
-        if function.kind == "constructor" and self._owner:
-            sinks.append((own, self._owner))
-        elif result.kind == "object" and result.ownership == "owned":
-            sinks.append(("_result", self._made_type(function.result)))
-        for source in arguments:
-            if isinstance(source.type, Indirect) and not source.type.target.const:
-                target = source.type.target
-                if (isinstance(target, Indirect) and target.owned) or catalog.role(target) == "unique_ptr":
-                    sinks.append((f"{source.local}_filled", self._made_type(target)))
-                elif catalog.role(target) in COLLECTION_ROLES or self._is_value_class(target):
-                    sinks.append((source.local, target))
-        changes_receiver = function.kind == "method" and not function.const and self._owner is not None
-
-        if self._rule.keeps is not None:
-            chosen = [Keep(source, "hold") for source in self._picked(self._rule.keeps)]
-            holder = sinks[0][0] if sinks else self._parent()
-            return [(holder, chosen)] if holder != "None" else []
-        keeps = [
-            (sink, keeping.kept_by_new_object(catalog, type_, [s for s in sources if s.local != sink], function.name))
-            for sink, type_ in sinks
-        ]
-        if changes_receiver and self._owner:
-            stored = [source for source in arguments if source.local not in dict(sinks) or operator_sign(function.name)]
-            keeps.append((own, keeping.kept_by_receiver(catalog, self._owner, stored, function.name)))
-        return keeps
-
-    def _is_value_class(self, type_: Type) -> bool:
-        return isinstance(type_, Named) and not type_.is_enum and self._catalog.rule(type_).copies is not None
-
-    def _made_type(self, type_: Type) -> Type:
-        """The class of the owning wrapper that stands for a result."""
-        type_ = types.referent(type_)
-        role = self._catalog.role(type_)
-        if isinstance(type_, Named) and role in ("status_or", "unique_ptr"):
-            return self._made_type(type_.args[0])
-        return self._context.carrier(type_) if isinstance(type_, Named) and role in SPAN_ROLES else type_
-
-    def _python_after(
-        self, path: str, arguments: tuple[Argument, ...], keeps: list[tuple[str, list[Keep]]]
-    ) -> tuple[str, ...]:
-        rule = self._rule
-        changed = repr(f"was invalidated by {path}()")
-        before_keeps = [line for argument in arguments for line in argument.py_after if "_fill(" in line]
-        lines = list(before_keeps)
-        for sink, kept in keeps:
-            if kept and (sink == "_result" or sink.endswith("_filled")):
-                lines.append("if _result is not None:" if sink == "_result" else f"for _made in {sink}:")
-                lines += [f"    {keep.statement('_result._p' if sink == '_result' else '_made._p')}" for keep in kept]
-            elif kept and sink not in ("_self", "self._p"):
-                lines += [f"if {sink}:", *(f"    {keep.statement(sink)}" for keep in kept)]
-            else:
-                lines += [keep.statement(sink) for keep in kept]
-        lines += [line for argument in arguments for line in argument.py_after if line not in before_keeps]
-
-        new_owner = next((sink for sink, _ in keeps if not sink.endswith("_filled")), "None")
-        moved = [a.name for a in arguments if a.accepts.startswith("move ")] + [RECEIVER] * (RECEIVER in rule.takes)
-        lines += [f"_moved({name}, {new_owner if name != RECEIVER else None})" for name in moved]
-        lines += [f"_invalidate({source.local}, {changed})" for source in self._picked(rule.invalidates)]
-        if rule.invalidates_tags and RECEIVER in self._sources:
-            lines.append(f"_self.invalidate({changed}, {rule.invalidates_tags!r})")
-        gone = repr(f"was destroyed by {path}()")
-        lines += [f"_destroyed({source.local}, {gone})" for source in self._picked(rule.destroys)]
-        return (*lines, *(line.replace("$reason", changed) for line in self._member.py_after))
-
 
 def _parameter_name(name: str) -> str:
     """Generated locals start with an underscore, so no parameter may."""
     name = identifier(name.lstrip("_") if name.lstrip("_")[:1].isalpha() else f"arg{name}")
     return "self_" if name == "self" else name
-
-
-def _is_keeper(type_: Type) -> bool:
-    return isinstance(type_, Named) and type_.name in (CALLBACK, KEEPER)

@@ -1,6 +1,6 @@
 """The members of the standard library's templates, which are described here instead of being read from headers.
 
-Names with an underscore are private in Python, where the mixins in `tfraw.mixins.containers` build the public methods on them.
+Names with an underscore are private in Python, where the mixins build the public methods on them.
 """
 
 from __future__ import annotations
@@ -80,7 +80,7 @@ class _Container:
         stores = tuple((param, slot if param == "value" else None) for param in params if param in ("key", "value"))
         return replace(member, returns_self=True, stores=stores, py_after=(after,) * bool(after))
 
-    def _constructor(self, call: str | None = None, explicit: bool = True, **params: Type) -> Member:
+    def _constructor(self, call: str | None = None, explicit: bool = True, /, **params: Type) -> Member:
         member = self._member(self._type.name.rpartition("::")[2], VOID, call, const=False, **params)
         stores = tuple((param, repr(param)) for param in params if param != "other" and self._role != "function")
         rule = MemberRule(quick=True, nullable=tuple(params) if self._role != "shared_ptr" else ())
@@ -152,7 +152,7 @@ class _Container:
         yield self._reader("index", INT64, "$self.has_value() ? 0 : -1" if is_optional else "$self.index()")
         for index, part in enumerate(self._parts):
             place = "std::in_place" if is_optional else f"std::in_place_index<{index}>"
-            yield self._constructor(f"new {self._type}({place}, $value)", explicit=False, value=self._input(part))
+            yield self._constructor(f"new {self._type}({place}, $value)", False, value=self._input(part))
             call = "$self.value()" if is_optional else f"std::get<{index}>($self)"
             yield self._reader(f"_get{index}", self._output(part), call)
 

@@ -13,7 +13,15 @@ from typing import Literal
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.types import Indirect, Named, Signature, Type
-from tfraw_codegen.lower.catalog import ANYTHING, CHARACTERS, SPAN_ROLES, STRING_ROLES, VIEW_ROLES, Catalog
+from tfraw_codegen.lower.catalog import (
+    ANYTHING,
+    CHARACTERS,
+    COLLECTION_ROLES,
+    SPAN_ROLES,
+    STRING_ROLES,
+    VIEW_ROLES,
+    Catalog,
+)
 
 Mode = Literal["hold", "inherit"]
 _SETTER = re.compile(r"set_|Set[A-Z]")
@@ -79,10 +87,19 @@ def _is_view(catalog: Catalog, type_: Type) -> bool:
 def _keeps(catalog: Catalog, sink: Type, sources: Sequence[Source], cautious: bool) -> Iterator[Keep]:
     sink = types.bare(sink)
     reach = catalog.reach(sink)
-    is_declared = isinstance(sink, Named) and catalog.rule(sink).points_to is not None
+    is_declared = _is_declared(catalog, sink)
     for source in sources if reach else ():
         if mode := _mode(catalog, sink, reach, source.type, cautious and not is_declared):
             yield Keep(source, mode, same_class=mode == "inherit" and types.referent(source.type) == sink)
+
+
+def _is_declared(catalog: Catalog, type_: Type) -> bool:
+    """Whether rules say exactly what it points to, which leaves no need for caution."""
+    if not isinstance(type_, Named):
+        return not catalog.reach(type_)
+    if catalog.role(type_) in COLLECTION_ROLES:
+        return all(_is_declared(catalog, types.bare(part)) for part in catalog.parts(type_))
+    return catalog.rule(type_).points_to is not None or not catalog.reach(type_)
 
 
 def _mode(catalog: Catalog, sink: Type, reach: frozenset[str], source: Type, cautious: bool) -> Mode | None:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.declarations import Function, Param, Record, Variable
+from tfraw_codegen.cpp.declarations import Function, FunctionKind, Param, Record, Variable
 from tfraw_codegen.cpp.types import Array, Indirect, Named, TemplateParameter, Type
 from tfraw_codegen.lower.catalog import VIEW_ROLES, Catalog
 from tfraw_codegen.lower.member import Member, declaration_of
+from tfraw_codegen.lower.plan import CallKind
 from tfraw_codegen.lower.protobuf import MessageFields
 from tfraw_codegen.rules.load import combine
 from tfraw_codegen.rules.model import MemberRule
@@ -45,12 +46,13 @@ def declared_functions(catalog: Catalog, record: Record) -> list[Function]:
     functions = list(record.functions)
     own_name = record.type.name.rpartition("::")[2]
     signatures = {_signature(function) for function in functions}
-    for base in map(catalog.record, catalog.ancestors(record.type)) if record.borrowed_names else ():
+    for base_type in catalog.ancestors(record.type) if record.borrowed_names else ():
+        base = catalog.record(base_type)
         for function in declared_functions(catalog, base) if base else ():
             if function.kind == "constructor":
-                is_direct = base is not None and base.type in [direct.type for direct in record.bases]
-                copies = len(function.params) == 1 and base and types.referent(function.params[0].type) == base.type
-                wanted = is_direct and not copies and {own_name, function.name} & set(record.borrowed_names)
+                copies = [types.referent(param.type) for param in function.params] == [base_type]
+                is_lifted = not {own_name, function.name}.isdisjoint(record.borrowed_names)
+                wanted = is_lifted and not copies and any(direct.type == base_type for direct in record.bases)
                 function = replace(function, name=own_name)
             else:
                 wanted = function.name in record.borrowed_names
@@ -131,7 +133,7 @@ def accessors(catalog: Catalog, variable: Variable, owner: Named | None) -> list
     scope = f"{variable.scope}::" if variable.scope else ""
     place = f"::{scope}{name}" if variable.static else f"$self.{name}"
     declaration = f"{'static ' * bool(variable.static and owner)}{type_} {scope}{name}"
-    kind = "function" if owner is None else "static" if variable.static else "method"
+    kind: FunctionKind = "function" if owner is None else "static" if variable.static else "method"
     is_reference = isinstance(type_, Indirect) and type_.sigil != "*"
     is_constant = type_.const or is_reference or (isinstance(type_, Array) and type_.element.const)
     is_small = not isinstance(type_, Named) or type_.is_enum
@@ -144,7 +146,7 @@ def accessors(catalog: Catalog, variable: Variable, owner: Named | None) -> list
     if variable.deleted_by_holder:
         rule = combine(rule, MemberRule(takes=("value",)))
     follows_self = not variable.static and not isinstance(type_, Indirect)
-    role = "constant" if variable.static and is_constant else "getter"
+    role: CallKind = "constant" if variable.static and is_constant else "getter"
     members = [Member(getter, owner, rule, role, declaration, follows_self=follows_self)]
     if is_constant or isinstance(type_, Array) or not _is_assignable(catalog, type_):
         return members

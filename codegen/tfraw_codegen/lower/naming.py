@@ -18,6 +18,7 @@ PREFIX = "tfraw_"
 # Parameter types that only generated constructors and added members have.
 CALLBACK = "tfraw::Callback"  # Of a signature: a function pointer, its context, and the context's release.
 KEEPER = "tfraw::Keeper"  # A context and its release.
+_OWN_NAMES = {"helpers", "mixins", "pointers", "raw", "register_op", "runtime"}  # Taken in the package `tfraw`.
 _LONGEST_NAME = 100  # A class's name is a file's name too.
 
 # By operator and number of operands besides the object: the method, as Python or JavaCPP calls it.
@@ -69,7 +70,8 @@ class Namer:
         self._claims = self._settle_clashes()
 
     def path(self, qualified: str) -> str:
-        return ".".join(identifier(part) for part in self._catalog.book.short(qualified).split("::") if part)
+        outermost, *inner = map(identifier, self._catalog.book.short(qualified).split("::"))
+        return ".".join([outermost + "_" * (outermost in _OWN_NAMES), *inner])
 
     def _settle_clashes(self) -> dict[str, str]:
         """Where two namespaces share one Python path, the first in the rules gets the plain names."""

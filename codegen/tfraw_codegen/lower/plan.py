@@ -27,6 +27,7 @@ class CType:
     code: str  # Its letter in a trampoline's name.
     class_key: str | None = None  # The class or enum that it names.
     callback: tuple[CType, ...] = ()  # Of a function pointer: its result, then its parameters.
+    callback_ownership: tuple[Ownership, ...] = ()  # In the same order.
 
     def declare(self, name: str) -> str:
         return self.c.replace("@", name) if "@" in self.c else f"{self.c} {name}".rstrip()
@@ -55,7 +56,8 @@ class Argument:
     ownership: Ownership = "value"
     nullable: bool = False
     default: str | None = None  # Python source.
-    py_after: tuple[str, ...] = ()
+    py_fill: str = ""  # Wraps what the call stored in an out-pointer.
+    py_after: tuple[str, ...] = ()  # `$owner` stands for whatever may have taken it over.
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +88,7 @@ class Call:
     result: Result
     cpp_body: tuple[str, ...]
     py_after: tuple[str, ...] = ()
+    py_after_failure: tuple[str, ...] = ()
     comment: str = ""
     releases_gil: bool = True
     throws: bool = True

@@ -18,9 +18,10 @@ CALLABLE_AS_LISTED = ("exact", "adapted")
 
 # JavaCPP's names for operators.
 _OPERATORS = {
-    "equals": "__eq__", "notEquals": "__ne__", "lessThan": "__lt__", "lessThanEquals": "__le__", "greaterThan": "__gt__",
-    "greaterThanEquals": "__ge__", "add": "__add__", "subtract": "__sub__", "multiply": "__mul__", "divide": "__truediv__",
-    "addPut": "__iadd__", "subtractPut": "__isub__", "get": "__getitem__", "apply": "__call__", "asBoolean": "__bool__",
+    "equals": "__eq__", "notEquals": "__ne__", "lessThan": "__lt__", "lessThanEquals": "__le__",
+    "greaterThan": "__gt__", "greaterThanEquals": "__ge__", "add": "__add__", "subtract": "__sub__",
+    "multiply": "__mul__", "divide": "__truediv__", "addPut": "__iadd__", "subtractPut": "__isub__",
+    "get": "__getitem__", "apply": "__call__", "asBoolean": "__bool__",
 }  # fmt: skip
 _POINTER_METHODS = {"position", "getPointer", "limit", "capacity"}
 # What `tfraw.mixins.containers` gives each kind of container, besides its generated members.

@@ -108,8 +108,7 @@ class RuleBook:
 
     def unused(self) -> list[str]:
         rules = self.rules
-        return [
-            f"{rule.origin}: {rule.name if hasattr(rule, 'name') else ', '.join(rule.match)}"
-            for rule in (*rules.classes, *rules.members, *rules.templates, *rules.additions)
-            if rule.origin not in self._used and not rule.optional
-        ]
+        matching: tuple[ClassRule | MemberRule | TemplateRule, ...] = (*rules.classes, *rules.members, *rules.templates)
+        named: list[tuple[Rule, str]] = [(rule, ", ".join(rule.match)) for rule in matching]
+        named += [(rule, rule.name) for rule in rules.additions]
+        return [f"{rule.origin}: {name}" for rule, name in named if rule.origin not in self._used and not rule.optional]

@@ -12,7 +12,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
 from tfraw_codegen.errors import UserError
-from tfraw_codegen.rules.model import FORMAT, Rule, Rules
+from tfraw_codegen.rules.model import FORMAT, ClassRule, MemberRule, Rule, Rules
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -89,7 +89,8 @@ def _read(path: Path) -> Rules:
         rules = msgspec.convert(data, Rules)
     except msgspec.ValidationError as error:
         raise UserError(f"{path}: {error}. The keys are listed in docs/rules.md.") from None
-    for rule in (*rules.classes, *rules.members):
+    matching: tuple[ClassRule | MemberRule, ...] = (*rules.classes, *rules.members)
+    for rule in matching:
         if not rule.match:
             raise UserError(f"{rule.origin}: the key `match` is missing.")
     return rules

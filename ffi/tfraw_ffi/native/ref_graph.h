@@ -147,7 +147,8 @@ static int store(Ref *root, PyObject *key, PyObject *value) {
 /* Keeps `value` alive as long as the root of `ref`. A key replaces what it kept before; NULL adds. */
 static int hold(Ref *ref, PyObject *value, PyObject *key) {
     Ref *root = ref->root, *target = is_ref(value) ? (Ref *)value : NULL;
-    if (target && target->root == root) value = Py_None, target = NULL; /* Holding itself would leak it. */
+    /* Holding itself would leak it. The view may lie in what the key holds now, so that stays. */
+    if (target && target->root == root) return 0;
     if (value == Py_None && !key) return 0;
 
     if (!key) key = PyLong_FromVoidPtr(value);

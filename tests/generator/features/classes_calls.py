@@ -26,9 +26,9 @@ def test_a_second_base_is_passed_at_its_offset_and_cast_back():
     second = classes.as_right(both)
     assert second.address() != both.address()
     assert (classes.right_of(both), second.who(), Both.cast(second).left()) == (20, 3, 10)
-    with pytest.raises(TypeError, match="not a classes.Both"):
+    with pytest.raises(TypeError, match=r"not a classes\.Both"):
         Both.cast(Right())
-    with pytest.raises(TypeError, match="expected a classes.Right, got Left"):
+    with pytest.raises(TypeError, match=r"expected a classes\.Right, got Left"):
         classes.right_of(Left())
 
 

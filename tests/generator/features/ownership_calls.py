@@ -95,7 +95,7 @@ def test_a_view_and_its_holder_end_when_the_object_is_freed():
     machine = Machine().linked(view)
     box.Clear()
     for use in (view.id, machine.linked):
-        with pytest.raises(ValueError, match="invalidated|no longer valid"):
+        with pytest.raises(ValueError, match=r"invalidated|no longer valid"):
             use()
 
 
