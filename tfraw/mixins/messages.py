@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 from typing import TYPE_CHECKING, Any
 
 from tfraw.pointers import Pointer
 from tfraw.runtime.generated import Generated
-from tfraw.runtime.registry import api
+from tfraw.runtime.registry import api, resolve
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-_type_names: dict[type, str | None] = {}
 
 
 class Message(Generated):
@@ -55,11 +55,25 @@ class Message(Generated):
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
         name = getattr(getattr(type(value), "DESCRIPTOR", None), "full_name", None)
-        if name is not None and cls not in _type_names:
-            make: Any = cls
-            _type_names[cls] = make().GetTypeName() if cls._native.copy else None
-        return 0 if name is not None and name == _type_names[cls] else None
+        twin = _class_named(name) if isinstance(name, str) else None
+        return twin.__mro__.index(cls) if twin is not None and issubclass(twin, cls) else None
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
-        return cls.FromString(value.SerializeToString())
+        return _class_named(value.DESCRIPTOR.full_name).FromString(value.SerializeToString())
+
+
+@functools.cache
+def _class_named(full_name: str) -> Any:
+    """The generated class for a protobuf type, or None. C++ spells `tensorflow.OpDef.ArgDef` as `OpDef_ArgDef`."""
+    parts = full_name.split(".")
+    for first, split in itertools.combinations_with_replacement(range(len(parts)), 2):
+        try:
+            cls = resolve(".".join([*parts[first:split], "_".join(parts[split:])]))
+        except AttributeError:
+            continue
+        if isinstance(cls, type) and issubclass(cls, Message) and cls._native.copy:
+            make: Any = cls
+            if make().GetTypeName() == full_name:
+                return cls
+    return None

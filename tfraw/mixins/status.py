@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NoReturn
 
 from tfraw.pointers import Pointer
-from tfraw.runtime import statuses
+from tfraw.runtime import failures, statuses
 from tfraw.runtime.errors import StatusError
 from tfraw.runtime.generated import Generated
 
@@ -16,6 +16,7 @@ class Status(Generated):
     def check(self: Any) -> None:
         """Raise StatusError unless this is OK."""
         if not self.ok():
+            failures.redeem(self.message())
             raise StatusError(self.code(), self.message())
 
     def __bool__(self) -> NoReturn:

@@ -1,9 +1,145 @@
-"""Tensors and NumPy."""
+"""Tensors to and from NumPy, Python values and DLPack."""
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from tfraw.mixins import arrays, dtypes
+from tfraw.pointers import Pointer
 from tfraw.runtime.generated import Generated
+from tfraw.runtime.registry import api
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+_DLPACK_CPU = (1, 0)
 
 
 class Tensor(Generated):
     __slots__ = ()
+
+    @classmethod
+    def from_numpy(cls, array: NDArray[Any] | np.generic, copy: bool | None = None) -> Self:
+        """A tensor that shares the array's memory if that is contiguous and aligned to 64 bytes, and else a copy.
+
+        `copy=True` always copies, and `copy=False` raises ValueError rather than copy.
+        """
+        if not hasattr(array, "__array__"):
+            raise TypeError(f"expected a NumPy array, got {type(array).__name__}; Tensor.from_value takes other values")
+        source = np.asarray(array)
+        tensor: Self = arrays.copied(source) if copy else arrays.shared(source, copy is None)
+        return tensor
+
+    @classmethod
+    def from_value(cls, value: Any, dtype: int | DTypeLike | None = None) -> Self:
+        """A new tensor with a copy of a number, bool, string, nested list or array.
+
+        Without `dtype`, an array keeps its type; Python's integers become int32 or else int64, and floats float32.
+        """
+        tensor: Self = arrays.copied(dtypes.array_of(value, None if dtype is None else dtypes.as_data_type(dtype)))
+        return tensor
+
+    @classmethod
+    def from_dlpack(cls, source: Any, copy: bool | None = None) -> Self:
+        """A tensor from an object with `__dlpack__`, or from a capsule. `copy` is as for `from_numpy`."""
+        from tfraw.mixins import dlpack
+
+        return cls.from_numpy(dlpack.import_array(source), copy)
+
+    if TYPE_CHECKING:
+
+        def numpy(self) -> NDArray[Any]: ...
+
+    else:
+        numpy = arrays.view
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        array = arrays.view(self)
+        if dtype is None and copy is None:
+            return array
+        if copy is False and (array.dtype == object or (dtype is not None and array.dtype != dtype)):
+            raise ValueError("strings, and elements of another type, cannot be had without a copy")
+        return array.astype(array.dtype if dtype is None else dtype, copy=bool(copy))
+
+    def __dlpack__(self, **options: Any) -> Any:
+        from tfraw.mixins import dlpack
+
+        return dlpack.export_array(arrays.view(self), options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_CPU
+
+    def flat(self) -> NDArray[Any]:
+        """A view of all elements in one dimension. `flat_float()` and its like need no NumPy."""
+        return arrays.view(self).reshape(-1)
+
+    def scalar(self) -> NDArray[Any]:
+        """A view of the only element, with no dimensions."""
+        return arrays.view(self).reshape(())
+
+    def vec(self) -> NDArray[Any]:
+        """A view of a tensor that must have one dimension."""
+        return self._of_rank(1)
+
+    def matrix(self) -> NDArray[Any]:
+        """A view of a tensor that must have two dimensions."""
+        return self._of_rank(2)
+
+    def _of_rank(self, rank: int) -> NDArray[Any]:
+        array = arrays.view(self)
+        if array.ndim != rank:
+            raise ValueError(f"a tensor of shape {list(array.shape)} cannot be read with {rank} indices")
+        return array
+
+    def __repr__(self: Any) -> str:
+        return Pointer.__repr__(self) if self._unusable() else str(self.DebugString(6))
+
+    def __deepcopy__(self: Any, memo: dict[int, object]) -> Self:
+        tensor: Self = self._deep_copy()
+        return tensor
+
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        return (api.Tensor.from_numpy, (arrays.view(self), True))
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return 0 if isinstance(value, np.ndarray) else super()._rank_source(value, exact)
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        # The callee may keep the tensor, and must not see later writes only because the array happened to be aligned.
+        return arrays.copied(np.asarray(value)) if isinstance(value, np.ndarray) else super()._from_source(value)
+
+
+class Elements(Generated):
+    """`elements(i, j)` reads as in C++, and `elements[i, j]` reads and writes."""
+
+    __slots__ = ()
+
+    def __call__(self: Any, *indices: int) -> Any:
+        return self[indices]
+
+    def __getitem__(self: Any, indices: Any) -> Any:
+        return self.get(self._offset(indices))
+
+    def __setitem__(self: Any, indices: Any, value: Any) -> None:
+        self.put(self._offset(indices), value)
+
+    def __len__(self: Any) -> int:
+        return int(self.size())
+
+    def __iter__(self: Any) -> Any:
+        return map(self.get, range(len(self)))
+
+    def _offset(self: Any, indices: Any) -> int:
+        indices = indices if isinstance(indices, tuple) else (indices,)
+        if len(indices) != self.rank():
+            raise IndexError(f"these elements take {self.rank()} indices, not {len(indices)}")
+        offset = 0
+        for d, index in enumerate(indices):
+            size = self.dimension(d)
+            offset = offset * size + range(size)[index]
+        return offset

@@ -1,6 +1,9 @@
-// Protobuf's text format.
+// Protobuf's text format, and the descriptors of a message.
 #pragma once
 
+#include <set>
+
+#include "google/protobuf/descriptor.pb.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"
 #include "tfraw_shim/core.h"
@@ -21,13 +24,32 @@ inline void parse_text(const std::string& text, google::protobuf::Message* messa
   FirstError error;
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
-  if (!parser.ParseFromString(text, TFRAW_NOT_NULL(message, "message"))) fail(TFRAW_ERROR_VALUE, error.text);
+  parser.SetRecursionLimit(100);  // That of the binary format. Without one, deep nesting overflows the stack.
+  const std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  const size_t start = text.rfind(byte_order_mark, 0) == 0 ? byte_order_mark.size() : 0;
+  if (!parser.ParseFromString(text.substr(start), TFRAW_NOT_NULL(message, "message"))) {
+    fail(TFRAW_ERROR_VALUE, error.text);
+  }
 }
 
 inline std::string print_text(const google::protobuf::Message& message) {
   std::string text;
   google::protobuf::TextFormat::PrintToString(message, &text);
   return text;
+}
+
+inline void add_file(const google::protobuf::FileDescriptor* file, std::set<const void*>& seen,
+                     google::protobuf::FileDescriptorSet& files) {
+  if (!seen.insert(file).second) return;
+  for (int i = 0; i < file->dependency_count(); ++i) add_file(file->dependency(i), seen, files);
+  file->CopyTo(files.add_file());
+}
+
+inline std::string serialize_descriptors(const google::protobuf::Message& message) {
+  std::set<const void*> seen;
+  google::protobuf::FileDescriptorSet files;
+  add_file(message.GetDescriptor()->file(), seen, files);
+  return files.SerializeAsString();
 }
 
 }  // namespace tfraw::messages

@@ -1,0 +1,71 @@
+// The CPU device that every KernelRunner shares, so that one op can use the resources of another.
+#pragma once
+
+#include <unistd.h>
+
+#include "tensorflow/core/common_runtime/device_mgr.h"
+#include "tensorflow/core/common_runtime/process_function_library_runtime.h"
+#include "tensorflow/core/common_runtime/threadpool_device.h"
+#include "tensorflow/core/framework/function.h"
+#include "tensorflow/core/public/session_options.h"
+#include "tensorflow/core/public/version.h"
+#include "tfraw_shim/core.h"
+
+namespace tfraw::runner_host {
+
+using namespace tensorflow;
+
+// Refuses at once what cannot fit in this machine, where TensorFlow's allocator would retry for seconds.
+class BoundedAllocator final : public Allocator {
+ public:
+  using Allocator::AllocateRaw;
+  using Allocator::DeallocateRaw;
+  std::string Name() override { return base_->Name(); }
+  void* AllocateRaw(size_t alignment, size_t size) override {
+    return size > installed_ ? nullptr : base_->AllocateRaw(alignment, size);
+  }
+  void DeallocateRaw(void* memory) override { base_->DeallocateRaw(memory); }
+
+ private:
+  Allocator* const base_ = cpu_allocator();
+  const size_t installed_ = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+};
+
+// TensorFlow 2 made DeviceMgr abstract, and gave the function runtime a config.
+template <class Manager, class Runtime>
+Runtime* new_runtime(std::unique_ptr<Device> device) {
+  auto* library = new FunctionLibraryDefinition(OpRegistry::Global(), FunctionDefLibrary());
+  auto* manager = new Manager(std::move(device));
+  if constexpr (std::is_same_v<Manager, DeviceMgr>) {
+    return new Runtime(manager, Env::Default(), TF_GRAPH_DEF_VERSION, library, OptimizerOptions());
+  } else {
+    return new Runtime(manager, Env::Default(), new ConfigProto, TF_GRAPH_DEF_VERSION, library, OptimizerOptions());
+  }
+}
+
+#if __has_include("tensorflow/core/framework/node_properties.h")
+using Manager = DynamicDeviceMgr;
+#else
+using Manager = DeviceMgr;
+#endif
+
+struct Host {
+  Host() {
+    const std::string name = "/job:localhost/replica:0/task:0/device:CPU:0";
+    device = new ThreadPoolDevice(SessionOptions(), name, Bytes(256 << 20), DeviceLocality(), &allocator);
+    functions = new_runtime<Manager, ProcessFunctionLibraryRuntime>(std::unique_ptr<Device>(device))->GetFLR(name);
+  }
+
+  // Never destroyed: tensors may outlive everything else.
+  static Host& get() {
+    static Host* const host = new Host;
+    return *host;
+  }
+
+  BoundedAllocator allocator;
+  Device* device;
+  FunctionLibraryRuntime* functions;
+  std::function<void(std::function<void()>)> run_inline = [](std::function<void()> work) { work(); };
+};
+
+}  // namespace tfraw::runner_host

@@ -1,0 +1,197 @@
+// Moves data between tensors and foreign memory, and checks what a Tensor's members take for granted.
+#pragma once
+
+#include "tensorflow/core/common_runtime/dma_helper.h"
+#include "tensorflow/core/framework/allocation_description.pb.h"
+#include "tensorflow/core/framework/tensor.h"
+#include "tensorflow/core/framework/tensor.pb.h"
+#include "tensorflow/core/framework/tensor_util.h"
+#include "tfraw_shim/callbacks.h"
+
+namespace tfraw::tensors {
+
+using tensorflow::DataType;
+using tensorflow::StringPiece;
+using tensorflow::Tensor;
+using tensorflow::TensorShape;
+
+constexpr uintptr_t kAlignment = 64;
+
+// Bytes per element. Refuses the types that no tensor can have.
+inline size_t element_size(DataType type) {
+  if (type == tensorflow::DT_STRING) return sizeof(tensorflow::tstring);
+  if (type == tensorflow::DT_VARIANT || type == tensorflow::DT_RESOURCE) return kAlignment;  // At least.
+  const int size = tensorflow::DataTypeSize(type);
+  if (size <= 0) fail(TFRAW_ERROR_VALUE, "no tensor can have the type " + tensorflow::DataTypeString(type));
+  return size;
+}
+
+// TensorFlow would retry for seconds, and then give a tensor with null data.
+inline void require_room_for(DataType type, const TensorShape& shape) {
+  require_room(shape.num_elements(), element_size(type));
+}
+
+inline void require_room_for(const tensorflow::TensorProto& proto) {
+  if (TensorShape::IsValid(proto.tensor_shape())) {
+    require_room(TensorShape(proto.tensor_shape()).num_elements(), std::max(1, tensorflow::DataTypeSize(proto.dtype())));
+  }
+}
+
+inline void require_allocated(const Tensor& tensor) {
+  require(tensor.IsInitialized(), "the allocator gave this tensor no memory", TFRAW_ERROR_MEMORY);
+}
+
+inline void require_plain(DataType type) {
+  if (tensorflow::DataTypeSize(type) > 0) return;
+  fail(TFRAW_ERROR_TYPE, "the elements of a " + tensorflow::DataTypeString(type) + " tensor are not plain bytes");
+}
+
+template <class BufferPointer>
+void require_fits(DataType type, const TensorShape& shape, const BufferPointer& buffer) {
+  require_plain(type);
+  const size_t room = buffer && buffer->data() ? buffer->size() / element_size(type) : 0;
+  require(static_cast<size_t>(shape.num_elements()) <= room, "the buffer is too small for this type and shape");
+}
+
+inline void require_rows(const Tensor& tensor, long long first, long long limit) {
+  require(tensor.dims() > 0, "a scalar has no rows", TFRAW_ERROR_INDEX);
+  require_index(limit, tensor.dim_size(0) + 1);
+  require_index(first, limit + 1);
+}
+
+// Foreign memory. Since it does not own that, no kernel reuses it for an output.
+class SharedBuffer final : public tensorflow::TensorBuffer {
+ public:
+  SharedBuffer(void* data, size_t size, bool writable, Keeper owner)
+      : TensorBuffer(data), writable(writable), size_(size), owner_(std::move(owner)) {}
+
+  size_t size() const override { return size_; }
+  TensorBuffer* root_buffer() override { return this; }
+  bool OwnsMemory() const override { return false; }
+  void FillAllocationDescription(tensorflow::AllocationDescription* description) const override {
+    description->set_requested_bytes(size_);
+    description->set_allocator_name("tfraw_shared");
+  }
+
+  const bool writable;
+
+ private:
+  size_t size_;
+  Keeper owner_;
+};
+
+// The buffer knows, so that this holds for every tensor that TensorFlow derives from a shared one.
+inline bool is_writable(const Tensor& tensor) {
+  auto* buffer = const_cast<tensorflow::TensorBuffer*>(tensorflow::DMAHelper::buffer(&tensor));
+  if (!buffer) return true;
+  tensorflow::TensorBuffer* root = buffer->root_buffer();
+  const auto* shared = root->OwnsMemory() ? nullptr : dynamic_cast<const SharedBuffer*>(root);
+  return !shared || shared->writable;
+}
+
+// Lists of numbers cross as one string of native int64 values, which is far cheaper than a vector.
+inline long long take_number(StringPiece& numbers) {
+  int64_t number;
+  require(numbers.size() >= sizeof(number), "the packed numbers end too early");
+  std::memcpy(&number, numbers.data(), sizeof(number));
+  numbers.remove_prefix(sizeof(number));
+  return number;
+}
+
+inline void append_number(std::string& numbers, int64_t number) {
+  numbers.append(reinterpret_cast<const char*>(&number), sizeof(number));
+}
+
+// Packed: the DataType, then each size.
+struct Layout {
+  explicit Layout(StringPiece packed) : type(static_cast<DataType>(take_number(packed))) {
+    tensorflow::gtl::InlinedVector<tensorflow::int64, 6> sizes;
+    while (!packed.empty()) sizes.push_back(take_number(packed));
+    require_ok(tensorflow::TensorShapeUtils::MakeShape(sizes.data(), sizes.size(), &shape));
+  }
+
+  Tensor allocate() const {
+    require_room_for(type, shape);
+    Tensor tensor(type, shape);
+    require_allocated(tensor);
+    return tensor;
+  }
+
+  DataType type;
+  TensorShape shape;
+};
+
+inline Tensor allocate(StringPiece layout) { return Layout(layout).allocate(); }
+
+inline Tensor copy_bytes(StringPiece packed, StringPiece data) {
+  const Layout layout(packed);
+  require_plain(layout.type);
+  Tensor tensor = layout.allocate();
+  require(tensor.tensor_data().size() == data.size(), "the data does not have the size of this type and shape");
+  if (!data.empty()) std::memcpy(tensorflow::DMAHelper::base(&tensor), data.data(), data.size());
+  return tensor;
+}
+
+inline Tensor share_bytes(StringPiece packed, uintptr_t address, size_t size, bool writable, Keeper owner) {
+  const Layout layout(packed);
+  require(address % kAlignment == 0, "a tensor's memory must be aligned to 64 bytes");
+  auto* buffer = new SharedBuffer(reinterpret_cast<void*>(address), size, writable, std::move(owner));
+  tensorflow::core::ScopedUnref unref(buffer);
+  require_fits(layout.type, layout.shape, buffer);
+  return Tensor(layout.type, layout.shape, buffer);
+}
+
+// Packed: the address of the data, whether it is writable, and then the layout.
+inline std::string describe(const Tensor& tensor) {
+  require(tensor.IsInitialized(), "this tensor has no memory");
+  std::string packed;
+  packed.reserve(sizeof(int64_t) * (3 + tensor.dims()));
+  append_number(packed, reinterpret_cast<intptr_t>(tensorflow::DMAHelper::base(&tensor)));
+  append_number(packed, is_writable(tensor));
+  append_number(packed, tensor.dtype());
+  for (int d = 0; d < tensor.dims(); ++d) append_number(packed, tensor.dim_size(d));
+  return packed;
+}
+
+// Packed: where each string ends, then all their bytes.
+inline Tensor unpack_strings(StringPiece layout, StringPiece ends, StringPiece text) {
+  Tensor tensor = allocate(layout);
+  require(tensor.dtype() == tensorflow::DT_STRING, "the layout is not that of a string tensor", TFRAW_ERROR_TYPE);
+  auto strings = tensor.unaligned_flat<tensorflow::tstring>();
+  for (long long i = 0, start = 0; i < strings.size(); ++i) {
+    const long long end = take_number(ends);
+    require(start <= end && static_cast<size_t>(end) <= text.size(), "a string lies outside the text");
+    strings(i).assign(text.data() + start, end - start);
+    start = end;
+  }
+  return tensor;
+}
+
+inline std::string pack_strings(const Tensor& tensor) {
+  require(tensor.dtype() == tensorflow::DT_STRING, "this is not a string tensor", TFRAW_ERROR_TYPE);
+  const auto strings = tensor.unaligned_flat<tensorflow::tstring>();
+  std::string packed;
+  for (long long i = 0, end = 0; i < strings.size(); ++i) append_number(packed, end += strings(i).size());
+  for (long long i = 0; i < strings.size(); ++i) packed.append(strings(i).data(), strings(i).size());
+  return packed;
+}
+
+template <class T>
+void copy_elements(const Tensor& from, Tensor& to) {
+  std::copy_n(from.unaligned_flat<T>().data(), from.NumElements(), to.unaligned_flat<T>().data());
+}
+
+// Unlike tensor::DeepCopy, this takes every type and alignment.
+inline Tensor deep_copy(const Tensor& tensor) {
+  require(tensor.IsInitialized(), "this tensor has no memory");
+  Tensor copy(tensor.dtype(), tensor.shape());
+  require_allocated(copy);
+  if (tensor.dtype() == tensorflow::DT_RESOURCE) {
+    copy_elements<tensorflow::ResourceHandle>(tensor, copy);
+  } else if (tensor.NumElements() > 0) {
+    tensorflow::tensor::DeepCopy(tensor, &copy);
+  }
+  return copy;
+}
+
+}  // namespace tfraw::tensors

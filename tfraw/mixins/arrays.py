@@ -1,0 +1,100 @@
+"""Moves data between NumPy arrays and tensors. Small arrays pass here on every Kernel call, so frames count."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+import struct
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfraw.mixins.dtypes import STRING, data_type_of, numpy_dtype
+from tfraw.runtime.library import ffi
+from tfraw.runtime.registry import api
+
+ALIGNMENT = 64
+SMALL_BYTES = 4096  # Up to here a copy is quicker than sharing.
+_BYTES, _ADDRESS = ffi.typeof("char *"), ffi.typeof("uintptr_t")
+
+
+@functools.lru_cache(maxsize=1024)
+def _layout(dtype: np.dtype[Any], shape: tuple[int, ...]) -> tuple[bytes, bool]:
+    """The type and shape as the shim reads them, and whether the array's bytes are those of a tensor."""
+    data_type = data_type_of(dtype)
+    return struct.pack(f"{1 + len(shape)}q", data_type, *shape), data_type != STRING and dtype == numpy_dtype(data_type)
+
+
+def copied(array: NDArray[Any]) -> Any:
+    layout, is_plain = _layout(array.dtype, array.shape)
+    if is_plain and array.nbytes <= SMALL_BYTES:
+        return api.Tensor._copy_bytes(layout, array.tobytes())
+    if data_type_of(array.dtype) == STRING:
+        strings = [_encoded(item) for item in array.flat]
+        ends = np.fromiter(itertools.accumulate(map(len, strings)), np.int64, len(strings))
+        return api.Tensor._unpack_strings(layout, ends.tobytes(), b"".join(strings))
+    tensor = api.Tensor._allocate(layout)
+    np.copyto(view(tensor), array)
+    return tensor
+
+
+def _encoded(item: object) -> bytes:
+    if isinstance(item, str):
+        return item.encode("utf-8", "surrogateescape")
+    if isinstance(item, bytes):
+        return item
+    raise TypeError(f"a string tensor needs a str or bytes for every element, not {type(item).__name__}")
+
+
+def shared(array: NDArray[Any], or_copy: bool) -> Any:
+    layout, is_plain = _layout(array.dtype, array.shape)
+    flags = array.flags
+    if not array.size:
+        return copied(array)
+    if not is_plain:
+        obstacle = "its elements are strings, or have the other byte order"
+    elif not flags.c_contiguous:
+        obstacle = "it is not contiguous in row-major order"
+    else:
+        memory = ffi.from_buffer(array)
+        address = int(ffi.cast(_ADDRESS, memory))
+        if address % ALIGNMENT == 0:
+            return api.Tensor._share_bytes(layout, address, array.nbytes, flags.writeable, memory)
+        obstacle = f"its data is not aligned to {ALIGNMENT} bytes"
+    if or_copy:
+        return copied(array)
+    raise ValueError(f"a tensor cannot share this array's memory: {obstacle}. Leave out copy=False to copy it")
+
+
+def for_reading(array: NDArray[Any]) -> Any:
+    """A tensor by the quickest way, for a callee that only reads it."""
+    layout, is_plain = _layout(array.dtype, array.shape)
+    if is_plain and array.nbytes <= SMALL_BYTES:
+        return api.Tensor._copy_bytes(layout, array.tobytes())
+    return shared(array, True)
+
+
+def view(tensor: Any) -> NDArray[Any]:
+    """The tensor's own buffer as an array. Strings alone are copied."""
+    pinned = tensor._pin()  # A reference to the buffer that nobody else can reassign or close.
+    address, writable, data_type, *shape = memoryview(pinned._describe()).cast("q")
+    if data_type == STRING:
+        return _strings(pinned._pack_strings(), shape)
+    dtype = numpy_dtype(data_type)
+    # cffi keeps a pointer's destructor alive, and this one does nothing but hold the Ref.
+    pointer = ffi.gc(ffi.cast(_BYTES, address or ALIGNMENT), pinned._p.__eq__)
+    memory = ffi.buffer(pointer, math.prod(shape) * dtype.itemsize)
+    if writable and hasattr(tensor, "_w"):
+        return np.ndarray(shape, dtype, memory)
+    return np.frombuffer(memoryview(memory).toreadonly(), dtype).reshape(shape)
+
+
+def _strings(packed: bytes, shape: list[int]) -> NDArray[Any]:
+    ends = np.frombuffer(packed, np.int64, math.prod(shape))
+    bounds = [ends.nbytes, *(ends + ends.nbytes).tolist()]
+    strings = np.empty(ends.size, object)
+    strings[:] = [packed[start:end] for start, end in itertools.pairwise(bounds)]
+    strings.flags.writeable = False  # A write would not reach the tensor.
+    return strings.reshape(shape)
