@@ -18,6 +18,8 @@ COMMANDS = (
     "build",
     "read",
     "check",
+    "api",
+    "diff",
     "info",
     "wheel",
     "clean",

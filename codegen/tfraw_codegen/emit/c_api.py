@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import tfraw_shim
 from tfraw_codegen.emit.rendering import area_name, render, write
 from tfraw_codegen.lower import scalars
 from tfraw_codegen.lower.naming import PREFIX, flat, symbol_of
-from tfraw_codegen.lower.plan import Bindings, Call, EnumPlan, Slot
+from tfraw_codegen.lower.plan import Argument, Bindings, Call, ClassPlan, CType, EnumPlan, Slot
 
 # Fine in C++, but keywords or common macros in C; and the name of the last parameter.
 _RESERVED = {"complex", "errno", "error", "linux", "restrict", "stderr", "stdin", "stdout", "typeof", "unix"}
-_INT_RANGE = range(-(2**31) + 1, 2**31)
+_INT_RANGE = range(-(2**31), 2**31)
 _OWNERSHIP = {
     "borrowed": "is borrowed for the call",
-    "kept": "must outlive the object that stores it",
+    "kept": "may be stored: it must outlive the object that this call makes or changes",
     "moved": "is taken over, even if the call fails",
     "owned": "receives an object that the caller must release",
 }
+_RUNTIME_HEADER = tfraw_shim.INCLUDE / "tfraw" / "runtime.h"
 _NOT_FOR_CDEF = re.compile(r"/\*.*?\*/|#ifdef __cplusplus.*?#endif|^#[^\n]*", re.DOTALL | re.MULTILINE)
 
 
@@ -31,35 +33,56 @@ def slot_name(slot: Slot) -> str:
     return f"{slot.name}_" if slot.name in _RESERVED else slot.name
 
 
+def area_of(plan: ClassPlan) -> str:
+    """From the class alone, so that a client's includes do not depend on what else a build binds."""
+    return _header_area(plan.place.header) if plan.place.header else f"containers/{flat(plan.key)}"
+
+
+def _header_area(header: str) -> str:
+    name = area_name(header)
+    return f"{name}_" if name in ("types", "runtime") else name
+
+
 def calls_by_area(bindings: Bindings) -> dict[str, list[Call]]:
     """By the name of their C header."""
     areas: dict[str, list[Call]] = {}
     for plan in bindings.classes.values():
-        areas.setdefault(area_name(plan.area), []).extend(plan.calls)
+        areas.setdefault(area_of(plan), []).extend(plan.calls)
     for call in bindings.functions:
-        areas.setdefault(area_name(call.place.header), []).append(call)
-    return {f"{area}_" if area in ("types", "runtime") else area: areas[area] for area in sorted(areas) if areas[area]}
+        areas.setdefault(_header_area(call.place.header), []).append(call)
+    return {area: areas[area] for area in sorted(areas) if areas[area]}
 
 
 def destructors(bindings: Bindings) -> dict[str, str]:
     return {call.owner: call.symbol for call in bindings.all_calls() if call.kind == "destructor"}
 
 
+def release_of(c_type: CType, releases: dict[str, str]) -> str | None:
+    """The function that ends an owned value of this type."""
+    return "tfraw_string_free" if c_type == scalars.STRING else releases.get(c_type.class_key or "")
+
+
+def result_release(call: Call, releases: dict[str, str]) -> str | None:
+    return symbol_of(call.owner, "delete_array") if call.kind == "new_array" else release_of(call.result.type, releases)
+
+
+def runtime_declarations() -> str:
+    """runtime.h without comments and the preprocessor."""
+    return re.sub(r"\s*\n", "\n", _NOT_FOR_CDEF.sub("", _RUNTIME_HEADER.read_text())).lstrip()
+
+
 def write_c_api(bindings: Bindings, build: Path) -> str:
     """Writes include/ and cdef/. Returns the declarations that every area needs."""
-    runtime = (tfraw_shim.INCLUDE / "tfraw" / "runtime.h").read_text()
-    write(build / "include/tfraw/runtime.h", runtime)
+    write(build / "include/tfraw/runtime.h", _RUNTIME_HEADER.read_text())
     types = {"classes": list(map(c_name, bindings.classes)), "enums": list(map(_enum, bindings.enums.values()))}
     write(build / "include/tfraw/types.h", render("types.h", guard=True, **types))
-    plain_runtime = re.sub(r"\s*\n", "\n", _NOT_FOR_CDEF.sub("", runtime)).lstrip()
-    declarations = {"types": plain_runtime + render("types.h", guard=False, **types)}
+    declarations = {"types": runtime_declarations() + render("types.h", guard=False, **types)}
 
     areas, releases = calls_by_area(bindings), destructors(bindings)
     for area, calls in areas.items():
         functions = [(_comment(call, releases), prototype(call)) for call in calls]
-        header = render(
-            "area.h", guard=f"TFRAW_{area.upper()}_H", header=calls[0].place.header or area, functions=functions
-        )
+        guard, source = f"TFRAW_H_{area.replace('/', '_')}", calls[0].place.header or calls[0].owner
+        header = render("area.h", guard=guard, header=source, functions=functions)
         write(build / f"include/tfraw/{area}.h", header)
         declarations[area] = render("area.h", guard=None, functions=functions)
     write(build / "include/tfraw.h", render("all.h", areas=areas))
@@ -75,21 +98,31 @@ def prototype(call: Call) -> str:
 
 
 def _comment(call: Call, releases: dict[str, str]) -> str:
-    lines = [call.declaration]
-    for argument in call.inputs:
-        if argument.ownership in _OWNERSHIP:
-            lines.append(
-                f"`{slot_name(argument.slots[0])}` {_OWNERSHIP[argument.ownership]}{', and may be NULL' * argument.nullable}."
-            )
+    lines = [call.declaration, *(line for argument in call.inputs for line in _argument_notes(argument, releases))]
     result = call.result
+    null = " NULL means OK." if result.kind == "status" else " It may be NULL." * result.nullable
     if result.ownership == "owned":
-        release = "tfraw_string_free" if result.kind == "string" else releases.get(result.type.class_key or "")
-        release = symbol_of(call.owner, "delete_array") if call.kind == "new_array" else release
-        null = " NULL means OK." * (result.kind == "status")
+        release = result_release(call, releases)
         lines.append(f"The caller owns the result{f': release it with {release}' if release else ''}.{null}")
     elif result.ownership == "borrowed":
-        lines.append("The result is borrowed: do not release it.")
+        lines.append(f"The result is borrowed: do not release it.{null}")
     return "\n".join(lines + [f"May crash: {call.hazard}"] * bool(call.hazard))
+
+
+def _argument_notes(argument: Argument, releases: dict[str, str]) -> Iterator[str]:
+    first = argument.slots[0]
+    name = slot_name(first)
+    if argument.slots[-1].type == scalars.RELEASE:
+        yield "`release` is called with `context` when C++ no longer needs it, even if the call fails."
+    elif argument.ownership in _OWNERSHIP:
+        release = release_of(first.type, releases) if argument.ownership == "owned" else None
+        ending = f" with {release}" if release else ""
+        yield f"`{name}` {_OWNERSHIP[argument.ownership]}{ending}{', and may be NULL' * argument.nullable}."
+    for index, (c_type, ownership) in enumerate(zip(first.type.callback, first.type.callback_ownership, strict=True)):
+        if index == 0 and ownership == "moved":
+            yield f"What `{name}` returns is taken over."
+        elif ownership == "owned" and (release := release_of(c_type, releases)):
+            yield f"`{name}` owns its argument {index}, counted from 1: release it with {release}."
 
 
 def _enum(enum: EnumPlan) -> dict[str, object]:

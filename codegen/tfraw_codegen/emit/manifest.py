@@ -5,58 +5,99 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from tfraw_codegen.emit.c_api import c_name, calls_by_area, destructors, enum_constant, slot_name
+from tfraw_codegen.cpp.declarations import Place
+from tfraw_codegen.emit import c_api
+from tfraw_codegen.emit.manifest_runtime import describe_runtime
 from tfraw_codegen.emit.rendering import write
 from tfraw_codegen.lower import scalars
-from tfraw_codegen.lower.naming import flat, join, symbol_of
-from tfraw_codegen.lower.plan import MEMBER_KINDS, Argument, Bindings, Call, ClassPlan, CType
+from tfraw_codegen.lower.naming import join
+from tfraw_codegen.lower.plan import MEMBER_KINDS, Argument, Bindings, Call, ClassPlan, CType, EnumPlan, Omission, Slot
+from tfraw_ffi import layout
 
 NAME = "tfraw.json"
 FORMAT = 1
-_EXTRA_SLOT_ROLES = {"context": "context", "release": "release"}
+SCHEMA = Path(__file__).parent.parent / "data" / "manifest.schema.json"
 
 Json = dict[str, object]
 
 
 def write_manifest(bindings: Bindings, tensorflow: str, build: Path) -> None:
-    releases = destructors(bindings)
-    sections = {
+    def text(value: object) -> str:
+        # One entry a line keeps a file of this size quick to write and easy to search.
+        return "[\n" + ",\n".join(map(json.dumps, value)) + "\n]" if isinstance(value, list) else json.dumps(value)
+
+    fields = [f'"{name}": {text(value)}' for name, value in manifest_of(bindings, tensorflow).items()]
+    write(build / NAME, "{\n" + ",\n".join(fields) + "\n}\n")
+    write(build / SCHEMA.name, SCHEMA.read_text())
+
+
+def manifest_of(bindings: Bindings, tensorflow: str) -> Json:
+    releases, areas = c_api.destructors(bindings), c_api.calls_by_area(bindings)
+    return {
+        "$schema": SCHEMA.name,
+        "format": FORMAT,
+        "tensorflow": tensorflow,
+        "library": layout.LIBRARY_PATH,
+        "runtime": describe_runtime(),
+        "headers": sorted(bindings.counted_headers),
         "classes": [_class(plan, releases) for plan in bindings.classes.values()],
-        "enums": [
-            {
-                "name": enum.key,
-                "c_name": c_name(enum.key),
-                "cpp_name": enum.cpp_name,
-                "c_type": enum.c_type,
-                "values": [
-                    {"name": name, "c_name": enum_constant(enum, name), "value": value} for name, value in enum.values
-                ],
-            }
-            for enum in bindings.enums.values()
-        ],
-        "functions": [_function(call, area) for area, calls in calls_by_area(bindings).items() for call in calls],
+        "enums": [_enum(enum) for enum in bindings.enums.values()],
+        "functions": [_function(call, area, releases) for area, calls in areas.items() for call in calls],
+        "unbound": [_unbound(omission) for omission in bindings.omissions],
     }
-    # One entry a line keeps a file of this size quick to write and easy to search.
-    lists = [f'"{name}": [\n' + ",\n".join(map(json.dumps, entries)) + "\n]" for name, entries in sections.items()]
-    head = [f'"format": {FORMAT}', f'"tensorflow": {json.dumps(tensorflow)}', '"library": "lib/libtfraw.so"']
-    write(build / NAME, "{\n" + ",\n".join(head + lists) + "\n}\n")
 
 
 def _class(plan: ClassPlan, releases: dict[str, str]) -> Json:
+    upcasts = {call.result.type.class_key: call.symbol for call in plan.calls if call.kind == "upcast"}
     return {
         "name": plan.key,
-        "c_name": c_name(plan.key),
+        "c_name": c_api.c_name(plan.key),
         "cpp_name": plan.cpp_name,
         "kind": plan.role,
-        "bases": [{"name": base.key, "upcast": symbol_of(plan.key, f"as_{flat(base.key)}")} for base in plan.bases],
+        "area": c_api.area_of(plan) if plan.calls else None,
+        "location": _location(plan.place),
+        "has_members": plan.whole,
+        "bases": [{"name": base.key, "upcast": upcasts.get(base.key)} for base in plan.bases],
         "destructor": releases.get(plan.key),
         "subclass": plan.subclass,
     }
 
 
-def _function(call: Call, area: str) -> Json:
-    error = {"name": "error", "role": "error", **_type(scalars.ERROR_SLOT), "ownership": "owned", "nullable": True}
-    result = call.result
+def _enum(enum: EnumPlan) -> Json:
+    values = [{"name": name, "c_name": c_api.enum_constant(enum, name), "value": value} for name, value in enum.values]
+    return {
+        "name": enum.key,
+        "c_name": c_api.c_name(enum.key),
+        "cpp_name": enum.cpp_name,
+        "c_type": enum.c_type,
+        "values": values,
+    }
+
+
+def _unbound(omission: Omission) -> Json:
+    return {
+        "owner": omission.owner,
+        "name": omission.cpp_name,
+        "python": join(omission.owner, omission.name),
+        "cpp": omission.declaration,
+        "location": _location(omission.place),
+        "origin": omission.origin,
+        "kind": omission.kind,
+        "reason": omission.reason,
+    }
+
+
+def _location(place: Place) -> str | None:
+    return str(place) if place.line else None
+
+
+def _function(call: Call, area: str, releases: dict[str, str]) -> Json:
+    params = [_param(call, argument, slot, releases) for argument in call.inputs for slot in argument.slots]
+    if call.throws:
+        params.append({"name": "error", "role": "error", **_value(scalars.ERROR_SLOT, "owned", {}), "nullable": True})
+    result = _value(call.result.type, call.result.ownership, releases)
+    if call.result.ownership == "owned":
+        result["release"] = c_api.result_release(call, releases)
     entry: Json = {
         "symbol": call.symbol,
         "kind": call.kind,
@@ -65,46 +106,37 @@ def _function(call: Call, area: str) -> Json:
         "python": join(call.owner, call.name) if call.kind in MEMBER_KINDS else None,
         "cpp": call.declaration,
         "area": area,
-        "location": str(call.place) if call.place.line else None,
+        "location": _location(call.place),
         "origin": call.origin,
-        "params": [param for argument in call.inputs for param in _params(call, argument)] + [error] * call.throws,
-        "result": {
-            **_type(result.type),
-            "kind": result.kind,
-            "ownership": result.ownership,
-            "nullable": result.nullable,
-        },
+        "params": params,
+        "result": result | {"kind": call.result.kind, "nullable": call.result.nullable},
     }
+    if call.member and call.member != call.declaration:
+        entry["shortens"] = call.member
     return entry | ({"hazard": call.hazard} if call.hazard else {})
 
 
-def _params(call: Call, argument: Argument) -> list[Json]:
-    first, *rest = argument.slots
-    main: Json = {
-        "name": slot_name(first),
-        "role": "self" if argument is call.receiver else "argument",
-        **_type(first.type),
-        "ownership": argument.ownership,
-        "nullable": argument.nullable,
-        "accepts": argument.accepts,
-    }
-    extras = [
-        {
-            "name": slot_name(slot),
-            "role": _EXTRA_SLOT_ROLES.get(slot.name, "size"),
-            **_type(slot.type),
-            "ownership": "value",
-            "nullable": slot.type.code == "p",
-        }
-        for slot in rest
-    ]
-    return [main | ({"default": argument.default} if argument.default else {}), *extras]
+def _param(call: Call, argument: Argument, slot: Slot, releases: dict[str, str]) -> Json:
+    role, ownership, nullable = "argument", argument.ownership, argument.nullable
+    if slot.type == scalars.RELEASE:
+        role, ownership, nullable = "release", "value", True
+    elif slot.type == scalars.ADDRESS and argument.slots[-1].type == scalars.RELEASE:
+        role, ownership, nullable = "context", "moved", True
+    elif slot is not argument.slots[0]:
+        role, ownership, nullable = "size", "value", False
+    elif argument is call.receiver:
+        role = "self"
+    return {"name": c_api.slot_name(slot), "role": role, **_value(slot.type, ownership, releases), "nullable": nullable}
 
 
-def _type(c_type: CType) -> Json:
-    entry: Json = {"c_type": c_type.c.replace("@", "")}
+def _value(c_type: CType, ownership: str, releases: dict[str, str]) -> Json:
+    entry: Json = {"c_type": c_type.c.replace("@", ""), "ownership": ownership}
     if c_type.class_key:
         entry["class" if c_type.code == "p" else "enum"] = c_type.class_key
+    if ownership == "owned":
+        entry["release"] = "tfraw_error_free" if c_type == scalars.ERROR_SLOT else c_api.release_of(c_type, releases)
     if c_type.callback:
-        entry["callback"] = {"result": _type(c_type.callback[0]), "params": list(map(_type, c_type.callback[1:]))}
+        parts = zip(c_type.callback, c_type.callback_ownership, strict=True)
+        result, *params = (_value(part, owner, releases) for part, owner in parts)
+        entry["callback"] = {"result": result, "params": params}
     return entry

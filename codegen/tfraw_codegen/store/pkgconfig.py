@@ -4,13 +4,16 @@ from pathlib import Path
 
 from tfraw_ffi.version import __version__
 
+# Without it GNU ld reads all of TensorFlow's libraries, for ten seconds, to check what was checked at build time.
+_TRUST_THE_SHIM = "-Wl,--allow-shlib-undefined"
+
 
 def compile_flags(home: Path) -> list[str]:
     return [f"-I{home / 'include'}"]
 
 
 def link_flags(home: Path) -> list[str]:
-    return [f"-L{home / 'lib'}", f"-Wl,-rpath,{home / 'lib'}", "-ltfraw"]
+    return [f"-L{home / 'lib'}", f"-Wl,-rpath,{home / 'lib'}", _TRUST_THE_SHIM, "-ltfraw"]
 
 
 def write_pkg_config(build: Path, tensorflow_version: str) -> None:
@@ -25,5 +28,5 @@ def write_pkg_config(build: Path, tensorflow_version: str) -> None:
         f"Description: A C interface to the C++ API of TensorFlow {tensorflow_version}\n"
         f"Version: {__version__}\n"
         "Cflags: -I${includedir}\n"
-        "Libs: -L${libdir} -Wl,-rpath,${libdir} -ltfraw\n"
+        f"Libs: -L${{libdir}} -Wl,-rpath,${{libdir}} {_TRUST_THE_SHIM} -ltfraw\n"
     )

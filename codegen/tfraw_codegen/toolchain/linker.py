@@ -73,6 +73,8 @@ class Linker:
         options = [f"--version-script={script}", "--gc-sections", f"-soname={out.name}", "--no-undefined"]
         # DT_RPATH, unlike DT_RUNPATH, wins over an LD_LIBRARY_PATH that holds another TensorFlow.
         options += ["--allow-shlib-undefined", "--disable-new-dtags", "-rpath", rpath]
+        # TensorFlow's threads never stop, so unloading it, as LuaJIT does at exit, would crash them.
+        options += ["-z", "nodelete"]
         return [
             *(word for option in options for word in ("-Xlinker", option)),
             *(f"-L{folder}" for folder in folders),

@@ -1,0 +1,138 @@
+"""Reads a manifest as a list of C++ declarations, bound or not."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from tfraw_codegen.errors import UserError
+from tfraw_ffi.locate import Build
+
+_MANIFEST = "tfraw.json"
+_FORMAT = 1
+
+
+class _Function(msgspec.Struct, gc=False):
+    owner: str
+    name: str
+    python: str | None
+    cpp: str
+    location: str | None
+    origin: str
+    kind: str
+    symbol: str = ""
+    area: str = ""
+    shortens: str = ""
+    reason: str = ""
+
+
+class Class(msgspec.Struct):
+    name: str
+    c_name: str
+    cpp_name: str
+    kind: str
+    location: str | None
+    has_members: bool
+
+
+class _EnumValue(msgspec.Struct):
+    name: str
+    c_name: str
+    value: int
+
+
+class _Enum(msgspec.Struct):
+    name: str
+    c_name: str
+    cpp_name: str
+    values: list[_EnumValue]
+
+
+class Manifest(msgspec.Struct):
+    """The parts that are needed here. Skipping the parameters makes reading several times faster."""
+
+    format: int
+    tensorflow: str
+    headers: list[str]
+    classes: list[Class]
+    enums: list[_Enum]
+    functions: list[_Function]
+    unbound: list[_Function]
+
+
+@dataclass(slots=True)
+class Member:
+    owner: str
+    name: str  # In C++.
+    cpp: str
+    python: str | None
+    symbols: list[str]
+    kind: str  # Of its first function, or of the reason why it has none.
+    origin: str = "header"
+    location: str | None = None
+    area: str = "types"
+    reason: str = ""  # Why it is not bound.
+
+
+def read_manifest(build: Build) -> Manifest:
+    try:
+        manifest = msgspec.json.decode((build.path / _MANIFEST).read_bytes(), type=Manifest)
+        if manifest.format != _FORMAT:
+            raise ValueError(f"it has format {manifest.format}")
+    except (OSError, ValueError) as error:
+        raise UserError(f"Cannot read {build.home / _MANIFEST}: {error}. {build.cure}") from None
+    return manifest
+
+
+def analyse_tensorflow(path: Path | None) -> Manifest:
+    """The manifest of a default build for this TensorFlow, as far as it is known without compiling."""
+    from tfraw_codegen.analysis import analyse
+    from tfraw_codegen.emit.manifest import manifest_of
+    from tfraw_codegen.progress import Progress
+    from tfraw_codegen.request import Request
+    from tfraw_codegen.surface import settle_surface
+    from tfraw_codegen.target import find_target
+    from tfraw_codegen.toolchain import find_compiler
+
+    surface = settle_surface(Request(tensorflow=path), find_target(path))
+    analysis = analyse(surface, find_compiler(), Progress(quiet=not sys.stderr.isatty()))
+    return msgspec.convert(manifest_of(analysis.bindings, surface.target.version), Manifest)
+
+
+def members_of(manifest: Manifest) -> Iterator[Member]:
+    """One for each declaration: a field's getter and setter are one, and so are the forms of a call with defaults."""
+    found: dict[tuple[str, str], Member] = {}
+    for entry in (*manifest.functions, *manifest.unbound):
+        cpp = entry.shortens or entry.cpp
+        member = found.get((entry.owner, cpp))
+        if member is None:
+            member = found[entry.owner, cpp] = Member(
+                entry.owner,
+                entry.name,
+                cpp,
+                entry.python,
+                [],
+                entry.kind,
+                entry.origin,
+                entry.location,
+                entry.area,
+                entry.reason,
+            )
+        member.symbols += [entry.symbol] * bool(entry.symbol)
+    yield from found.values()
+    for enum in manifest.enums:
+        for value in enum.values:
+            cpp = f"{enum.cpp_name}::{value.name} = {value.value}"
+            yield Member(enum.name, value.name, cpp, f"{enum.name}.{value.name}", [value.c_name], "enumerator")
+
+
+def types_of(manifest: Manifest) -> Iterator[Member]:
+    entries: list[Class | _Enum] = [*manifest.classes, *manifest.enums]
+    for entry in entries:
+        kind, location = ("class", entry.location) if isinstance(entry, Class) else ("enum", None)
+        owner, _, name = entry.name.rpartition(".")
+        yield Member(owner, name, f"{kind} {entry.cpp_name}", entry.name, [entry.c_name], kind, location=location)

@@ -1,0 +1,131 @@
+"""`tfraw diff`, and what must stay the same from one release to the next."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from support import run_tfraw
+from tfraw_codegen.inventory.members import analyse_tensorflow, read_manifest
+from tfraw_codegen.inventory.signatures import signature_of
+from tfraw_ffi.locate import find_build
+
+
+@pytest.fixture(scope="module")
+def old_wheel():
+    folder = os.environ.get("TFRAW_TEST_WHEELS")
+    wheels = sorted(Path(folder).glob("tensorflow*-2.16.*.whl")) if folder else []
+    if not wheels:
+        pytest.skip("TFRAW_TEST_WHEELS names no folder with a wheel of TensorFlow 2.16")
+    if not find_build().tensorflow_version.startswith("2.22."):
+        pytest.skip("this compares TensorFlow 2.16 with 2.22, which is not installed")
+    return wheels[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("tsl::Allocator* tensorflow::A::f(tsl::Env* env)", "tensorflow::Allocator* tsl::A::f(tensorflow::Env* e)"),
+        ("absl::lts_20230802::Status f()", "absl::lts_20250814::Status f()"),
+        ("void f(absl::optional<int> a = absl::nullopt)", "void f(std::optional<int> b = std::nullopt)"),
+        ("void f(absl::string_view a)", "void f(std::basic_string_view<char> a)"),
+        (
+            "void f(std::map<int, int> a, tfraw::type<void(int)>* b)",
+            "void f(std::map<int, int> c, tfraw::type<void(int)>* d)",
+        ),
+        (
+            'void f(const char* a = ", (<", int b = 1 << 2, int c = 0)',
+            'void f(const char* x = ", (<", int y = 1<<2, int z = 0)',
+        ),
+    ],
+)
+def test_what_is_no_change(old, new):
+    assert signature_of(old, "f") == signature_of(new, "f")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("void f(unsigned int a)", "void f(unsigned long a)"),
+        ("void f(int a)", "int f(int a)"),
+        ("void A::f()", "void A::f() const"),
+        ("void A::f()", "static void A::f()"),
+        ("void f(int a = 1)", "void f(int a = 2)"),
+        ("void f(int a)", "void f(int a, int b = 0)"),
+        ("void f(const A& a)", "void f(A& a)"),
+        ("void f(tensorflow::ops::A a)", "void f(tensorflow::A a)"),
+        ("std::function<void(int)> A::f", "std::function<void(long)> A::f"),
+        ("E::f = 1", "E::f = 2"),
+    ],
+)
+def test_what_is_a_change(old, new):
+    assert signature_of(old, "f") != signature_of(new, "f")
+
+
+def test_a_build_does_not_differ_from_its_tensorflow():
+    build = find_build()
+    version = build.tensorflow_version
+    output = run_tfraw("diff", build.path, build.tensorflow_package, check=True).stdout
+    assert output == f"TensorFlow {version} to {version}: no changes.\n"
+
+
+def test_changes_are_grouped_by_class(tmp_path):
+    build = find_build().path
+    manifest = (build / "tfraw.json").read_text()
+    edits = {"Tensor::dim_size(int d)": "Tensor::dim_size(long d)", "RefCountIsOne": "HasOneReference"}
+    lines = manifest.splitlines()
+    for old, new in edits.items():
+        lines = [line.replace(old, new) if '"owner": "Tensor",' in line else line for line in lines]
+    (tmp_path / "tfraw.json").write_text("\n".join(lines))
+    (tmp_path / "build.json").write_bytes((build / "build.json").read_bytes())
+    *lines, summary = run_tfraw("diff", build, tmp_path, check=True).stdout.splitlines()
+    assert lines == [
+        "Tensor",
+        "  + bool tensorflow::Tensor::HasOneReference() const",
+        "  - bool tensorflow::Tensor::RefCountIsOne() const",
+        "  ~ long tensorflow::Tensor::dim_size(int d) const",
+        "    long tensorflow::Tensor::dim_size(long d) const",
+        "",
+    ]
+    assert summary.endswith(": 1 added, 1 removed, 1 changed.")
+
+
+def test_two_releases(old_wheel):
+    diff = json.loads(run_tfraw("diff", old_wheel, find_build().path, "--json", check=True).stdout)
+    groups = {group["owner"]: group for group in diff["classes"]}
+
+    def names(owner, kind):
+        return {member["name"] for member in groups[owner][kind]}
+
+    assert diff["old"].startswith("2.16.") and diff["new"].startswith("2.22.")
+    assert "DT_INT2" in names("DataType", "added")
+    assert names("OpKernelContext.Params", "added") == {"session_config"}
+    assert "AsProtoField" in names("Tensor", "changed") and "StartTransaction" in names("Env", "removed")
+    assert groups["TransactionToken"]["status"] == "removed"
+    assert not {"ops.Stage", "ops.Stage.Attrs", "AllocatorAttributes", "LogSeverity"} & groups.keys()
+
+
+def test_a_member_with_the_same_signature_has_the_same_symbol(old_wheel):
+    def symbols(manifest):
+        found = {}
+        for function in manifest.functions:
+            signature = signature_of(function.cpp, function.name)
+            derived = function.owner if function.kind == "upcast" else ""  # Its declaration names only the base.
+            key = (signature.head, signature.params, signature.const, function.kind, derived)
+            found.setdefault(key, set()).add(function.symbol)
+        return found
+
+    old, new = symbols(analyse_tensorflow(old_wheel)), symbols(read_manifest(find_build()))
+    common = old.keys() & new.keys()
+    assert len(common) > 25_000
+    assert {key: (old[key], new[key]) for key in common if old[key] != new[key]} == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("absent", "does not exist"), (".", "not a TensorFlow"), ("text.whl", "not a whole .whl")]
+)
+def test_a_bad_side_is_named(tmp_path, name, message):
+    (tmp_path / "text.whl").write_text("hello")
+    done = run_tfraw("diff", tmp_path / name, find_build().path)
+    assert done.returncode == 1 and message in done.stderr and "Traceback" not in done.stderr
