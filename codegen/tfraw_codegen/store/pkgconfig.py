@@ -4,8 +4,9 @@ from pathlib import Path
 
 from tfraw_ffi.version import __version__
 
-# Without it GNU ld reads all of TensorFlow's libraries, for ten seconds, to check what was checked at build time.
-_TRUST_THE_SHIM = "-Wl,--allow-shlib-undefined"
+# Without the first, GNU ld reads all of TensorFlow's libraries, for ten seconds, to repeat the build's checks.
+# It shares a word with the rpath, since pkgconf joins neighbouring -Wl words and then escapes no space in them.
+_LINKER_OPTIONS = "-Wl,--allow-shlib-undefined,-rpath"
 
 
 def compile_flags(home: Path) -> list[str]:
@@ -13,7 +14,7 @@ def compile_flags(home: Path) -> list[str]:
 
 
 def link_flags(home: Path) -> list[str]:
-    return [f"-L{home / 'lib'}", f"-Wl,-rpath,{home / 'lib'}", _TRUST_THE_SHIM, "-ltfraw"]
+    return [f"-L{home / 'lib'}", f"{_LINKER_OPTIONS},{home / 'lib'}", "-ltfraw"]
 
 
 def write_pkg_config(build: Path, tensorflow_version: str) -> None:
@@ -28,5 +29,5 @@ def write_pkg_config(build: Path, tensorflow_version: str) -> None:
         f"Description: A C interface to the C++ API of TensorFlow {tensorflow_version}\n"
         f"Version: {__version__}\n"
         "Cflags: -I${includedir}\n"
-        f"Libs: -L${{libdir}} -Wl,-rpath,${{libdir}} {_TRUST_THE_SHIM} -ltfraw\n"
+        f"Libs: -L${{libdir}} {_LINKER_OPTIONS},${{libdir}} -ltfraw\n"
     )
