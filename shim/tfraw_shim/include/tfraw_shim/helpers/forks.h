@@ -55,7 +55,8 @@ inline bool parent_had_threads() {
   bool found = false;
   for (size_t i = 0; i < paths.gl_pathc && !found; ++i) {
     const Task task(paths.gl_pathv[i]);
-    found = task.name.rfind("tf_", 0) == 0 && task.birth < self.birth;
+    // Only building a graph starts tf_graph_runner, and nothing waits for it.
+    found = task.name.rfind("tf_", 0) == 0 && task.name != "tf_graph_runner" && task.birth < self.birth;
   }
   globfree(&paths);
   return found;

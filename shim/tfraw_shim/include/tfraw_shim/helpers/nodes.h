@@ -1,0 +1,82 @@
+// Guards for a Graph and its nodes and edges.
+#pragma once
+
+#include "tensorflow/core/graph/graph.h"
+#include "tensorflow/core/graph/node_builder.h"
+#include "tfraw_shim/core.h"
+#include "tfraw_shim/helpers/fields.h"
+
+namespace tfraw::fields {
+TFRAW_EXPOSE(node_graph, tensorflow::Node, graph_, tensorflow::Graph*)
+TFRAW_EXPOSE(free_nodes, tensorflow::Graph, free_nodes_, std::vector<tensorflow::Node*>)
+TFRAW_EXPOSE(free_edges, tensorflow::Graph, free_edges_, std::vector<tensorflow::Edge*>)
+TFRAW_EXPOSE(device_names, tensorflow::Graph, device_names_, std::vector<std::string>)
+TFRAW_EXPOSE(cursor_graph, tensorflow::NodeIter, graph_, const tensorflow::Graph*)
+TFRAW_EXPOSE(cursor_id, tensorflow::NodeIter, id_, int)
+TFRAW_EXPOSE(builder_inputs, tensorflow::NodeBuilder, inputs_, std::vector<tensorflow::NodeBuilder::NodeOut>)
+TFRAW_EXPOSE(builder_controls, tensorflow::NodeBuilder, control_inputs_, std::vector<tensorflow::Node*>)
+}  // namespace tfraw::fields
+
+namespace tfraw::nodes {
+
+using tensorflow::Edge;
+using tensorflow::Graph;
+using tensorflow::Node;
+
+// A removed node or edge stays in its graph's arena, so it can still be asked whether it was removed.
+inline void require_live(const Node& node) { require(node.id() >= 0, "this node was removed from its graph"); }
+
+inline void require_live(const Edge& edge) {
+  const Node* source = edge.src();
+  require(source && source->id() >= 0 && edge.id() >= 0 && fields::node_graph(*source)->FindEdgeId(edge.id()) == &edge,
+          "this edge was removed from its graph");
+}
+
+// The graph would reuse their memory, and an old pointer would then silently mean another node or edge.
+inline void retire_removed(Graph& graph) {
+  fields::free_nodes(graph).clear();
+  fields::free_edges(graph).clear();
+}
+
+inline void require_in(const Graph& graph, const Node* node) {
+  require_live(*TFRAW_NOT_NULL(node, "a node"));
+  if (fields::node_graph(*node) != &graph) fail(TFRAW_ERROR_VALUE, "'" + node->name() + "' belongs to another graph");
+}
+
+inline void require_in(const Graph& graph, const Edge* edge) { require_in(graph, TFRAW_NOT_NULL(edge, "an edge")->src()); }
+
+template <class Nodes>
+void require_each_in(const Graph& graph, const Nodes& nodes) {
+  for (const Node* node : nodes) require_in(graph, node);
+}
+
+inline void require_inputs_in(const Graph& graph, const tensorflow::NodeBuilder& builder) {
+  for (const auto& input : fields::builder_inputs(builder)) {
+    if (input.node) require_in(graph, input.node);
+  }
+  require_each_in(graph, fields::builder_controls(builder));
+}
+
+inline void require_op(const Node* node) {
+  require(TFRAW_NOT_NULL(node, "a node")->IsOp(), "this cannot be done to a graph's source or sink node");
+}
+
+inline void require_slots(const Node& source, int output, const Node& destination, int input) {
+  if (output == Graph::kControlSlot && input == Graph::kControlSlot) return;
+  require_index(output, source.num_outputs());
+  require_index(input, destination.num_inputs());
+}
+
+inline void require_empty(const Graph& destination, const Graph& source) {
+  require(destination.num_op_nodes() == 0 && &destination != &source, "a graph can only be copied into another, empty one");
+}
+
+inline void require_device_index(const Graph& graph, int index) { require_index(index, fields::device_names(graph).size()); }
+
+inline void require_device_index(const Node& node, int index) { require_device_index(*fields::node_graph(node), index); }
+
+inline void require_not_at_end(const tensorflow::NodeIter& cursor) {
+  require_index(fields::cursor_id(cursor), fields::cursor_graph(cursor)->num_node_ids());
+}
+
+}  // namespace tfraw::nodes

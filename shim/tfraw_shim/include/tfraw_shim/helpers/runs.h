@@ -1,0 +1,194 @@
+// Session runs that their caller can stop waiting for, which is what Ctrl-C and close() need.
+//
+// TensorFlow cannot cancel every op. So a run that may take long goes to a thread of its own, and keeps its session
+// alive there. A run that cannot wait, and was short last time, stays on the caller's thread and pays nothing.
+#pragma once
+
+#if __has_include("tensorflow/cc/saved_model/loader.h") && __has_include("tensorflow/cc/framework/scope.h")
+#include <atomic>
+#include <chrono>
+#include <future>
+
+#include "tensorflow/cc/saved_model/loader.h"
+#include "tensorflow/core/framework/tensor_util.h"
+#include "tensorflow/core/platform/threadpool_options.h"
+#include "tensorflow/core/public/session.h"
+#include "tfraw_shim/helpers/forks.h"
+#include "tfraw_shim/helpers/outlines.h"
+#include "tfraw_shim/helpers/sessions.h"
+#include "tfraw_shim/helpers/workers.h"
+
+namespace tfraw::run_state {
+
+using Tensors = std::vector<tensorflow::Tensor>;
+using Clock = std::chrono::steady_clock;
+constexpr std::chrono::milliseconds kShortRun{20}, kLongestWait{50};
+
+struct Session {
+  Session(std::unique_ptr<tensorflow::Session> raw, const tensorflow::SessionOptions& options)
+      : raw(std::move(raw)),
+        is_local(options.target.empty()),
+        has_default_pool(is_local && options.config.inter_op_parallelism_threads() == 0 &&
+                         options.config.session_inter_op_thread_pool_size() == 0 &&
+                         !options.config.use_per_session_threads()) {}
+
+  void require_open() const {
+    forks::require_threads();
+    require(!is_closed, "this session is closed");
+  }
+
+  const std::unique_ptr<tensorflow::Session> raw;
+  const bool is_local, has_default_pool;
+  std::atomic<bool> is_closed{false};
+  std::mutex mutex;  // For `outline`.
+  outlines::Outline outline;
+};
+
+struct Callable {
+  tensorflow::Status run(const Tensors& feeds, Tensors* fetched) {
+    const auto start = Clock::now();
+    tensorflow::Status status;
+    if (may_wait && session->has_default_pool) {  // A stuck op must not take a thread from every other session.
+      tensorflow::thread::ThreadPoolOptions pools;
+      pools.inter_op_threadpool = &workers::GrowingPool::global();
+      status = session->raw->RunCallable(handle, feeds, fetched, nullptr, pools);
+    } else {
+      status = session->raw->RunCallable(handle, feeds, fetched, nullptr);
+    }
+    was_short = Clock::now() - start < kShortRun;
+    for (tensorflow::Tensor& tensor : *fetched) {  // It may be a variable's, a constant's or a feed's own buffer.
+      const bool is_data = tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) || tensor.dtype() == tensorflow::DT_STRING;
+      if (is_data && status.ok() && !tensor.RefCountIsOne()) tensor = tensorflow::tensor::DeepCopy(tensor);
+    }
+    return status;
+  }
+
+  std::shared_ptr<Session> session;
+  tensorflow::Session::CallableHandle handle = 0;
+  std::vector<std::string> feed_names;
+  std::vector<tensorflow::PartialTensorShape> feed_shapes;
+  bool may_wait = true;
+  std::atomic<bool> was_short{false};
+};
+
+}  // namespace tfraw::run_state
+
+namespace tfraw::runs {
+
+// A session that is destroyed only when its last run has ended.
+class SharedSession {
+ public:
+  explicit SharedSession(const tensorflow::SessionOptions& options) {
+    forks::require_threads();
+    tensorflow::Session* raw = nullptr;
+    require_ok(tensorflow::NewSession(options, &raw));
+    state_ = std::make_shared<run_state::Session>(std::unique_ptr<tensorflow::Session>(raw), options);
+  }
+
+  // Takes the session out of a bundle that was loaded with these options.
+  SharedSession(const tensorflow::SessionOptions& options, tensorflow::SavedModelBundle& bundle) {
+    require(bundle.session != nullptr, "this bundle has no session");
+    state_ = std::make_shared<run_state::Session>(std::move(bundle.session), options);
+    state_->outline.add(bundle.meta_graph_def.graph_def());
+  }
+
+  tensorflow::Session* session() { return state_->raw.get(); }
+
+  // Adds nodes to the session's graph.
+  void extend(const tensorflow::GraphDef& graph) {
+    state_->require_open();
+    require_ok(state_->raw->Extend(graph));
+    std::lock_guard<std::mutex> lock(state_->mutex);
+    state_->outline.add(graph);
+  }
+
+  // Cancels the runs that can be cancelled, and ends the wait for the others.
+  void cancel() {
+    if (!state_->is_closed.exchange(true) && !forks::threads_are_lost()) state_->raw->Close().IgnoreError();
+  }
+
+ private:
+  friend class RunPlan;
+  std::shared_ptr<run_state::Session> state_;
+};
+
+// A run on another thread. Dropping this leaves the run to finish by itself.
+class PendingRun {
+ public:
+  // Waits for a moment, and says whether the run has ended.
+  bool wait(std::vector<tensorflow::Tensor>* fetched) {
+    require(outcome_.valid(), "this run has ended already");
+    if (outcome_.wait_for(run_state::kLongestWait) == std::future_status::ready) {
+      *TFRAW_NOT_NULL(fetched, "fetched") = outcome_.get();
+      return true;
+    }
+    if (session_->is_closed) require_ok(absl::CancelledError("the session was closed during this run"));
+    workers::GrowingPool::global().relieve();
+    return false;
+  }
+
+ private:
+  friend class RunPlan;
+  PendingRun(std::shared_ptr<run_state::Callable> callable, const run_state::Tensors& feeds) : session_(callable->session) {
+    auto task = std::make_shared<std::packaged_task<run_state::Tensors()>>([callable, feeds] {
+      run_state::Tensors fetched;
+      require_ok(callable->run(feeds, &fetched));
+      return fetched;
+    });
+    outcome_ = task->get_future();
+    workers::GrowingPool::global().start([task] { (*task)(); });
+  }
+  PendingRun(const PendingRun&) = delete;
+
+  std::shared_ptr<run_state::Session> session_;
+  std::future<run_state::Tensors> outcome_;
+};
+
+// One choice of feeds, fetches and targets, prepared for many runs. Threads can share it.
+class RunPlan {
+ public:
+  RunPlan(const SharedSession& session, const tensorflow::CallableOptions& options)
+      : callable_(std::make_shared<run_state::Callable>()) {
+    run_state::Session& state = *(callable_->session = session.state_);
+    state.require_open();
+    require_ok(state.raw->MakeCallable(options, &callable_->handle));
+
+    std::vector<std::string> wanted(options.fetch().begin(), options.fetch().end());
+    wanted.insert(wanted.end(), options.target().begin(), options.target().end());
+    std::lock_guard<std::mutex> lock(state.mutex);
+    callable_->may_wait = !state.is_local || state.outline.may_wait(wanted);
+    for (const std::string& name : options.feed()) {
+      callable_->feed_names.push_back(name);
+      callable_->feed_shapes.push_back(state.outline.shape_to_feed(name));
+    }
+  }
+
+  // Fills `fetched` and gives null, or else gives the run to wait for.
+  std::unique_ptr<PendingRun> run(const std::vector<tensorflow::Tensor>& feeds, std::vector<tensorflow::Tensor>* fetched) const {
+    callable_->session->require_open();
+    check(feeds);
+    if (!callable_->may_wait && callable_->was_short) {
+      require_ok(callable_->run(feeds, TFRAW_NOT_NULL(fetched, "fetched")));
+      return nullptr;
+    }
+    std::unique_ptr<PendingRun> pending(new PendingRun(callable_, feeds));
+    return pending->wait(fetched) ? nullptr : std::move(pending);
+  }
+
+ private:
+  void check(const run_state::Tensors& feeds) const {
+    require(feeds.size() == callable_->feed_shapes.size(), "the plan has another number of feeds");
+    for (size_t i = 0; i < feeds.size(); ++i) {
+      sessions::require_feedable(feeds[i]);
+      const tensorflow::PartialTensorShape& wanted = callable_->feed_shapes[i];
+      if (wanted.unknown_rank() || wanted.IsCompatibleWith(feeds[i].shape())) continue;
+      fail(TFRAW_ERROR_VALUE, "'" + callable_->feed_names[i] + "' has the shape " + wanted.DebugString() +
+                                  ", but was fed " + feeds[i].shape().DebugString());
+    }
+  }
+
+  std::shared_ptr<run_state::Callable> callable_;
+};
+
+}  // namespace tfraw::runs
+#endif

@@ -1,0 +1,50 @@
+"""What ScopeSession and load_saved_model share: prepared runs with arrays in and out, which Ctrl-C can leave."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfraw.runtime.registry import api
+
+
+class Run:
+    """One choice of feeds, fetches and targets, all by name. `feeds` gives each name with its DataType."""
+
+    def __init__(
+        self, session: Any, feeds: Sequence[tuple[str, int]], fetches: Iterable[str], targets: Iterable[str] = ()
+    ) -> None:
+        options = api.CallableOptions()
+        for name, _ in feeds:
+            options.add_feed(name)
+        for name in fetches:
+            options.add_fetch(name)
+        for name in targets:
+            options.add_target(name)
+        self._plan = api.RunPlan(session, options)
+        self._feeds = feeds
+        self._tensor, self._tensors = api.Tensor, api.TensorVector
+
+    def __call__(self, values: Iterable[Any]) -> list[NDArray[Any]]:
+        feeds, fetched = self._tensors(), self._tensors()
+        for value, (name, dtype) in zip(values, self._feeds, strict=True):
+            try:
+                # A copy, since a variable or a queue may keep it.
+                feeds.push_back(value if isinstance(value, self._tensor) else self._tensor.from_value(value, dtype))
+            except (TypeError, ValueError, OverflowError) as error:
+                raise type(error)(f"cannot feed {name!r}: {error}") from None
+        pending = self._plan.run(feeds, fetched)
+        while pending is not None and not pending.wait(fetched):  # Python handles signals between the waits.
+            pass
+        return [np.asarray(tensor) for tensor in fetched]
+
+
+def session_options(options: Any) -> Any:
+    """SessionOptions from itself, from a ConfigProto, or from None."""
+    if isinstance(options, api.SessionOptions):
+        return options
+    made = api.SessionOptions()
+    return made if options is None else made.config(options)

@@ -1,0 +1,139 @@
+"""Calls the signatures of a SavedModel, with arrays."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from tfraw.helpers.runs import Run, session_options
+from tfraw.runtime.registry import api
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+DEFAULT_SIGNATURE = "serving_default"
+_NOT_CALLABLE = ("__saved_model_init_op", "__saved_model_train_op")
+
+
+class TensorSpec(NamedTuple):
+    """An input or output. None stands for an unknown size or rank, and `name` is empty for a sparse or ragged one."""
+
+    name: str
+    dtype: int
+    shape: tuple[int | None, ...] | None
+
+    @classmethod
+    def of(cls, info: Any) -> TensorSpec:
+        shape = info.tensor_shape()
+        sizes = (shape.dim(index).size() for index in range(shape.dim_size()))
+        known = None if shape.unknown_rank() else tuple(size if size >= 0 else None for size in sizes)
+        return cls(info.name(), info.dtype(), known)
+
+
+class Signature:
+    """Call it with its inputs by name. A lone input needs no name. It gives a dict of arrays."""
+
+    def __init__(self, name: str, definition: Any, session: Any) -> None:
+        self.name = name
+        self.inputs = {key: TensorSpec.of(info) for key, info in sorted(definition.inputs().items())}
+        self.outputs = {key: TensorSpec.of(info) for key, info in sorted(definition.outputs().items())}
+        defaults = definition.defaults() if hasattr(definition, "defaults") else {}
+        self._defaults = {key: _tensor_from(proto) for key, proto in defaults.items()}
+        self._session = session
+        self._lock = threading.Lock()
+        self._run: Run | None = None
+
+    def __call__(self, /, *only: Any, **inputs: Any) -> dict[str, NDArray[Any]]:
+        if only and (inputs or len(only) > 1 or len(self.inputs) != 1):
+            raise TypeError(f"{self.name} takes its inputs by name: {', '.join(self.inputs)}")
+        given = self._defaults | (dict.fromkeys(self.inputs, only[0]) if only else inputs)
+        if given.keys() != self.inputs.keys():
+            raise TypeError(f"{self.name} takes the inputs {list(self.inputs)}, but got {list(inputs)}")
+        arrays = (self._run or self._prepare())(map(given.__getitem__, self.inputs))
+        return dict(zip(self.outputs, arrays, strict=True))
+
+    def __repr__(self) -> str:
+        return f"<Signature {self.name}({', '.join(self.inputs)}) -> {', '.join(self.outputs)}>"
+
+    def _prepare(self) -> Run:
+        if composite := [key for key, spec in (*self.inputs.items(), *self.outputs.items()) if not spec.name]:
+            raise TypeError(f"{composite[0]!r} is a sparse or ragged tensor: run its parts with the model's `session`")
+        with self._lock:
+            if self._session is None:
+                raise ValueError("this model is closed")
+            feeds = [(spec.name, spec.dtype) for spec in self.inputs.values()]
+            run = self._run = self._run or Run(self._session, feeds, [spec.name for spec in self.outputs.values()])
+            return run
+
+    def _close(self) -> None:
+        with self._lock:
+            self._session = self._run = None
+
+
+class _Signatures(dict[str, Signature]):
+    def __missing__(self, name: str) -> Signature:
+        raise KeyError(f"the model has no signature {name!r}; it has {list(self)}")
+
+
+class LoadedModel:
+    """`model[name]` is a signature, and calling the model calls its default one. Threads can share it."""
+
+    def __init__(self, path: str, tags: set[str], options: Any) -> None:
+        bundle = api.SavedModelBundle()
+        api.LoadSavedModel(options, api.RunOptions(), path, tags, bundle).check()
+        self._shared: Any = api.SharedSession(options, bundle)
+        self.meta_graph_def: Any = bundle.meta_graph_def()
+        self.signatures: Mapping[str, Signature] = _Signatures(
+            (name, Signature(name, definition, self._shared))
+            for name, definition in sorted(self.meta_graph_def.signature_def().items())
+            if name not in _NOT_CALLABLE
+        )
+
+    def __getitem__(self, name: str) -> Signature:
+        return self.signatures[name]
+
+    def __call__(self, /, *only: Any, **inputs: Any) -> dict[str, NDArray[Any]]:
+        name = next(iter(self.signatures)) if len(self.signatures) == 1 else DEFAULT_SIGNATURE
+        return self.signatures[name](*only, **inputs)
+
+    @property
+    def session(self) -> Any:
+        """The raw Session."""
+        if self._shared is None:
+            raise ValueError("this model is closed")
+        return self._shared.session()
+
+    def close(self) -> None:
+        """Calls that are waiting raise, and the model's memory goes when its last op has ended."""
+        shared, self._shared = self._shared, None
+        if shared is not None:
+            shared.cancel()
+        for signature in self.signatures.values():
+            signature._close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def load_saved_model(
+    path: str | os.PathLike[str], tags: str | Iterable[str] = "serve", options: Any = None
+) -> LoadedModel:
+    """Loads the graph with these tags from a SavedModel's folder, and restores its variables. Raises StatusError.
+
+    `options` is a SessionOptions or a ConfigProto. A SavedModel is a program: load only those that you trust.
+    """
+    return LoadedModel(os.fspath(path), {tags} if isinstance(tags, str) else set(tags), session_options(options))
+
+
+def _tensor_from(proto: Any) -> Any:
+    tensor = api.Tensor()
+    if not tensor.FromProto(proto):
+        raise ValueError("the model has a default input that is not a valid tensor")
+    return tensor
