@@ -69,6 +69,7 @@ def _enum(enum: EnumPlan) -> Json:
         "name": enum.key,
         "c_name": c_api.c_name(enum.key),
         "cpp_name": enum.cpp_name,
+        "location": _location(enum.place),
         "c_type": enum.c_type,
         "values": values,
     }

@@ -28,11 +28,11 @@ class _Side:
     def __init__(self, manifest: Manifest) -> None:
         headers = set(manifest.headers)
         classes = [entry for entry in manifest.classes if entry.kind == "class"]
-        self.types = {entry.name for entry in classes} | {enum.name for enum in manifest.enums}
+        self.types = {c.name: c.location for c in classes} | {enum.name: enum.location for enum in manifest.enums}
         self.handles = {entry.name for entry in classes if not entry.has_members}
         # These are here only while a bound header mentions them, so their absence says nothing.
         self.incidental = {
-            entry.name for entry in classes if headers and (entry.location or "").rpartition(":")[0] not in headers
+            name for name, place in self.types.items() if headers and (place or "").rpartition(":")[0] not in headers
         }
         self.members: dict[str, dict[str, Overloads]] = {}
         for member in members_of(manifest):
@@ -47,7 +47,7 @@ def _name(member: Member) -> str:
 
 def compare(old_manifest: Manifest, new_manifest: Manifest) -> Iterator[Group]:
     old, new = _Side(old_manifest), _Side(new_manifest)
-    unknown = old.handles | new.handles | (old.incidental - new.types) | (new.incidental - old.types)
+    unknown = old.handles | new.handles | (old.incidental - new.types.keys()) | (new.incidental - old.types.keys())
     for owner in sorted({*old.members, *new.members, *old.types, *new.types} - unknown):
         was, now = owner in old.types, owner in new.types
         group = Group(owner or FREE_FUNCTION_OWNER, "changed" if was == now else "added" if now else "removed")

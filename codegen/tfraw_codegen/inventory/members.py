@@ -50,6 +50,7 @@ class _Enum(msgspec.Struct):
     c_name: str
     cpp_name: str
     values: list[_EnumValue]
+    location: str | None = None
 
 
 class Manifest(msgspec.Struct):
@@ -133,6 +134,6 @@ def members_of(manifest: Manifest) -> Iterator[Member]:
 def types_of(manifest: Manifest) -> Iterator[Member]:
     entries: list[Class | _Enum] = [*manifest.classes, *manifest.enums]
     for entry in entries:
-        kind, location = ("class", entry.location) if isinstance(entry, Class) else ("enum", None)
+        kind = "class" if isinstance(entry, Class) else "enum"
         owner, _, name = entry.name.rpartition(".")
-        yield Member(owner, name, f"{kind} {entry.cpp_name}", entry.name, [entry.c_name], kind, location=location)
+        yield Member(owner, name, f"{kind} {entry.cpp_name}", entry.name, [entry.c_name], kind, location=entry.location)
