@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import atexit
+import functools
 import itertools
 import operator
 from collections.abc import Callable
+from types import TracebackType
 from typing import Any
 
 from tfraw.pointers import NULL, Pointer, ownership
+from tfraw.pointers.state import state_of
 from tfraw.runtime import conversions, failures, transfers
 from tfraw.runtime.accepts import accepts
 from tfraw.runtime.library import address_of, ffi, lib, lifetime
@@ -50,9 +53,8 @@ class Invoker:
     def with_context(self) -> int:
         """The address of the one C function that serves every callable of this signature."""
         if self._closure is None:
-            closure = ffi.callback(
-                f"{self._result}({', '.join(['uintptr_t', *self._params, 'uintptr_t *'])})", self._call
-            )
+            signature = f"{self._result}({', '.join(['uintptr_t', *self._params, 'uintptr_t *'])})"
+            closure = ffi.callback(signature, self._call, onerror=self._interrupted)
             self._closure = self._closure or closure
         return int(ffi.cast("uintptr_t", self._closure))
 
@@ -66,15 +68,24 @@ class Invoker:
         finally:
             scope.kill(_EXPIRED)
 
+    def _interrupted(self, kind: type, error: BaseException, trace: TracebackType | None) -> None:
+        """A signal that came while C++ ran raises as soon as Python is entered, which is before any `try`."""
+        arguments = trace.tb_frame.f_locals.get("arguments") if trace else None
+        if arguments and not arguments[-1][0]:
+            arguments[-1][0] = failures.record(error, self._carried)
+        else:
+            failures.discard(failures.record(error, carried=False))
+
     def without_context(self, function: Any) -> int:
         """A C function for one callable. Nothing says when C++ is done with it, so it is kept for ever."""
         if function not in self._plain:
             number = context(function)
             signature = f"{self._result}({', '.join(self._params) or 'void'})"
-            self._plain.setdefault(function, ffi.callback(signature, lambda *values: self._call_plain(number, values)))
+            closure = ffi.callback(signature, functools.partial(self._call_plain, number), onerror=self._interrupted)
+            self._plain.setdefault(function, closure)
         return int(ffi.cast("uintptr_t", self._plain[function]))
 
-    def _call_plain(self, number: int, values: tuple[Any, ...]) -> Any:
+    def _call_plain(self, number: int, *values: Any) -> Any:
         error = [0]
         result = self._call(number, *values, error)
         failures.discard(error[0])
@@ -128,13 +139,25 @@ def string_reply(value: Any) -> Any:
 
 def address_reply(value: Any, entry: Entry) -> int:
     if value is None or isinstance(value, int):
-        return value or 0
+        address: int = number_reply(value or 0, "uint64")
+        return address
     ref = conversions.memory(value, False, None)
+    if not isinstance(value, Pointer) or state_of(value).extent:  # Python's memory, whether or not a Ref owns it.
+        entry.lent[ref.address] = ref
     return _lend(ref, entry)
 
 
 def pointer_reply(value: Any, key: str, entry: Entry) -> int:
-    return 0 if value is None else _lend(_required(value, key), entry)
+    if value is None:
+        return 0
+    ref, peer = _required(value, key), getattr(value, "_peer", None)
+    if peer is None:
+        return _lend(ref, entry)
+    # A factory's caller may delete the instance, which then ends the loan. A method's own instance needs none.
+    if getattr(entry.function, "peer", None) is not peer and value._p.address not in entry.lent:
+        entry.lent[value._p.address] = value
+        peer.lent_by.append(entry.lent)
+    return operator.index(ref)
 
 
 def _lend(ref: Any, entry: Entry) -> int:
@@ -171,10 +194,26 @@ def _required(value: Any, key: str, writing: bool = False) -> Any:
     return ref
 
 
-@ffi.callback("void(uintptr_t)")  # type: ignore[untyped-decorator]
-def _release_context(number: int) -> None:
-    _entries.pop(number, None)
+class _Shutdown:
+    """Stops callbacks after the last exit handler, since any of them may still use TensorFlow.
+
+    `atexit` drops its handlers once all have run, and before the interpreter starts to end threads.
+    """
+
+    _is_exiting = False
+
+    def __call__(self) -> None:
+        self._is_exiting = True
+
+    def __del__(self) -> None:
+        if self._is_exiting:
+            # TensorFlow's threads may still be using memory that these own.
+            lifetime.Ref(0).hold((_entries, _invokers, _release_context))
+            lib.waiting_v_i(address_of("tfraw_callbacks_close"), _EXIT_WAIT_MILLISECONDS)
+            failures.abandon()
 
 
+# No Python code runs in it, so it cannot swallow a KeyboardInterrupt.
+_release_context = ffi.callback("void(uintptr_t)", _entries.__delitem__)
 RELEASE_CONTEXT = int(ffi.cast("uintptr_t", _release_context))
-atexit.register(lib.waiting_v_i, address_of("tfraw_callbacks_close"), _EXIT_WAIT_MILLISECONDS)
+atexit.register(_Shutdown())

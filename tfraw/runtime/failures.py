@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import itertools
 import re
+import sys
 import threading
 from dataclasses import dataclass
 
@@ -46,7 +47,7 @@ def record(error: BaseException, carried: bool) -> int:
 
     raised = _Raised(error, threading.get_ident() if lib.is_inside_call() else None, lib.call_clock())
     number = next(_ticket_numbers)
-    if raised.thread is not None or (lib.is_any_call_running() and not carried):
+    if raised.thread is not None or (lib.is_any_call_running() and not carried and _is_native_thread()):
         pending.append(raised)
     elif not carried:
         report_unraisable(error)
@@ -58,6 +59,20 @@ def record(error: BaseException, carried: bool) -> int:
     kind, code = (_STATUS, error.code) if isinstance(error, StatusError) else (_EXCEPTION, UNKNOWN)
     address: int = lib.plain_p_iisL(_new_error, kind, code, message, len(message))
     return address
+
+
+def _is_native_thread() -> bool:
+    """Whether C++ started this thread. On one of Python's, a failure is no business of another thread's call."""
+    frame = sys._getframe()
+    while frame.f_back is not None:
+        frame = frame.f_back
+    return frame.f_globals.get("__name__") == "tfraw.runtime.callbacks"
+
+
+def abandon() -> None:
+    """At exit: no call will return for what is still pending."""
+    while pending:
+        report_unraisable(pending.pop(0).error)
 
 
 def discard(address: int) -> None:
@@ -90,9 +105,11 @@ def _claim() -> list[_Raised]:
 
 
 def _raise_first(claimed: list[_Raised]) -> None:
-    for number in [number for number, raised in list(_tickets.items()) if raised in claimed]:
-        _tickets.pop(number, None)
-    errors = sorted((raised.error for raised in claimed), key=lambda error: isinstance(error, Exception))
+    if not lib.is_any_call_running():  # Otherwise the failed Status may be on its way to another caller.
+        for number in [number for number, raised in list(_tickets.items()) if raised in claimed]:
+            _tickets.pop(number, None)
+    distinct = {id(raised.error): raised.error for raised in claimed}
+    errors = sorted(distinct.values(), key=lambda error: isinstance(error, Exception))
     for other in errors[1:]:
         report_unraisable(other)
     if errors:

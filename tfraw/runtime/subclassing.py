@@ -1,4 +1,7 @@
-"""Python subclasses of C++ classes. The C++ object is of a generated forwarding class, whose hooks call the instance."""
+"""Python subclasses of C++ classes. The C++ object is of a generated forwarding class, whose hooks call the instance.
+
+A mixin can take part through `_always_hooked`, `_check_overrides` and `_wrap_hook`, as the one for allocators does.
+"""
 
 from __future__ import annotations
 
@@ -8,117 +11,97 @@ from collections.abc import Callable
 from typing import Any
 
 from tfraw.pointers import Pointer
-from tfraw.pointers.state import state_of
-from tfraw.runtime.library import lifetime
+from tfraw.runtime.peers import Peer
 from tfraw.runtime.registry import resolve
 
-_DELETED = "was deleted by C++"
+_Overrides = tuple[tuple[str, str, int, bool], ...]  # Each virtual's name, field and arity, and whether it is pure.
+_Hooks = list[tuple[str, str, int | None]]
 
 
-class Peer:
-    """Links a C++ object to its instance. The hooks hold this, so it lives exactly as long as the C++ object.
-
-    While the instance owns the object, the link back is uncounted, or neither could ever be freed. Once Python lets
-    go, and the object lives on in a holder or in C++, the link becomes a real one until the destructor runs.
-    """
-
-    def __init__(self, instance: Any) -> None:
-        self._ref = lifetime.Ref(instance._p.address, None, instance._native.key)
-        self._ref.peer = instance._p.peer = instance
-        self._kept: Any = None
-
-    def given_away(self) -> None:
-        self._kept = self._ref.peer
-
-    def let_go(self) -> None:
-        """Ends the instance's ownership. If it was the last owner, the destructor runs now."""
-        instance = self._kept = self._ref.peer
-        if instance is not None and hasattr(instance, "_p") and instance._p.owned:
-            owning = instance._p
-            owning.peer = None
-            if hasattr(instance, "_s"):
-                del instance._s
-            instance._p = instance._w = self._ref
-            del owning
-
-    def hook(self, name: str, arity: int | None) -> Callable[..., Any]:
-        return lambda *arguments: getattr(self._ref.peer, name)(*arguments[:arity])
-
-    def deleted(self) -> None:
-        instance, self._ref.peer = self._ref.peer, None
-        if instance is not None:
-            anchor = state_of(instance).anchor
-            if anchor is not None:
-                anchor.peer = None
-                anchor.disown()
-            self._ref.retire(_DELETED)
-            instance._end(_DELETED)
-        self._kept = None
-
-
-def prepare(cls: type, base: Any, forwarder_key: str) -> None:
+def prepare(cls: Any, base: Any, forwarder_key: str) -> None:
     """Puts the forwarding class between a new Python class and its C++ base, which makes `super()` reach C++."""
     forwarder = resolve(forwarder_key)
-    if not issubclass(cls, forwarder) and cls._native is base._native:  # type: ignore[attr-defined]
+    if not issubclass(cls, forwarder) and cls._native is base._native:
         cls.__bases__ = tuple(forwarder if direct is base else direct for direct in cls.__bases__)
-    if "__del__" in vars(cls):  # The user's runs once the C++ object is gone too, and must not replace ours.
-        cls._user_finalizer = cls.__del__  # type: ignore[attr-defined]
-        del cls.__del__  # type: ignore[attr-defined]
+    if issubclass(cls, forwarder) and cls.__del__ is not _finalize:  # Theirs must not replace ours.
+        cls._user_finalizer, cls.__del__ = cls.__del__, _finalize
 
 
-def equip(forwarder: Any, overrides: tuple[tuple[str, str, int, bool], ...]) -> None:
+def _finalize(self: Any) -> None:
+    """The user's `__del__` waits for the C++ destructor, since C++ may call the instance until then."""
+    if hasattr(self, "_is_finalized") or not hasattr(self, "__dict__"):
+        return  # Theirs has called `super().__del__()`, or there never was a C++ object.
+    self._is_finalized = True
+    finalizer, peer = getattr(self, "_user_finalizer", None), getattr(self, "_peer", None)
+    if peer is not None and not peer.is_deleted:
+        peer.finalizer = finalizer
+        peer.let_go()
+    elif finalizer is not None:
+        finalizer()
+
+
+def _take_back(self: Any) -> Any:
+    self._peer.take_back()
+    return self
+
+
+def equip(forwarder: Any, overrides: _Overrides) -> None:
     """Makes a forwarding class connect each instance to its C++ object."""
     construct = forwarder.__init__
+    wrap = getattr(forwarder, "_wrap_hook", lambda peer, name, hook: hook)
 
     @functools.wraps(construct)
     def __init__(self: Any, *arguments: Any, **named: Any) -> None:
-        hooks = _hooks(type(self), forwarder, overrides)
+        cls = type(self)
+        if not hasattr(self, "__dict__"):
+            raise TypeError(f"to override C++ methods, {cls.__name__} must be a Python subclass without __slots__")
+        if hasattr(self, "_peer"):
+            raise TypeError(f"this {cls.__name__} already has its C++ object")
+        if "_hooks" not in vars(cls):
+            cls._hooks = _find_hooks(cls, forwarder, overrides)
         construct(self, *arguments, **named)
+        if not hasattr(self, "_p") or not self._p.owned:
+            raise TypeError(f"a {cls.__name__} needs the arguments of a C++ constructor; it cannot be a cast")
         self._peer = peer = Peer(self)
         forwarder.on_delete(self, peer.deleted)
-        for field, name, arity in hooks:
-            getattr(forwarder, field)(self, peer.hook(name, arity))
+        for field, name, arity in cls._hooks:
+            hook = wrap(peer, name, peer.hook(name, arity))
+            hook.peer = peer
+            getattr(forwarder, field)(self, hook)
 
-    def __del__(self: Any) -> None:
-        if hasattr(self, "_user_finalizer"):
-            self._user_finalizer()
-        close(self)
-
-    def close(self: Any) -> None:
-        if hasattr(self, "_peer"):
-            self._peer.let_go()
-
-    forwarder.__init__, forwarder.__del__ = __init__, __del__
-    forwarder._end_ownership = close
+    forwarder.__init__, forwarder.__del__, forwarder._take_back = __init__, _finalize, _take_back
 
 
-@functools.cache
-def _hooks(
-    cls: type, forwarder: type, overrides: tuple[tuple[str, str, int, bool], ...]
-) -> list[tuple[str, str, int | None]]:
+def _find_hooks(cls: Any, forwarder: type, overrides: _Overrides) -> _Hooks:
     """For each virtual that `cls` overrides: its field, its method, and how many of the arguments that takes."""
-    hooks: list[tuple[str, str, int | None]] = []
-    lacking = []
+    hooks: _Hooks = []
+    lacking, overridden = [], set()
     for name, field, arity, pure in overrides:
         owner = next(base for base in cls.__mro__ if name in vars(base) or base is Pointer)
         if issubclass(forwarder, owner):
             lacking += [name] * pure
+            hooks += [(field, name, None)] * (name in getattr(cls, "_always_hooked", ()))
             continue
+        overridden.add(name)
         # One method stands for all overloads. If it is written for a shorter one, the longer ones drop the rest.
-        arities = sorted((n for other, _, n, _ in overrides if other == name and n <= arity), reverse=True)
-        taken = next((n for n in arities if _takes(getattr(cls, name), n + 1)), None)
+        fitting = [n for other, _, n, _ in overrides if other == name and _takes(cls, name, n)]
+        taken = max((n for n in fitting if n <= arity), default=None)
         if taken is not None:
-            hooks.append((field, name, taken))
-        elif pure or not any(_takes(getattr(cls, name), n + 1) for other, _, n, _ in overrides if other == name):
+            hooks.append((field, name, None if taken == arity else taken))
+        elif pure or not fitting or name in getattr(cls, "_always_hooked", ()):
             raise TypeError(f"{cls.__name__}.{name} must take {arity} arguments besides self, as it does in C++")
     if lacking:
         raise TypeError(f"cannot make a {cls.__name__}: it does not override the pure virtual {', '.join(lacking)}")
+    if hasattr(cls, "_check_overrides"):
+        cls._check_overrides(overridden)
     return hooks
 
 
-def _takes(function: Callable[..., Any], count: int) -> bool:
+def _takes(cls: type, name: str, count: int) -> bool:
+    method: Callable[..., Any] = getattr(cls, name)
+    takes_self = not isinstance(inspect.getattr_static(cls, name), staticmethod | classmethod)
     try:
-        inspect.signature(function).bind(*range(count))
+        inspect.signature(method).bind(*range(count + takes_self))
     except TypeError:
         return False
     return True

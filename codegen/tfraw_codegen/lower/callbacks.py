@@ -10,10 +10,11 @@ from tfraw_codegen.lower import scalars
 from tfraw_codegen.lower.catalog import STRING_ROLES
 from tfraw_codegen.lower.context import Context, hint_of, input_hint_of
 from tfraw_codegen.lower.naming import KEEPER
-from tfraw_codegen.lower.plan import Argument, CType, Invoker, Result, Slot, Unsupported
+from tfraw_codegen.lower.plan import Argument, CType, Invoker, Ownership, Result, Slot, Unsupported
 from tfraw_codegen.lower.results import Origin, convert_result
 
 _DURING_THE_CALL = Origin("_scope")
+_CLOSURE = Signature(types.VOID, ())
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Reply:
     cpp: str
     py: str
     hint: str
+    ownership: Ownership = "value"
 
 
 def callback_argument(context: Context, type_: Named, name: str, local: str) -> Argument:
@@ -40,7 +42,7 @@ def callback_argument(context: Context, type_: Named, name: str, local: str) -> 
     assert isinstance(signature, Signature)
     lifts = [_lifted(context, param) for param in signature.params]
     reply = _reply(context, signature.result)
-    c_type = _pointer_to(reply.type, (scalars.ADDRESS, *(lift.type for lift in lifts), scalars.ERROR_SLOT))
+    c_type = _pointer_to(reply, [(scalars.ADDRESS, "borrowed"), *_crossing(lifts), (scalars.ERROR_SLOT, "owned")])
     carried = context.catalog.role(signature.result) in ("status", "status_or") or bool(_reports(context, signature))
     invoker = _register(context, f"_invoke_{context.namer.token(signature)}", lifts, reply, carried)
     return Argument(
@@ -57,20 +59,36 @@ def callback_argument(context: Context, type_: Named, name: str, local: str) -> 
 
 def _lambda(context: Context, signature: Signature, lifts: list[Result], reply: Reply, keeper: str, name: str) -> str:
     params = ", ".join(f"{param} a{index}" for index, param in enumerate(signature.params))
-    values = [
-        lift.cpp.replace("$", f"a{index}" if isinstance(param, Indirect) else f"std::move(a{index})")
-        for index, (param, lift) in enumerate(zip(signature.params, lifts, strict=True))
+    sources = [
+        f"a{i}" if isinstance(param, Indirect) else f"std::move(a{i})" for i, param in enumerate(signature.params)
     ]
+    lines, on_failure = ["tfraw::Failure failure;"], _reports(context, signature)
+    owed = _owed_closure(context, signature)
+    if owed is not None:
+        # Once the closure has run, the other arguments may be gone, so only its reclaimer reports through them.
+        lines += [f"tfraw::closures::Owed owed(std::move(a{owed}));", "auto closure = owed.lend();"]
+        sources[owed] = "closure"
+        on_failure = ["if (owed.reclaim()) {", *(f"  {line}" for line in (*on_failure, "owed.run();")), "}"]
+    values = [lift.cpp.replace("$", source) for lift, source in zip(lifts, sources, strict=True)]
     crossing = f"keeper.cross({', '.join(['failure', 'call', *values])})"
-    lines = ["tfraw::Failure failure;"]
     if reply.type == scalars.VOID:
         lines += [f"{crossing};", "if (!failure) return;"]
     else:
         lines += [f"auto reply = {crossing};", f"if (!failure) return {reply.cpp.replace('$', 'reply')};"]
-    lines += [*_reports(context, signature), f"return failure.result<{signature.result}>();"]
+    lines += [*on_failure, f"return failure.result<{signature.result}>();"]
     body = "".join(f"\n  {line}" for line in lines)
     captures = f'keeper = {keeper}, call = TFRAW_NOT_NULL(c_{name}, "{name}")'
     return f"[{captures}]({params}) -> {signature.result} {{{body}\n}}"
+
+
+def _owed_closure(context: Context, signature: Signature) -> int | None:
+    """The position of a `std::function<void()>` that the callback is handed to run, with no other way to answer."""
+    for index, param in enumerate(signature.params if signature.result == types.VOID else ()):
+        target = types.referent(param)
+        is_function = context.catalog.role(target) == "function"
+        if is_function and isinstance(target, Named) and target.args == (_CLOSURE,) and not types.is_pointer(param):
+            return index
+    return None
 
 
 def _reports(context: Context, signature: Signature) -> list[str]:
@@ -92,7 +110,7 @@ def function_pointer(context: Context, signature: Signature) -> tuple[CType, str
         raise Unsupported(f"the function pointer {signature} passes an object by value")
     lifts = [_lifted_as_is(context, param) for param in signature.params]
     reply = _reply(context, signature.result)
-    c_type = replace(_pointer_to(reply.type, tuple(lift.type for lift in lifts)), cpp=str(Indirect(signature, "*")))
+    c_type = replace(_pointer_to(reply, _crossing(lifts)), cpp=str(Indirect(signature, "*")))
     return c_type, _register(context, f"_invoke_c_{context.namer.token(signature)}", lifts, reply), _hint(lifts, reply)
 
 
@@ -103,12 +121,15 @@ def _lifted(context: Context, param: Type) -> Result:
     lift = convert_result(context, param, _DURING_THE_CALL)
     if context.catalog.role(types.referent(param)) == "status_or":
         raise Unsupported("a callback takes a StatusOr")
+    if lift.kind == "status":  # As a result it would raise another callback's exception, and this one would never run.
+        key = lift.type.class_key
+        return replace(lift, py=f"(_own({key!r}, $) if $ else _status({key!r}, 0))")
     return lift
 
 
 def _lifted_as_is(context: Context, param: Type) -> Result:
     if param == Indirect(types.with_const(types.CHAR), "*"):
-        return Result(scalars.TEXT, "$", "_c_text($)", "str", "string")
+        return Result(scalars.TEXT, "$", "_c_text($)", "str", "string", "borrowed")
     lift = convert_result(
         context, Indirect(param.target, "*") if isinstance(param, Indirect) else param, _DURING_THE_CALL
     )
@@ -127,20 +148,25 @@ def _reply(context: Context, type_: Type) -> Reply:
         return Reply(c_type, f"static_cast<{type_}>($)", f"_number_reply($, {scalar.name!r})", scalar.hint)
     if isinstance(type_, Indirect) and type_.sigil == "*":
         if not isinstance(type_.target, Named) or type_.target.is_enum:
-            return Reply(context.raw_pointer(type_), "$", "_address_reply($, _entry)", "_p.Pointer | int | None")
+            return Reply(
+                context.raw_pointer(type_), "$", "_address_reply($, _entry)", "_p.Pointer | int | None", "borrowed"
+            )
         key, function = context.mention(type_.target), "_moved_reply" if type_.owned else "_pointer_reply"
-        return Reply(context.handle(type_.target), "$", f"{function}($, {key!r}, _entry)", f"{hint_of(key)} | None")
+        py, hint = f"{function}($, {key!r}, _entry)", f"{hint_of(key)} | None"
+        return Reply(context.handle(type_.target), "$", py, hint, "moved" if type_.owned else "borrowed")
     if not isinstance(type_, Named):
         raise Unsupported(f"a callback returns {type_}")
     if role in STRING_ROLES:
-        return Reply(scalars.STRING, f"tfraw::take_string<{type_}>($)", "_string_reply($)", "_Text")
+        return Reply(scalars.STRING, f"tfraw::take_string<{type_}>($)", "_string_reply($)", "_Text", "moved")
     if role == "status_or":
         return _reply(context, type_.args[0])
     if role == "unique_ptr":
         return replace(_reply(context, Indirect(type_.args[0], "*", owned=True)), cpp=f"{type_}($)")
     key = context.mention(type_)
     if not context.catalog.is_copyable(type_):
-        return Reply(context.handle(type_), "tfraw::take($)", f"_moved_reply($, {key!r}, _entry)", hint_of(key))
+        return Reply(
+            context.handle(type_), "tfraw::take($)", f"_moved_reply($, {key!r}, _entry)", hint_of(key), "moved"
+        )
     hint = (
         f"{hint_of(key)} | None"
         if role == "status"
@@ -148,13 +174,19 @@ def _reply(context: Context, type_: Type) -> Reply:
         if context.converts(type_)
         else hint_of(key)
     )
-    return Reply(context.handle(type_), "tfraw::take($)", f"_value_reply($, {key!r}, _entry)", hint)
+    return Reply(context.handle(type_), "tfraw::take($)", f"_value_reply($, {key!r}, _entry)", hint, "moved")
 
 
-def _pointer_to(result: CType, params: tuple[CType, ...]) -> CType:
+def _crossing(lifts: list[Result]) -> list[tuple[CType, Ownership]]:
+    return [(lift.type, lift.ownership) for lift in lifts]
+
+
+def _pointer_to(reply: Reply, crossing: list[tuple[CType, Ownership]]) -> CType:
+    result, params = reply.type, [c_type for c_type, _ in crossing]
     c = f"{result.c} (*@)({', '.join(param.c for param in params) or 'void'})"
     cpp = f"tfraw::type<{result.cpp}({', '.join(param.cpp for param in params)})>*"
-    return CType(c, cpp, "p", callback=(result, *params))
+    ownership = (reply.ownership, *(owner for _, owner in crossing))
+    return CType(c, cpp, "p", callback=(result, *params), callback_ownership=ownership)
 
 
 def _register(context: Context, name: str, lifts: list[Result], reply: Reply, carried: bool = False) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Base, Function, Record, Variable
-from tfraw_codegen.cpp.types import Named, Signature
+from tfraw_codegen.cpp.types import Indirect, Named, Signature
 from tfraw_codegen.lower import callbacks
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.member import Member, with_ownership
@@ -65,7 +65,7 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
         members += _hook(context, type_, field, signature)
         members.append(replace(member, function=replace(member.function, call=f"$self.base_{function.name}($_all)")))
         overrides.append(Override(identifier(function.name), field, len(function.params), function.pure))
-        definitions += _definitions(function, field, signature)
+        definitions += _definitions(base.type, function, field, signature)
 
     body = "".join(f"  {line}\n" for line in definitions)
     cpp = (
@@ -94,15 +94,19 @@ def _virtuals(context: Context, base: Record) -> list[Function]:
     return [function for function in found.values() if not function.final]
 
 
-def _definitions(function: Function, field: str, signature: Signature) -> list[str]:
+def _definitions(base: Named, function: Function, field: str, signature: Signature) -> list[str]:
     params = ", ".join(f"{param.type} a{index}" for index, param in enumerate(function.params))
     values = ", ".join(f"static_cast<decltype(a{index})&&>(a{index})" for index in range(len(function.params)))
     head = f"{function.name}({params}){' const' * function.const}"
     inherited = f"this->{function.scope}::{function.name}({values})"
     if function.pure:
         inherited = f'tfraw::pure_virtual<{function.result}>("{function.name}")'
+    forwarded = f"{field}({values})"
+    if function.pure and str(function.result) == str(Indirect(base, "*")):
+        # Such a method finds a root or a parent, and its callers never expect the null that a failure gives.
+        forwarded = f"[this](auto* found) {{ return found ? found : ({function.result})this; }}({forwarded})"
     return [
         f"std::function<{signature}> {field};",
         f"{function.result} base_{head} {{ return {inherited}; }}",
-        f"{function.result} {head} override {{ return {field} ? {field}({values}) : base_{function.name}({values}); }}",
+        f"{function.result} {head} override {{ return {field} ? {forwarded} : base_{function.name}({values}); }}",
     ]

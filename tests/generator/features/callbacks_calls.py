@@ -1,3 +1,6 @@
+import gc
+import subprocess
+import sys
 import traceback
 import weakref
 
@@ -81,3 +84,139 @@ def test_a_missing_pure_virtual_fails_at_construction():
 
     with pytest.raises(TypeError, match="pure virtual Sound"):
         Mute()
+
+
+def test_a_subclass_of_fn_is_called_through_its_override():
+    calls = []
+
+    class Counted(tfraw.VoidToInt32Fn):
+        def call(self):
+            calls.append(self)
+            return super().call() + 1
+
+    class Fixed(tfraw.VoidToInt32Fn):
+        def call(self):
+            return 9
+
+    assert (callbacks.on_thread(Counted(lambda: 4)), callbacks.on_thread(Fixed()), Fixed()()) == (5, 9, 9)
+    assert [type(call) for call in calls] == [Counted]
+    with pytest.raises(ValueError, match="empty"):
+        callbacks.on_thread(Counted())
+
+
+@pytest.mark.parametrize("runs_first", [False, True])
+def test_a_failing_runner_leaves_its_work_done_once(runs_first):
+    job, kept = callbacks.Job(), []
+
+    def runner(work):
+        if runs_first:
+            work()
+        else:
+            kept.append(work)
+        raise KeyError("no thread")
+
+    with pytest.raises(KeyError, match="no thread"):
+        job.Run(runner)
+    for work in kept:
+        work()
+    assert job.runs() == 1
+
+
+def test_ctrl_c_while_cpp_runs_is_not_lost_on_the_way_into_a_callback():
+    with pytest.raises(KeyboardInterrupt):
+        callbacks.after_interrupt(lambda: 1)
+
+
+def test_close_destroys_an_instance_that_nothing_holds():
+    with Bird() as bird:
+        assert bird.Legs() == 2
+    with pytest.raises(ValueError, match="closed"):
+        bird.Legs()
+
+
+def test_a_closed_instance_lasts_as_long_as_its_holder():
+    with Bird() as bird:
+        zoo = callbacks.Zoo().animal(bird)
+    assert (zoo.Describe(), zoo.animal() is bird) == ("tweet2", True)
+    del zoo
+    with pytest.raises(ValueError, match="closed"):
+        bird.Legs()
+
+
+def test_an_instance_passes_from_holder_to_holder():
+    first = callbacks.Zoo().animal(Bird())
+    second = callbacks.Zoo().animal(first.animal())
+    del first
+    assert second.Describe() == "tweet2"
+
+
+def test_a_finalizer_waits_for_the_last_user_also_in_a_cycle():
+    finalized = []
+
+    class Mortal(Bird):
+        def __del__(self):
+            finalized.append(True)
+
+    bird = Mortal()
+    bird.itself = bird
+    zoo = callbacks.Zoo().animal(bird)
+    del bird
+    gc.collect()
+    assert (zoo.Describe(), finalized) == ("tweet2", [])
+    del zoo
+    gc.collect()
+    assert finalized == [True]
+
+
+def test_ownership_goes_to_cpp_and_comes_back():
+    bird, cage = Bird(), callbacks.Cage()
+    watched = weakref.ref(bird)
+    cage.Put(bird)
+    bird.close()
+    del bird
+    assert cage.Listen() == "tweet"
+    bird = cage.Take()
+    del cage
+    assert (bird is watched(), bird.Legs()) == (True, 2)
+    del bird
+    assert watched() is None
+
+
+def test_an_instance_that_cpp_deletes_raises_and_is_freed():
+    bird = Bird()
+    assert callbacks.hear_once(bird) == "tweet"
+    with pytest.raises(ValueError, match="deleted by C"):
+        bird.Legs()
+
+    made = weakref.WeakSet()
+
+    def breed():
+        made.add(young := Bird())
+        return young
+
+    factory = tfraw.VoidToCallbacksAnimalPtrFn(breed)
+    assert (callbacks.breed_and_hear(factory), len(made)) == ("tweet", 0)
+
+
+def test_a_failure_with_no_caller_is_unraisable_and_exit_is_clean_with_callbacks_in_flight():
+    script = """
+import atexit, sys, threading, time
+atexit.register(lambda: print("at exit:", callbacks.on_thread(lambda: 3)))
+from tfraw import callbacks
+
+started, reported = threading.Event(), threading.Event()
+sys.unraisablehook = lambda event: (print("unraisable:", event.exc_value), reported.set())
+
+def work():
+    started.wait()
+    if not reported.is_set():
+        raise OSError("nobody waits")
+    time.sleep(0.001)
+
+callbacks.repeat_for_ever(work)
+started.set()
+reported.wait()
+"""
+    finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert finished.returncode == 0 and "Exception" not in finished.stderr, finished.stderr
+    assert finished.stdout == "unraisable: nobody waits\nat exit: 3\n"

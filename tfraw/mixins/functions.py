@@ -1,0 +1,56 @@
+"""`std::function`: made from any callable, or subclassed with a `call` override as in JavaCPP."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from tfraw.runtime.generated import Generated
+from tfraw.runtime.registry import resolve
+
+
+class Function(Generated):
+    """A `std::function`. Make one from any callable, or subclass it and override `call`."""
+
+    __slots__ = ()
+
+    def __call__(self: Any, *arguments: Any) -> Any:
+        return self.call(*arguments)
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "_generated" in vars(cls):
+            return
+        generated: Any = resolve(cls._native.key)
+        if cls.call is not generated.call:  # type: ignore[attr-defined]
+            base = _overridable(generated)
+            if not issubclass(cls, base):
+                others = tuple(direct for direct in cls.__bases__ if direct is not generated)
+                cls.__bases__ = (*others, base)
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return 0 if value is None or callable(value) else None
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        return cls() if value is None else cls(value.__call__ if isinstance(value, cls) else value)
+
+
+@functools.cache
+def _overridable(generated: Any) -> type:
+    """The base of the subclasses that override `call`.
+
+    An instance hides its own C++ object from calls, so it converts as any callable does: C++ then keeps it alive and
+    reaches the override. `super().call()` reaches the function that the instance was made from.
+    """
+
+    def call(self: Any, *arguments: Any) -> Any:
+        own = object.__new__(generated)
+        if hasattr(self, "_p"):
+            own._p = self._p
+        return generated.call(own, *arguments)
+
+    key = generated._native.key.replace(".", "_")
+    members = {"call": call, "empty": lambda self: False, f"_c_{key}": None, f"_m_{key}": None}
+    return type(generated.__name__, (generated,), {"__slots__": (), "_generated": True, **members})
