@@ -24,4 +24,4 @@ print("counter:", tfraw.Kernel("ReadVariableOp", dtype=tfraw.DT_INT32)(counter).
 try:
     gram(x, x.T)
 except tfraw.StatusError as error:
-    print("refused:", error.code == tfraw.StatusCode.kInvalidArgument)
+    print("refused:", tfraw.StatusCode(error.code).name)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import copy
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from tfraw.helpers.kernel_attrs import set_attr
-from tfraw.mixins import arrays
+from tfraw.mixins.arrays import for_reading, small_layout
 from tfraw.pointers import Pointer
 from tfraw.runtime.errors import StatusError
 from tfraw.runtime.registry import api
@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _INVALID_ARGUMENT = 3
-_DIRECT_METHODS = {1: "RunUnary", 2: "RunBinary", 3: "RunTernary"}
-_Tensor = api.Tensor
+_SHORT_WAYS = {1: "RunUnary", 2: "RunBinary", 3: "RunTernary"}
+_ABSENT: Any = object()
+_Array, _Tensor = np.ndarray, api.Tensor
 _node_numbers = itertools.count(1)
 
 
@@ -38,7 +39,7 @@ class Kernel:
     the inputs' types and counts are inferred. Any number of threads may call one Kernel.
     """
 
-    __slots__ = ("__weakref__", "_count", "_direct", "_gives_tuple", "_inputs", "_op", "_runner", "_types")
+    __slots__ = ("__weakref__", "_arity", "_gives_tuple", "_inputs", "_op", "_runner", "_types")
 
     def __init__(self, op: str, /, **attrs: Any) -> None:
         definition = api.OpDef.null()
@@ -63,28 +64,27 @@ class Kernel:
             if attr.type() == "type" and attr.has_default_value()
         }
         self._gives_tuple = [_is_list(arg) for arg in definition.output_arg()] != [False]
-        is_direct = not self._gives_tuple and not any(arg.is_list for arg in self._inputs)
-        method = _DIRECT_METHODS.get(len(self._inputs)) if is_direct else None
-        self._direct: Callable[..., Any] = getattr(self._runner, method or "Run")
-        self._count = len(self._inputs) if method else -1
+        # How many inputs the short way takes. It is for ops with one output and no lists.
+        is_plain = not self._gives_tuple and not any(arg.is_list for arg in self._inputs)
+        self._arity = len(self._inputs) if is_plain else 0
 
-    def __call__(self, *inputs: Any) -> Any:
-        if len(inputs) != self._count:
-            return self._run(inputs)
-        for value in inputs:
-            if type(value) is not _Tensor:
-                break
-        else:
-            return self._direct(*inputs)
-        tensors = []
-        for value in inputs:
-            if type(value) is np.ndarray:
-                tensors.append(arrays.for_reading(value))
-            elif type(value) is _Tensor:
-                tensors.append(value)
-            else:
-                return self._run(inputs)
-        return self._direct(*tensors)
+    def __call__(self, a: Any = _ABSENT, b: Any = _ABSENT, /, *more: Any) -> Any:
+        # Spelled out for one and two inputs, since a loop or another frame would cost as much as a small kernel.
+        if not more:
+            if type(a) is _Array:
+                if type(b) is _Array and self._arity == 2:
+                    a_layout, b_layout = small_layout(a.dtype, a.shape), small_layout(b.dtype, b.shape)
+                    if a_layout and b_layout:
+                        return self._runner._run_on_bytes(a_layout, a.tobytes(), b_layout, b.tobytes())
+                a = for_reading(a)
+            if type(b) is _Array:
+                b = for_reading(b)
+            if type(a) is _Tensor:
+                if type(b) is _Tensor and self._arity == 2:
+                    return self._runner.RunBinary(a, b)
+                if b is _ABSENT and self._arity == 1:
+                    return self._runner.RunUnary(a)
+        return self._run([value for value in (a, b, *more) if value is not _ABSENT])
 
     def _run(self, inputs: Sequence[Any]) -> Any:
         if len(inputs) != len(self._inputs):
@@ -98,12 +98,17 @@ class Kernel:
             items = list(value) if arg.is_list else [value]
             lengths += [len(items)] * arg.is_list
             pairs += [(arg, item) for item in items]
-        outputs = [copy.copy(output) for output in self._runner.Run(self._tensors(pairs), lengths)]
+        tensors = self._tensors(pairs)
+        if self._arity in _SHORT_WAYS:
+            return getattr(self._runner, _SHORT_WAYS[self._arity])(*tensors)
+        outputs = [copy.copy(output) for output in self._runner.Run(tensors, lengths)]
         return tuple(outputs) if self._gives_tuple else outputs[0]
 
     def _tensors(self, pairs: list[tuple[_Input, Any]]) -> list[Any]:
         """Tensors and arrays keep their types, and Python values adapt to them."""
         typed = [_typed_tensor(value) for _, value in pairs]
+        if all(tensor is not None for tensor in typed):
+            return typed
         known = {
             arg.type_attr: tensor.dtype() for (arg, _), tensor in zip(pairs, typed, strict=True) if tensor is not None
         }
@@ -158,7 +163,7 @@ def _typed_tensor(value: Any) -> Any:
     if isinstance(value, _Tensor):
         return value
     is_array = hasattr(value, "__array__") and not isinstance(value, Pointer)
-    return arrays.for_reading(np.asarray(value)) if is_array else None
+    return for_reading(np.asarray(value)) if is_array else None
 
 
 def _node(definition: Any, attrs: dict[str, Any]) -> Any:

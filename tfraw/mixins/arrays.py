@@ -18,6 +18,8 @@ from tfraw.runtime.registry import api
 ALIGNMENT = 64
 SMALL_BYTES = 4096  # Up to here a copy is quicker than sharing.
 _BYTES, _ADDRESS = ffi.typeof("char *"), ffi.typeof("uintptr_t")
+_Array, _buffer, _cast, _tie = np.ndarray, ffi.buffer, ffi.cast, ffi.gc
+_read_address = struct.Struct("Q").unpack_from
 
 
 @functools.lru_cache(maxsize=1024)
@@ -27,10 +29,17 @@ def _layout(dtype: np.dtype[Any], shape: tuple[int, ...]) -> tuple[bytes, bool]:
     return struct.pack(f"{1 + len(shape)}q", data_type, *shape), data_type != STRING and dtype == numpy_dtype(data_type)
 
 
+@functools.lru_cache(maxsize=1024)
+def small_layout(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes | None:
+    """The layout of an array that is quickest passed as `tobytes()`, or None for any other."""
+    layout, is_plain = _layout(dtype, shape)
+    return layout if is_plain and math.prod(shape) * dtype.itemsize <= SMALL_BYTES else None
+
+
 def copied(array: NDArray[Any]) -> Any:
-    layout, is_plain = _layout(array.dtype, array.shape)
-    if is_plain and array.nbytes <= SMALL_BYTES:
+    if layout := small_layout(array.dtype, array.shape):
         return api.Tensor._copy_bytes(layout, array.tobytes())
+    layout, _ = _layout(array.dtype, array.shape)
     if data_type_of(array.dtype) == STRING:
         strings = [_encoded(item) for item in array.flat]
         ends = np.fromiter(itertools.accumulate(map(len, strings)), np.int64, len(strings))
@@ -59,7 +68,7 @@ def shared(array: NDArray[Any], or_copy: bool) -> Any:
         obstacle = "it is not contiguous in row-major order"
     else:
         memory = ffi.from_buffer(array)
-        address = int(ffi.cast(_ADDRESS, memory))
+        address = int(_cast(_ADDRESS, memory))
         if address % ALIGNMENT == 0:
             return api.Tensor._share_bytes(layout, address, array.nbytes, flags.writeable, memory)
         obstacle = f"its data is not aligned to {ALIGNMENT} bytes"
@@ -70,28 +79,34 @@ def shared(array: NDArray[Any], or_copy: bool) -> Any:
 
 def for_reading(array: NDArray[Any]) -> Any:
     """A tensor by the quickest way, for a callee that only reads it."""
-    layout, is_plain = _layout(array.dtype, array.shape)
-    if is_plain and array.nbytes <= SMALL_BYTES:
+    if layout := small_layout(array.dtype, array.shape):
         return api.Tensor._copy_bytes(layout, array.tobytes())
     return shared(array, True)
 
 
-def view(tensor: Any) -> NDArray[Any]:
-    """The tensor's own buffer as an array. Strings alone are copied."""
-    pinned = tensor._pin()  # A reference to the buffer that nobody else can reassign or close.
-    address, writable, data_type, *shape = memoryview(pinned._describe()).cast("q")
-    if data_type == STRING:
-        return _strings(pinned._pack_strings(), shape)
+@functools.lru_cache(maxsize=1024)
+def _read_layout(packed: bytes) -> tuple[tuple[int, ...], np.dtype[Any], int, bool]:
+    """The shape, the dtype, the size in bytes (-1 for strings), and whether the memory is writable."""
+    writable, data_type, *shape = memoryview(packed).cast("q")
     dtype = numpy_dtype(data_type)
+    return tuple(shape), dtype, -1 if data_type == STRING else math.prod(shape) * dtype.itemsize, bool(writable)
+
+
+def view(tensor: Any) -> NDArray[Any]:
+    """A view of the tensor's own buffer, which it keeps alive. Strings alone are copied."""
+    pinned = tensor._pin()  # A reference to the buffer that nobody else can reassign or close.
+    packed = pinned._describe()
+    shape, dtype, nbytes, writable = _read_layout(packed[8:])
+    if nbytes < 0:
+        return _strings(pinned._pack_strings(), shape)
     # cffi keeps a pointer's destructor alive, and this one does nothing but hold the Ref.
-    pointer = ffi.gc(ffi.cast(_BYTES, address or ALIGNMENT), pinned._p.__eq__)
-    memory = ffi.buffer(pointer, math.prod(shape) * dtype.itemsize)
+    memory = _buffer(_tie(_cast(_BYTES, _read_address(packed)[0] or ALIGNMENT), pinned._p.__eq__), nbytes)
     if writable and hasattr(tensor, "_w"):
-        return np.ndarray(shape, dtype, memory)
+        return _Array(shape, dtype, memory)
     return np.frombuffer(memoryview(memory).toreadonly(), dtype).reshape(shape)
 
 
-def _strings(packed: bytes, shape: list[int]) -> NDArray[Any]:
+def _strings(packed: bytes, shape: tuple[int, ...]) -> NDArray[Any]:
     ends = np.frombuffer(packed, np.int64, math.prod(shape))
     bounds = [ends.nbytes, *(ends + ends.nbytes).tolist()]
     strings = np.empty(ends.size, object)

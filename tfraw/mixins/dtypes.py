@@ -34,7 +34,8 @@ def numpy_dtype(data_type: int) -> np.dtype[Any]:
 
     if not hasattr(ml_dtypes, name):
         raise TypeError(f"NumPy has no dtype for a tensor of {name}")
-    return np.dtype(getattr(ml_dtypes, name))
+    scalar_type: type[np.generic] = getattr(ml_dtypes, name)
+    return np.dtype(scalar_type)
 
 
 @functools.cache

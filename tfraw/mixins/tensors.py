@@ -97,9 +97,8 @@ class Tensor(Generated):
     def __repr__(self: Any) -> str:
         return Pointer.__repr__(self) if self._unusable() else str(self.DebugString(6))
 
-    def __deepcopy__(self: Any, memo: dict[int, object]) -> Self:
-        tensor: Self = self._deep_copy()
-        return tensor
+    def __deepcopy__(self: Any, memo: dict[int, object]) -> Any:
+        return self._deep_copy()
 
     def __reduce__(self: Any) -> tuple[Any, ...]:
         return (api.Tensor.from_numpy, (arrays.view(self), True))

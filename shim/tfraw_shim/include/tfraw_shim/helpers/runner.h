@@ -65,10 +65,7 @@ inline NodeDef complete(NodeDef node, const OpDef& op, const Inputs& inputs, con
 }
 
 inline std::unique_ptr<OpKernel> make_kernel(const NodeDef& node, const OpDef& op, const Inputs& inputs) {
-  Status status;
-  Host& host = Host::get();
-  auto kernel = CreateOpKernel(DEVICE_CPU, host.device, &host.allocator, node, TF_GRAPH_DEF_VERSION, &status);
-  require_ok(status);
+  auto kernel = Host::get().make_kernel(node);
   for (int i = 0; i < kernel->num_inputs(); ++i) {
     if (kernel->input_type(i) == inputs[i].dtype()) continue;
     refuse(op, strings::StrCat("takes ", DataTypeString(kernel->input_type(i)), " for its input ", node.input(i),

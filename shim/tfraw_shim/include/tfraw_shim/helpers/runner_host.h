@@ -45,8 +45,16 @@ Runtime* new_runtime(std::unique_ptr<Device> device) {
 
 #if __has_include("tensorflow/core/framework/node_properties.h")
 using Manager = DynamicDeviceMgr;
+
+inline std::shared_ptr<const NodeProperties> kernel_description(const NodeDef& node) {
+  std::shared_ptr<const NodeProperties> properties;
+  require_ok(NodeProperties::CreateFromNodeDef(node, OpRegistry::Global(), &properties));
+  return properties;
+}
 #else
 using Manager = DeviceMgr;
+
+inline const NodeDef& kernel_description(const NodeDef& node) { return node; }
 #endif
 
 struct Host {
@@ -60,6 +68,13 @@ struct Host {
   static Host& get() {
     static Host* const host = new Host;
     return *host;
+  }
+
+  // Unlike CreateOpKernel, this gives the kernel's constructor the resource manager, which some use unchecked.
+  std::unique_ptr<OpKernel> make_kernel(const NodeDef& node) {
+    OpKernel* kernel = nullptr;
+    require_ok(functions->CreateKernel(kernel_description(node), &kernel));
+    return std::unique_ptr<OpKernel>(kernel);
   }
 
   BoundedAllocator allocator;

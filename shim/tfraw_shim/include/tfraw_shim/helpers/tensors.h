@@ -42,7 +42,7 @@ inline void require_allocated(const Tensor& tensor) {
 }
 
 inline void require_plain(DataType type) {
-  if (tensorflow::DataTypeSize(type) > 0) return;
+  if (tensorflow::DataTypeCanUseMemcpy(type) && tensorflow::DataTypeSize(type) > 0) return;
   fail(TFRAW_ERROR_TYPE, "the elements of a " + tensorflow::DataTypeString(type) + " tensor are not plain bytes");
 }
 
@@ -192,6 +192,11 @@ inline Tensor deep_copy(const Tensor& tensor) {
     tensorflow::tensor::DeepCopy(tensor, &copy);
   }
   return copy;
+}
+
+// Resource handles that are not aligned abort even when they are printed, so such a slice is a copy.
+inline Tensor printable(Tensor slice) {
+  return slice.dtype() == tensorflow::DT_RESOURCE && !slice.IsAligned() ? deep_copy(slice) : slice;
 }
 
 }  // namespace tfraw::tensors

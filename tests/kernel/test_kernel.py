@@ -1,0 +1,44 @@
+"""tfraw.Kernel. The cases could crash or hang, so they run in processes of their own."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support import run, run_example, run_script
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize("cases", ["cases_of_behaviour.py", "cases_against_raw_ops.py"])
+def test_cases(cases):
+    run("-m", "pytest", "-q", HERE / cases)
+
+
+def test_a_forked_child_is_told_to_spawn():
+    script = """
+        import os, tfraw
+        add = tfraw.Kernel("AddV2")
+        add(1, 2)
+        if os.fork() == 0:
+            for kernel in (add, tfraw.Kernel("Mul")):
+                try:
+                    kernel(1, 2)
+                except RuntimeError as error:
+                    print("spawn" in str(error), flush=True)
+            del add, kernel
+            os._exit(0)
+        print(os.wait()[1], add(3, 4).numpy())
+    """
+    assert run_script(script).split() == ["True", "True", "0", "7"]
+
+
+def test_the_example():
+    x = np.arange(6, dtype=np.float32).reshape(2, 3)
+    assert run_example("kernel.py").splitlines() == [
+        f"gram: {(x @ x.T).tolist()}",
+        f"top two: {np.sort(x)[:, :0:-1].tolist()} {np.argsort(x)[:, :0:-1].tolist()}",
+        f"joined: {np.hstack([x, x + 10]).tolist()}",
+        "counter: 42",
+        "refused: kInvalidArgument",
+    ]

@@ -1,0 +1,63 @@
+"""Lifetimes on real TensorFlow. Everything runs in a process whose freed memory is overwritten."""
+
+from pathlib import Path
+
+import pytest
+
+from support import run, run_script
+
+HERE = Path(__file__).parent
+
+
+@pytest.mark.parametrize("cases", ["cases_of_views.py", "cases_of_holders.py"])
+def test_cases(cases):
+    run("-m", "pytest", "-q", HERE / cases)
+
+
+def test_exit_with_objects_cycles_and_running_threads():
+    script = """
+        import threading, numpy as np, tfraw
+
+        class Holder(tfraw.Tensor):
+            pass
+
+        cycle = Holder(tfraw.DT_FLOAT, [100])
+        cycle.itself, cycle.view, cycle.shape_view = cycle, cycle.numpy(), cycle.shape()
+        shared = tfraw.Tensor.from_numpy(cycle.view, copy=False)
+        params = tfraw.OpKernelContext.Params().inputs([tfraw.TensorValue(shared)])
+        node = tfraw.GraphDef.from_text("node {}").node(0)
+        add, started = tfraw.Kernel("AddV2"), threading.Event()
+
+        def forever():
+            while True:
+                add(tfraw.Tensor.from_numpy(cycle.view, copy=False), shared)
+                started.set()
+
+        threading.Thread(target=forever, daemon=True).start()
+        print(started.wait(60))
+    """
+    assert run_script(script, timeout=100).strip() == "True"
+
+
+def test_many_rounds_leave_nothing_behind():
+    script = """
+        import numpy as np, tfraw
+
+        array = tfraw.Tensor.from_value(np.ones(16)).numpy()
+
+        def after(rounds):
+            for _ in range(rounds):
+                tensor = tfraw.Tensor.from_numpy(array, copy=False)
+                tensor.shape(), tfraw.Tensor.from_numpy(array, copy=True).numpy()
+                tfraw.GraphDef().add_node().set_name("a name too long to be stored in line")
+                tfraw.Status(3, "wrong").message()
+            del tensor
+            resident_pages = int(open("/proc/self/statm").read().split()[1])
+            return tfraw.Pointer.totalCount(), resident_pages * 4096
+
+        (count, memory), (later_count, later_memory) = after(2000), after(100_000)
+        print(later_count - count, later_memory - memory)
+    """
+    objects, grown = map(int, run_script(script).split())
+    assert objects == 0
+    assert grown < 1_000_000  # One smallest allocation a round would be 3,200,000.
