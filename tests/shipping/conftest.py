@@ -33,13 +33,13 @@ def requirements_of(distribution):
 
 
 class Environment:
-    def __init__(self, folder):
+    def __init__(self, folder, wheel):
         self.folder = folder
         venv.create(folder, symlinks=True)
         self.bin = folder / "bin"
         self.site = next(folder.glob("lib/python*/site-packages"))
         self.variables = {k: v for k, v in os.environ.items() if k not in ("TFRAW_BUILD", "PYTHONPATH")}
-        own = requirements_of(importlib.metadata.distribution("tfraw"))
+        own = requirements_of(next(importlib.metadata.distributions(path=[str(wheel)])))
         for distribution in required_by("pip", "hatchling", find_installed().distribution, *own):
             for name in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
                 if not (self.site / name).exists():
@@ -66,8 +66,8 @@ class Environment:
 
 
 @pytest.fixture(scope="session")
-def new_environment(tmp_path_factory):
-    return lambda: Environment(tmp_path_factory.mktemp("shipping") / "an environment")
+def new_environment(tmp_path_factory, distributions):
+    return lambda: Environment(tmp_path_factory.mktemp("shipping") / "an environment", distributions["wheel"])
 
 
 @pytest.fixture(scope="session")
