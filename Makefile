@@ -3,13 +3,39 @@ VENV ?= .venv
 TENSORFLOW ?= tensorflow-cpu==2.22.0
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint build
+# The releases that `make matrix` builds and tests, each in an environment of its own.
+RELEASES ?= tensorflow-cpu==2.16.2 tensorflow==2.19.1 tensorflow-cpu==2.21.0 tensorflow-cpu==2.22.0
+# Tests that need an older release take its wheel from here, and skip without it.
+export TFRAW_TEST_WHEELS ?= $(abspath build/wheels)
+
+.PHONY: demo test test-examples lint build matrix wheels bench sweep
 
 demo: build
 	$(BIN)/python examples/kernel_context.py
 
 test: build
 	$(BIN)/python -m pytest
+
+test-examples: build
+	$(BIN)/python -m pytest -m example
+
+matrix:
+	for release in $(RELEASES); do \
+	  $(MAKE) test-examples TENSORFLOW=$$release VENV=.venv-$${release##*==} || exit; \
+	done
+
+wheels: $(VENV)/installed
+	$(BIN)/python -m pip download --quiet --no-deps --dest '$(TFRAW_TEST_WHEELS)' tensorflow-cpu==2.16.2 \
+	  --only-binary=:all: --python-version 3.11
+	$(BIN)/python -m pip download --quiet --no-deps --dest '$(TFRAW_TEST_WHEELS)' tensorflow==1.15.5 \
+	  --only-binary=:all: --python-version 3.7 --platform manylinux2010_x86_64
+
+bench: build
+	$(BIN)/python -m pip install --quiet --editable '.[bench]'
+	$(BIN)/python -m bench
+
+sweep: build
+	$(BIN)/python -m sweep
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check

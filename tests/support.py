@@ -19,9 +19,9 @@ needs_reference_pages = pytest.mark.skipif(
 POISONED_HEAP = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 
 
-def run(*arguments, env=None, timeout=300, check=True, cwd=None):
+def run(*arguments, env=None, timeout=300, check=True, cwd=None, poisoned=True):
     """Runs this Python with `arguments`, in a process of its own."""
-    environment = os.environ | POISONED_HEAP | {"TF_CPP_MIN_LOG_LEVEL": "2"} | (env or {})
+    environment = os.environ | (POISONED_HEAP if poisoned else {}) | {"TF_CPP_MIN_LOG_LEVEL": "2"} | (env or {})
     command = [sys.executable, *map(str, arguments)]
     finished = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=timeout, cwd=cwd)
     assert not check or finished.returncode == 0, f"exit {finished.returncode}\n{finished.stdout}\n{finished.stderr}"
@@ -38,5 +38,4 @@ def run_example(name, *arguments, **options):
 
 
 def run_tfraw(*arguments, check=False, **options):
-    fast_heap = dict.fromkeys(POISONED_HEAP, "")
-    return run("-m", "tfraw", *arguments, check=check, **options | {"env": fast_heap | options.get("env", {})})
+    return run("-m", "tfraw", *arguments, check=check, poisoned=False, **options)

@@ -25,6 +25,7 @@ class Ref(Protocol):
     root: Ref
     owned: bool
     nbytes: int
+    epoch: int  # Of a root: how often elements have moved in it.
     release: int
     finalizer: Callable[[int], object] | None  # May be set. An owner calls it just before `release`.
     peer: Any  # Not counted: whoever sets it clears it before that instance goes.

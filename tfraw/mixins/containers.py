@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from tfraw.pointers import BytePointer, Pointer, ownership
+from tfraw.pointers import Pointer
 from tfraw.runtime.accepts import accepts
 from tfraw.runtime.generated import Generated
 from tfraw.runtime.registry import resolve
@@ -67,7 +67,7 @@ class Cursor:
 
     def __init__(self, collection: Any, index: int) -> None:
         self._collection, self.index = collection, index
-        self._items = collection if isinstance(collection, ArrayView) else list(collection)
+        self._items = collection if isinstance(collection, Vector) else list(collection)
 
     def increment(self) -> Self:
         self.index += 1
@@ -87,9 +87,13 @@ class Cursor:
     __eq__ = equals
 
 
-class ArrayView(_Collection, Generic[In, Out]):
-    """A sequence of fixed length."""
+def _is_sequence(value: object) -> bool:
+    if isinstance(value, str | bytes | bytearray | memoryview):
+        return False
+    return isinstance(value, Sequence | Vector) or (hasattr(value, "__array__") and getattr(value, "ndim", 0) > 0)
 
+
+class Vector(_Collection, Generic[In, Out]):
     __slots__ = ()
 
     @overload
@@ -117,13 +121,6 @@ class ArrayView(_Collection, Generic[In, Out]):
             return [self._get(i) for i in range(len(self))[index]]
         return self._get(self._from_end(index))
 
-    def __setitem__(self: Any, index: Any, value: Any) -> None:
-        if not isinstance(index, slice):
-            self._put(self._from_end(index), value)
-            return
-        for i, item in zip(range(len(self))[index], list(value), strict=True):
-            self._put(i, item)
-
     def __iter__(self: Any) -> Iterator[Out]:
         index = 0
         while index < self.size():
@@ -131,27 +128,17 @@ class ArrayView(_Collection, Generic[In, Out]):
             index += 1
 
     def __eq__(self, other: object) -> bool:
-        return list(self) == list(other) if isinstance(other, ArrayView | list | tuple) else NotImplemented
+        return list(self) == list(other) if isinstance(other, Vector | list | tuple) else NotImplemented
 
     def _from_end(self, index: int) -> int:
         index = operator.index(index)
         return index + len(self) if -len(self) <= index < 0 else index
 
-
-def _is_sequence(value: object) -> bool:
-    if isinstance(value, str | bytes | bytearray | memoryview):
-        return False
-    return isinstance(value, Sequence | ArrayView) or (hasattr(value, "__array__") and getattr(value, "ndim", 0) > 0)
-
-
-class Vector(ArrayView[In, Out]):
-    __slots__ = ()
-
     def append(self: Any, value: In) -> None:
         self.push_back(value)
 
     def extend(self: Any, values: Iterable[In]) -> None:
-        for value in self._from_source(values) if isinstance(values, ArrayView) else values:
+        for value in self._from_source(values) if isinstance(values, Vector) else values:
             self.push_back(value)
 
     def clear(self: Any) -> None:
@@ -184,14 +171,14 @@ class Vector(ArrayView[In, Out]):
         return self[i].second() if value is _ABSENT else (self[i].second(value), self)[1]
 
     def __setitem__(self: Any, index: Any, value: Any) -> None:
-        if not isinstance(index, slice) or index.step not in (None, 1):
-            ArrayView.__setitem__(self, index, value)
+        if not isinstance(index, slice):
+            self._put(self._from_end(index), value)
             return
-        start, stop, _ = index.indices(len(self))
-        # Copied first, as the new elements may be views of the old ones.
-        tail = self._from_source([*value, *self[max(start, stop) :]])
-        self._erase(start, len(self))
-        for item in tail:
+        elements = list(self)
+        elements[index] = value
+        copies = self._from_source(elements)  # The elements are views, which the next line ends.
+        self._erase(0, len(self))
+        for item in copies:
             self.push_back(item)
 
     def __delitem__(self: Any, index: Any) -> None:
@@ -376,131 +363,6 @@ class Pair(Tuple[Out]):
         return self
 
 
-class Variant(Generated):
-    """Calls take and give its contents; the class itself shows only as an out-parameter."""
-
-    __slots__ = ()
-
-    def get(self: Any) -> Any:
-        index = self.index()
-        return None if index < 0 else getattr(self, f"_get{index}")()
-
-    def _unbox(self: Any) -> Any:
-        contents = self.get()
-        is_new_view = isinstance(contents, Pointer) and getattr(contents._p, "parent", None) is self._p
-        return contents._present_as_owner() if is_new_view and ownership.owner_of(self) else contents
-
-    @classmethod
-    def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return min(
-            (rank for part in cls._native.parts if (rank := accepts(part).rank(value, exact)) is not None), default=None
-        )
-
-    @classmethod
-    def _from_source(cls, value: Any) -> Any:
-        return cls(value)
-
-
-class Optional(Variant):
-    __slots__ = ()
-
-    @classmethod
-    def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return 0 if value is None else super()._rank_source(value, exact)
-
-    @classmethod
-    def _from_source(cls, value: Any) -> Any:
-        return cls() if value is None else cls(value)
-
-
-class Shared(Variant):
-    __slots__ = ()
-
-    def _unbox(self: Any) -> Any:
-        contents = self.get()
-        return contents if contents is None or contents._p.peer is contents else contents._present_as_owner()
-
-    @classmethod
-    def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return accepts(cls._native.parts[0]).rank(value, exact) if cls._native.parts else None
-
-    @classmethod
-    def _from_source(cls, value: Any) -> Any:
-        make: Any = cls
-        return make(value, value._p)
-
-
-class Complex(Generated):
-    __slots__ = ()
-
-    def _unbox(self: Any) -> complex:
-        return complex(self._get0(), self._get1())
-
-    @classmethod
-    def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return int(cls._native.parts[0] != "float32") if isinstance(value, complex) else None
-
-    @classmethod
-    def _from_source(cls, value: Any) -> Any:
-        make: Any = cls
-        return make(value.real, value.imag)
-
-
-class Function(Generated):
-    """A `std::function`. Make one from any callable, or subclass it and override `call`."""
-
-    __slots__ = ()
-
-    def __call__(self: Any, *arguments: Any) -> Any:
-        return self.call(*arguments)
-
-    def __init_subclass__(cls) -> None:
-        if "_generated" not in vars(cls) and "call" in vars(cls):
-            # Such an instance passes as any other callable does, so that C++ keeps it alive and calls the override.
-            setattr(cls, f"_c_{cls._native.key}", None)
-            setattr(cls, f"_m_{cls._native.key}", None)
-
-    @classmethod
-    def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return 0 if value is None or callable(value) else None
-
-    @classmethod
-    def _from_source(cls, value: Any) -> Any:
-        return cls() if value is None else cls(value.__call__ if isinstance(value, cls) else value)
-
-
-class String(Generated):
-    """A string that C++ may change."""
-
-    __slots__ = ()
-
-    def getString(self: Any) -> str:
-        return str(self.getStringBytes(), "utf-8", "surrogateescape")
-
-    __str__ = getString
-
-    def __bytes__(self: Any) -> bytes:
-        return bytes(self.getStringBytes())
-
-    def __len__(self: Any) -> int:
-        return int(self.size())
-
-    @classmethod
-    def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return accepts("string").rank(value)
-
-    @classmethod
-    def _from_source(cls, value: Any) -> Any:
-        new: Any = cls()
-        return new.putString(value)
-
-    def _write_to(self, target: bytearray | BytePointer) -> None:
-        if isinstance(target, BytePointer):
-            target._replace(bytes(self))
-        else:
-            target[:] = bytes(self)
-
-
 class Range(Generated):
     """A class with `begin()` and `end()`."""
 
@@ -516,3 +378,15 @@ class Range(Generated):
             items.append(cursor.multiply())
             cursor.increment()
         return iter(items)
+
+
+class Indexed(Generated):
+    """A class with `size()` and `operator[]`."""
+
+    __slots__ = ()
+
+    def __len__(self: Any) -> int:
+        return int(self.size())
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[index] for index in range(len(self)))

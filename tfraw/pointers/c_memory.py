@@ -25,6 +25,11 @@ def byte_value(value: int) -> int:
 
 def _bytes_at(p: Pointer, nbytes: int, writing: bool = False) -> tuple[Ref, int]:
     views.require_pointer(p)
+    if writing and p._native and not p._native.plain_data:
+        name = type(p).__name__
+        raise TypeError(
+            f"a {name} is more than plain data, so writing its bytes would break it. Pointer(p) is unchecked"
+        )
     return locate(p, 0, operator.index(nbytes), writing)
 
 

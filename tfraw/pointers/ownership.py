@@ -110,7 +110,7 @@ def release(p: Pointer) -> bool:
 def close(p: Pointer) -> None:
     if owner_of(p) is p:
         release(p)
-    elif state_of(p).anchor is not None:
+    elif (anchor := state_of(p).anchor) is not None and anchor.peer is not p:
         end(p, CLOSED)
 
 
@@ -120,7 +120,11 @@ def deallocate(p: Pointer) -> None:
     _resume(state_of(owner))
     if p is not owner:
         end(p, CLOSED)
-    end(owner, CLOSED)
+    anchor = state_of(owner).anchor
+    if anchor is not None and anchor.peer is owner:  # C++ may still call the instance of a Python subclass.
+        anchor.peer._peer.let_go()
+    else:
+        end(owner, CLOSED)
 
 
 def suspend(p: Pointer) -> None:

@@ -175,6 +175,11 @@ class _Object(Accepts):
         return value._unusable(self.writes) if isinstance(value, Pointer) else None
 
 
+class _Structs(_Object):
+    def _rank(self, value: Any, exact: bool) -> int | None:
+        return CONVERSION if isinstance(value, list | tuple) else super()._rank(value, exact)
+
+
 def rank_conversion(cls: Any, value: Any, exact: bool) -> int | None:
     if cls._native.key in getattr(type(value), "_conversions", ()):
         return 0
@@ -253,6 +258,7 @@ _KINDS: dict[str, type[Accepts]] = {
     "bool": _Bool,
     "enum": _Enum,
     "slots": _Slots,
+    "structs": _Structs,
     "callable": _Callable,
     "object": Accepts,
 }

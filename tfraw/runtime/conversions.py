@@ -129,6 +129,24 @@ def memory(value: Any, writing: bool, count: int | None) -> Any:
     return pointer._w if writing else pointer._p
 
 
+def structs(value: Any, key: str, writing: bool, count: int) -> Any:
+    if isinstance(value, list | tuple) and not writing:
+        items, value = value, resolve(key).array(len(value))
+        for index, item in enumerate(items):
+            source = convert(item, key)
+            ffi.memmove(
+                ffi.cast("void *", operator.index(value[index]._w)),
+                ffi.cast("void *", operator.index(source)),
+                value._native.size,
+            )
+            value._p.inherit(source)
+    ref = ref_as(value, key, writing)
+    if ref is None:
+        raise TypeError(f"expected an array of {key}, got {type(value).__name__}")
+    _require_elements(count, None if value is NULL else value._remaining())
+    return ref
+
+
 class Slots:
     """A `T**`. It stands for a PointerPointer, for a list, or for one wrapper that the call may replace."""
 

@@ -47,11 +47,11 @@ def define(
     subclass: str | None = None,
     overrides: tuple[tuple[str, str, int, bool], ...] | None = None,
     whole: bool = True,
+    plain_data: bool = False,
 ) -> None:
     cls.__qualname__ = f"tfraw.{key}".removeprefix(f"{module_of(key)}.")
-    cls._native = native = _native_class(
-        key, cpp_name, {kind: address_of(s) for kind, s in symbols.items()}, casts, parts
-    )
+    native = _native_class(key, cpp_name, {kind: address_of(symbol) for kind, symbol in symbols.items()}, casts)
+    cls._native = native._replace(plain_data=plain_data, parts=parts)
     for ancestor, upcast in {key: None, **native.upcasts}.items():
         for access, slot in (("c", "_p"), ("m", "_w")):
             name = f"_{access}_{ancestor.replace('.', '_')}"
@@ -114,7 +114,6 @@ def _native_class(
     cpp_name: str,
     functions: dict[str, int],
     casts: Mapping[str, tuple[str, str | None, bool]],
-    parts: tuple[str, ...],
 ) -> NativeClass:
     upcasts: dict[str, Cast | None] = {}
     downcasts: dict[str, Cast] = {}
@@ -142,7 +141,6 @@ def _native_class(
         copy=bound("copy", lib.waiting_p_p),
         upcasts=upcasts,
         downcasts=downcasts,
-        parts=parts,
     )
 
 

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from tfraw_ffi.lifetime_api import Ref
 
 Cast = Callable[[Ref], Ref]
 
 
-@dataclass(frozen=True)
-class NativeClass:
+class NativeClass(NamedTuple):
     """Stands in `_native` on every generated class."""
 
     key: str  # Its kind in the lifetime module, and its Python name below `tfraw`.
@@ -28,4 +27,5 @@ class NativeClass:
     # From that ancestor to this class. It raises TypeError where C++ can tell that the object is of another class.
     downcasts: dict[str, Cast]
 
+    plain_data: bool = False  # Its bytes can be copied or overwritten.
     parts: tuple[str, ...] = ()  # Of a container: what its elements accept.

@@ -17,7 +17,6 @@ from tfraw.runtime.signatures import explain
 
 _NAMES = {
     "BaseException": BaseException,
-    "Exception": Exception,
     "getattr": getattr,
     "hasattr": hasattr,
     "len": len,
@@ -56,14 +55,13 @@ _NAMES = {
     "numbers": conversions.numbers,
     "out": conversions.out,
     "own_copy": conversions.own_copy,
+    "structs": conversions.structs,
     "write_back": conversions.write_back,
-    "EMPTIED": transfers.EMPTIED,
     "MOVED": transfers.MOVED,
     "destroyed": transfers.destroyed,
     "invalidate": transfers.invalidate,
     "movable": transfers.movable,
     "moved": transfers.moved,
-    "moved_if_called": transfers.moved_if_called,
     "was_called": transfers.was_called,
     "emptied": transfers.emptied,
     "read_only": transfers.read_only,

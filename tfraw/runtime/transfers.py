@@ -32,8 +32,8 @@ def movable(value: Any, ref: Any) -> Any:
 
 def moved(value: Any, new_owner: Any) -> None:
     """`new_owner` is the Ref or the wrapper of the object that may have it now."""
-    if value is None or value is NULL:
-        return
+    if value is None or value is NULL or (hasattr(value, "_peer") and value._peer.is_deleted):
+        return  # C++ may delete a subclass's instance during the very call that takes it.
     ref, owner = _owning_ref(value), ownership.owner_of(value) or value
     successor = _ref_of(new_owner)
     kept = ref.disown()
@@ -62,12 +62,6 @@ def emptied(container: Any, new_owner: Any) -> None:
 
 def _ref_of(owner: Any) -> Any:
     return getattr(owner, "_p", None) if isinstance(owner, Pointer) else owner
-
-
-def moved_if_called(value: Any) -> None:
-    """The shim takes an object over even if the call then fails."""
-    if is_from_native(sys.exc_info()[1]):
-        moved(value, None)
 
 
 def release(value: Any) -> None:

@@ -143,6 +143,7 @@ def _class_module(bindings: Bindings, plan: ClassPlan, scope: Scope) -> str:
         "parts": tuple(argument.accepts for call in writers for argument in call.arguments),
         "subclass": plan.subclass,
         "overrides": tuple((o.method, o.field, o.arity, o.pure) for o in plan.overrides),
+        "plain_data": plan.plain_data or None,
         "whole": None if plan.whole else False,
     }
     source = {keyword: repr(value) for keyword, value in facts.items() if value or value is False}

@@ -124,7 +124,7 @@ class _Stubs:
         if not parts:
             return ["_Text"] * (plan.role in ("string", "bytes"))
         if plan.role in SEQUENCE_ROLES:
-            return [f"_Sequence[{parts[-1]}]", "_Array", "_tfraw_mixins_containers.ArrayView[_MaybeNone, _MaybeNone]"]
+            return [f"_Sequence[{parts[-1]}]", "_Array", "_tfraw_mixins_containers.Vector[_MaybeNone, _MaybeNone]"]
         shapes = {
             "set": [f"_Set[{parts[0]}]", f"_Sequence[{parts[0]}]"],
             "optional": [*parts, "None"],

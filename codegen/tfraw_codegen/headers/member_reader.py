@@ -63,7 +63,9 @@ class MemberReader:
             kind = "static" if cursor.is_static_method() else "method"
         virtual = kind == "method" and cursor.is_virtual_method()
         children = list(cursor.get_children()) if is_template or virtual else []
-        parameters = [c for c in children if kind_of(c) == CursorKind.PARM_DECL] or cursor.get_arguments()
+        parameters = (
+            [c for c in children if kind_of(c) == CursorKind.PARM_DECL] if is_template else cursor.get_arguments()
+        )
         result = types.VOID if kind == "constructor" else self._types.read(cursor.result_type)
         name = cursor.spelling
         if cursor_kind == CursorKind.CONVERSION_FUNCTION.value:

@@ -41,6 +41,7 @@ class _Reader:
         self._selected = set(request.selected)
         self._names = set(request.names)
         self._seen: set[str] = set()
+        self._reexported_templates: set[str] = set()
         self._mentioned: list[Type] = []
         self._stored: list[Named] = []
 
@@ -132,6 +133,8 @@ class _Reader:
                 self._api.aliases[name] = type_ = self._types.read(target.type)
                 if isinstance(type_, Named) and not type_.args:
                     self._read_type(type_, with_members=True)
+            elif kind == CursorKind.CLASS_TEMPLATE:
+                self._reexported_templates.add(scope_name(target))
             elif kind in (CursorKind.FUNCTION_DECL, CursorKind.FUNCTION_TEMPLATE, CursorKind.VAR_DECL):
                 self._read_declaration(target)
 
@@ -187,7 +190,8 @@ class _Reader:
     def _is_followed(self, record: Record) -> bool:
         """An instance of a selected template, or a class that is of no use without its members."""
         if record.type.args:
-            return record.place.header in self._selected
+            is_named = record.type.name.rpartition("::")[2] in self._names
+            return is_named or record.place.header in self._selected or record.type.name in self._reexported_templates
         bases = [self._api.records.get(str(base.type)) for base in record.bases]
         return record.type.name in self._request.followed_bases or any(b and self._is_followed(b) for b in bases)
 

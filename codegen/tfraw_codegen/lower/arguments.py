@@ -149,7 +149,13 @@ def _pointer(context: Context, pointer: Indirect, site: Site) -> Argument:
     if isinstance(target, Named) and context.catalog.role(target) == "unique_ptr" and not target.const:
         return _out_unique(context, target, site)
     if isinstance(target, Named) and not target.is_enum:
-        return _moved(context, target, site) if pointer.owned else _object(context, target, site)
+        if pointer.owned:
+            return _moved(context, target, site)
+        return (
+            _structs(context, target, site)
+            if site.count and _is_c_struct(context, target)
+            else _object(context, target, site)
+        )
     if isinstance(target, Indirect):
         return _slots(context, pointer, target, site)
     c_type = context.raw_pointer(pointer)
@@ -183,6 +189,19 @@ def _object(context: Context, target: Named, site: Site, writes_back: bool = Tru
     hint = f"{hint_of(key)} | {'_p.BytePointer | bytearray' if role in STRING_ROLES else '_Collection'}"
     argument = _single(site, c_type, f"_out({name}, {key!r})", f"out {key}", hint)
     return replace(argument, py_after=(f"_write_back({name}, {key!r}, {site.local})",))
+
+
+def _is_c_struct(context: Context, type_: Named) -> bool:
+    record = context.catalog.record(type_)
+    return record is not None and bool(record.variables) and not (record.functions or record.bases)
+
+
+def _structs(context: Context, target: Named, site: Site) -> Argument:
+    """An array of plain structs, followed by its length."""
+    c_type, key = context.handle(target), context.namer.key(target)
+    conversion = f"_structs({site.name}, {key!r}, {not target.const}, {site.count})"
+    accepts = f"{'structs' if target.const else 'mutable'} {key}"
+    return _single(site, c_type, conversion, accepts, hint_of(key) + f" | _Sequence[{hint_of(key)}]" * target.const)
 
 
 def _moved(context: Context, target: Named, site: Site) -> Argument:

@@ -136,14 +136,16 @@ class _Lowerer:
         enum, scalar, key = self._catalog.api.enums[str(type_)], self._context.scalar(type_), self._namer.key(type_)
         area = enum.place.header if enum.place.header in self._selection.headers else area
         if scalar:
-            self._enums[key] = EnumPlan(key, str(type_), area, scalar.c, enum.values, enum.scoped, enum.comment)
+            self._enums[key] = EnumPlan(
+                key, str(type_), area, scalar.c, enum.values, enum.scoped, enum.comment, enum.place
+            )
 
     def _plan_class(self, type_: Named, area: str) -> None:
         catalog = self._catalog
         role, record, rule = catalog.role(type_), catalog.record(type_), catalog.rule(type_)
         if role in containers.MIXINS:
             plan = self._assemble(type_, None, area, containers.container_members(catalog, type_))
-            mixins = (f"tfraw.mixins.containers:{containers.MIXINS[role or '']}",)
+            mixins = (containers.MIXINS[role or ""],)
             self._classes[plan.key] = replace(plan, role=role or "", mixins=mixins, converts_from="")
             return
         assert record is not None
@@ -189,7 +191,9 @@ class _Lowerer:
         ]
         names = {call.name for call in calls}
         mixins = [rule.mixin] if rule.mixin and members is not None else []
-        if record and {"begin", "end"} <= names:
+        if record and not mixins and {"size", "__getitem__"} <= names:
+            mixins.append("tfraw.mixins.containers:Indexed")
+        elif record and {"begin", "end"} <= names:
             mixins.append("tfraw.mixins.containers:Range")
         is_quick = rule.quick or (record is None and not any(call.releases_gil for call in calls))
         flags = {
@@ -209,6 +213,7 @@ class _Lowerer:
             mixins=tuple(mixins),
             flags=tuple(name for name, is_set in flags.items() if is_set),
             whole=members is not None,
+            plain_data=catalog.is_plain_data(type_),
             counted=record is not None and record.place.header in self._selection.headers and not type_.args,
             listed_as=rule.listed_as,
             converts_from=(rule.converts_from or "_Message" * bool(rule.message))

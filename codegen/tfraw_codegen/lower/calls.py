@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, Param
-from tfraw_codegen.cpp.types import Indirect, Named, Type
+from tfraw_codegen.cpp.types import Indirect, Named
 from tfraw_codegen.lower.arguments import Site, convert_argument
 from tfraw_codegen.lower.catalog import COLLECTION_ROLES, SPAN_ROLES
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.defaults import python_default
-from tfraw_codegen.lower.effects import Effects
+from tfraw_codegen.lower.effects import SELF, Effects
 from tfraw_codegen.lower.keeping import Source
 from tfraw_codegen.lower.member import RECEIVER, Member, declaration_of, with_ownership
 from tfraw_codegen.lower.naming import flat, identifier, join, operator_sign
@@ -22,6 +22,7 @@ from tfraw_codegen.lower.thunk import thunk_body
 from tfraw_codegen.rules.book import CONSTRUCTOR
 
 _COUNT = re.compile(r"n|len|length|size|count|n[a-z]+s|num_\w+|\w+_(len|length|size)|max_\w+")
+_DATA = re.compile(r"b|p|s|buf|buffer|bytes|data|dst|ptr|scratch|src|str|value")
 _ACCESSOR_SUFFIX = {"getter": "_get", "setter": "_set", "constant": "_get"}
 
 
@@ -147,8 +148,7 @@ class _Lowering:
 
     def _argument(self, index: int, param: Param, effects: Effects) -> Argument:
         source = self._sources[param.name]
-        following = self._function.params[index + 1 : index + 2]
-        counts = [p for p in following if _COUNT.fullmatch(p.name) and isinstance(p.type, types.Builtin)]
+        counts = [p for p in self._function.params[index + 1 : index + 2] if _is_count(p, of=param)]
         site = Site(
             name=source.name,
             local=source.local,
@@ -162,19 +162,18 @@ class _Lowering:
         return replace(argument, default=self._defaults[index], ownership="kept" if is_kept else argument.ownership)
 
     def _parent(self) -> str:
-        """What borrowed values lie in: the receiver, or else the first object that is passed by address."""
+        """What borrowed values lie in: the receiver, or else the first class, or collection, passed by address."""
         if self._rule.result == "static":
             return "None"
-        for source in self._sources.values():
-            target = source.type.target if isinstance(source.type, Indirect) else None
-            is_object = isinstance(target, Named) and not target.is_enum and not self._is_passed_as_value(target)
-            if source.local == "_self" or is_object:
-                return source.local
-        return "None"
-
-    def _is_passed_as_value(self, type_: Type) -> bool:
-        role = self._catalog.role(type_)
-        return role is not None and role not in (*COLLECTION_ROLES, *SPAN_ROLES, "shared_ptr")
+        addressed = [
+            (source.local, source.type.target)
+            for source in self._sources.values()
+            if isinstance(source.type, Indirect) and isinstance(source.type.target, Named)
+        ]
+        roles = {local: self._catalog.role(target) for local, target in addressed if not target.is_enum}
+        classes = [local for local, role in roles.items() if role is None or local == SELF]
+        collections = [local for local, role in roles.items() if role in (*COLLECTION_ROLES, *SPAN_ROLES, "shared_ptr")]
+        return next(iter(classes + collections), "None")
 
     def _result(self) -> Result:
         function, member = self._function, self._member
@@ -189,6 +188,13 @@ class _Lowering:
         if is_chained and function.kind == "method" and not function.const and result.ownership == "borrowed":
             return replace(result, py=f"self if $ == _self.address else {result.py}")
         return result
+
+
+def _is_count(param: Param, of: Param) -> bool:
+    """Whether an integer is the length of the array before it. A C string with a name of its own has no need of one."""
+    is_named_text = types.referent(of.type) == types.CHAR and not _DATA.fullmatch(of.name)
+    is_related = not is_named_text or param.name.startswith(of.name)
+    return isinstance(param.type, types.Builtin) and bool(_COUNT.fullmatch(param.name)) and is_related
 
 
 def _parameter_name(name: str) -> str:

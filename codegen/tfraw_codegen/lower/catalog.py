@@ -14,7 +14,7 @@ from tfraw_codegen.rules.model import ClassRule
 STRING_ROLES = ("string", "bytes")
 VIEW_ROLES = ("string_view", "bytes_view")
 SPAN_ROLES = ("span", "initializer_list")
-SEQUENCE_ROLES = ("vector", "stable_vector", "array_view")
+SEQUENCE_ROLES = ("vector", "stable_vector")
 MAP_ROLES = ("map", "stable_map")
 BOX_ROLES = ("optional", "variant", "shared_ptr", "complex")  # Python sees their contents.
 COLLECTION_ROLES = (*SEQUENCE_ROLES, *MAP_ROLES, "set", "pair", "tuple", "optional", "variant")
@@ -67,6 +67,20 @@ class Catalog:
 
     def is_polymorphic(self, type_: Named) -> bool:
         return any((record := self.record(t)) and record.polymorphic for t in (type_, *self.ancestors(type_)))
+
+    def is_plain_data(self, type_: Type) -> bool:
+        if isinstance(type_, Array):
+            return self.is_plain_data(type_.element)
+        if not isinstance(type_, Named) or type_.is_enum:
+            return not isinstance(type_, Verbatim)
+        if role := self.role(type_):
+            is_pair = role == "pair" and all(map(self.is_plain_data, self.parts(type_)))
+            return is_pair or role in (*VIEW_ROLES, "span", "number", "complex")
+        record = self.record(type_)
+        if record is None or not record.complete or record.polymorphic:
+            return False
+        is_simple = record.destructor == record.copy_constructor == "implicit"
+        return is_simple and all(map(self.is_plain_data, record.stored))
 
     def _is_copyable(self, type_: Type) -> bool:
         if isinstance(type_, Array):

@@ -13,15 +13,23 @@ from tfraw_codegen.cpp.declarations import Function, Param, Variable
 from tfraw_codegen.cpp.types import BOOL, INT64, SIZE, VOID, Indirect, Named, Signature, Type
 from tfraw_codegen.lower.catalog import MAP_ROLES, SEQUENCE_ROLES, STRING_ROLES, VIEW_ROLES, Catalog
 from tfraw_codegen.lower.member import Member
-from tfraw_codegen.lower.members import accessors
+from tfraw_codegen.lower.members import accessors, is_default_constructible
 from tfraw_codegen.lower.naming import CALLBACK, KEEPER
 from tfraw_codegen.rules.model import MemberRule
 
-MIXINS = {
-    "vector": "Vector", "stable_vector": "Vector", "array_view": "ArrayView", "map": "Map", "stable_map": "Map",
-    "set": "Set", "pair": "Pair", "tuple": "Tuple", "optional": "Optional", "variant": "Variant",
-    "shared_ptr": "Shared", "complex": "Complex", "function": "Function", "string": "String", "bytes": "String",
+_CONTAINER_MIXINS = {
+    "vector": "Vector", "stable_vector": "Vector", "map": "Map", "stable_map": "Map",
+    "set": "Set", "pair": "Pair", "tuple": "Tuple",
 }  # fmt: skip
+_BOX_MIXINS = {
+    "optional": "Optional", "variant": "Variant", "shared_ptr": "Shared", "complex": "Complex", "string": "String",
+    "bytes": "String",
+}  # fmt: skip
+MIXINS = (
+    {role: f"tfraw.mixins.containers:{name}" for role, name in _CONTAINER_MIXINS.items()}
+    | {role: f"tfraw.mixins.boxes:{name}" for role, name in _BOX_MIXINS.items()}
+    | {"function": "tfraw.mixins.functions:Function"}
+)
 _RESTRUCTURE = "_self.restructure($reason)"
 _BYTES_VIEW = Named("tfraw::bytes_view", (Named("std::basic_string_view", (types.CHAR,)),))
 
@@ -49,10 +57,11 @@ class _Container:
 
     def members(self) -> Iterator[Member]:
         role = self._role
-        if role != "array_view":
+        built_at_once = self._parts if role in ("pair", "tuple") else self._parts[:1] if role == "variant" else ()
+        if all(is_default_constructible(self._catalog, part) for part in built_at_once):
             yield self._constructor()
-            if self._catalog.is_copyable(self._type):
-                yield self._constructor(other=types.const_ref(self._type))
+        if self._catalog.is_copyable(self._type):
+            yield self._constructor(other=types.const_ref(self._type))
         if role in (*SEQUENCE_ROLES, *MAP_ROLES, "set", *STRING_ROLES):
             yield self._reader("size", SIZE, "tfraw::size_of($self)")
         if role in SEQUENCE_ROLES:
@@ -97,25 +106,17 @@ class _Container:
         return Indirect(part, "&") if isinstance(part, Named) and not part.is_enum else part
 
     def _sequence(self) -> Iterator[Member]:
-        (element,) = self._parts if self._role != "array_view" else (self._view_element(),)
+        (element,) = self._parts
         value = self._input(element)
+        has_views = isinstance(element, Named) and not element.is_enum
+        replaced, grown = "_self.invalidate($reason)" * has_views, _RESTRUCTURE * (self._role == "vector")
         yield self._reader("_get", self._output(element), "tfraw::element($self, $i)", i=INT64)
-        has_parts = isinstance(element, Named) and not element.is_enum
-        replaced = "_self.invalidate($reason)" * has_parts
-        if not element.const or self._role != "array_view":
-            slot = "(i, _self.root.epoch)"
-            yield self._writer("_put", "tfraw::put($self, $i, $value)", replaced, slot, i=INT64, value=value)
-        if self._role != "array_view":
-            grown = _RESTRUCTURE * (self._role == "vector")
-            yield self._writer("push_back", "tfraw::append($self, $value)", grown, value=value)
-            yield self._writer("resize", "tfraw::resize($self, $n)", _RESTRUCTURE, n=INT64)
-            yield self._writer("_erase", "tfraw::erase($self, $first, $last)", _RESTRUCTURE, first=INT64, last=INT64)
-
-    def _view_element(self) -> Type:
-        """Eigen's `TensorMap<Tensor<T, ...>>` keeps its element type one level down."""
-        tensor = self._type.args[0]
-        assert isinstance(tensor, Named)
-        return tensor.args[0]
+        yield self._writer(
+            "_put", "tfraw::put($self, $i, $value)", replaced, "(i, _self.root.epoch)", i=INT64, value=value
+        )
+        yield self._writer("push_back", "tfraw::append($self, $value)", grown, value=value)
+        yield self._writer("resize", "tfraw::resize($self, $n)", _RESTRUCTURE, n=INT64)
+        yield self._writer("_erase", "tfraw::erase($self, $first, $last)", _RESTRUCTURE, first=INT64, last=INT64)
 
     def _keyed(self) -> Iterator[Member]:
         key = self._input(self._parts[0])

@@ -163,6 +163,7 @@ class ClassPlan:
     flags: tuple[str, ...] = ()  # Names from `tfraw_ffi.lifetime_api`.
     role: str = "class"  # Or the kind of container.
     whole: bool = True  # False for a handle, whose members were not asked for.
+    plain_data: bool = False
     counted: bool = False  # Its members count towards coverage.
     listed_as: tuple[str, ...] = ()
     cpp_preamble: str = ""
@@ -182,6 +183,7 @@ class EnumPlan:
     values: tuple[tuple[str, int], ...]
     scoped: bool
     comment: str
+    place: Place
 
 
 @dataclass(frozen=True)

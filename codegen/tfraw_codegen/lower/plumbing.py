@@ -66,7 +66,7 @@ def plumbing(context: Context, type_: Named, whole: bool) -> Iterator[Call]:
             body,
             _input("field", scalars.TEXT),
         )
-    if whole and can_delete and not record.abstract and is_default_constructible(catalog, type_):
+    if whole and can_delete and not (record.abstract or type_.args) and is_default_constructible(catalog, type_):
         count = _input("count", scalars.SIZE, "value")
         yield call(
             "new_array",

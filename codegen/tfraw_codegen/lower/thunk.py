@@ -29,6 +29,8 @@ def thunk_body(
         names |= dict.fromkeys(spellings, argument.name)
         values |= dict.fromkeys(spellings, argument.cpp_value)
 
+    names["_all"] = ", ".join(argument.name for argument in arguments)
+
     # What the callee takes over is taken first, so that it is released even if a check fails.
     inputs = sorted((receiver, *arguments) if receiver else arguments, key=lambda a: not _is_taken(a))
     checks = [*_type_checks(catalog, member, receiver, arguments), *_applicable(rule.before, names)]

@@ -11,7 +11,7 @@ FORMAT = 1
 Texts = tuple[str, ...]
 Role = Literal[
     "string", "bytes", "string_view", "bytes_view", "number", "complex", "status", "status_or", "unique_ptr",
-    "shared_ptr", "optional", "variant", "tuple", "pair", "vector", "stable_vector", "array_view", "span",
+    "shared_ptr", "optional", "variant", "tuple", "pair", "vector", "stable_vector", "span",
     "initializer_list", "map", "stable_map", "set", "function", "uncopyable",
 ]  # fmt: skip
 

@@ -172,6 +172,7 @@ static PyObject *get_finalizer(PyObject *self, void *_) { return or_none(SELF->f
 static PyObject *get_peer(PyObject *self, void *_) { return or_none(SELF->peer); }
 static PyObject *get_owned(PyObject *self, void *_) { return PyBool_FromLong(SELF->owned); }
 static PyObject *get_nbytes(PyObject *self, void *_) { return PyLong_FromSize_t(SELF->nbytes); }
+static PyObject *get_epoch(PyObject *self, void *_) { return PyLong_FromSize_t(SELF->epoch); }
 static PyObject *get_release(PyObject *self, void *_) { return PyLong_FromSize_t((size_t)SELF->release); }
 
 static int set_finalizer(PyObject *self, PyObject *finalizer, void *_) {
@@ -199,7 +200,7 @@ static PyMethodDef ref_methods[] = {
 static PyGetSetDef ref_attributes[] = {
     {"address", get_address}, {"death", get_death}, {"parent", get_parent}, {"root", get_root},
     {"finalizer", get_finalizer, set_finalizer}, {"peer", get_peer, set_peer}, {"owned", get_owned},
-    {"nbytes", get_nbytes}, {"release", get_release}, {NULL},
+    {"nbytes", get_nbytes}, {"release", get_release}, {"epoch", get_epoch}, {NULL},
 };
 
 /* Wrappers */
@@ -218,6 +219,8 @@ static inline PyObject *own_in(PyObject *wrapper, PyObject *key, PyObject *numbe
     Kind *kind = kind_named(key);
     if (!kind || !read_address(number, &address)) return NULL;
     if (!address) Py_RETURN_NONE;
+    Ref *known = wrapper ? NULL : owner_at(address, kind);
+    if (known && known->peer) return PyObject_CallMethod(known->peer, "_take_back", NULL);
     Ref *ref = new_ref(number, address, kind, NULL);
     if (!ref) return NULL;
     start_owning(ref, kind->release, kind->size);

@@ -159,6 +159,7 @@ static int hold(Ref *ref, PyObject *value, PyObject *key) {
     if (target) {
         Ref *tether = new_ref(target->number, target->address, target->kind, target);
         if (tether && (root->owned || root->kept)) tether->holder = root;
+        if (tether) tether->tag = Py_XNewRef(target->root->peer); /* A Python subclass's instance is held with it. */
         value = (PyObject *)tether;
     } else {
         Py_INCREF(value);

@@ -202,20 +202,22 @@ def test_a_failure_with_no_caller_is_unraisable_and_exit_is_clean_with_callbacks
     script = """
 import atexit, sys, threading, time
 atexit.register(lambda: print("at exit:", callbacks.on_thread(lambda: 3)))
-from tfraw import callbacks
+from tfraw import Fn, callbacks
 
-started, reported = threading.Event(), threading.Event()
+started, reported, nested = threading.Event(), threading.Event(), Fn(lambda: None)
 sys.unraisablehook = lambda event: (print("unraisable:", event.exc_value), reported.set())
 
 def work():
     started.wait()
     if not reported.is_set():
         raise OSError("nobody waits")
-    time.sleep(0.001)
+    time.sleep(0.02)
+    nested()
 
 callbacks.repeat_for_ever(work)
 started.set()
 reported.wait()
+time.sleep(0.005)
 """
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
     assert finished.returncode == 0 and "Exception" not in finished.stderr, finished.stderr

@@ -51,6 +51,12 @@ def test_layout_comes_from_the_compiler():
     assert [point.x() for point in points.position(0)] == [0, 0, 7]
 
 
+def test_only_plain_data_can_be_overwritten_as_bytes():
+    assert Point().x(5).zero().x() == 0
+    with pytest.raises(TypeError, match="more than plain data"):
+        Left().zero()
+
+
 def test_a_member_wins_over_a_pointer_method():
     point = Point()
     assert point.close() == -1

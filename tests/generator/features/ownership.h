@@ -2,6 +2,7 @@
 #include <atomic>
 #include <memory>
 #include <thread>
+#include <vector>
 namespace ownership {
 inline int alive_count = 0;
 inline int alive() { return alive_count; }
@@ -40,6 +41,7 @@ class Box {
  private:
   std::unique_ptr<Part> part_;
 };
+inline int first_id(const std::vector<Part*>& parts) { return parts.at(0)->id; }
 struct Link {
   Link* next = nullptr;
 };

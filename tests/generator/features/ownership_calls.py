@@ -42,6 +42,17 @@ def test_a_field_holds_only_its_last_value():
     assert (machine.linked(), earlier.id()) == (None, 999)
 
 
+def test_an_element_holds_only_its_last_value():
+    parts = tfraw.OwnershipPartPtrVector([Part(0), Part(1)])
+    for number in range(100):
+        parts[1] = Part(number)
+    del parts[0]
+    parts.push_back(Part(7))
+    parts[1] = Part(8)
+    assert (ownership.first_id(parts), parts[1].id()) == (99, 8)
+    assert alive() < 10
+
+
 def test_a_copy_holds_what_the_original_did():
     original = Machine().linked(Part(5))
     twin = copy.copy(original)

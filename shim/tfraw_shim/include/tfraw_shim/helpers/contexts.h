@@ -1,0 +1,143 @@
+// What TensorFlow's executor guarantees a kernel, checked for callers who fill in the context themselves.
+#pragma once
+
+#include "tensorflow/core/framework/op_kernel.h"
+#include "tfraw_shim/core.h"
+#include "tfraw_shim/helpers/forks.h"
+
+namespace tfraw::contexts {
+
+using tensorflow::OpKernel;
+using tensorflow::OpKernelContext;
+using tensorflow::TensorValue;
+
+// Reads the members that no accessor shows. Where a release keeps them private, the checks on them fall away.
+template <class Context>
+struct Inside : Context {
+  template <class Self = Inside>
+  static auto params_of(const Context& context, int) -> std::decay_t<decltype(context.*&Self::params_)> {
+    return context.*&Self::params_;
+  }
+  static OpKernelContext::Params* params_of(const Context&, long) { return nullptr; }
+
+  template <class Self = Inside>
+  static auto can_track(const Context& context, int) -> decltype(bool(context.*&Self::tracking_state_)) {
+    return bool(context.*&Self::tracking_state_);
+  }
+  static bool can_track(const Context&, long) { return true; }
+};
+
+inline OpKernelContext::Params* params_of(const OpKernelContext& context) {
+  return Inside<OpKernelContext>::params_of(context, 0);
+}
+
+inline bool tracks_without_state(const OpKernelContext& context) {
+  return context.track_allocations() && !Inside<OpKernelContext>::can_track(context, 0);
+}
+
+// A context reads its Params at each call, and they can change in between.
+inline void require_usable(const OpKernelContext& context) {
+  require(context.device(), "Params.device is not set");
+  require(!tracks_without_state(context), "Params.track_allocations was turned on after the context was made");
+}
+
+inline void release(OpKernelContext& context) {
+  OpKernelContext::Params* params = tracks_without_state(context) ? params_of(context) : nullptr;
+  if (params) params->track_allocations = false;
+  delete &context;
+  if (params) params->track_allocations = true;
+}
+
+inline const OpKernel& kernel_of(const OpKernelContext& context) {
+  const auto* params = params_of(context);
+  require(!params || params->op_kernel, "Params.op_kernel is not set");
+  return context.op_kernel();
+}
+
+// A pointer to a vector in TensorFlow 1.15, and a span since.
+template <class Values>
+absl::Span<const TensorValue> span_of(const Values& values) {
+  if constexpr (std::is_pointer_v<Values>) {
+    return values ? absl::Span<const TensorValue>(*values) : absl::Span<const TensorValue>();
+  } else {
+    return values;
+  }
+}
+
+inline void require_inputs(const OpKernel& kernel, absl::Span<const TensorValue> inputs) {
+  const auto refuse = [&kernel](int kind, const std::string& what) { fail(kind, kernel.type_string() + " " + what); };
+  if (inputs.size() != static_cast<size_t>(kernel.num_inputs())) {
+    refuse(TFRAW_ERROR_VALUE, "takes " + std::to_string(kernel.num_inputs()) + " inputs, not " + std::to_string(inputs.size()));
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const tensorflow::Tensor* tensor = inputs[i].tensor;
+    const tensorflow::DataType wanted = kernel.input_type(i);
+    const auto input = [i] { return "input " + std::to_string(i); };
+    if (!tensor) refuse(TFRAW_ERROR_VALUE, "has no tensor for " + input());
+    if (tensorflow::IsRefType(wanted) != inputs[i].is_ref() ||
+        (!inputs[i].is_ref() && tensor->dtype() != wanted)) {
+      refuse(TFRAW_ERROR_TYPE, "wants " + tensorflow::DataTypeString(wanted) + " for " + input() + ", not " +
+                                   tensorflow::DataTypeString(tensor->dtype()) + (inputs[i].is_ref() ? "_ref" : ""));
+    }
+    if (inputs[i].is_ref()) continue;  // A variable has no buffer until its first assignment.
+    if (!tensor->IsInitialized()) refuse(TFRAW_ERROR_VALUE, "got a tensor with no buffer for " + input());
+    if (!tensor->IsAligned()) refuse(TFRAW_ERROR_VALUE, "got an unaligned " + input() + "; copy it with tensor::DeepCopy");
+  }
+}
+
+inline void require_inputs_present(const OpKernelContext& context) {
+  const OpKernel& kernel = kernel_of(context);
+  const auto* params = params_of(context);
+  if (!params) return;
+  const auto inputs = span_of(params->inputs);
+  require(inputs.size() == static_cast<size_t>(kernel.num_inputs()), "Params.inputs does not fit the kernel");
+  for (const TensorValue& input : inputs) require(input.tensor, "an element of Params.inputs has no tensor");
+}
+
+inline void require_input(const OpKernelContext& context, int index) {
+  require_inputs_present(context);
+  require_index(index, context.num_inputs());
+}
+
+inline void require_input(const OpKernelContext& context, int index, bool is_ref) {
+  require_input(context, index);
+  require(context.input_is_ref(index) == is_ref, is_ref ? "that input is no reference" : "that input is a reference");
+}
+
+inline void require_outputs(const OpKernelContext& context) {
+  const auto* params = params_of(context);
+  require(context.num_outputs() == kernel_of(context).num_outputs(), "this context has another number of outputs than its kernel");
+  require(!params || params->output_attr_array || !context.num_outputs(),
+          "Params.output_attr_array is not set: give it AllocatorAttributes.array(kernel.num_outputs())");
+}
+
+inline void require_output(const OpKernelContext& context, int index) {
+  require_outputs(context);
+  require_index(index, context.num_outputs());
+}
+
+inline void require_unset(OpKernelContext& context, int index) {
+  require_output(context, index);
+  require(!tensorflow::IsRefType(context.expected_output_dtype(index)), "that output is a reference");
+  require(!context.mutable_output(index), "that output is already set");
+}
+
+inline bool uses_resources(const OpKernel& kernel) {
+  const auto has_handle = [](const auto& types) {
+    return std::find(types.begin(), types.end(), tensorflow::DT_RESOURCE) != types.end();
+  };
+  return has_handle(kernel.input_types()) || has_handle(kernel.output_types()) || kernel.def().attr().count("container");
+}
+
+inline void require_runnable(const OpKernel& kernel, OpKernelContext& context) {
+  forks::require_threads();
+  require(&kernel_of(context) == &kernel, "Params.op_kernel is another kernel");
+  if (const auto* params = params_of(context)) require_inputs(kernel, span_of(params->inputs));
+  require_outputs(context);
+  for (int i = 0; i < context.num_outputs(); ++i) {
+    if (!tensorflow::IsRefType(kernel.output_type(i))) require(!context.mutable_output(i), "this context has already run");
+  }
+  require(context.resource_manager() || !uses_resources(kernel), "this kernel needs Params.resource_manager");
+}
+
+}  // namespace tfraw::contexts

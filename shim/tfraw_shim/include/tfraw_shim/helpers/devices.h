@@ -1,0 +1,17 @@
+// Preconditions of the device factories.
+#pragma once
+
+#include "tensorflow/core/util/device_name_utils.h"
+#include "tfraw_shim/core.h"
+
+namespace tfraw::devices {
+
+// A device aborts in its constructor if its full name does not parse.
+inline void require_prefix(const std::string& prefix) {
+  tensorflow::DeviceNameUtils::ParsedName parsed;
+  if (!tensorflow::DeviceNameUtils::ParseFullName(prefix + "/device:CPU:0", &parsed)) {
+    fail(TFRAW_ERROR_VALUE, "'" + prefix + "' is not a device name's prefix, such as /job:localhost/replica:0/task:0");
+  }
+}
+
+}  // namespace tfraw::devices

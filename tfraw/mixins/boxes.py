@@ -1,0 +1,111 @@
+"""C++ types that hold one value. Calls take and give the value itself."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from tfraw.pointers import BytePointer, Pointer, ownership
+from tfraw.runtime.accepts import accepts
+from tfraw.runtime.generated import Generated
+
+
+class Variant(Generated):
+    """Calls take and give its contents; the class itself shows only as an out-parameter."""
+
+    __slots__ = ()
+
+    def get(self: Any) -> Any:
+        index = self.index()
+        return None if index < 0 else getattr(self, f"_get{index}")()
+
+    def _unbox(self: Any) -> Any:
+        contents = self.get()
+        is_new_view = isinstance(contents, Pointer) and getattr(contents._p, "parent", None) is self._p
+        return contents._present_as_owner() if is_new_view and ownership.owner_of(self) else contents
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return min(
+            (rank for part in cls._native.parts if (rank := accepts(part).rank(value, exact)) is not None), default=None
+        )
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        return cls(value)
+
+
+class Optional(Variant):
+    __slots__ = ()
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return 0 if value is None else super()._rank_source(value, exact)
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        return cls() if value is None else cls(value)
+
+
+class Shared(Variant):
+    __slots__ = ()
+
+    def _unbox(self: Any) -> Any:
+        contents = self.get()
+        return contents if contents is None or contents._p.peer is contents else contents._present_as_owner()
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return accepts(cls._native.parts[0]).rank(value, exact) if cls._native.parts else None
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        make: Any = cls
+        return make(value, value._p)
+
+
+class Complex(Generated):
+    __slots__ = ()
+
+    def _unbox(self: Any) -> complex:
+        return complex(self._get0(), self._get1())
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return int(cls._native.parts[0] != "float32") if isinstance(value, complex) else None
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        make: Any = cls
+        return make(value.real, value.imag)
+
+
+class String(Generated):
+    """A string that C++ may change."""
+
+    __slots__ = ()
+
+    def getString(self: Any) -> str:
+        return str(self.getStringBytes(), "utf-8", "surrogateescape")
+
+    __str__ = getString
+
+    def __bytes__(self: Any) -> bytes:
+        return bytes(self.getStringBytes())
+
+    def __len__(self: Any) -> int:
+        return int(self.size())
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return accepts("string").rank(value)
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        new: Any = cls()
+        return new.putString(value)
+
+    def _write_to(self, target: bytearray | BytePointer) -> None:
+        if isinstance(target, BytePointer):
+            target._replace(bytes(self))
+        else:
+            target[:] = bytes(self)
