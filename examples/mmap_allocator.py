@@ -16,21 +16,21 @@ class MappedAllocator(tfraw.Allocator):
         super().__init__()
         self.mapping = mmap.mmap(-1, pages * SLOT)
         self.start = tfraw.Pointer(self.mapping).address()
-        self.free = [self.start + page * SLOT for page in reversed(range(pages))]
+        self.unused = [self.start + page * SLOT for page in reversed(range(pages))]
         self.allocations = self.deallocations = 0
 
     def Name(self) -> str:
         return "mapped"
 
-    def AllocateRaw(self, alignment: int, num_bytes: int) -> int | None:
-        if num_bytes > SLOT or not self.free:
+    def AllocateRaw(self, alignment: int, num_bytes: int) -> int | None:  # type: ignore[override]
+        if num_bytes > SLOT or not self.unused:
             return None
         self.allocations += 1
-        return self.free.pop()
+        return self.unused.pop()
 
-    def DeallocateRaw(self, pointer: tfraw.Pointer) -> None:
+    def DeallocateRaw(self, pointer: tfraw.Pointer) -> None:  # type: ignore[override]
         self.deallocations += 1
-        self.free.append(pointer.address())
+        self.unused.append(pointer.address())
 
 
 allocator = MappedAllocator(pages=4)

@@ -28,6 +28,7 @@ tfraw_error out_of_memory = {TFRAW_ERROR_MEMORY, kExhausted, "out of memory", 13
 
 std::atomic<bool> is_closed{false};
 std::atomic<int> running_callbacks{0};
+thread_local int entered_here = 0;
 
 int code_for(int kind) {
   switch (kind) {
@@ -122,10 +123,14 @@ tfraw_string* new_string(const char* data, size_t size) {
 
 Gate::Gate() {
   ++running_callbacks;
-  is_open_ = !is_closed;
+  is_open_ = !is_closed || entered_here > 0;  // A callback in flight may need others to finish, such as an allocator.
+  entered_here += is_open_;
 }
 
-Gate::~Gate() { --running_callbacks; }
+Gate::~Gate() {
+  entered_here -= is_open_;
+  --running_callbacks;
+}
 
 tfraw_error* Gate::closed_error() {
   constexpr std::string_view message = "the callback's language runtime has shut down";
