@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from tfraw.runtime.registry import api
@@ -39,7 +38,7 @@ class Run:
         pending = self._plan.run(feeds, fetched)
         while pending is not None and not pending.wait(fetched):  # Python handles signals between the waits.
             pass
-        return [np.asarray(tensor) for tensor in fetched]
+        return [tensor.numpy() for tensor in fetched]
 
 
 def session_options(options: Any) -> Any:

@@ -29,7 +29,7 @@ class ScopeSession:
             raise TypeError(f"expected a Scope, got {type(scope).__name__}")
         self._scope = api.Scope(scope)
         self._graph = self._scope.graph()
-        self._shared: Any = api.SharedSession(session_options(options))
+        self._shared: Any = api.SharedSession(_extensible(session_options(options)))
         self._lock = threading.Lock()
         self._sent_nodes = 0
         self._by_names: dict[object, Run] = {}
@@ -142,6 +142,15 @@ class ScopeSession:
         if not self._graph.IsValidNode(node).ok():
             raise ValueError(f"{node.name()!r} belongs to another graph")
         return node
+
+
+def _extensible(options: Any) -> Any:
+    """Newer releases drop a session's graph after its first run, unless told that it will grow."""
+    copy = api.SessionOptions(options)
+    experimental = copy.config().mutable_experimental()
+    if hasattr(experimental, "set_disable_optimize_for_static_graph"):
+        experimental.set_disable_optimize_for_static_graph(True)
+    return copy
 
 
 def _is_op(value: object) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from tfraw.pointers import Pointer
@@ -31,6 +32,18 @@ def _is_constant(value: object) -> bool:
     return isinstance(value, int | float | complex | str | bytes) or (
         hasattr(value, "__array__") and not isinstance(value, Pointer)
     )
+
+
+class Op(Generated):
+    """An op unpacks into its outputs: `values, indices = ops.TopK(scope, x, 3)`."""
+
+    __slots__ = ()
+
+    def __iter__(self: Any) -> Iterator[Any]:
+        if not hasattr(self, "operation"):  # The namespace also holds each op's Attrs.
+            return Pointer.__iter__(self)
+        operation = self.operation()
+        return map(operation.output, range(operation.num_outputs()))
 
 
 class Output(Generated):

@@ -23,6 +23,8 @@ namespace tfraw::run_state {
 using Tensors = std::vector<tensorflow::Tensor>;
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kShortRun{20}, kLongestWait{50};
+constexpr std::chrono::microseconds kTinyRun{100};
+constexpr unsigned kTinyRunsForTwin = 32;
 
 struct Session {
   Session(std::unique_ptr<tensorflow::Session> raw, const tensorflow::SessionOptions& options)
@@ -44,31 +46,71 @@ struct Session {
   outlines::Outline outline;
 };
 
-struct Callable {
-  tensorflow::Status run(const Tensors& feeds, Tensors* fetched) {
-    const auto start = Clock::now();
-    tensorflow::Status status;
-    if (may_wait && session->has_default_pool) {  // A stuck op must not take a thread from every other session.
-      tensorflow::thread::ThreadPoolOptions pools;
-      pools.inter_op_threadpool = &workers::GrowingPool::global();
-      status = session->raw->RunCallable(handle, feeds, fetched, nullptr, pools);
-    } else {
-      status = session->raw->RunCallable(handle, feeds, fetched, nullptr);
-    }
-    was_short = Clock::now() - start < kShortRun;
-    for (tensorflow::Tensor& tensor : *fetched) {  // It may be a variable's, a constant's or a feed's own buffer.
-      const bool is_data = tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) || tensor.dtype() == tensorflow::DT_STRING;
-      if (is_data && status.ok() && !tensor.RefCountIsOne()) tensor = tensorflow::tensor::DeepCopy(tensor);
-    }
-    return status;
+class Callable {
+ public:
+  Callable(std::shared_ptr<Session> owner, const tensorflow::CallableOptions& options)
+      : session(std::move(owner)), options(options) {
+    session->require_open();
+    require_ok(session->raw->MakeCallable(options, &handle_));
+
+    std::vector<std::string> wanted(options.fetch().begin(), options.fetch().end());
+    wanted.insert(wanted.end(), options.target().begin(), options.target().end());
+    std::lock_guard<std::mutex> lock(session->mutex);
+    may_wait_ = !session->is_local || session->outline.may_wait(wanted);
+    for (const std::string& name : options.feed()) feed_shapes.push_back(session->outline.shape_to_feed(name));
   }
 
-  std::shared_ptr<Session> session;
-  tensorflow::Session::CallableHandle handle = 0;
-  std::vector<std::string> feed_names;
+  bool will_be_short() const { return !may_wait_ && last_time_.load() < kShortRun; }
+
+  void run(const Tensors& feeds, Tensors* fetched) {
+    const auto start = Clock::now();
+    const tensorflow::Status status = dispatch(feeds, fetched);
+    last_time_ = Clock::now() - start;
+    require_ok(status);
+    for (tensorflow::Tensor& tensor : *fetched) {  // It may be a variable's, a constant's or a feed's own buffer.
+      const bool is_data = tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) || tensor.dtype() == tensorflow::DT_STRING;
+      if (is_data && !tensor.RefCountIsOne()) tensor = tensorflow::tensor::DeepCopy(tensor);
+    }
+  }
+
+  const std::shared_ptr<Session> session;
+  const tensorflow::CallableOptions options;
   std::vector<tensorflow::PartialTensorShape> feed_shapes;
-  bool may_wait = true;
-  std::atomic<bool> was_short{false};
+
+ private:
+  using Handle = tensorflow::Session::CallableHandle;
+  static constexpr Handle kNone = -1;
+
+  tensorflow::Status dispatch(const Tensors& feeds, Tensors* fetched) {
+    tensorflow::Session& raw = *session->raw;
+    if (session->has_default_pool && may_wait_) {  // A stuck op must not take a thread from every other session.
+      tensorflow::thread::ThreadPoolOptions pools;
+      pools.inter_op_threadpool = &workers::GrowingPool::global();
+      return raw.RunCallable(handle_, feeds, fetched, nullptr, pools);
+    }
+    if (session->has_default_pool && last_time_.load() < kTinyRun && has_unpooled_twin()) {
+      tensorflow::port::ScopedFlushDenormal as_in_tensorflows_pools;
+      return raw.RunCallable(unpooled_handle_, feeds, fetched, nullptr);
+    }
+    return raw.RunCallable(handle_, feeds, fetched, nullptr);
+  }
+
+  // Waking a pool's thread takes longer than a tiny run's ops. Preparing a twin that wakes none pays if it recurs.
+  bool has_unpooled_twin() {
+    if (unpooled_handle_ == kNone && ++tiny_runs_ == kTinyRunsForTwin) {
+      tensorflow::CallableOptions unpooled = options;
+      unpooled.mutable_run_options()->set_inter_op_thread_pool(-1);
+      Handle handle;
+      if (session->raw->MakeCallable(unpooled, &handle).ok()) unpooled_handle_ = handle;
+    }
+    return unpooled_handle_ != kNone;
+  }
+
+  Handle handle_ = kNone;
+  bool may_wait_ = true;
+  std::atomic<Handle> unpooled_handle_{kNone};
+  std::atomic<unsigned> tiny_runs_{0};
+  std::atomic<Clock::duration> last_time_{Clock::duration::max()};
 };
 
 }  // namespace tfraw::run_state
@@ -132,7 +174,7 @@ class PendingRun {
   PendingRun(std::shared_ptr<run_state::Callable> callable, const run_state::Tensors& feeds) : session_(callable->session) {
     auto task = std::make_shared<std::packaged_task<run_state::Tensors()>>([callable, feeds] {
       run_state::Tensors fetched;
-      require_ok(callable->run(feeds, &fetched));
+      callable->run(feeds, &fetched);
       return fetched;
     });
     outcome_ = task->get_future();
@@ -148,27 +190,14 @@ class PendingRun {
 class RunPlan {
  public:
   RunPlan(const SharedSession& session, const tensorflow::CallableOptions& options)
-      : callable_(std::make_shared<run_state::Callable>()) {
-    run_state::Session& state = *(callable_->session = session.state_);
-    state.require_open();
-    require_ok(state.raw->MakeCallable(options, &callable_->handle));
-
-    std::vector<std::string> wanted(options.fetch().begin(), options.fetch().end());
-    wanted.insert(wanted.end(), options.target().begin(), options.target().end());
-    std::lock_guard<std::mutex> lock(state.mutex);
-    callable_->may_wait = !state.is_local || state.outline.may_wait(wanted);
-    for (const std::string& name : options.feed()) {
-      callable_->feed_names.push_back(name);
-      callable_->feed_shapes.push_back(state.outline.shape_to_feed(name));
-    }
-  }
+      : callable_(std::make_shared<run_state::Callable>(session.state_, options)) {}
 
   // Fills `fetched` and gives null, or else gives the run to wait for.
   std::unique_ptr<PendingRun> run(const std::vector<tensorflow::Tensor>& feeds, std::vector<tensorflow::Tensor>* fetched) const {
     callable_->session->require_open();
     check(feeds);
-    if (!callable_->may_wait && callable_->was_short) {
-      require_ok(callable_->run(feeds, TFRAW_NOT_NULL(fetched, "fetched")));
+    if (callable_->will_be_short()) {
+      callable_->run(feeds, TFRAW_NOT_NULL(fetched, "fetched"));
       return nullptr;
     }
     std::unique_ptr<PendingRun> pending(new PendingRun(callable_, feeds));
@@ -182,7 +211,7 @@ class RunPlan {
       sessions::require_feedable(feeds[i]);
       const tensorflow::PartialTensorShape& wanted = callable_->feed_shapes[i];
       if (wanted.unknown_rank() || wanted.IsCompatibleWith(feeds[i].shape())) continue;
-      fail(TFRAW_ERROR_VALUE, "'" + callable_->feed_names[i] + "' has the shape " + wanted.DebugString() +
+      fail(TFRAW_ERROR_VALUE, "'" + callable_->options.feed(i) + "' has the shape " + wanted.DebugString() +
                                   ", but was fed " + feeds[i].shape().DebugString());
     }
   }
