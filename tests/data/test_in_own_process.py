@@ -2,16 +2,19 @@
 
 from pathlib import Path
 
-import pytest
-
-from support import run, run_script
+from support import POISONED_HEAP, run, run_script
 
 HERE = Path(__file__).parent
 
+PLAIN_HEAP = dict.fromkeys(POISONED_HEAP, "")  # Importing tensorflow on the poisoned one is slow.
 
-@pytest.mark.parametrize("cases", ["cases_of_mistakes.py", "cases_with_tensorflow.py"])
-def test_cases(cases):
-    run("-m", "pytest", "-q", HERE / cases)
+
+def test_mistakes():
+    run("-m", "pytest", "-q", HERE / "cases_of_mistakes.py")
+
+
+def test_with_tensorflow():
+    run("-m", "pytest", "-q", HERE / "cases_with_tensorflow.py", env=PLAIN_HEAP)
 
 
 def test_tfraw_before_tensorflow():
@@ -25,4 +28,4 @@ def test_tfraw_before_tensorflow():
         assert type(node.to_python()) is tf.compat.v1.NodeDef
         print(tf.negative(2).numpy())
     """
-    assert run_script(script, env={"MALLOC_PERTURB_": "0"}).strip() == "-2"
+    assert run_script(script, env=PLAIN_HEAP).strip() == "-2"

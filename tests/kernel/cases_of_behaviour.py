@@ -22,6 +22,7 @@ def test_one_kernel_takes_several_types_and_counts():
 def test_python_values_take_the_type_of_the_other_inputs():
     assert Kernel("Sub")(3, np.float64(1)).numpy().dtype == np.float64
     assert Kernel("Neg", T=np.int8)(3).numpy().dtype == np.int8
+    assert Kernel("Const", value=[1, 2], dtype=np.float64)().numpy().dtype == np.float64
 
 
 @pytest.mark.parametrize("size", [4, 10_000])
@@ -97,6 +98,7 @@ def test_a_python_kernel_runs_and_raises_its_own_exception():
         (lambda: Kernel("MatMul", transpose=True), "transpose_a"),
         (lambda: Kernel("MatMul", transpose_a="yes"), "needs a bool"),
         (lambda: Kernel("Cast"), "DstT"),
+        (lambda: Kernel("Split", num_split=2**31 - 1), "outputs"),
         (lambda: Kernel("Assign"), "reference"),
         (lambda: Kernel("PartitionedCall", Tout=[], f="f"), "needs a graph"),
         (lambda: Kernel("AddV2")(ONES), r"takes 2 input\(s\) \(x, y\), not 1"),

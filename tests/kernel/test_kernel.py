@@ -3,16 +3,18 @@
 from pathlib import Path
 
 import numpy as np
-import pytest
 
-from support import run, run_example, run_script
+from support import POISONED_HEAP, run, run_example, run_script
 
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize("cases", ["cases_of_behaviour.py", "cases_against_raw_ops.py"])
-def test_cases(cases):
-    run("-m", "pytest", "-q", HERE / cases)
+def test_behaviour():
+    run("-m", "pytest", "-q", HERE / "cases_of_behaviour.py")
+
+
+def test_against_raw_ops():
+    run("-m", "pytest", "-q", HERE / "cases_against_raw_ops.py", env=dict.fromkeys(POISONED_HEAP, ""))
 
 
 def test_a_forked_child_is_told_to_spawn():

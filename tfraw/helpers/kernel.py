@@ -183,7 +183,7 @@ def _node(definition: Any, attrs: dict[str, Any]) -> Any:
         if "func" in declared[name].type():
             continue  # KernelRunner refuses the op, and says why.
         try:
-            set_attr(node.mutable_attr().get(name), declared[name].type(), value)
+            set_attr(node.mutable_attr().get(name), declared[name].type(), value, attrs.get("dtype"))
         except (TypeError, ValueError, OverflowError) as error:
             problem = f"{op} needs a {declared[name].type()} for its attribute {name}: {error}"
             raise StatusError(_INVALID_ARGUMENT, problem) from None

@@ -12,8 +12,8 @@ from tfraw.runtime.registry import api
 _FIELDS = {"string": "s", "int": "i", "float": "f", "bool": "b", "type": "type"}
 
 
-def set_attr(target: Any, attr_type: str, value: Any) -> None:
-    """Fills the AttrValue `target`. `attr_type` is as in an OpDef: `int`, `list(type)` and so on."""
+def set_attr(target: Any, attr_type: str, value: Any, dtype: Any = None) -> None:
+    """Fills the AttrValue `target`. `attr_type` is as in an OpDef, such as `list(int)`. `dtype` is for a tensor."""
     if isinstance(value, api.AttrValue):
         target.CopyFrom(value)
     elif attr_type.startswith("list("):
@@ -22,6 +22,8 @@ def set_attr(target: Any, attr_type: str, value: Any) -> None:
         items = target.mutable_list()
         for item in value:
             _store(items, attr_type[5:-1], item, in_list=True)
+    elif attr_type == "tensor" and not isinstance(value, Pointer):
+        _store(target, attr_type, api.Tensor.from_value(value, dtype), in_list=False)
     else:
         _store(target, attr_type, value, in_list=False)
 

@@ -20,6 +20,8 @@ using runner_host::Host;
 using Inputs = gtl::InlinedVector<Tensor, 4>;
 using Signature = gtl::InlinedVector<int, 8>;  // The type of each tensor, then the length of each list.
 
+constexpr int kMostOutputs = 1'000'000;  // TensorFlow would spend minutes and gigabytes on a mistyped count.
+
 // The kernel for one signature.
 struct Instance {
   Signature signature;
@@ -110,6 +112,12 @@ class KernelRunner {
     constexpr int kUnimplemented = tensorflow::error::UNIMPLEMENTED;
     for (const auto& arg : op_->input_arg()) {
       if (arg.is_ref()) detail::refuse(*op_, "takes a reference, which only a graph can give it", kUnimplemented);
+    }
+    for (const auto& arg : op_->output_arg()) {
+      const auto count = node_.attr().find(arg.number_attr());
+      if (count != node_.attr().end() && count->second.i() > detail::kMostOutputs) {
+        detail::refuse(*op_, "cannot have more than " + std::to_string(detail::kMostOutputs) + " outputs in a list");
+      }
     }
     for (const auto& attr : op_->attr()) {
       const bool is_function = attr.type() == "func" || attr.type() == "list(func)";
