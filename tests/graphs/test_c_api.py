@@ -57,7 +57,10 @@ def test_a_graph_runs_after_its_parts_were_deleted():
             c.TF_DeleteGraph(graph)
 
             results = [None, None]
-            feeds, fetches = ([c.TF_Output(x, 0)], [tensor([1, 3])], 1), ([c.TF_Output(y, 0), gradient], results, 2)
+            outputs = c.TF_Output.array(2)
+            outputs[0].oper(y)
+            outputs[1].oper(gradient.oper()).index(gradient.index())
+            feeds, fetches = (c.TF_Output(x, 0), [tensor([1, 3])], 1), (outputs, results, 2)
             checked(c.TF_SessionRun, session, None, *feeds, *fetches, None, 0, None)
             checked(c.TF_CloseSession, session)
             checked(c.TF_DeleteSession, session)

@@ -1,7 +1,9 @@
 """Each example, against TensorFlow's Python API or NumPy."""
 
 import ast
+import shutil
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -127,12 +129,36 @@ def test_records_pass_to_and_from_tf_data(tf, tmp_path):
     assert {row["name"].numpy(): float(row["total"]) for row in read} == {name: sum(v) for name, v in rows.items()}
 
 
-def test_one_graph_runs_on_two_workers():
-    probe = subprocess.run(
-        "unshare --map-root-user --net ip link set lo up", shell=True, capture_output=True, text=True
-    )
-    if probe.returncode:
-        pytest.skip(f"the server must not run outside a network namespace, and none can be made: {probe.stderr}")
+@pytest.fixture
+def isolation():
+    """The start of a command that runs in a network namespace of its own."""
+    command = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    if not shutil.which("unshare") or subprocess.run([*command, "true"], capture_output=True).returncode:
+        pytest.skip("a server must not run outside a network namespace, and `unshare` and `ip` cannot make one here")
+    return command
+
+
+def test_dropping_a_started_server_does_not_abort(isolation):
+    script = """if True:
+        import tfraw
+
+        text = 'protocol: "grpc" job_name: "w" cluster { job { name: "w" tasks { key: 0 value: "127.0.0.1:0" } } }'
+        definition, status = tfraw.ServerDef.from_text(text), tfraw.TF_NewStatus()
+        for starts in (False, True):
+            tfraw.NewServer(definition, server := tfraw.ServerInterface.null()).check()
+            c_server = tfraw.TF_NewServer(definition.SerializeAsString(), definition.ByteSizeLong(), status)
+            if starts:
+                server.Start().check()
+                tfraw.TF_ServerStart(c_server, status)
+            server.close()
+            tfraw.TF_DeleteServer(c_server)
+            print(int(tfraw.TF_GetCode(status)))
+    """
+    finished = subprocess.run([*isolation, sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert (finished.returncode, finished.stdout) == (0, "0\n0\n"), finished.stderr
+
+
+def test_one_graph_runs_on_two_workers(isolation):
     result, *places = run_example("two_workers.py", timeout=90).splitlines()
     matrix = np.arange(4.0).reshape(2, 2)
     assert result == f"result: {((matrix @ matrix) ** 2).tolist()}"

@@ -23,7 +23,8 @@ class Input(Generated):
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
-        return super()._from_source(value if isinstance(value, Pointer) else api.Tensor.from_value(value))
+        make: Any = cls
+        return super()._from_source(value) if isinstance(value, Pointer) else make(api.Tensor.from_value(value))
 
 
 def _is_constant(value: object) -> bool:
