@@ -13,7 +13,7 @@ from tfraw_codegen.headers.request import HeaderRequest
 from tfraw_codegen.store import files
 
 _PACKAGE = Path(__file__).parent.parent
-_MOST_ENTRIES = 12
+_MOST_ENTRIES = 24
 
 
 def cached_api(request: HeaderRequest) -> Api:

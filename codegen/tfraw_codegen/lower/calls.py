@@ -148,7 +148,8 @@ class _Lowering:
 
     def _argument(self, index: int, param: Param, effects: Effects) -> Argument:
         source = self._sources[param.name]
-        counts = [p for p in self._function.params[index + 1 : index + 2] if _is_count(p, of=param)]
+        later = self._function.params[index + 1 :]
+        counts = [p for p in later if p.name == f"n{param.name}"] or [p for p in later[:1] if _is_count(p, of=param)]
         site = Site(
             name=source.name,
             local=source.local,

@@ -93,8 +93,10 @@ class Effects:
             )
 
         decided = []
+        out_arguments = {sink.local for sink in sinks} & {source.local for source in sources}
         for sink in sinks:
-            others = [source for source in sources if source.local != sink.local]
+            # Two out-arguments that held each other would never be freed.
+            others = [source for source in sources if not {source.local, sink.local} <= out_arguments]
             keeps = keeping.kept_by_new_object(catalog, sink.type, others, function.name)
             if member.kind == "getter":  # A copy of a field points to what the field does, even after it is set again.
                 keeps += [Keep(keep.source, "inherit") for keep in keeps if keep.mode == "hold"]
