@@ -14,10 +14,10 @@ demo: build
 	$(BIN)/python examples/kernel_context.py
 
 test: build
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 test-examples: build
-	$(BIN)/python -m pytest -m example
+	$(BIN)/python -m pytest -n 2 -m example
 
 matrix:
 	for release in $(RELEASES); do \

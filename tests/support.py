@@ -39,3 +39,13 @@ def run_example(name, *arguments, **options):
 
 def run_tfraw(*arguments, check=False, **options):
     return run("-m", "tfraw", *arguments, check=check, poisoned=False, **options)
+
+
+def older_wheel(version):
+    folder = os.environ.get("TFRAW_TEST_WHEELS")
+    wheels = sorted(Path(folder).glob(f"tensorflow*-{version}-*.whl")) if folder else []
+    return (
+        wheels[0]
+        if wheels
+        else pytest.skip(f"no wheel of TensorFlow {version} in TFRAW_TEST_WHEELS: run `make wheels`")
+    )

@@ -1,12 +1,10 @@
 """`tfraw diff`, and what must stay the same from one release to the next."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 
-from support import run_tfraw
+from support import older_wheel, run_tfraw
 from tfraw_codegen.inventory.members import analyse_tensorflow, read_manifest
 from tfraw_codegen.inventory.signatures import signature_of
 from tfraw_ffi.locate import find_build
@@ -14,13 +12,9 @@ from tfraw_ffi.locate import find_build
 
 @pytest.fixture(scope="module")
 def old_wheel():
-    folder = os.environ.get("TFRAW_TEST_WHEELS")
-    wheels = sorted(Path(folder).glob("tensorflow*-2.16.*.whl")) if folder else []
-    if not wheels:
-        pytest.skip("TFRAW_TEST_WHEELS names no folder with a wheel of TensorFlow 2.16")
     if not find_build().tensorflow_version.startswith("2.22."):
         pytest.skip("this compares TensorFlow 2.16 with 2.22, which is not installed")
-    return wheels[0]
+    return older_wheel("2.16.2")
 
 
 @pytest.mark.parametrize(

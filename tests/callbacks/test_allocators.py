@@ -208,6 +208,7 @@ def test_registering_a_factory_wrongly_or_too_late_raises():
     ]
 
 
+@pytest.mark.example
 def test_the_mmap_example():
     placed, exhausted, counts = run_example("mmap_allocator.py").splitlines()
     assert placed == "in the mapping: [11.0, 22.0, 33.0]"
@@ -216,6 +217,7 @@ def test_the_mmap_example():
     assert int(allocated) == int(freed) >= 3
 
 
+@pytest.mark.example
 def test_memory_by_op_and_an_exit_while_tf_data_allocates():
     output = run_script(f"""
         import runpy

@@ -188,6 +188,7 @@ def test_a_subclass_of_op_kernel_comes_back_from_create_op_kernel():
         create("refused")
 
 
+@pytest.mark.example
 def test_the_example_and_a_saved_model_in_another_process(tmp_path):
     output = run_script(f"""
         import runpy

@@ -28,6 +28,7 @@ def replacing(old, new):
     return rewrite
 
 
+@pytest.mark.example
 def test_the_example():
     assert run_example("graph_pass.py").splitlines() == [
         "with the pass: 1.0",

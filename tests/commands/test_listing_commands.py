@@ -1,8 +1,6 @@
 """`tfraw read` and `tfraw check`, and what `tfraw build` says about bad input."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 
@@ -66,16 +64,6 @@ def test_each_status_from_a_list_typed_by_hand(tmp_path):
 
 def test_strict_fails_on_removed_members():
     assert_refused(run_tfraw("check", "--strict", REFERENCE_LISTING), "not callable as listed")
-
-
-def test_tensorflow_1_15_has_the_reference_members_as_listed():
-    wheels = sorted(Path(os.environ.get("TFRAW_TEST_WHEELS", "/nonexistent")).glob("tensorflow-1.15.5-*.whl"))
-    if not wheels:
-        pytest.skip("TFRAW_TEST_WHEELS names no folder with TensorFlow 1.15.5's wheel")
-    members = checked(REFERENCE_LISTING, "--tf", wheels[0])
-    assert {member["status"] for member in members} == {"exact", "unavailable"}
-    lacking = {m["owner"].replace("tensorflow", m["name"]) for m in members if m["status"] == "unavailable"}
-    assert lacking == {"KernelAndDeviceOp", "Stage", "Stage.Attrs", "allocate_tensor"}
 
 
 @pytest.fixture

@@ -176,6 +176,7 @@ def test_more_than_two_gibibytes():
     assert run_script(script, env={"MALLOC_PERTURB_": "0"}).split() == ["64", "7", "7"]
 
 
+@pytest.mark.example
 def test_the_example():
     doubled = 2 * np.arange(6, dtype=np.float32).reshape(2, 3)
     assert run_example("numpy_tensors.py").splitlines() == [

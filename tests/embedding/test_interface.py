@@ -8,13 +8,6 @@ import jsonschema
 import pytest
 
 from support import EXAMPLES, run_script
-from tfraw_codegen.analysis import analyse
-from tfraw_codegen.listings import REFERENCE_LISTING
-from tfraw_codegen.progress import Progress
-from tfraw_codegen.request import Request
-from tfraw_codegen.surface import settle_surface
-from tfraw_codegen.target import find_target
-from tfraw_codegen.toolchain import find_compiler
 
 WARNINGS = ("-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only")
 RUN = "tfraw_Session__Run__StringTensorPairVector_cref__StringVector_cref__StringVector_cref__TensorVector_ptr"
@@ -168,13 +161,3 @@ def test_the_ctypes_generator_can_declare_every_function(build):
         print(len(tf.functions))
     """
     assert int(run_script(script)) > 20_000
-
-
-def test_the_c_and_ctypes_clients_need_only_the_reference_listing():
-    surface = settle_surface(Request(listings=(REFERENCE_LISTING,)), find_target())
-    bound = {call.symbol for call in analyse(surface, find_compiler(), Progress(quiet=True)).bindings.all_calls()}
-    used = set(re.findall(r"(tfraw_\w+__\w+)\(", (EXAMPLES / "embedding/client.c").read_text()))
-    used |= {
-        f"tfraw_{name}" for name in re.findall(r"\btf\.(\w+__\w+)", (EXAMPLES / "embedding/client.py").read_text())
-    }
-    assert RUN in used and used - bound == set()

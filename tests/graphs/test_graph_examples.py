@@ -31,6 +31,7 @@ def exported(tf, tmp_path_factory):
     return model, folder
 
 
+@pytest.mark.example
 def test_training_follows_a_gradient_tape(tf):
     random = np.random.default_rng(0)
     values = [random.normal(size=(1, 16)), np.zeros(16), random.normal(size=(16, 1)) / 4, np.zeros(1)]
@@ -51,6 +52,7 @@ def test_training_follows_a_gradient_tape(tf):
     assert losses[-1] < losses[0] / 4
 
 
+@pytest.mark.example
 def test_a_keras_model_is_called_by_its_signature(exported):
     model, folder = exported
     names, result = run_example("saved_model.py", folder, "serve").splitlines()
@@ -78,6 +80,7 @@ def test_mistakes_with_a_loaded_model_name_their_cause(exported, tmp_path):
         tfraw.load_saved_model(tmp_path)
 
 
+@pytest.mark.example
 def test_tensorflow_loads_an_edited_model(tf, exported, tmp_path):
     model, folder = exported
     changed, functions, inlined = run_example("edit_saved_model.py", folder, tmp_path / "edited").splitlines()
@@ -95,6 +98,7 @@ def test_tensorflow_loads_an_edited_model(tf, exported, tmp_path):
     np.testing.assert_allclose(tfraw.load_saved_model(tmp_path / "edited")(x)["output_0"], expected, atol=1e-5)
 
 
+@pytest.mark.example
 def test_checkpoints_pass_to_and_from_tf_train(tf, tmp_path):
     variables = {
         "weights": tf.Variable([[2.0, 4.0], [6.0, 8.0]]),
@@ -113,6 +117,7 @@ def test_checkpoints_pass_to_and_from_tf_train(tf, tmp_path):
     assert [np.asarray(v.numpy()).tolist() for v in variables.values()] == [[[1, 2], [3, 4]], 7, b"\0\xff"]
 
 
+@pytest.mark.example
 def test_records_pass_to_and_from_tf_data(tf, tmp_path):
     rows = {b"plain": [1.0, 2.5], b"\xff\0binary": [-4.0], b"": []}
     with tf.io.TFRecordWriter(str(tmp_path / "source")) as writer:
@@ -158,6 +163,7 @@ def test_dropping_a_started_server_does_not_abort(isolation):
     assert (finished.returncode, finished.stdout) == (0, "0\n0\n"), finished.stderr
 
 
+@pytest.mark.example
 def test_one_graph_runs_on_two_workers(isolation):
     result, *places = run_example("two_workers.py", timeout=90).splitlines()
     matrix = np.arange(4.0).reshape(2, 2)

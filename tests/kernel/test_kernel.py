@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from support import POISONED_HEAP, run, run_example, run_script
 
@@ -35,6 +36,7 @@ def test_a_forked_child_is_told_to_spawn():
     assert run_script(script).split() == ["True", "True", "0", "7"]
 
 
+@pytest.mark.example
 def test_the_example():
     x = np.arange(6, dtype=np.float32).reshape(2, 3)
     assert run_example("kernel.py").splitlines() == [

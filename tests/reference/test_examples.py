@@ -1,12 +1,14 @@
 """The five reference listings at work, on the default build and on a build of those listings alone."""
 
 import json
+import shlex
+import subprocess
 
 import numpy as np
 import pytest
 
 import tfraw
-from support import REFERENCE_PAGES, run_example, run_script, run_tfraw
+from support import EXAMPLES, REFERENCE_PAGES, run, run_example, run_script, run_tfraw
 from tfraw_codegen.listings import REFERENCE_LISTING
 
 
@@ -19,7 +21,7 @@ def listing_build(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(params=["default", "listing"])
+@pytest.fixture(params=[pytest.param("default", marks=pytest.mark.example), "listing"])
 def example(request):
     env = {"TFRAW_BUILD": str(request.getfixturevalue("listing_build"))} if request.param == "listing" else {}
     return lambda name: dict(line.split(": ", 1) for line in run_example(name, env=env).splitlines())
@@ -89,3 +91,13 @@ def test_a_listing_build_has_only_what_is_named_or_needed(listing_build):
     assert run_script(script, env={"TFRAW_BUILD": str(listing_build)}).split() == ["True", "False"]
     statuses = {member["status"] for member in json.loads((listing_build / "report.json").read_text())["listed"]}
     assert statuses == {"exact", "adapted", "removed"}
+
+
+def test_c_and_ctypes_call_the_same_shim(listing_build, tmp_path):
+    x = np.array([[1, 2], [3, 4]])
+    square = "square: " + " ".join(map(str, (x @ x).flat))
+    flags = run_tfraw("info", "--cflags", "--libs", env={"TFRAW_BUILD": str(listing_build)}, check=True).stdout
+    client = EXAMPLES / "embedding" / "client"
+    subprocess.run(["cc", "-pthread", f"{client}.c", *shlex.split(flags), "-o", tmp_path / "client"], check=True)
+    assert subprocess.check_output([tmp_path / "client"], text=True).splitlines()[0] == square
+    assert run("-S", "-B", f"{client}.py", listing_build).stdout.splitlines()[0] == square
