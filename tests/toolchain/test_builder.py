@@ -73,8 +73,7 @@ def test_a_piece_that_does_not_define_its_symbol_is_rejected(project):
 
 
 @pytest.mark.parametrize("linker", ["gold", "bfd"])
-@pytest.mark.parametrize("optimize", [True, False])
-def test_unexported_symbols_drop_only_their_users(project, any_compiler, monkeypatch, linker, optimize):
+def test_unexported_symbols_drop_only_their_users(project, any_compiler, monkeypatch, linker):
     monkeypatch.setenv("CXX", f"{os.environ['CXX']} -fuse-ld={linker}")
     if not shutil.which(f"ld.{linker}"):
         pytest.skip(f"ld.{linker} is not installed")
@@ -86,7 +85,7 @@ def test_unexported_symbols_drop_only_their_users(project, any_compiler, monkeyp
         across="return tfraw_other();",
         good="try { throw tiny::exported(21); } catch (int thrown) { return thrown; }",
     ).pieces
-    main = Unit("main", 'extern "C" int tfraw_other();', pieces, optimize)
+    main = Unit("main", 'extern "C" int tfraw_other();', pieces)
     rejected = project.build(main, unit("second", other="return tiny::absent(3);"))
     absent = Rejection("not exported", "no library exports tiny::absent(int)")
     assert rejected == {

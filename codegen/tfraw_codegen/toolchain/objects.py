@@ -20,7 +20,6 @@ _CXX_FLAGS = ("-O1", "-ftemplate-backtrace-limit=0", "-w")
 # Collecting garbage touches every page of the precompiled prelude, which doubles the fixed cost of a unit.
 _GCC_FLAGS = ("--param=ggc-min-heapsize=1048576",)
 _CLANG_FLAGS = ("-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp")
-_GCC_UNOPTIMIZED = ("-O0", "-D__OPTIMIZE__", "-U__NO_INLINE__")  # The macros keep the precompiled prelude valid.
 _INCLUDE = re.compile(r'\s*#\s*include\s*["<](.+?)[">].*')
 # Errors that another header in the prelude might cure.
 _LACKS_DECLARATION = re.compile(
@@ -82,13 +81,11 @@ class ObjectCompiler:
         self._prelude_files = [header, precompiled]
 
     def compile_unit(self, unit: Unit) -> Compiled:
-        key = cache_key(self._key, unit.preamble, [(piece.symbol, piece.code) for piece in unit.pieces], unit.optimize)
+        key = cache_key(self._key, unit.preamble, [(piece.symbol, piece.code) for piece in unit.pieces])
         out = self._new_folder() / f"{unit.name}.o"
         if cached := self._fetch(key, out):
             return cached
         flags = [*self._flags, *self._prelude_flags]
-        if not unit.optimize and not self._compiler.is_clang:
-            flags += _GCC_UNOPTIMIZED
         headers = dict(self._prelude_headers)
 
         def compile_file(source: Path, check_only: bool) -> str | None:

@@ -20,15 +20,11 @@ class Piece:
 
 @dataclass(frozen=True)
 class Unit:
-    """One source file. `preamble` has the includes and helpers that its pieces need beyond the prelude.
-
-    Without `optimize`, GCC compiles the pieces about a fifth faster, and inlines nothing.
-    """
+    """One source file. `preamble` has the includes and helpers that its pieces need beyond the prelude."""
 
     name: str
     preamble: str
     pieces: tuple[Piece, ...]
-    optimize: bool = True
 
 
 @dataclass(frozen=True)
