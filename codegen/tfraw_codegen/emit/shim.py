@@ -58,4 +58,7 @@ def _groups(areas: list[str], pieces: dict[str, list[Piece]]) -> Iterator[list[s
 
 def _piece(call: Call) -> Piece:
     parameters = [f"{slot.type.cpp} c_{slot.name}" for slot in call.slots] + ["tfraw_error** tfraw_out"] * call.throws
-    return Piece(call.symbol, render("thunk.cc", call=call, parameters=parameters))
+    # Only in the shortest calls does the thunk's own code show. Messages have too many accessors to pay for that.
+    is_short = not call.releases_gil and call.kind not in ("new_array", "delete_array", "offsetof")
+    optimized = is_short and not call.place.header.endswith(".pb.h")
+    return Piece(call.symbol, render("thunk.cc", call=call, parameters=parameters, optimized=optimized))

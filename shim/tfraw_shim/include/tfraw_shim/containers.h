@@ -36,7 +36,6 @@ class BoolVector : public std::vector<char> {
 };
 
 TFRAW_DETECT(is_repeated_field, t.RemoveLast());
-TFRAW_DETECT(is_iterable, t.begin());
 
 template <class Container>
 size_t size_of(const Container& container) {
@@ -46,11 +45,7 @@ size_t size_of(const Container& container) {
 template <class Sequence>
 decltype(auto) element(Sequence& sequence, long long index) {
   require_index(index, sequence.size());
-  if constexpr (is_iterable<Sequence>) {
-    return *std::next(sequence.begin(), index);
-  } else {
-    return sequence.data()[index];
-  }
+  return *std::next(sequence.begin(), index);
 }
 
 template <class Place, class Value>

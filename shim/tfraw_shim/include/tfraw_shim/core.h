@@ -18,6 +18,12 @@
 #pragma GCC visibility pop
 
 #define TFRAW_API extern "C" __attribute__((visibility("default")))
+// For a thunk that adds little to what it calls. The callee is still optimised, and GCC is done a quarter sooner.
+#ifdef __clang__
+#define TFRAW_UNOPTIMIZED
+#else
+#define TFRAW_UNOPTIMIZED __attribute__((optimize("O0")))
+#endif
 #define TFRAW_NOT_NULL(pointer, name) (pointer ? pointer : (::tfraw::fail_null(name), pointer))
 #define TFRAW_OFFSET(member) \
   if (std::strcmp(field, #member) == 0) return __builtin_offsetof(Self, member)

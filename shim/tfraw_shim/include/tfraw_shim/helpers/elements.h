@@ -58,8 +58,3 @@ std::unique_ptr<const TensorElements<T>> of(const tensorflow::Tensor& tensor, in
 }
 
 }  // namespace tfraw::elements
-
-// The instances of a re-exported template are bound with their members.
-namespace tfraw {
-using elements::TensorElements;
-}
