@@ -17,6 +17,7 @@ from tfraw.runtime.signatures import explain
 
 _NAMES = {
     "BaseException": BaseException,
+    "bytes_type": bytes,
     "getattr": getattr,
     "hasattr": hasattr,
     "len": len,

@@ -63,7 +63,8 @@ def _call_and_ending(call: Call) -> tuple[list[str], list[str]]:
     native, result = f"{trampoline_name(call)}({values})", call.result
     setup = [argument.py_setup for argument in call.inputs if argument.py_setup]
     delivery = ["if _pending:", "    _deliver()"] * call.releases_gil
-    lifted = result.py.replace("$", "_result")
+    is_lifted = result.kind == "string"  # By the trampoline.
+    lifted = "_result" if is_lifted else result.py.replace("$", "_result")
     if result.kind == "void":
         return [*setup, native], [*call.py_after, *delivery, *["return self"] * (result.py == "self")]
     if call.kind == "constructor":
@@ -104,13 +105,13 @@ def dispatcher(group: Group, table: str) -> tuple[tuple[str, ...], list[str]]:
             and not may_cast
             and (fitting[0].receiver or fitting[0].kind == "constructor" or not receiver)
         ):
-            target = private_name(fitting[0])
+            branch = _in_line(fitting[0], positions[:count]) or [f"return {private_name(fitting[0])}({passed})"]
         elif fitting and count:
-            target = f"{table}.by_types[{', '.join(f'_type({name})' for name in positions[:count])}]"
+            types = ", ".join(f"_type({name})" for name in positions[:count])
+            branch = [f"return {table}.by_types[{types}]({passed})"]
         else:
-            target = f"{table}.call"
-        test = f"if {positions[count]} is _UNSET:" if count < most else "if not _more:"
-        body += [test, f"    return {target}({passed})"]
+            branch = [f"return {table}.call({passed})"]
+        body += [f"if {positions[count]} is _UNSET:" if count < most else "if not _more:", *_indented(branch)]
     everything = ", ".join([*receiver, *positions, "*_more", "**_named"])
     params = (
         *receiver,
@@ -120,6 +121,16 @@ def dispatcher(group: Group, table: str) -> tuple[tuple[str, ...], list[str]]:
         "**_named",
     )
     return params, ["if not _named:", *_indented(body), f"return {table}.call({everything})"]
+
+
+def _in_line(call: Call, positions: list[str]) -> list[str]:
+    """The overload's own body, if it is an accessor: so short that a second frame would show."""
+    if call.releases_gil or call.result.kind == "void" or call.kind == "constructor" or call.py_instead:
+        return []
+    if len(positions) != len(call.arguments):
+        return []
+    naming = [f"{argument.name} = {position}" for argument, position in zip(call.arguments, positions, strict=True)]
+    return [*naming, *call_body(call)]
 
 
 def _indented(lines: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import cffi
 
 from tfraw_codegen.emit.rendering import render
-from tfraw_codegen.lower.plan import Bindings, Call
+from tfraw_codegen.lower.plan import Argument, Bindings, Call
 from tfraw_codegen.lower.scalars import CODES
 from tfraw_ffi.extensions import CALLS_MODULE
 
@@ -17,6 +17,7 @@ _FIXED_DECLARATIONS = """
 typedef struct tfraw_string { const char* data; size_t size; } tfraw_string;
 typedef struct tfraw_error { int32_t kind; int32_t code; const char* message; size_t size; } tfraw_error;
 void connect_runtime(uintptr_t error_raiser, uintptr_t string_freer);
+void connect_refs(uintptr_t type);
 void drop_string(tfraw_string* string);
 uintptr_t find_symbol(uintptr_t library, const char* name);
 uint64_t call_clock(void);
@@ -24,6 +25,9 @@ uint64_t last_call_began(void);
 bool is_inside_call(void);
 bool is_any_call_running(void);
 """
+# Letters besides those of CODES. Strings cross as Python objects, since a trampoline converts them soonest.
+_LENT_STRING = "S"  # A str or bytes, for a pointer and a size.
+_STR = "u"  # A string result as a str; "t" gives bytes.
 # Those that the runtime calls by itself.
 _ALWAYS = (
     "plain_L_",
@@ -42,14 +46,17 @@ _ALWAYS = (
 @dataclass(frozen=True)
 class _Trampoline:
     declaration: str
-    result: str
-    macro: str
-    call: str
+    body: tuple[str, ...]
 
 
 def trampoline_name(call: Call) -> str:
     manner = "plain" if not call.throws else "waiting" if call.releases_gil else "quick"
-    return f"{manner}_{call.result.type.code}_{''.join(slot.type.code for slot in call.slots)}"
+    result = _STR if call.result.kind == "string" and call.result.hint == "str" else call.result.type.code
+    return f"{manner}_{result}_{''.join(map(_codes, call.inputs))}"
+
+
+def _codes(argument: Argument) -> str:
+    return _LENT_STRING if argument.accepts == "string" else "".join(slot.type.code for slot in argument.slots)
 
 
 def trampoline_source(bindings: Bindings) -> str:
@@ -65,12 +72,28 @@ def trampoline_source(bindings: Bindings) -> str:
 
 def _trampoline(name: str) -> _Trampoline:
     manner, result_code, codes = name.split("_")
-    result, types = CODES[result_code], [CODES[code] for code in codes]
-    names = [f"a{index}" for index in range(len(types))]
-    parameters = ", ".join(
-        ["uintptr_t function", *(f"{type_} {name}" for type_, name in zip(types, names, strict=True))]
-    )
+    result = CODES["t" if result_code == _STR else result_code]
+    parameters, passed, body = ["uintptr_t function"], [], []
+    for index, code in enumerate(codes):
+        parameter = f"a{index}"
+        if code == _LENT_STRING:
+            parameters.append(f"intptr_t {parameter}")
+            body.append(f"LEND({parameter},{' 0' * (result != 'void')})")
+            passed += [("const char *", f"{parameter}_text.data"), ("size_t", f"{parameter}_text.size")]
+        else:
+            parameters.append(f"{CODES[code]} {parameter}")
+            passed.append((CODES[code], parameter))
     if manner != "plain":
-        types, names = [*types, "tfraw_error **"], [*names, "&error"]
-    call = f"(({result} (*)({', '.join(types) or 'void'}))function)({', '.join(names)})"
-    return _Trampoline(f"{result} {name}({parameters})", result, manner.upper(), call)
+        passed.append(("tfraw_error **", "&error"))
+    types, values = ", ".join(type_ for type_, _ in passed), ", ".join(value for _, value in passed)
+    call = f"(({result} (*)({types or 'void'}))function)({values})"
+    if result == "void":
+        body.append(f"{manner.upper()}({call})")
+    else:
+        body += [f"{result} result", f"{manner.upper()}(result = {call})"]
+        if result == CODES["t"]:
+            result = "void *"
+            body.append(f"return take_string(result, {str(result_code == _STR).lower()})")
+        else:
+            body.append("return result")
+    return _Trampoline(f"{result} {name}({', '.join(parameters)})", tuple(body))

@@ -111,13 +111,15 @@ def _value(context: Context, type_: Type, site: Site) -> Argument:
 
 def _string(type_: Named, site: Site) -> Argument:
     name, local = site.name, site.local
+    # The trampoline reads a str in place where it can, but what is stored must be the very bytes that C++ saw.
+    as_it_is = "" if site.stored else f"{name} if _type({name}) is _str or _type({name}) is _bytes_type else "
     return Argument(
         name=name,
         slots=(Slot(name, scalars.TEXT), Slot(f"{name}_size", scalars.SIZE)),
         cpp_setup=f"{type_} {name}(tfraw::text_at({site.slot}, {site.slot}_size), {site.slot}_size);",
         cpp_value=f"std::move({name})",
-        py_setup=f'{local} = {name}.encode("utf-8", "surrogateescape") if _type({name}) is _str else _bytes({name})',
-        py_values=(local, f"_len({local})"),
+        py_setup=f"{local} = {as_it_is}_bytes({name})",
+        py_values=(local,),
         accepts="string",
         hint="_Text",
         ownership="borrowed",
