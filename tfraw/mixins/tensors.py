@@ -39,7 +39,14 @@ class Tensor(Generated):
 
         Without `dtype`, an array keeps its type; Python's integers become int32 or else int64, and floats float32.
         """
-        tensor: Self = arrays.copied(dtypes.array_of(value, None if dtype is None else dtypes.as_data_type(dtype)))
+        kind = type(value)
+        if kind is np.ndarray and isinstance(dtype, int) and dtype == dtypes.data_type_of(value.dtype):
+            array = value  # As for each feed of a session's run.
+        elif dtype is None and (kind is float or (kind is int and -(2**31) <= value < 2**31)):
+            array = np.array(value, np.float32 if kind is float else np.int32)  # As for each number in a graph.
+        else:
+            array = dtypes.array_of(value, None if dtype is None else dtypes.as_data_type(dtype))
+        tensor: Self = arrays.copied(array)
         return tensor
 
     @classmethod

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -39,9 +40,14 @@ def _require_elements(count: int | None, available: int | None) -> None:
         raise IndexError(f"the call would use {count} elements of an array of {available}")
 
 
+@functools.cache
+def _slot_name(key: str, writing: bool) -> str:
+    return f"_{'m' if writing else 'c'}_{key.replace('.', '_')}"
+
+
 def ref_as(value: Any, key: str, writing: bool = False) -> Any:
     """The Ref of a wrapper as the class `key`, or None if it is of another class."""
-    attribute = f"_{'m' if writing else 'c'}_{key.replace('.', '_')}"
+    attribute = _slot_name(key, writing)
     if value is not NULL and not hasattr(type(value), attribute):
         return None
     try:
@@ -61,7 +67,16 @@ def converted(value: Any, key: str) -> Any:
             raise TypeError(f"expected a {key} or something that converts to one, got {type(value).__name__}")
         else:
             converter = cls._from_source
+            if _converts_by_type(value) and ref_as(value, key) is None:
+                _converters[type(value), key] = converter
     return converter(value)
+
+
+def _converts_by_type(value: Any) -> bool:
+    """Whether every value of this type converts to the same classes. For a collection that depends on its elements."""
+    if isinstance(value, Pointer):
+        return value._native is not None and not value._native.parts
+    return type(value) in (bool, int, float, str, bytes)
 
 
 def convert(value: Any, key: str, writing: bool = False) -> Any:

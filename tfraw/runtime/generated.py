@@ -27,18 +27,16 @@ class Generated(Pointer):
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
         """How well `value` converts to this class, or None if it does not."""
-        ranks = [rank for (rank, _), _, pairs in cls._constructors_for(value, exact)]
-        return ranks[0] if ranks else None
+        ranked = cls._implicit.converting(value, exact) if cls._implicit else []
+        return ranked[0][0][0] if ranked else None
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
+        """For a value that `_rank_source` has accepted."""
+        assert cls._implicit
         new = object.__new__(cls)
-        (cls._constructors_for(value, True) or cls._constructors_for(value, False))[0][1](new, value)
+        cls._implicit.best_converting(value)(new, value)
         return new
-
-    @classmethod
-    def _constructors_for(cls, value: Any, exact: bool) -> list[Any]:
-        return cls._implicit.converting(value, exact) if cls._implicit else []
 
     def _init_otherwise(self, arguments: tuple[Any, ...], constructors: Overloads | None) -> bool:
         """The constructors that C++ does not have. Returns whether one took the arguments."""

@@ -15,6 +15,8 @@ from tfraw.runtime.signatures import Signature
 Function = Callable[..., Any]
 _Ranked = tuple[tuple[int, int], Function, list[tuple[Accepts, Any]]]
 _FIXED_RANK = (str, bytes, float, bool, type(None))
+_LONGEST_REMEMBERED_LIST = 8
+_MOST_REMEMBERED_CHOICES = 1024
 
 
 class _Unset:
@@ -42,6 +44,7 @@ class Overloads:
         self.entries = [(function, Signature(*description)) for function, description in entries]
         self.by_types = _ByTypes(self.call)
         self._by_traits: dict[tuple[object, ...], Function] = {}
+        self._conversions: dict[tuple[object, ...], Function] = {}
         self._path = self.entries[0][1].path
         signatures.declarations.setdefault(self._path, [signature.declaration for _, signature in self.entries])
 
@@ -73,6 +76,15 @@ class Overloads:
                 found += [((rank, 0), function, [(wanted, value)])] if rank is not None else []
         return sorted(found, key=lambda entry: entry[0])
 
+    def best_converting(self, value: Any) -> Function:
+        """The implicit constructor for a value that is known to convert."""
+        traits = _traits((value,))
+        function = self._conversions.get(traits)  # type: ignore[arg-type]
+        if function is None:
+            function = (self.converting(value, True) or self.converting(value, False))[0][1]
+            _remember(self._conversions, traits, function)
+        return function
+
     def _choose(self, values: tuple[Any, ...], named: Mapping[str, Any], traits: tuple[object, ...] | None) -> Function:
         possible = self.ranked(values, named, exact=False)
         if not possible:
@@ -84,8 +96,8 @@ class Overloads:
         if is_settled and not named and len(values) > self._bound:
             types = tuple(map(type, values[self._bound :]))
             self.by_types[types if len(types) > 1 else types[0]] = function
-        if traits is not None and best:
-            self._by_traits[traits] = function
+        if best:
+            _remember(self._by_traits, traits, function)
         return function
 
     def _no_match(self, named: Mapping[str, Any], /, *values: Any, **_: Any) -> None:
@@ -120,7 +132,14 @@ def _types_decide(possible: list[_Ranked]) -> bool:
     return True
 
 
-def _traits(values: tuple[Any, ...]) -> tuple[object, ...] | None:
+def _remember(choices: dict[Any, Function], traits: tuple[object, ...] | None, function: Function) -> None:
+    if len(choices) >= _MOST_REMEMBERED_CHOICES:
+        choices.clear()
+    if traits is not None:
+        choices[traits] = function
+
+
+def _traits(values: Sequence[Any], may_nest: bool = True) -> tuple[object, ...] | None:
     """All that ranking looks at, where that is little. A collection's rank depends on its elements."""
     traits: list[object] = []
     for value in values:
@@ -130,5 +149,9 @@ def _traits(values: tuple[Any, ...]) -> tuple[object, ...] | None:
         elif isinstance(value, Pointer):
             traits.append((hasattr(value, "_w"), hasattr(value, "_p")))
         elif type(value) not in _FIXED_RANK:
-            return None
+            is_short = type(value) in (list, tuple) and may_nest and len(value) <= _LONGEST_REMEMBERED_LIST
+            elements = _traits(value, may_nest=False) if is_short else None
+            if elements is None:
+                return None
+            traits.append(elements)
     return tuple(traits)
