@@ -1,0 +1,1 @@
+"""The other ways to reach the same TensorFlow."""

@@ -1,0 +1,1 @@
+"""The rows of the table. Each module has one `rows(effort)`, and the work that it times."""
