@@ -1,0 +1,52 @@
+// Checks of plain arguments that several parts of TensorFlow assume.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "tfraw_shim/core.h"
+
+namespace tfraw::arguments {
+
+inline void require_count(long long count) { require(count >= 0, "a count must not be negative"); }
+
+template <class Pointer>
+void require_each(const Pointer* items, long long count) {
+  require(count <= 0 || items, "an array may be None only if its count is 0");
+  for (long long i = 0; i < count; ++i) require(items[i], "an element of the list is null");
+}
+
+inline void require_range(long long first, long long count, long long size) {
+  require_index(first, size + 1);
+  require_index(count, size - first + 1);
+}
+
+template <class Numbers>
+void require_increasing(const Numbers& numbers) {
+  require(numbers.size() > 0 && std::adjacent_find(numbers.begin(), numbers.end(), std::greater_equal<>()) == numbers.end(),
+          "there must be at least one limit, and each must be above the one before");
+}
+
+template <class Tensor>
+void require_same_type(const Tensor& source, const Tensor& target) {
+  require(source.dtype() == target.dtype(), "the two tensors have different dtypes", TFRAW_ERROR_TYPE);
+  require(source.IsInitialized() && target.IsInitialized(), "a tensor has no buffer");
+}
+
+template <class Tensor>
+void require_rows(const Tensor& tensor, long long first, long long count) {
+  require(tensor.dims() > 0, "a scalar has no rows", TFRAW_ERROR_INDEX);
+  require_range(first, count, tensor.dim_size(0));
+}
+
+// Some functions take a tensor by pointer where their siblings take a reference.
+template <class T>
+const T& object(const T& value) {
+  return value;
+}
+template <class T>
+const T& object(T* pointer) {
+  return *TFRAW_NOT_NULL(pointer, "an argument");
+}
+
+}  // namespace tfraw::arguments

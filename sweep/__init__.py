@@ -1,0 +1,1 @@
+"""Calls every bound member with ordinary mistakes, and counts the crashes. See docs/sweep.md."""
