@@ -71,6 +71,8 @@ class Kernel:
     def __call__(self, a: Any = _ABSENT, b: Any = _ABSENT, /, *more: Any) -> Any:
         # Spelled out for one and two inputs, since a loop or another frame would cost as much as a small kernel.
         if not more:
+            if type(a) is _Tensor and type(b) is _Tensor and self._arity == 2:
+                return self._runner.RunBinary(a, b)
             if type(a) is _Array:
                 if type(b) is _Array and self._arity == 2:
                     a_layout, b_layout = small_layout(a.dtype, a.shape), small_layout(b.dtype, b.shape)

@@ -14,8 +14,7 @@ handle = load_library(_build)
 lifetime = kinds.lifetime()
 ffi: Any = extensions.calls().ffi
 lib: Any = extensions.calls().lib
-if hasattr(lib, "connect_refs"):
-    lib.connect_refs(id(lifetime.Ref))
+lib.connect_refs(id(lifetime.Ref))
 
 
 def address_of(symbol: str) -> int:

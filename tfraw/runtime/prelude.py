@@ -20,7 +20,6 @@ _NAMES = {
     "bytes_type": bytes,
     "getattr": getattr,
     "hasattr": hasattr,
-    "len": len,
     "staticmethod": staticmethod,
     "str": str,
     "type": type,
