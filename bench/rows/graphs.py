@@ -22,9 +22,9 @@ def rows(effort: Effort) -> Iterator[Row]:
         job(10)
     counted = {"large": (_with_tfraw, 10 * OPS), **{name: (job, OPS) for name, job in jobs.items()}}
     samples = interleave(counted, effort.long_rounds)
-    growth = {TFRAW: samples.pop("large"), "at 10,000": samples[TFRAW]}
+    growth = {TFRAW: samples.pop("large"), "10,000 ops": samples[TFRAW]}
     yield Row("Graph of 10,000 ops, per op", samples, at_least("tf.raw_ops", 10), peers.missing)
-    yield Row("Graph of 100,000 ops, per op", growth, at_most("at 10,000", 2))
+    yield Row("Graph of 100,000 ops, per op", growth, at_most("10,000 ops", 2))
 
 
 def _with_tfraw(count: int) -> float:

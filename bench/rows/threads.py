@@ -6,7 +6,7 @@ import functools
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -21,27 +21,32 @@ PRODUCTS = 100  # In a round: enough to hide the start of a thread.
 
 
 def rows(effort: Effort) -> Iterator[Row]:
-    worker = Worker("threads", [sys.executable, "-m", __name__], TF_NUM_INTRAOP_THREADS="1", OMP_NUM_THREADS="1")
-    samples = interleave({name: (worker.job(name), PRODUCTS) for name in (TFRAW, ONE)}, effort.rounds)
-    worker.close()
+    command = [sys.executable, "-m", __name__]
+    workers = [Worker(f"threads-{n}", command, TF_NUM_INTRAOP_THREADS="1", OMP_NUM_THREADS="1") for n in (1, 2)]
+    jobs = {name: workers[0].job(name) for name in (TFRAW, ONE)}
+    # Processes share no GIL, so this is the most that the machine gives.
+    jobs["two processes"] = functools.partial(_in_threads, [worker.job(ONE) for worker in workers])
+    samples = interleave({name: (job, PRODUCTS) for name, job in jobs.items()}, effort.rounds)
+    for worker in workers:
+        worker.close()
     yield Row("Two threads, per 256 x 256 MatMul", samples, at_least(ONE, 1.7))
 
 
-def _in_threads(job: Job, threads: int, count: int) -> float:
-    running = [threading.Thread(target=job, args=(count,)) for _ in range(threads)]
+def _in_threads(jobs: Sequence[Job], count: int) -> float:
+    running = [threading.Thread(target=job, args=(count,)) for job in jobs]
     began = time.perf_counter()
     for thread in running:
         thread.start()
     for thread in running:
         thread.join()
-    return (time.perf_counter() - began) / (count * threads)
+    return (time.perf_counter() - began) / (count * len(jobs))
 
 
 def main() -> None:
     kernel, a = tfraw.Kernel("MatMul"), api.Tensor.from_value(np.ones((256, 256), np.float32))
     assert (kernel(a, a).numpy() == 256).all()
     job = statement("kernel(a, a)", {"kernel": kernel, "a": a})
-    serve({TFRAW: functools.partial(_in_threads, job, 2), ONE: functools.partial(_in_threads, job, 1)})
+    serve({TFRAW: functools.partial(_in_threads, [job, job]), ONE: functools.partial(_in_threads, [job])})
 
 
 if __name__ == "__main__":
