@@ -71,9 +71,10 @@ def test_mypy_passes_the_examples_and_rejects_wrong_calls(tmp_path):
         "tfraw.OpKernelContext.Params().step_id(1).no_such_field()",
         "tfraw.ops.Stage.Capacity(2).SharedName(3)",
         "name: int = tfraw.NodeDef().name()",
+        "Stage.Capacity(2.5)",
         "tfraw.ops.Add(tfraw.Scope.NewRootScope(), tfraw.NodeDef(), 1)",
     ]
-    (tmp_path / "wrong.py").write_text("\n".join(["import tfraw", *mistakes]))
+    (tmp_path / "wrong.py").write_text("\n".join(["import tfraw; from tfraw.ops import Stage", *mistakes]))
     options = ("--config-file=", "--follow-imports=silent", "--ignore-missing-imports", "--cache-dir=cache")
     finished = run(
         "-m", "mypy", *options, "wrong.py", *EXAMPLES.glob("*.py"), cwd=tmp_path, check=False, poisoned=False

@@ -21,7 +21,7 @@ class Variant(Generated):
     def _unbox(self: Any) -> Any:
         contents = self.get()
         is_new_view = isinstance(contents, Pointer) and getattr(contents._p, "parent", None) is self._p
-        return contents._present_as_owner() if is_new_view and ownership.owner_of(self) else contents
+        return contents._present_as_owner() if is_new_view and ownership.owner_of(self) is not None else contents
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:

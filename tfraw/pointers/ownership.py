@@ -121,8 +121,9 @@ def deallocate(p: Pointer) -> None:
     if p is not owner:
         end(p, CLOSED)
     anchor = state_of(owner).anchor
-    if anchor is not None and anchor.peer is owner:  # C++ may still call the instance of a Python subclass.
-        anchor.peer._peer.let_go()
+    instance: Any = None if anchor is None else anchor.peer
+    if id(instance) == id(owner):  # C++ may still call the instance of a Python subclass.
+        instance._peer.let_go()
     else:
         end(owner, CLOSED)
 

@@ -95,7 +95,7 @@ def attach(
             value = module if module.__name__ == f"{PACKAGE}.{name}" else getattr(module, name)
         elif name == "__all__" and namespace:
             return _names(namespace)
-        elif name.startswith("__"):  # Tools probe for these, and must not need a build.
+        elif name.startswith("__") and name.endswith("__"):  # Tools probe for these, and must not need a build.
             raise AttributeError(f"module {variables['__name__']!r} has no attribute {name!r}")
         else:
             value = _member(namespace, name)

@@ -34,7 +34,7 @@ def moved(value: Any, new_owner: Any) -> None:
     """`new_owner` is the Ref or the wrapper of the object that may have it now."""
     if value is None or value is NULL or (hasattr(value, "_peer") and value._peer.is_deleted):
         return  # C++ may delete a subclass's instance during the very call that takes it.
-    ref, owner = _owning_ref(value), ownership.owner_of(value) or value
+    ref, owner = _owning_ref(value), ownership.owner_of(value)
     successor = _ref_of(new_owner)
     kept = ref.disown()
     if kept and successor:
@@ -46,7 +46,8 @@ def moved(value: Any, new_owner: Any) -> None:
         return
     ref.retire(MOVED, successor or True)
     for wrapper in (value, owner):
-        wrapper._end(MOVED)
+        if wrapper is not None:  # Not its truth: that would ask a freed container for its length.
+            wrapper._end(MOVED)
 
 
 def was_called() -> bool:

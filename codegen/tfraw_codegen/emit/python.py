@@ -117,7 +117,7 @@ def _links(scope: Scope) -> dict[str, str]:
 
 def _class_module(bindings: Bindings, plan: ClassPlan, scope: Scope) -> str:
     module = _Module(bindings)
-    for group in groups_of(plan.calls):
+    for group in (*groups_of(plan.calls), *scope.functions):  # The latter are the values of unnamed enums.
         module.add(group, in_class=True)
     symbols = {call.kind: call.symbol for call in plan.calls if call.kind in _PLUMBING}
     by_symbol = {call.symbol: call for call in plan.calls}

@@ -63,7 +63,7 @@ class _Stubs:
             mixins[0] += f"[{', '.join(self._element_hints(plan))}]"
         bases = [*mixins, *(hint_of(base.key) for base in plan.bases)] or ["_p.Pointer"]
         yield f"class {plan.key.rpartition('.')[2]}({', '.join(bases)}):"
-        groups = groups_of(plan.calls)
+        groups = [*groups_of(plan.calls), *self._scopes[plan.key].functions]
         constructors = [call for group in groups if group.name == "__init__" for call in group.calls]
         if plan.subclass:
             constructors += [call for call in self._bindings.classes[plan.subclass].calls if call.kind == "constructor"]

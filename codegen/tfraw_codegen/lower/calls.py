@@ -148,8 +148,9 @@ class _Lowering:
 
     def _argument(self, index: int, param: Param, effects: Effects) -> Argument:
         source = self._sources[param.name]
-        later = self._function.params[index + 1 :]
-        counts = [p for p in later if p.name == f"n{param.name}"] or [p for p in later[:1] if _is_count(p, of=param)]
+        params = self._function.params
+        named = [other for other in params if other.name in (f"n{param.name}", f"num_{param.name}")]
+        counts = named or [other for other in params[index + 1 : index + 2] if _is_count(other, of=param)]
         site = Site(
             name=source.name,
             local=source.local,

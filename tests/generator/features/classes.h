@@ -20,6 +20,7 @@ struct Point {
   struct Inner {
     short depth = 9;
   };
+  enum { kUnnamed = 6 };
   static constexpr int kDimensions = 2;
   static int twice(int x) { return 2 * x; }
   Point& Move(int dx) { return x += dx, *this; }

@@ -18,6 +18,7 @@ def test_fields_read_write_and_chain():
 
 def test_statics_and_nested_classes():
     assert Point.kDimensions == Point.kDimensions() == Point.twice(1) == 2
+    assert Point.kUnnamed == 6
     assert isinstance(Point().inner(), Point.Inner)
 
 

@@ -1,5 +1,6 @@
 #pragma once
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -11,6 +12,7 @@ struct Item {
   int weight = 0;
 };
 inline std::vector<Item> items(int count) { return std::vector<Item>(count); }
+inline void discard(std::unique_ptr<std::vector<int>> numbers) { numbers.reset(); }
 inline void count_to(int n, std::vector<int>* out) {
   for (int i = 1; i <= n; ++i) out->push_back(i);
 }

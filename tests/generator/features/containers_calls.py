@@ -24,6 +24,13 @@ def test_an_element_raises_after_its_vector_has_grown():
         first.weight()
 
 
+def test_a_container_that_cpp_has_freed_is_not_touched():
+    numbers = tfraw.Int32Vector([1, 2])
+    containers.discard(numbers)
+    with pytest.raises(ValueError, match="moved"):
+        len(numbers)
+
+
 def test_a_list_is_filled_in():
     found = [0]
     containers.count_to(2, found)
