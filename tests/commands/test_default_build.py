@@ -28,7 +28,7 @@ def test_every_rule_matches_something(report):
 
 def test_every_generated_module_loads():
     script = """
-        import tfraw
+        import re, types, tfraw
         from tfraw.runtime import registry
         index = registry._index()
         for key in index["types"]:
@@ -37,6 +37,12 @@ def test_every_generated_module_loads():
             module = registry.resolve(namespace)
             for name in dir(module):
                 getattr(module, name)
+        for variables in registry._modules.values():
+            scopes = [variables, *(vars(value) for value in variables.values() if isinstance(value, type))]
+            functions = [getattr(value, "__func__", value) for scope in scopes for value in scope.values()]
+            for code in (function.__code__ for function in functions if isinstance(function, types.FunctionType)):
+                unset_locals = [name for name in code.co_names if re.match(r"_(\\d|self$|result$)", name)]
+                assert not unset_locals, (code, unset_locals)
         print(len(index["types"]))
     """
     assert int(run_script(script)) > 2000

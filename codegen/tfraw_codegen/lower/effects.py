@@ -88,9 +88,8 @@ class Effects:
         sinks += self._out_arguments(sources)
         if member.rule.keeps is not None:
             holder = sinks[0] if sinks else _Sink(parent, "nullable ref", types.VOID)
-            return [(holder, [Keep(source, "hold") for source in self.picked(member.rule.keeps)])] * (
-                holder.local != "None"
-            )
+            held = [Keep(source, "hold") for source in self.picked(member.rule.keeps) if self._has_memory(source.type)]
+            return [] if holder.local == "None" else [(holder, held)]
 
         decided = []
         out_arguments = {sink.local for sink in sinks} & {source.local for source in sources}
@@ -106,6 +105,12 @@ class Effects:
             stored = [source for source in sources if source.local not in filled]
             decided.append((own, keeping.kept_by_receiver(catalog, own.type, stored, function.name)))
         return decided
+
+    def _has_memory(self, type_: Type) -> bool:
+        """Numbers go to cffi as they are, so there is nothing of them to hold."""
+        is_copied = not isinstance(type_, Indirect) or (type_.sigil != "*" and type_.target.const)
+        value = types.referent(type_)
+        return not (is_copied and (self._context.scalar(value) or self._catalog.role(value) == "number"))
 
     def _out_arguments(self, sources: list[Source]) -> Iterator[_Sink]:
         for source in sources:
