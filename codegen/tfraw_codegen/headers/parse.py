@@ -50,7 +50,8 @@ def parse(request: HeaderRequest) -> Parsed:
             for line in failed:
                 probes.pop(line, None)
         elif not _is_compiler_header(places[0], request):
-            where = f"{places[0].file}:{places[0].line}: " if places[0].file and not in_main_file else ""
+            is_in_header = places[0].file and places[0].file.name != MAIN_FILE
+            where = f"{places[0].file}:{places[0].line}: " if is_in_header else ""
             raise UserError(f"a header does not parse: {where}{diagnostic.spelling}")
     return Parsed(unit, source, probes)
 

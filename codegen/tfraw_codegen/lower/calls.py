@@ -149,7 +149,8 @@ class _Lowering:
     def _argument(self, index: int, param: Param, effects: Effects) -> Argument:
         source = self._sources[param.name]
         params = self._function.params
-        named = [other for other in params if other.name in (f"n{param.name}", f"num_{param.name}")]
+        integers = [other for other in params if isinstance(other.type, types.Builtin)]
+        named = [other for other in integers if other.name in (f"n{param.name}", f"num_{param.name}")]
         counts = named or [other for other in params[index + 1 : index + 2] if _is_count(other, of=param)]
         site = Site(
             name=source.name,
