@@ -7,6 +7,8 @@ BIN := $(VENV)/bin
 RELEASES ?= tensorflow-cpu==2.16.2 tensorflow==2.19.1 tensorflow-cpu==2.21.0 tensorflow-cpu==2.22.0
 # Tests that need an older release take its wheel from here, and skip without it.
 export TFRAW_TEST_WHEELS ?= $(abspath build/wheels)
+# Likewise the tests on JavaCPP's own Javadoc pages, which are not ours to ship.
+export TFRAW_TEST_LISTINGS ?= $(abspath ../shared/listings)
 
 .PHONY: demo test test-examples lint build matrix wheels bench sweep
 

@@ -10,9 +10,10 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
-REFERENCE_PAGES = sorted((ROOT.parent / "shared" / "listings").glob("*.txt"))
+SAMPLE_LISTINGS = Path(os.environ.get("TFRAW_TEST_LISTINGS", ROOT / "build" / "listings"))
+REFERENCE_PAGES = sorted(SAMPLE_LISTINGS.glob("*.txt"))
 needs_reference_pages = pytest.mark.skipif(
-    not REFERENCE_PAGES, reason="the five reference listings are not beside the checkout"
+    not REFERENCE_PAGES, reason="TFRAW_TEST_LISTINGS names no folder with the five reference listings"
 )
 
 # Freed memory is overwritten, so that a dangling pointer shows. glibc's per-thread cache would skip that.

@@ -1,13 +1,9 @@
-"""The project's own listing, and the real pages in ../shared where that folder exists."""
-
-from pathlib import Path
+"""The project's own listing, and JavaCPP's real pages where they are at hand."""
 
 import pytest
 
+from support import REFERENCE_PAGES, SAMPLE_LISTINGS, needs_reference_pages
 from tfraw_codegen.listings import REFERENCE_LISTING, read_listings
-
-SAMPLES = Path(__file__).resolve().parents[3] / "shared" / "listings"
-needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the sample Javadoc pages are not in this checkout")
 
 
 def test_reference_listing_reads_cleanly():
@@ -15,15 +11,15 @@ def test_reference_listing_reads_cleanly():
     assert (len(listing.members), listing.problems) == (162, ())
 
 
-@needs_samples
+@needs_reference_pages
 def test_reference_listing_names_what_the_five_pages_do():
-    pages, ours = read_listings(sorted(SAMPLES.glob("*.txt"))), read_listings([REFERENCE_LISTING])
+    pages, ours = read_listings(REFERENCE_PAGES), read_listings([REFERENCE_LISTING])
     assert set(ours.members) == set(pages.members)
     assert set(ours.classes) == set(pages.classes)
     assert pages.problems == ()
 
 
-@needs_samples
+@needs_reference_pages
 @pytest.mark.parametrize(
     ("page", "count", "example"),
     [
@@ -40,6 +36,6 @@ def test_reference_listing_names_what_the_five_pages_do():
     ],
 )
 def test_real_page(page, count, example):
-    listing = read_listings([SAMPLES / page])
+    listing = read_listings([SAMPLE_LISTINGS / page])
     assert (len(listing.members), listing.problems) == (count, ())
     assert example in [member.signature() for member in listing.members]

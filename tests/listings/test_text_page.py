@@ -77,7 +77,6 @@ def test_descriptions_are_not_members(read, page, description):
         lambda text: "\ufeff" + text,
         lambda text: "Notes on the queue (draft)\n" + text,
         lambda text: text.replace(" ", "\xa0").replace("(", "\u200b("),
-        lambda text: text.replace(" ", "\xa0").encode("cp1252"),
         lambda text: text.replace(" ", "  "),
         lambda text: text.expandtabs(),
         lambda text: "\n".join("    " + line for line in text.split("\n")),

@@ -22,7 +22,7 @@ _TEXT_SUFFIXES = (".txt", ".md")
 _ARCHIVE_SUFFIXES = (".jar", ".zip")
 _HTML_START = re.compile(r"\s*<(?:!|\?xml|(?:html|head|body|div|main|section|table)\b)", re.IGNORECASE)
 _HTML_PAGE = re.compile(r"^<(?:!doctype )?html\b", re.IGNORECASE | re.MULTILINE)
-_CURE = "Give a Javadoc class or class-use page, or a UTF-8 list of lines such as Tensor.dim_size(int d)."
+_CURE = "Give a Javadoc class or class-use page, or a UTF-8 list of lines such as Class.method(int i)."
 
 
 def read_listings(paths: Sequence[Path]) -> Listing:
@@ -45,7 +45,7 @@ def read_listings(paths: Sequence[Path]) -> Listing:
 def read_page(text: str, file: str) -> Listing:
     """Reads one page or list. The result is empty if the text is neither."""
     if "\0" in text:
-        raise UserError(f"{file} is not a listing: it has NUL bytes, as binary and UTF-16 files do. Save it as UTF-8.")
+        raise UserError(f"{file} is not a listing: it has NUL characters. {_CURE}")
     if _HTML_START.match(text) or _HTML_PAGE.search(text):
         listing = read_html_page(text, file)
     else:
@@ -80,8 +80,11 @@ def _read_stream(stream: IO[bytes], file: str) -> Listing:
     data = stream.read(MAX_PAGE_BYTES + 1)
     if len(data) > MAX_PAGE_BYTES:
         raise UserError(f"{file} is larger than {MAX_PAGE_BYTES >> 20} MiB, the limit for a page. Split it.")
-    # Signatures are ASCII, so a stray byte in a description or a footer need not stop the reading.
-    return read_page(io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read(), file)
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise UserError(f"{file} is not a listing in UTF-8: byte {error.start} is invalid. Save it as UTF-8.") from None
+    return read_page(text, file)
 
 
 def _folder_pages(folder: Path) -> Iterator[Listing]:

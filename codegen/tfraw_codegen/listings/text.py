@@ -7,8 +7,7 @@ from tfraw_codegen.listings.limits import MAX_NESTING
 from tfraw_codegen.listings.model import Location
 
 _TYPOGRAPHY = str.maketrans(
-    # U+FFFD is what decoding leaves of a non-breaking space in a legacy encoding.
-    dict.fromkeys([0x0B, 0x0C, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000, 0xFFFD], " ")
+    dict.fromkeys([0x0B, 0x0C, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000], " ")
     | dict.fromkeys([0xAD, *range(0x200B, 0x2010), 0x2060, 0xFEFF], "")
     | {0x201C: '"', 0x201D: '"', 0x2026: "..."}
 )

@@ -27,7 +27,7 @@ def read_typed_list(text: str, file: str) -> Listing | None:
         try:
             declaration = parser.declaration()
             if not _ENTRY_END.fullmatch(lines.rest(parser.position)):
-                raise Unreadable("expected one entry a line, such as Tensor or Tensor.dim_size(int d)")
+                raise Unreadable("expected one entry a line, such as Class or Class.method(int i)")
             if heading and lines.indent <= heading[1]:
                 heading = None
             entry = _entry(declaration, heading[0] if heading else None, lines.location)
