@@ -28,11 +28,18 @@ class Request:
             digest.update(repr([(str(path), str(path.resolve())) for path in paths]).encode())
         own = (Path(__file__).parent, tfraw_shim.ROOT, NATIVE_SOURCES)
         for group in (own, self.listings, self.rules, self.base_rules):
-            digest.update(b"\0")
-            for root in group:
-                for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
-                    if path.is_file() and path.suffix != ".pyc":
-                        with path.open("rb") as file:
-                            while block := file.read(1 << 20):
-                                digest.update(block)
+            digest.update(repr([_file_digests(root) for root in group]).encode())
         return digest.hexdigest()
+
+
+def _file_digests(root: Path) -> list[tuple[str, str]]:
+    """Empty if `root` is missing, which no file's contents can imitate."""
+    digests = []
+    for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
+        if path.is_file() and path.suffix != ".pyc":
+            digest = hashlib.sha256()
+            with path.open("rb") as file:
+                while block := file.read(1 << 20):
+                    digest.update(block)
+            digests.append((path.name, digest.hexdigest()))
+    return digests
