@@ -178,6 +178,6 @@ class Values:
 
     def _producers(self, key: str) -> list[Overload]:
         catalog = self._catalog
-        ranked = sorted(catalog.producers[key], key=lambda o: (o.kind != "constructor", o.signature.count("', ")))
+        ranked = sorted(catalog.producers[key], key=lambda o: (o.kind != "constructor", len(params_of(o))))
         allowed = (o for o in ranked if not policy.reason_to_leave_out(catalog, catalog.members[o.path]))
         return [overload for overload in allowed if overload.path not in self._avoided][:_MOST_PRODUCERS]

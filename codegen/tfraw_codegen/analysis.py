@@ -19,6 +19,7 @@ from tfraw_codegen.matching.matcher import Match, Matcher
 from tfraw_codegen.matching.names import NameIndex, listed_names
 from tfraw_codegen.progress import Progress
 from tfraw_codegen.rules.book import RuleBook
+from tfraw_codegen.rules.load import is_from
 from tfraw_codegen.surface import Surface, headers_declaring
 from tfraw_codegen.toolchain import Compiler
 from tfraw_codegen.toolchain.linker import read_exports
@@ -28,17 +29,21 @@ from tfraw_codegen.toolchain.linker import read_exports
 class Analysis:
     surface: Surface
     bindings: Bindings
-    user_files: tuple[str, ...]
+    outside_files: tuple[str, ...]
     namespaces: dict[str, str]  # By listed class: the Python path of the namespace that its listing states.
 
     def matches(self) -> list[Match]:
         return Matcher(self.bindings, self.namespaces).match_all(self.surface.listing)
 
+    def finds_a_listed_class(self) -> bool:
+        matcher = Matcher(self.bindings, self.namespaces)
+        return any(matcher.has_class(listed.name) for listed in self.surface.listing.classes)
+
     def without_unexported(self) -> Analysis:
         """What linking would find, as far as the declarations' own symbols tell."""
-        exports = read_exports(self.surface.target.libraries)
+        exports = read_exports(self.surface.libraries)
         absent = [c for c in self.bindings.all_calls() if c.linker_name and c.linker_name not in exports]
-        reason = "the wheel does not export its symbol"
+        reason = "no library exports its symbol"
         return replace(
             self, bindings=without(self.bindings, {call.symbol: ("not exported", reason) for call in absent})
         )
@@ -58,8 +63,9 @@ def analyse(surface: Surface, compiler: Compiler, progress: Progress) -> Analysi
     finally:
         gc.freeze()
         gc.enable()
-    stale = [f"This rule matches nothing: {rule}" for rule in book.unused()] if surface.is_default else []
-    return Analysis(surface, replace(bindings, notes=(*surface.notes, *stale)), tuple(api.user_files), namespaces)
+    # A listing leaves out most of what our own rules are for.
+    stale = [text for rule, text in book.usage.problems() if surface.is_default or is_from(rule, surface.user_rules)]
+    return Analysis(surface, replace(bindings, notes=(*surface.notes, *stale)), tuple(api.outside_files), namespaces)
 
 
 def _read(surface: Surface, compiler: Compiler) -> tuple[Surface, Api]:
@@ -100,5 +106,5 @@ def _selection(surface: Surface, index: NameIndex) -> Selection:
         needed = set(rules.needs.get(pending.pop(), ())) - paths
         paths |= needed
         pending += needed
-    headers = {*surface.user_headers, *surface.default_headers * surface.is_default}
+    headers = {*surface.user_headers, *(surface.default_headers if surface.is_default else ())}
     return Selection(frozenset(headers), frozenset(paths), follows_mentions=surface.is_default)

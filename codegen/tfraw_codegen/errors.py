@@ -1,4 +1,4 @@
-"""The one exception that the command line shows without a traceback."""
+"""What the generator raises for the command line to show without a traceback."""
 
 
 class UserError(Exception):

@@ -45,18 +45,17 @@ def build(
     surface = settle_surface(request, target)
     for problem in surface.listing.problems:
         progress.note(f"warning: {problem}")
-    python_include_dirs()
+    python_include_dirs()  # Raises now, rather than after minutes of work.
     dependencies: list[Path] = []
-    libraries = [*target.libraries, *request.libraries]
     prelude = include_lines(surface.prelude)
     with (
         store.staged_build(target, options.out, key, dependencies, request.libraries) as stage,
         ShimBuilder(
-            compiler, target.flags, surface.include_dirs, libraries, prelude, options.jobs, progress
+            compiler, target.flags, surface.include_dirs, surface.libraries, prelude, options.jobs, progress
         ) as builder,
     ):
         analysis = analyse(surface, compiler, progress)
-        dependencies += map(Path, analysis.user_files)
+        dependencies += map(Path, analysis.outside_files)
         _require_matches(analysis, analysis.matches(), options.strict)
         with progress.step("Writing C++"):
             units = shim_units(analysis.bindings, analysis.surface.extra_headers)
@@ -85,7 +84,8 @@ def build(
 
 def _require_matches(analysis: Analysis, matches: list[Match], strict: bool) -> None:
     version = analysis.surface.target.version
-    if not analysis.surface.is_default and all(match.status in ("removed", "unavailable") for match in matches):
+    is_any_found = any(match.status not in ("removed", "unavailable") for match in matches)
+    if not (analysis.surface.is_default or is_any_found or (not matches and analysis.finds_a_listed_class())):
         example = f" For example, {matches[0].member.signature()}: {matches[0].reason}." if matches else ""
         raise UserError(
             f"Nothing in the listing matches TensorFlow {version}.{example} "

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import tfraw_shim
-from tfraw_codegen.emit.shim import helper_headers
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.headers.request import HeaderRequest
 from tfraw_codegen.listings import REFERENCE_LISTING, read_listings
@@ -34,6 +33,8 @@ class Surface:
     user_headers: tuple[str, ...]
     found_headers: tuple[str, ...]  # Those that declare listed names, beyond the others.
     include_dirs: tuple[Path, ...]
+    libraries: tuple[Path, ...]
+    user_rules: tuple[Path, ...]
     notes: tuple[str, ...]
 
     @property
@@ -48,7 +49,7 @@ class Surface:
         settings = self.rules.surface
         reference = listed_names(read_listings([REFERENCE_LISTING])) if self.default_headers else []
         names = {part for name in (*reference, *listed_names(self.listing)) for part in name.split(".")}
-        helpers = tuple(helper_headers().values()) if self.default_headers else ()
+        helpers = tuple(tfraw_shim.helper_headers().values()) if self.default_headers else ()
         return HeaderRequest(
             includes=(*self.prelude, *helpers, *self.extra_headers),
             selected=(*self.default_headers, *self.user_headers),
@@ -75,13 +76,25 @@ def settle_surface(request: Request, target: Target) -> Surface:
     for folder in request.include_dirs:
         if not folder.is_dir():
             raise UserError(f"-I {folder}: there is no such folder.")
+    for library in request.libraries:
+        if not library.is_file():
+            raise UserError(f"The library {library} does not exist. Give --lib the path of a .so file.")
     include_dirs = (*target.include_dirs, tfraw_shim.INCLUDE, *(folder.resolve() for folder in request.include_dirs))
     user_headers = [
         name for header in request.headers if (name := _include_name(header, include_dirs)) not in default_headers
     ]
-    notes = tuple(f"This wheel has no {header}." for header in absent)
     return Surface(
-        target, rules, listing, is_default, default_headers, tuple(dict.fromkeys(user_headers)), (), include_dirs, notes
+        target=target,
+        rules=rules,
+        listing=listing,
+        is_default=is_default,
+        default_headers=default_headers,
+        user_headers=tuple(dict.fromkeys(user_headers)),
+        found_headers=(),
+        include_dirs=include_dirs,
+        libraries=(*target.libraries, *request.libraries),
+        user_rules=request.rules,
+        notes=tuple(f"This wheel has no {header}." for header in absent),
     )
 
 

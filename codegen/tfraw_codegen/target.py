@@ -33,6 +33,8 @@ class Target:
 def find_target(path: Path | None = None) -> Target:
     """The installed TensorFlow, or the one at `path`: a package folder, the folder above it, or a .whl."""
     found = _installed() if path is None else _at(path.expanduser().resolve())
+    if not re.match(r"\d+\.\d+", found.version):
+        raise UserError(f"Cannot tell which release {found.package} is. Give --tf its .whl file, or install that.")
     root = found.package / "include"
     if not (root / "tensorflow").is_dir():
         raise UserError(f"{found} in {found.package} has no C++ headers. Install it again from its stock wheel.")

@@ -90,7 +90,7 @@ class Bindings:
         address = self.upcast(value.class_name, value.address, param.get("class"))
         if address is None:
             raise TypeError(f"{param['name']} is a {param['c_type']}, not a {value.class_name}")
-        if param["ownership"] == "moved" and value.release:
+        if param["ownership"] in ("moved", "destroyed") and value.release:
             value.release.detach()
             value.address = 0
         return address

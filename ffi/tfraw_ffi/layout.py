@@ -6,6 +6,8 @@ from pathlib import Path
 RECORD_NAME = "build.json"
 RECORD_KIND = "tfraw-build"
 RECORD_FORMAT = 1
+MANIFEST_NAME = "tfraw.json"
+MANIFEST_FORMAT = 1
 LIBRARY_PATH = "lib/libtfraw.so"
 # The folder that `tfraw wheel` installs, beside TensorFlow's package.
 PACKAGED_BUILD = "tfraw_build"

@@ -14,8 +14,10 @@ _DELETED = " (deleted)"
 
 def load_library(build: Build) -> int:
     """Loads TensorFlow's libraries, the user's and libtfraw.so. Returns the `dlopen` handle of libtfraw.so."""
-    tensorflow = _loaded_tensorflow(build) or check_build(build)
-    _check_native_files(build)
+    if tensorflow := _loaded_tensorflow(build):
+        _check_native_files(build)
+    else:
+        tensorflow = check_build(build)
     for library in (*tensorflow.libraries, *build.user_libraries):
         _open(library, os.RTLD_LAZY, build)  # Binding all of TensorFlow's calls at once takes half as long again.
     handle = _open(build.library, os.RTLD_NOW, build)

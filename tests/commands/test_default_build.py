@@ -23,7 +23,7 @@ def test_coverage(report):
 
 
 def test_every_rule_matches_something(report):
-    assert [note for note in report["notes"] if "rule" in note] == []
+    assert [note for note in report["notes"] if ".toml, [[" in note] == []
 
 
 def test_every_generated_module_loads():

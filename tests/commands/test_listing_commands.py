@@ -59,7 +59,7 @@ def test_each_status_from_a_list_typed_by_hand(tmp_path):
     members = checked(tmp_path / "list.txt")
     assert [member["status"] for member in members] == list(expected.values())
     assert "dim_size(int d)" in members[3]["reason"]
-    assert "does not export" in members[-1]["reason"]
+    assert "no library exports" in members[-1]["reason"]
 
 
 def test_strict_fails_on_removed_members():
@@ -89,6 +89,11 @@ def test_a_file_that_is_no_listing(build, tmp_path):
     assert_refused(build("--listing", tmp_path / "letter.txt"), "letter.txt", "listing")
 
 
+def test_a_listing_in_another_encoding(build, tmp_path):
+    (tmp_path / "list.txt").write_text("Tensor.dim_size(int\xa0d)\n", encoding="cp1252")
+    assert_refused(build("--listing", tmp_path / "list.txt"), "list.txt", "Save it as UTF-8")
+
+
 def test_a_listing_of_which_nothing_matches(build, tmp_path):
     (tmp_path / "list.txt").write_text("NoSuchClass.size()\n")
     assert_refused(build("--listing", tmp_path / "list.txt"), "Nothing in the listing matches", "NoSuchClass")
@@ -108,6 +113,11 @@ def test_a_listing_of_which_nothing_matches(build, tmp_path):
 def test_a_mistake_in_rules_is_named(build, tmp_path, text, phrase):
     (tmp_path / "my.toml").write_text(text)
     assert_refused(build("--rules", tmp_path / "my.toml"), "my.toml", phrase)
+
+
+@pytest.mark.parametrize("option", ["--listing", "--rules", "--lib"])
+def test_a_mistyped_file_is_named_although_the_default_build_is_up_to_date(option, tmp_path):
+    assert_refused(run_tfraw("build", option, tmp_path / "mistyped"), "mistyped")
 
 
 def test_a_missing_header(build):

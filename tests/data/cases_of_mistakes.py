@@ -62,6 +62,9 @@ MISTAKES = {
         "Tensor(1).Slice(0, 0)",
         "Tensor(1).SubSlice(0)",
         "tfraw.GraphDef().node(0)",
+        "tfraw.Cord.Advance(tfraw.Cord('ab').char_begin(), 3)",
+        "tfraw.Cord('ab').char_end().increment()",
+        "tfraw.Graph(tfraw.OpRegistry.Global()).edges().end().increment()",
         "tfraw.NodeDef().set_input(0, 'a')",
         "tfraw.NodeDef().input()[0]",
     ],
@@ -75,6 +78,7 @@ MISTAKES = {
     ],
     TypeError: [
         "Tensor(tfraw.DT_RESOURCE, [1]).tensor_data()",
+        "tfraw.NodeDef().SerializeToArray(b'read only', 9)",
         "TensorShape(5)",
         "TensorShape([1.5])",
         "bool(tfraw.OkStatus())",

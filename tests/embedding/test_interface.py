@@ -141,6 +141,8 @@ def test_the_manifest_says_who_owns_what(manifest):
     assert owners(functions["tfraw_cpu_allocator"]) == [("borrowed", None), error]
     assert owners(functions["tfraw_Tensor__new_array"])[0] == ("owned", "tfraw_Tensor__delete_array")
     assert owners(functions[RUN]) == [("owned", "tfraw_Status__delete"), *[("borrowed", None)] * 5, error]
+    (finish,) = [function for function in functions.values() if function["name"] == "TF_FinishWhile"]
+    assert owners(finish)[1] == ("destroyed", None)
     (runner,) = [f for f in functions.values() if f["owner"] == "RunnerFn" and "callback" in (f["params"] or [{}])[0]]
     assert [param["role"] for param in runner["params"]] == ["argument", "context", "release", "error"]
     assert owners(runner["params"][0]["callback"])[2] == ("owned", "tfraw_Fn__delete")

@@ -71,6 +71,38 @@ def test_a_graph_runs_after_its_parts_were_deleted():
     assert run(script) == ["square [1.0, 9.0] [2.0, 6.0]"] * 2 + ["0"]
 
 
+def test_a_while_loop_outlives_its_parameters():
+    script = """
+        def constant(graph, name, value):
+            description = c.TF_NewOperation(graph, "Const", name)
+            c.TF_SetAttrType(description, "dtype", c.TF_FLOAT)
+            checked(c.TF_SetAttrTensor, description, "value", tensor(value))
+            return checked(c.TF_FinishOperation, description)
+
+        def work():
+            graph = c.TF_NewGraph()
+            loop = checked(c.TF_NewWhile, graph, c.TF_Output(constant(graph, "start", 2), 0), 1)
+            gc.collect()
+            condition, body = loop.cond_graph(), loop.body_graph()
+            below = operation(condition, "Less", loop.cond_inputs().oper(), constant(condition, "limit", 100))
+            loop.cond_output(c.TF_Output(below, 0)).name("loop")
+            loop.body_outputs().oper(operation(body, "Square", loop.body_inputs().oper())).index(0)
+            c.TF_FinishWhile(loop, status := c.TF_NewStatus(), end := c.TF_Output())
+            assert c.TF_GetCode(status) == 0, c.TF_Message(status)
+            del loop, condition, body, below
+            session, results = checked(c.TF_NewSession, graph, c.TF_NewSessionOptions()), [None]
+            checked(c.TF_SessionRun, session, None, None, None, 0, end, results, 1, None, 0, None)
+            print(values(results[0]))
+
+        print(leaks(work))
+    """
+    assert run(script) == ["[256.0]", "[256.0]", "0"]
+
+
+def test_a_temporary_files_name_is_text():
+    assert run('print(c.TF_GetTempFileName("bin").endswith(".bin"))') == ["True"]
+
+
 def test_eager_results_outlive_their_context():
     script = """
         def work():

@@ -96,3 +96,43 @@ def test_cycles_are_collected():
     assert live_objects() > before
     del holder
     assert live_objects() == before
+
+
+def test_a_tensor_reference_gives_its_buffer_back_once():
+    tensor = Tensor.from_value([1, 2])
+    dropped, ended = tfraw.TensorReference(tensor), tfraw.TensorReference(tensor)
+    assert tensor.RefCount() == 3
+    ended.Unref()
+    del dropped, ended
+    assert tensor.RefCount() == 1
+
+
+def context_of(op, **attributes):
+    device = tfraw.DeviceFactory.NewDevice("CPU", tfraw.SessionOptions(), "/job:a/replica:0/task:0")
+    attributes |= {"dtype": "type: DT_FLOAT", "shape": "shape {}"}
+    attrs = "".join(f"attr {{ key: '{name}' value {{ {value} }} }}" for name, value in attributes.items())
+    node, kernel = tfraw.NodeDef.from_text(f"name: 'n' op: '{op}' {attrs}"), tfraw.OpKernel.null()
+    tfraw.CreateOpKernel("CPU", device, tfraw.cpu_allocator(), None, node, 0, kernel).check()
+    params = Params().device(device).op_kernel(kernel).output_attr_array(tfraw.AllocatorAttributes.array(1))
+    return tfraw.OpKernelContext(params)
+
+
+def test_a_taken_output_outlives_its_context():
+    context, tensor = context_of("Placeholder"), Tensor(1.5)
+    context.set_output(0, tensor)
+    taken = context.take_output(0)
+    assert context.take_output(0) is None
+    del context
+    assert tensor.RefCount() == 2
+    assert taken.numpy() == 1.5
+    del taken
+    assert tensor.RefCount() == 1
+
+
+def test_a_context_keeps_the_tensor_of_a_reference_output():
+    context = context_of("VariableV2", container="s: ''", shared_name="s: ''")
+    context.set_output_ref(0, tfraw.mutex(), Tensor(2.5))
+    gc.collect()
+    with pytest.raises(ValueError, match="reference"):
+        context.ResetOutputs(1)
+    assert context.take_output(0).numpy() == 2.5

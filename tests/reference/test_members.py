@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tfraw
+from support import run_script
 from tfraw import OpKernelContext, Tensor, TensorValue, ops
 from tfraw_codegen.listings import REFERENCE_LISTING, read_listings
 
@@ -177,6 +178,24 @@ def test_a_context_on_incomplete_params_raises(device):
     params.track_allocations(True)
     with pytest.raises(ValueError, match="track_allocations"):
         context.get_allocator(tfraw.AllocatorAttributes())
+
+
+def test_each_create_op_kernel_can_make_a_variable():
+    script = """
+        import tfraw
+        device = tfraw.DeviceFactory.NewDevice("CPU", tfraw.SessionOptions(), "/job:a/replica:0/task:0")
+        node, properties, status = tfraw.NodeDef(), tfraw.ConstNodePropertiesSharedPtr(), tfraw.Status()
+        builder = tfraw.NodeDefBuilder("v", "VariableV2").Attr("dtype", tfraw.DT_FLOAT)
+        builder.Attr("shape", tfraw.TensorShape([])).Finalize(node).check()
+        tfraw.NodeProperties.CreateFromNodeDef(node, tfraw.OpRegistry.Global(), properties).check()
+        start = ("CPU", device, tfraw.cpu_allocator())
+        kernels = [tfraw.CreateOpKernel(*start, described, 0, status) for described in (node, properties)]
+        for middle in ((None, node), (None, properties), (None, None, properties)):
+            kernels.append(tfraw.OpKernel.null())
+            tfraw.CreateOpKernel(*start, *middle, 0, kernels[-1]).check()
+        print(*(kernel.type_string() for kernel in kernels))
+    """
+    assert run_script(script).split() == ["VariableV2"] * 5
 
 
 def test_a_scoped_allocator_needs_a_scope(device):

@@ -45,6 +45,12 @@ def test_a_wheel_in_the_old_layout_is_unpacked_and_repaired(releases, tmp_path):
     assert [(target.include_root / name).read_text() for name in ("a.h", "tensorflow/b.h")] == ["a", "b"]
 
 
+def test_a_package_of_no_known_release_is_refused(releases, tmp_path):
+    shutil.copytree(releases[1] / "tensorflow", tmp_path / "copy" / "tensorflow")
+    with pytest.raises(UserError, match="Cannot tell which release"):
+        find_target(tmp_path / "copy")
+
+
 def test_what_is_not_tensorflow_is_named(tmp_path, monkeypatch):
     (tmp_path / "cut.whl").write_text("PK")
     zipfile.ZipFile(tmp_path / "other.whl", "w").close()
@@ -86,6 +92,8 @@ def test_code_compiled_with_the_detected_flags_links(tmp_path, abi, standard):
     library = include.with_name("libtensorflow_framework.so.1")
     flags = [f"-std={standard}", f"-D_GLIBCXX_USE_CXX11_ABI={abi}", f"-I{include}", "-shared", "-fPIC"]
     subprocess.run(["g++", *flags, "library.cc", "-o", library], cwd=tmp_path, check=True)
+    (tmp_path / "tensorflow-1.15.5.dist-info").mkdir()
+    (tmp_path / "tensorflow-1.15.5.dist-info/METADATA").write_text("Name: tensorflow\nVersion: 1.15.5\n")
     target = find_target(tmp_path)
     flags = [*target.flags, *(f"-I{folder}" for folder in target.include_dirs)]
     subprocess.run(["g++", *flags, "main.cc", library, "-o", "main"], cwd=tmp_path, check=True)

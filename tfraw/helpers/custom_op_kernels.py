@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tfraw.helpers.attrs import attr_value
 from tfraw.mixins import arrays, dtypes
 from tfraw.runtime.library import ffi
 from tfraw.runtime.registry import api
@@ -112,7 +113,7 @@ def kernel_factory_class() -> Any:
                 if not nbytes:
                     inputs.append(arrays.view(context.input(index)))
                     continue
-                # As `arrays.view` does it, less what the plan already knows.
+                # As `arrays.view` does it, less what the plan already knows. The destructor only holds the Ref.
                 pointer = ffi.gc(ffi.cast(_BYTES, context._input_address(index)), context._copy_input(index)._p.__eq__)
                 array: Any = np.ndarray(shape, dtype, ffi.buffer(pointer, nbytes))
                 array.setflags(False)
@@ -204,36 +205,5 @@ def _wanted(function: Callable[..., Any], attrs: dict[str, str]) -> dict[str, st
 
 
 def _bound(function: Callable[..., Any], attrs: dict[str, str], find_attr: Callable[[str], Any]) -> Callable[..., Any]:
-    values = {name: _attr_value(find_attr(name), kind) for name, kind in attrs.items()}
+    values = {name: attr_value(find_attr(name), kind) for name, kind in attrs.items()}
     return functools.partial(function, **values) if values else function
-
-
-def _shape_of(proto: Any) -> Shape:
-    return None if proto.unknown_rank() else tuple(dim.size() if dim.size() >= 0 else None for dim in proto.dim())
-
-
-def _array_of(proto: Any) -> Any:
-    tensor = api.Tensor()
-    if not tensor.FromProto(proto):
-        raise ValueError("a tensor attribute is malformed")
-    return arrays.view(tensor)
-
-
-# By an attribute's type: its field in an AttrValue, and how that becomes a Python value.
-_ATTR_FIELDS: dict[str, tuple[str, Callable[[Any], Any]]] = {
-    "string": ("s", lambda data: data.decode("utf-8", "surrogateescape")),
-    "int": ("i", int),
-    "float": ("f", float),
-    "bool": ("b", bool),
-    "type": ("type", dtypes.numpy_dtype),
-    "shape": ("shape", _shape_of),
-    "tensor": ("tensor", _array_of),
-    "func": ("func", lambda function: function.name()),
-}
-
-
-def _attr_value(value: Any, kind: str) -> Any:
-    field, convert = _ATTR_FIELDS[kind.removeprefix("list(").removesuffix(")")]
-    if kind.startswith("list("):
-        return [convert(item) for item in getattr(value.list(), field)()]
-    return convert(getattr(value, field)())

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tfraw.helpers.attrs import has_one_output
 from tfraw.helpers.custom_op_kernels import Behaviour, Definition, kernel_factory_class
 from tfraw.runtime.errors import StatusError
 from tfraw.runtime.registry import api
@@ -94,8 +95,7 @@ def register_op(
     if any(arg.is_ref() for arg in (*op_def.input_arg(), *op_def.output_arg())):
         raise ValueError(f"cannot define the op {name!r}: a Python kernel cannot take or give a Ref")
     behaviour = Behaviour(kernel, shape, {attr.name(): attr.type() for attr in op_def.attr()})
-    gives_one = [bool(arg.number_attr() or arg.type_list_attr()) for arg in op_def.output_arg()] == [False]
-    definition = Definition(name, op_def.SerializeAsString(), gives_one, behaviour)
+    definition = Definition(name, op_def.SerializeAsString(), has_one_output(op_def), behaviour)
 
     with _lock:
         op = _ops.get(name)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tfraw.helpers.kernel_attrs import set_attr
+from tfraw.helpers.attrs import has_one_output, is_list, set_attr
 from tfraw.mixins.arrays import for_reading, small_layout
 from tfraw.pointers import Pointer
 from tfraw.runtime.errors import StatusError
@@ -51,7 +51,7 @@ class Kernel:
         self._inputs = [
             _Input(
                 arg.name(),
-                _is_list(arg),
+                is_list(arg),
                 arg.type_attr(),
                 given[arg.type_attr()].type() if arg.type_attr() in attrs else arg.type() or None,
             )
@@ -63,7 +63,7 @@ class Kernel:
             for attr in definition.attr()
             if attr.type() == "type" and attr.has_default_value()
         }
-        self._gives_tuple = [_is_list(arg) for arg in definition.output_arg()] != [False]
+        self._gives_tuple = not has_one_output(definition)
         # How many inputs the short way takes. It is for ops with one output and no lists.
         is_plain = not self._gives_tuple and not any(arg.is_list for arg in self._inputs)
         self._arity = len(self._inputs) if is_plain else 0
@@ -98,7 +98,8 @@ class Kernel:
             if arg.is_list and not isinstance(value, list | tuple | api.TensorVector):
                 raise self._refusal(f"takes a list for its input {arg.name}, not a {type(value).__name__}")
             items = list(value) if arg.is_list else [value]
-            lengths += [len(items)] * arg.is_list
+            if arg.is_list:
+                lengths.append(len(items))
             pairs += [(arg, item) for item in items]
         tensors = self._tensors(pairs)
         if self._arity in _SHORT_WAYS:
@@ -154,10 +155,6 @@ def _outside_scopes(wrapper: Any) -> Any:
     twin: Any = object.__new__(type(wrapper))
     twin._p = wrapper._p
     return twin
-
-
-def _is_list(arg: Any) -> bool:
-    return bool(arg.number_attr() or arg.type_list_attr())
 
 
 def _typed_tensor(value: Any) -> Any:

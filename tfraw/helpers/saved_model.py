@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from tfraw.helpers.attrs import shape_from, tensor_from
 from tfraw.helpers.runs import Run, session_options
 from tfraw.runtime.registry import api
 
@@ -28,10 +29,7 @@ class TensorSpec(NamedTuple):
 
     @classmethod
     def of(cls, info: Any) -> TensorSpec:
-        shape = info.tensor_shape()
-        sizes = (shape.dim(index).size() for index in range(shape.dim_size()))
-        known = None if shape.unknown_rank() else tuple(size if size >= 0 else None for size in sizes)
-        return cls(info.name(), info.dtype(), known)
+        return cls(info.name(), info.dtype(), shape_from(info.tensor_shape()))
 
 
 class Signature:
@@ -42,7 +40,7 @@ class Signature:
         self.inputs = {key: TensorSpec.of(info) for key, info in sorted(definition.inputs().items())}
         self.outputs = {key: TensorSpec.of(info) for key, info in sorted(definition.outputs().items())}
         defaults = definition.defaults() if hasattr(definition, "defaults") else {}
-        self._defaults = {key: _tensor_from(proto) for key, proto in defaults.items()}
+        self._defaults = {key: tensor_from(proto, f"the default of {key}") for key, proto in defaults.items()}
         self._session = session
         self._lock = threading.Lock()
         self._run: Run | None = None
@@ -130,10 +128,3 @@ def load_saved_model(
     `options` is a SessionOptions or a ConfigProto. A SavedModel is a program: load only those that you trust.
     """
     return LoadedModel(os.fspath(path), {tags} if isinstance(tags, str) else set(tags), session_options(options))
-
-
-def _tensor_from(proto: Any) -> Any:
-    tensor = api.Tensor()
-    if not tensor.FromProto(proto):
-        raise ValueError("the model has a default input that is not a valid tensor")
-    return tensor

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
@@ -30,11 +31,6 @@ def _worst(descriptions: Iterable[str], values: Iterable[Any], exact: bool) -> i
         return 0
     ranks = [accepts(description).rank(value) for description, value in zip(descriptions, values, strict=False)]
     return None if None in ranks else max(filter(None, ranks), default=0)
-
-
-def _repeated(description: str) -> Iterator[str]:
-    while True:
-        yield description
 
 
 class _Collection(Generated):
@@ -165,10 +161,16 @@ class Vector(_Collection, Generic[In, Out]):
 
     def first(self: Any, i: int, value: Any = _ABSENT) -> Any:
         """Of a vector of pairs: get or set the first half of element `i`."""
-        return self[i].first() if value is _ABSENT else (self[i].first(value), self)[1]
+        if value is _ABSENT:
+            return self[i].first()
+        self[i].first(value)
+        return self
 
     def second(self: Any, i: int, value: Any = _ABSENT) -> Any:
-        return self[i].second() if value is _ABSENT else (self[i].second(value), self)[1]
+        if value is _ABSENT:
+            return self[i].second()
+        self[i].second(value)
+        return self
 
     def __setitem__(self: Any, index: Any, value: Any) -> None:
         if not isinstance(index, slice):
@@ -183,7 +185,7 @@ class Vector(_Collection, Generic[In, Out]):
 
     def __delitem__(self: Any, index: Any) -> None:
         for i in sorted(range(len(self))[index], reverse=True) if isinstance(index, slice) else [self._from_end(index)]:
-            self._get(i)
+            self._get(i)  # Raises IndexError past the end.
             self._erase(i, i + 1)
 
     def _init_otherwise(self: Any, arguments: tuple[Any, ...], constructors: Overloads | None) -> bool:
@@ -207,7 +209,9 @@ class Vector(_Collection, Generic[In, Out]):
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
         return (
-            _worst(_repeated(cls._native.parts[0]), value, exact) if _is_sequence(value) and cls._native.parts else None
+            _worst(itertools.repeat(cls._native.parts[0]), value, exact)
+            if _is_sequence(value) and cls._native.parts
+            else None
         )
 
     @classmethod
@@ -265,7 +269,7 @@ class Map(_Collection, Generic[Key, In, Out]):
         self._put(key, value)
 
     def __delitem__(self: Any, key: Key) -> None:
-        self[key]
+        self[key]  # Raises KeyError.
         self.erase(key)
 
     @classmethod
@@ -301,7 +305,11 @@ class Set(_Collection, Generic[Key]):
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
         is_collection = isinstance(value, AbstractSet | Set) or _is_sequence(value)
-        return _worst(_repeated(cls._native.parts[0]), value, exact) if is_collection and cls._native.parts else None
+        return (
+            _worst(itertools.repeat(cls._native.parts[0]), value, exact)
+            if is_collection and cls._native.parts
+            else None
+        )
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:

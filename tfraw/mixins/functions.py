@@ -7,6 +7,7 @@ from typing import Any
 
 from tfraw.runtime.generated import Generated
 from tfraw.runtime.registry import resolve
+from tfraw_ffi.names import ref_slot
 
 
 class Function(Generated):
@@ -51,6 +52,6 @@ def _overridable(generated: Any) -> type:
             own._p = self._p
         return generated.call(own, *arguments)
 
-    key = generated._native.key.replace(".", "_")
-    members = {"call": call, "empty": lambda self: False, f"_c_{key}": None, f"_m_{key}": None}
+    key = generated._native.key
+    members = {"call": call, "empty": lambda self: False, ref_slot(key, False): None, ref_slot(key, True): None}
     return type(generated.__name__, (generated,), {"__slots__": (), "_generated": True, **members})

@@ -7,6 +7,7 @@ import itertools
 from typing import TYPE_CHECKING, Any
 
 from tfraw.pointers import Pointer
+from tfraw.runtime.conversions import to_bytes
 from tfraw.runtime.generated import Generated
 from tfraw.runtime.registry import api, resolve
 
@@ -30,7 +31,7 @@ class Message(Generated):
     def from_text(cls, text: str) -> Self:
         """A new message from protobuf's text format. Raises ValueError, with the line, if `text` is not one."""
         message = cls()
-        api.ParseTextFormat(text, message)
+        api.ParseTextFormat(to_bytes(text).decode("utf-8-sig", "surrogateescape"), message)
         return message
 
     def to_text(self) -> str:

@@ -14,6 +14,7 @@ from typing import Any
 
 from tfraw.pointers import NULL, BytePointer, Pointer, PointerPointer
 from tfraw.runtime.registry import resolve
+from tfraw_ffi.names import ref_slot
 
 CONVERSION = 100
 _INTEGER_ORDER = ("int32", "int64", "uint64", "uint32", "int16", "uint16", "int8", "uint8", "char")
@@ -72,7 +73,7 @@ class _Integer(Accepts):
 
     @functools.cached_property
     def range(self) -> range:
-        bits = int(self.word.strip("uintchar") or 8)
+        bits = 8 if self.word == "char" else int(self.word.partition("int")[2])
         return range(2**bits) if self.word.startswith("u") else range(-(2 ** (bits - 1)), 2 ** (bits - 1))
 
     def _rank(self, value: Any, exact: bool) -> int | None:
@@ -156,7 +157,7 @@ class _Object(Accepts):
         self.writes = word in ("mutable", "move", "out")
         self.converts = word in ("in", "out")
         self.depends_on_value = self.writes
-        self._attribute = f"_c_{key.replace('.', '_')}"
+        self._attribute = ref_slot(key, writing=False)
 
     def _rank(self, value: Any, exact: bool) -> int | None:
         if hasattr(type(value), self._attribute):
@@ -169,7 +170,7 @@ class _Object(Accepts):
         return None if rank is None else CONVERSION + rank
 
     def expected(self) -> str:
-        return f"a {self.key}" + " or something that converts to one" * self.converts
+        return f"a {self.key} or something that converts to one" if self.converts else f"a {self.key}"
 
     def _problem_with_value(self, value: Any) -> Exception | None:
         return value._unusable(self.writes) if isinstance(value, Pointer) else None

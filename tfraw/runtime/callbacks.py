@@ -17,11 +17,6 @@ from tfraw.runtime.accepts import accepts
 from tfraw.runtime.library import address_of, ffi, lib, lifetime
 from tfraw.runtime.registry import resolve
 
-_C_TYPES = {
-    "b": "bool", "c": "int8_t", "C": "uint8_t", "h": "int16_t", "H": "uint16_t", "i": "int32_t", "I": "uint32_t",
-    "l": "int64_t", "L": "uint64_t", "f": "float", "d": "double", "p": "uintptr_t", "s": "const char *",
-    "t": "tfraw_string *", "v": "void",
-}  # fmt: skip
 _EXPIRED = "was an argument of a callback that has returned"
 _EXIT_WAIT_MILLISECONDS = 2000
 
@@ -42,10 +37,10 @@ _new_string = address_of("tfraw_string_new")
 
 
 class Invoker:
-    def __init__(self, invoke: Callable[..., Any], codes: str, carried: bool) -> None:
+    def __init__(self, invoke: Callable[..., Any], c_types: tuple[str, ...], carried: bool) -> None:
         self._invoke = invoke
         self._carried = carried
-        self._result, *self._params = (_C_TYPES[code] for code in codes)
+        self._result, *self._params = c_types
         self._failed = {"void": None, "tfraw_string *": ffi.NULL}.get(self._result, 0)
         self._closure: Any = None
         self._plain: dict[Any, Any] = {}
@@ -95,8 +90,8 @@ class Invoker:
 _invokers: dict[str, Invoker] = {}
 
 
-def invoker(codes: str, carried: bool) -> Callable[[Callable[..., Any]], Invoker]:
-    return lambda invoke: _invokers.setdefault(invoke.__name__, Invoker(invoke, codes, carried))
+def invoker(c_types: tuple[str, ...], carried: bool) -> Callable[[Callable[..., Any]], Invoker]:
+    return lambda invoke: _invokers.setdefault(invoke.__name__, Invoker(invoke, c_types, carried))
 
 
 def context(value: object) -> int:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,6 +11,7 @@ from tfraw.pointers import NULL, BytePointer, Pointer, PointerPointer
 from tfraw.runtime.accepts import holds_same_numbers, is_buffer, rank_conversion, resolve_pointer
 from tfraw.runtime.library import ffi, lifetime
 from tfraw.runtime.registry import resolve
+from tfraw_ffi.names import ref_slot
 
 _converters: dict[tuple[type, str], Callable[[Any], Any]] = {}
 
@@ -40,14 +40,9 @@ def _require_elements(count: int | None, available: int | None) -> None:
         raise IndexError(f"the call would use {count} elements of an array of {available}")
 
 
-@functools.cache
-def _slot_name(key: str, writing: bool) -> str:
-    return f"_{'m' if writing else 'c'}_{key.replace('.', '_')}"
-
-
 def ref_as(value: Any, key: str, writing: bool = False) -> Any:
     """The Ref of a wrapper as the class `key`, or None if it is of another class."""
-    attribute = _slot_name(key, writing)
+    attribute = ref_slot(key, writing)
     if value is not NULL and not hasattr(type(value), attribute):
         return None
     try:
@@ -125,7 +120,14 @@ def numbers(value: Any, kind: str, writing: bool, count: int | None) -> Any:
     else:
         value = cls(value if is_buffer(value) else list(value))
     _require_elements(count, value._remaining())
-    return value._w if writing else value._p
+    return _usable_ref(value, writing)
+
+
+def _usable_ref(pointer: Any, writing: bool) -> Any:
+    try:
+        return pointer._w if writing else pointer._p
+    except AttributeError:
+        raise pointer._unusable(writing) from None
 
 
 def _shares(view: memoryview, cls: Any) -> bool:
@@ -141,7 +143,7 @@ def memory(value: Any, writing: bool, count: int | None) -> Any:
     pointer = value if isinstance(value, Pointer) else Pointer._of_buffer(value)
     remaining = pointer._remaining()
     _require_elements(count, remaining and remaining * max(1, Pointer.sizeof(pointer)))
-    return pointer._w if writing else pointer._p
+    return _usable_ref(pointer, writing)
 
 
 def structs(value: Any, key: str, writing: bool, count: int) -> Any:

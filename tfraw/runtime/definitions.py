@@ -18,6 +18,7 @@ from tfraw.runtime.overloads import Overloads
 from tfraw.runtime.registry import module_of, resolve
 from tfraw_ffi import lifetime_api
 from tfraw_ffi.lifetime_api import Ref
+from tfraw_ffi.names import ref_slot
 
 _SOME_ADDRESS = 1 << 20
 _families: dict[str, str] = {}
@@ -53,8 +54,8 @@ def define(
     native = _native_class(key, cpp_name, {kind: address_of(symbol) for kind, symbol in symbols.items()}, casts)
     cls._native = native._replace(plain_data=plain_data, parts=parts)
     for ancestor, upcast in {key: None, **native.upcasts}.items():
-        for access, slot in (("c", "_p"), ("m", "_w")):
-            name = f"_{access}_{ancestor.replace('.', '_')}"
+        for writing, slot in ((False, "_p"), (True, "_w")):
+            name = ref_slot(ancestor, writing)
             if upcast is not None:
                 setattr(cls, name, _upcasting(slot, upcast))
             elif not hasattr(cls, name):

@@ -53,7 +53,8 @@ def record(error: BaseException, carried: bool) -> int:
         report_unraisable(error)
     if carried and lib.is_any_call_running():
         _tickets[number] = raised
-        _tickets.pop(number - _MOST_TICKETS, None)
+        for oldest in list(_tickets)[:-_MOST_TICKETS]:
+            _tickets.pop(oldest, None)
     trace = "".join(traceback.format_exception(error))
     message = f"{type(error).__name__}: {error}\n{trace}[Python exception {number}]".encode(errors="replace")
     kind, code = (_STATUS, error.code) if isinstance(error, StatusError) else (_EXCEPTION, UNKNOWN)

@@ -59,7 +59,8 @@ class Overloads:
         """The overloads that fit, the best first."""
         found = []
         for function, signature in self.entries:
-            pairs = signature.pair(values[self._bound and not signature.has_receiver :], named)
+            skips_self = self._bound and not signature.has_receiver
+            pairs = signature.pair(values[1:] if skips_self else values, named)
             ranks = [wanted.rank(value, exact) for wanted, value in pairs or ()]
             if pairs is not None and None not in ranks:
                 found.append(((sum(filter(None, ranks)), len(signature.params)), function, pairs))
@@ -106,8 +107,9 @@ class Overloads:
         given = [type(value).__name__ for value in values[self._bound :]]
         given += [f"{name}={type(value).__name__}" for name, value in named.items()]
         message = f"no overload of {self._path} takes ({', '.join(given)}). They are:{signatures.listing(self._path)}"
-        has_none = any(value is None for value in values[self._bound :])
-        raise TypeError(message + "\ntfraw.NULL passes a null pointer, at your own risk." * has_none)
+        if any(value is None for value in values[self._bound :]):
+            message += "\ntfraw.NULL passes a null pointer, at your own risk."
+        raise TypeError(message)
 
 
 def _needs_no_constructor(key: str, value: Any) -> bool:

@@ -47,4 +47,4 @@ def explain(description: tuple[Any, ...], *values: Any) -> None:
         if problem := accepts(accepted).problem(value):
             where = f"{signature.path}()" if name == "self" else f"{signature.path}(), argument {name!r}"
             choices = listing(signature.path) if type(problem) is TypeError and name != "self" else ""
-            raise type(problem)(f"{where}: {problem}{'. The overloads are:' * bool(choices)}{choices}") from None
+            raise type(problem)(f"{where}: {problem}{'. The overloads are:' if choices else ''}{choices}") from None

@@ -79,8 +79,10 @@ def _find_hooks(cls: Any, forwarder: type, overrides: _Overrides) -> _Hooks:
     for name, field, arity, pure in overrides:
         owner = next(base for base in cls.__mro__ if name in vars(base) or base is Pointer)
         if issubclass(forwarder, owner):
-            lacking += [name] * pure
-            hooks += [(field, name, None)] * (name in getattr(cls, "_always_hooked", ()))
+            if pure:
+                lacking.append(name)
+            if name in getattr(cls, "_always_hooked", ()):
+                hooks.append((field, name, None))
             continue
         overridden.add(name)
         # One method stands for all overloads. If it is written for a shorter one, the longer ones drop the rest.

@@ -17,8 +17,8 @@ def register(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) ->
         "api",
         help="find members, and show their C++, C and Python names",
         description="Finds classes, enums and members of the build in use, bound or not. PATTERN is part of a C++ or "
-        "Python name (Tensor::dim, ops.Stage) or of a C symbol (tfraw_Tensor__), in any case. With * or ? it must "
-        "match a whole name ('Tensor.*').",
+        "Python name (Class::method, Class.method) or of a C symbol (tfraw_Class__), in any case. With * or ? it must "
+        "match a whole name ('Class.*').",
     )
     parser.add_argument("pattern", metavar="PATTERN", help="what to look for")
     parser.add_argument("--json", action="store_true", help="print JSON")

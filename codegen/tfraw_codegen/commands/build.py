@@ -24,15 +24,6 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
         help="bind only what these listings name, and what is needed to use it",
     )
     add_source_options(parser)
-    parser.add_argument(
-        "--lib",
-        metavar="FILE",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        help="shared libraries that define what your headers declare",
-    )
     parser.add_argument("--out", metavar="DIR", type=Path, help="build here; Python uses it when TFRAW_BUILD=DIR")
     parser.add_argument("-j", "--jobs", metavar="N", type=int, help="parallel jobs (default: one for each core)")
     parser.add_argument("--strict", action="store_true", help="fail if a listed member is not callable as listed")
@@ -62,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     if statuses := Counter(member["status"] for member in report["listed"]):
         print(f"Listed members: {', '.join(f'{count} {status}' for status, count in statuses.most_common())}.")
     for note in report["notes"]:
-        if any(f" {path.name}, " in note for path in request.rules):
+        if any(f": {path}, [[" in note for path in request.rules):
             print(f"warning: {note}")
     print(f"What is not bound, and why: {home / 'report.txt'}")
     return 0

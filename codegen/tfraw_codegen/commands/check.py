@@ -45,7 +45,9 @@ def run(args: argparse.Namespace) -> int:
         )
     else:
         for match in matches:
-            print(f"{match.status:<12}{match.member.signature()}" + f"\n{'':<14}{match.reason}" * bool(match.reason))
+            print(f"{match.status:<12}{match.member.signature()}")
+            if match.reason:
+                print(f"{'':<14}{match.reason}")
         counts = Counter(match.status for match in matches).most_common()
         print(f"TensorFlow {surface.target.version}: {', '.join(f'{count} {status}' for status, count in counts)}.")
     failed = sum(match.status not in CALLABLE_AS_LISTED for match in matches)

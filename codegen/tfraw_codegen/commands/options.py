@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tfraw_codegen.request import Request
 
 
 def add_source_options(parser: argparse.ArgumentParser) -> None:
-    many = {"type": Path, "nargs": "+", "action": "extend", "default": []}
+    many: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "default": []}
     parser.add_argument("--tf", type=Path, metavar="PATH", help="another TensorFlow: its package folder or its .whl")
-    parser.add_argument("--header", metavar="FILE", help="more headers to bind: TensorFlow's or your own", **many)  # type: ignore[arg-type]
+    parser.add_argument("--header", metavar="FILE", help="more headers to bind: TensorFlow's or your own", **many)
     parser.add_argument(
         "-I",
         dest="include",
@@ -23,7 +23,8 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="a folder to search for includes",
     )
-    parser.add_argument("--rules", metavar="FILE", help="more rules, in TOML", **many)  # type: ignore[arg-type]
+    parser.add_argument("--lib", metavar="FILE", help="shared libraries that define what your headers declare", **many)
+    parser.add_argument("--rules", metavar="FILE", help="more rules, in TOML", **many)
 
 
 def request_from(args: argparse.Namespace, listings: list[Path]) -> Request:
@@ -34,6 +35,6 @@ def request_from(args: argparse.Namespace, listings: list[Path]) -> Request:
         listings=tuple(listings),
         headers=tuple(args.header),
         include_dirs=tuple(args.include),
-        libraries=tuple(getattr(args, "lib", ())),
+        libraries=tuple(args.lib),
         rules=tuple(args.rules),
     )

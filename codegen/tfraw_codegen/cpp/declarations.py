@@ -115,4 +115,4 @@ class Api:
     aliases: dict[str, Type] = field(default_factory=dict)  # Typedefs and using-declarations, by qualified name.
     probed_types: dict[str, Type] = field(default_factory=dict)  # Types that rules spell, where they exist.
     probed_functions: dict[str, Function] = field(default_factory=dict)
-    user_files: list[str] = field(default_factory=list)  # Included files that are neither the wheel's nor the system's.
+    outside_files: list[str] = field(default_factory=list)  # Included files that are not the wheel's.

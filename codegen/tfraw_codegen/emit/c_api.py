@@ -19,6 +19,7 @@ _OWNERSHIP = {
     "borrowed": "is borrowed for the call",
     "kept": "may be stored: it must outlive the object that this call makes or changes",
     "moved": "is taken over, even if the call fails",
+    "destroyed": "no longer exists if the call succeeds",
     "owned": "receives an object that the caller must release",
 }
 _RUNTIME_HEADER = tfraw_shim.INCLUDE / "tfraw" / "runtime.h"
@@ -93,20 +94,23 @@ def write_c_api(bindings: Bindings, build: Path) -> str:
 
 def prototype(call: Call) -> str:
     parameters = [slot.type.declare(slot_name(slot)) for slot in call.slots]
-    parameters += [scalars.ERROR_SLOT.declare("error")] * call.throws
+    if call.throws:
+        parameters.append(scalars.ERROR_SLOT.declare("error"))
     return call.result.type.declare(f"{call.symbol}({', '.join(parameters) or 'void'})")
 
 
 def _comment(call: Call, releases: dict[str, str]) -> str:
     lines = [call.declaration, *(line for argument in call.inputs for line in _argument_notes(argument, releases))]
     result = call.result
-    null = " NULL means OK." if result.kind == "status" else " It may be NULL." * result.nullable
+    null = " NULL means OK." if result.kind == "status" else " It may be NULL." if result.nullable else ""
     if result.ownership == "owned":
         release = result_release(call, releases)
         lines.append(f"The caller owns the result{f': release it with {release}' if release else ''}.{null}")
     elif result.ownership == "borrowed":
         lines.append(f"The result is borrowed: do not release it.{null}")
-    return "\n".join(lines + [f"May crash: {call.hazard}"] * bool(call.hazard))
+    if call.hazard:
+        lines.append(f"May crash: {call.hazard}")
+    return "\n".join(lines)
 
 
 def _argument_notes(argument: Argument, releases: dict[str, str]) -> Iterator[str]:
@@ -117,7 +121,7 @@ def _argument_notes(argument: Argument, releases: dict[str, str]) -> Iterator[st
     elif argument.ownership in _OWNERSHIP:
         release = release_of(first.type, releases) if argument.ownership == "owned" else None
         ending = f" with {release}" if release else ""
-        yield f"`{name}` {_OWNERSHIP[argument.ownership]}{ending}{', and may be NULL' * argument.nullable}."
+        yield f"`{name}` {_OWNERSHIP[argument.ownership]}{ending}{', and may be NULL' if argument.nullable else ''}."
     for index, (c_type, ownership) in enumerate(zip(first.type.callback, first.type.callback_ownership, strict=True)):
         if index == 0 and ownership == "moved":
             yield f"What `{name}` returns is taken over."

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from tfraw_codegen.lower.naming import identifier, join
-from tfraw_codegen.lower.plan import MEMBER_KINDS, Bindings, Call, ClassPlan
+from tfraw_codegen.lower.plan import MEMBER_KINDS, Bindings, Call
 
 
 @dataclass(frozen=True)
@@ -89,16 +89,3 @@ def scopes_of(bindings: Bindings) -> dict[str, Scope]:
         ):
             scope(omission.owner).missing.setdefault(omission.name, omission.reason)
     return scopes
-
-
-def element_calls(plan: ClassPlan) -> tuple[list[Call], list[Call]]:
-    """Of a container: the call whose arguments take its parts, and the calls that give them out."""
-    by_name = {call.name: call for call in plan.calls if call.kind != "setter"}
-    makers = [
-        call for call in plan.calls if call.kind == "constructor" and call.symbol != plan.copy_symbol and call.arguments
-    ]
-    writers = [by_name[name] for name in ("push_back", "_put", "insert") if name in by_name]
-    readers = [
-        call for name, call in by_name.items() if name.startswith(("_get", "_at")) or name in ("first", "second")
-    ]
-    return writers[:1] or makers, readers

@@ -13,9 +13,8 @@ from tfraw_codegen.lower import scalars
 from tfraw_codegen.lower.naming import join
 from tfraw_codegen.lower.plan import MEMBER_KINDS, Argument, Bindings, Call, ClassPlan, CType, EnumPlan, Omission, Slot
 from tfraw_ffi import layout
+from tfraw_ffi.layout import MANIFEST_FORMAT, MANIFEST_NAME
 
-NAME = "tfraw.json"
-FORMAT = 1
 SCHEMA = Path(__file__).parent.parent / "data" / "manifest.schema.json"
 
 Json = dict[str, object]
@@ -27,7 +26,7 @@ def write_manifest(bindings: Bindings, tensorflow: str, build: Path) -> None:
         return "[\n" + ",\n".join(map(json.dumps, value)) + "\n]" if isinstance(value, list) else json.dumps(value)
 
     fields = [f'"{name}": {text(value)}' for name, value in manifest_of(bindings, tensorflow).items()]
-    write(build / NAME, "{\n" + ",\n".join(fields) + "\n}\n")
+    write(build / MANIFEST_NAME, "{\n" + ",\n".join(fields) + "\n}\n")
     write(build / SCHEMA.name, SCHEMA.read_text())
 
 
@@ -35,7 +34,7 @@ def manifest_of(bindings: Bindings, tensorflow: str) -> Json:
     releases, areas = c_api.destructors(bindings), c_api.calls_by_area(bindings)
     return {
         "$schema": SCHEMA.name,
-        "format": FORMAT,
+        "format": MANIFEST_FORMAT,
         "tensorflow": tensorflow,
         "library": layout.LIBRARY_PATH,
         "runtime": describe_runtime(),

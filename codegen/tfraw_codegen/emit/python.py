@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import json
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tfraw_codegen.emit import python_bodies as bodies
-from tfraw_codegen.emit.groups import Group, Scope, element_calls, groups_of
+from tfraw_codegen.emit.groups import Group, Scope, groups_of
 from tfraw_codegen.emit.python_bodies import Definition
 from tfraw_codegen.emit.rendering import area_name, render, write
 from tfraw_codegen.emit.trampolines import trampoline_name
 from tfraw_codegen.lower.naming import OPERATORS, flat, identifier, join, symbol_of
 from tfraw_codegen.lower.plan import Bindings, Call, ClassPlan, Invoker
 
-INDEX_FORMAT = 1
 _BINARY_OPERATORS = {name for (_, operands), name in OPERATORS.items() if operands and name.startswith("__")} - {
     "__getitem__"
 }
-_INVOKER = re.compile(r"\b_invoke_\w+")
+_PLUMBING = ("destructor", "sizeof", "offsetof", "new_array", "delete_array")
 
 
 @dataclass
@@ -37,8 +35,7 @@ class _Module:
         for call in group.calls:
             self.linked |= dict.fromkeys((call.symbol, trampoline_name(call)))
             self.signatures[bodies.signature_name(call)] = bodies.signature(call)
-            for name in _INVOKER.findall(" ".join(argument.py_setup for argument in call.arguments)):
-                self.invokers[self.bindings.invokers[name]] = None
+            self.invokers |= dict.fromkeys(self.bindings.invokers[a.invoker] for a in call.arguments if a.invoker)
         first, doc = group.calls[0], bodies.documentation(group.calls)
         kinds = [call.kind for call in group.calls]
         if group.is_constant:
@@ -46,7 +43,7 @@ class _Module:
             self.attributes[group.name] = f"_Constant({bodies.private_name(first)}, {doc!r})"
             return
         if kinds == ["getter", "setter"]:
-            parameters, body = (*["self"] * group.is_bound, "value=_UNSET"), bodies.field_body(*group.calls)
+            parameters, body = (*bodies.receiver_names(group.is_bound), "value=_UNSET"), bodies.field_body(*group.calls)
         elif len(kinds) == 1 and group.name != "__init__":
             parameters, body = bodies.parameters(first, group.is_bound), bodies.call_body(first)
         else:
@@ -79,7 +76,7 @@ def _decorators(group: Group, in_class: bool) -> tuple[str, ...]:
         return ("_staticmethod",)
     if not all(call.receiver for call in group.calls):
         return ("_StaticOrBound",)
-    return ("_operator",) * (group.name in _BINARY_OPERATORS)
+    return ("_operator",) if group.name in _BINARY_OPERATORS else ()
 
 
 def write_python(bindings: Bindings, scopes: dict[str, Scope], folder: Path) -> None:
@@ -103,7 +100,7 @@ def write_python(bindings: Bindings, scopes: dict[str, Scope], folder: Path) -> 
         for name, module in by_module.items():
             write(modules / f"{name}.py", render("module.py", module=module, plan=None))
         namespaces[path] = {"links": _links(scope), "functions": functions, "missing": scope.missing}
-    index = {"format": INDEX_FORMAT, "types": [*bindings.classes, *bindings.enums], "namespaces": namespaces}
+    index = {"types": [*bindings.classes, *bindings.enums], "namespaces": namespaces}
     write(folder / "index.json", json.dumps(index))
 
 
@@ -130,7 +127,7 @@ def _class_module(bindings: Bindings, plan: ClassPlan, scope: Scope) -> str:
         for call in plan.calls
         if call.implicit and call.receiver and call.result.kind == "object"
     }
-    writers, _ = element_calls(plan) if plan.role not in ("class", "subclass") else ([], [])
+    writers, _ = plan.element_calls() if plan.role not in ("class", "subclass") else ([], [])
     facts = {
         "key": plan.key,
         "cpp_name": plan.cpp_name,
@@ -152,6 +149,3 @@ def _class_module(bindings: Bindings, plan: ClassPlan, scope: Scope) -> str:
     doc = "\n\n".join(filter(None, (plan.cpp_name, plan.comment)))
     bases = tuple(base.key for base in plan.bases)
     return render("module.py", module=module, plan=plan, name=_last(plan.key), doc=doc, bases=bases, facts=source)
-
-
-_PLUMBING = ("destructor", "sizeof", "offsetof", "new_array", "delete_array")

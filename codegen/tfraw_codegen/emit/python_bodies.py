@@ -42,9 +42,13 @@ def documentation(calls: tuple[Call, ...]) -> str:
     return "\n\n".join(parts)
 
 
+def receiver_names(is_bound: bool) -> list[str]:
+    return ["self"] if is_bound else []
+
+
 def parameters(call: Call, with_self: bool) -> tuple[str, ...]:
     named = (a.name if a.default is None else f"{a.name}={a.default}" for a in call.arguments)
-    return (*("self",) * with_self, *named)
+    return (*receiver_names(with_self), *named)
 
 
 def call_body(call: Call) -> list[str]:
@@ -62,21 +66,19 @@ def _call_and_ending(call: Call) -> tuple[list[str], list[str]]:
     values = ", ".join([call.symbol, *(value for argument in call.inputs for value in argument.py_values)])
     native, result = f"{trampoline_name(call)}({values})", call.result
     setup = [argument.py_setup for argument in call.inputs if argument.py_setup]
-    delivery = ["if _pending:", "    _deliver()"] * call.releases_gil
+    delivery = ["if _pending:", "    _deliver()"] if call.releases_gil else []
     is_lifted = result.kind == "string"  # By the trampoline.
     lifted = "_result" if is_lifted else result.py.replace("$", "_result")
     if result.kind == "void":
-        return [*setup, native], [*call.py_after, *delivery, *["return self"] * (result.py == "self")]
+        return [*setup, native], [*call.py_after, *delivery, *(["return self"] if result.py == "self" else [])]
     if call.kind == "constructor":
         return [*setup, f"_result = {native}"], [lifted, *call.py_after, *delivery]
     if not call.py_after and not delivery:
         last = result.py_last.replace("$", lifted)
-        return (
-            ([*setup, f"return {native}"], [])
-            if last == "_result"
-            else ([*setup, f"_result = {native}"], [f"return {last}"])
-        )
-    lifting = [f"_result = {lifted}"] * (lifted != "_result")
+        if last == "_result":
+            return [*setup, f"return {native}"], []
+        return [*setup, f"_result = {native}"], [f"return {last}"]
+    lifting = [] if lifted == "_result" else [f"_result = {lifted}"]
     # Wrapping a Status can raise a callback's exception, which must not keep the call's effects from being recorded.
     steps = [*call.py_after, *lifting] if result.kind == "status" else [*lifting, *call.py_after]
     return [*setup, f"_result = {native}"], [*steps, *delivery, f"return {result.py_last.replace('$', '_result')}"]
@@ -88,7 +90,7 @@ def field_body(getter: Call, setter: Call) -> list[str]:
 
 def dispatcher(group: Group, table: str) -> tuple[tuple[str, ...], list[str]]:
     """Picks by the number of arguments, then by their types. Returns its parameters and its body."""
-    receiver = ["self"] * group.is_bound
+    receiver = receiver_names(group.is_bound)
     most = max((len(call.arguments) for call in group.calls), default=0)
     positions = [f"_{index}" for index in range(most)]
     body = []
@@ -113,13 +115,8 @@ def dispatcher(group: Group, table: str) -> tuple[tuple[str, ...], list[str]]:
             branch = [f"return {table}.call({passed})"]
         body += [f"if {positions[count]} is _UNSET:" if count < most else "if not _more:", *_indented(branch)]
     everything = ", ".join([*receiver, *positions, "*_more", "**_named"])
-    params = (
-        *receiver,
-        *(f"{name}=_UNSET" for name in positions),
-        *["/"] * bool(receiver or most),
-        "*_more",
-        "**_named",
-    )
+    positional = [*receiver, *(f"{name}=_UNSET" for name in positions)]
+    params = (*positional, "/", "*_more", "**_named") if positional else ("*_more", "**_named")
     return params, ["if not _named:", *_indented(body), f"return {table}.call({everything})"]
 
 

@@ -32,5 +32,5 @@ def write_raw_module(bindings: Bindings, type_declarations: str, folder: Path) -
 
 
 def _pointer_type(call: Call) -> str:
-    types = [slot.type for slot in call.slots] + [scalars.ERROR_SLOT] * call.throws
+    types = [slot.type for slot in call.slots] + ([scalars.ERROR_SLOT] if call.throws else [])
     return f"{call.result.type.c}(*)({', '.join(type_.declare('') for type_ in types) or 'void'})"

@@ -21,8 +21,14 @@ def c_comment(text: str) -> str:
 
 
 def docstring(text: str) -> str:
-    lines = [repr(f"{line}'\"")[1:-4].replace("\\'", "'").replace('"', '\\"') for line in text.strip().split("\n")]
+    """A string literal that no text can end."""
+    lines = ["".join(map(_in_docstring, line)) for line in text.strip().split("\n")]
     return '"""' + "\n".join(lines) + ("\n" if len(lines) > 1 else "") + '"""'
+
+
+@functools.cache
+def _in_docstring(character: str) -> str:
+    return '\\"' if character == '"' else repr(character)[1:-1]
 
 
 @functools.cache

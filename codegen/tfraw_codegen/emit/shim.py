@@ -17,12 +17,6 @@ def include_lines(headers: Sequence[str]) -> str:
     return "".join(f'#include "{header}"\n' for header in headers)
 
 
-def helper_headers() -> dict[str, str]:
-    """By namespace. Code that says `tfraw::x::` gets `x.h`, so a change to one recompiles only its users."""
-    folder = tfraw_shim.INCLUDE / "tfraw_shim" / "helpers"
-    return {path.stem: f"tfraw_shim/helpers/{path.name}" for path in sorted(folder.glob("*.h"))}
-
-
 def shim_units(bindings: Bindings, extra_headers: Sequence[str]) -> list[Unit]:
     """What `extra_headers` declare gets units of its own, which leaves the others as they were."""
     pieces: dict[str, list[Piece]] = {}
@@ -33,7 +27,7 @@ def shim_units(bindings: Bindings, extra_headers: Sequence[str]) -> list[Unit]:
     for call in bindings.functions:
         pieces.setdefault(call.place.header, []).append(_piece(call))
 
-    units, helpers = [], helper_headers()
+    units, helpers = [], tfraw_shim.helper_headers()
     for is_extra in (False, True):
         areas = sorted(area for area in pieces if (area in extra_headers) == is_extra)
         for group in _groups(areas, pieces):
@@ -41,7 +35,7 @@ def shim_units(bindings: Bindings, extra_headers: Sequence[str]) -> list[Unit]:
             used = {name for piece in members for name in _HELPER_NAMESPACE.findall(piece.code)}
             headers = [*(extra_headers if is_extra else ()), *(helpers[name] for name in sorted(used & helpers.keys()))]
             preamble = include_lines(headers) + "".join(preambles.get(area, "") for area in group)
-            units.append(Unit(f"{'extra_' * is_extra}{area_name(group[0])}", preamble, members))
+            units.append(Unit(f"{'extra_' if is_extra else ''}{area_name(group[0])}", preamble, members))
     return units
 
 
@@ -57,7 +51,9 @@ def _groups(areas: list[str], pieces: dict[str, list[Piece]]) -> Iterator[list[s
 
 
 def _piece(call: Call) -> Piece:
-    parameters = [f"{slot.type.cpp} c_{slot.name}" for slot in call.slots] + ["tfraw_error** tfraw_out"] * call.throws
+    parameters = [f"{slot.type.cpp} c_{slot.name}" for slot in call.slots]
+    if call.throws:
+        parameters.append("tfraw_error** tfraw_out")
     # Only in the shortest calls does the thunk's own code show. Messages have too many accessors to pay for that.
     is_short = not call.releases_gil and call.kind not in ("new_array", "delete_array", "offsetof")
     optimized = is_short and not call.place.header.endswith(".pb.h")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tfraw_codegen.emit.groups import Group, Scope, element_calls, groups_of
+from tfraw_codegen.emit.groups import Group, Scope, groups_of
 from tfraw_codegen.emit.rendering import render, write
 from tfraw_codegen.lower.catalog import MAP_ROLES, SEQUENCE_ROLES
 from tfraw_codegen.lower.context import hint_of
@@ -76,27 +76,23 @@ class _Stubs:
         forms = ["pointer: _p.Pointer, /"]
         if plan.role in SEQUENCE_ROLES:
             forms += [f"*values: {self._element_hints(plan)[0]}"]
-        if plan.role in SEQUENCE_ROLES or any(call.kind == "new_array" for call in plan.calls):
-            forms += ["size: int, /"] * all(
-                len(c.arguments) == 0 or c.symbol == plan.copy_symbol for c in plan.calls if c.kind == "constructor"
-            )
+        has_arrays = plan.role in SEQUENCE_ROLES or any(call.kind == "new_array" for call in plan.calls)
+        constructors = [call for call in plan.calls if call.kind == "constructor" and call.symbol != plan.copy_symbol]
+        if has_arrays and not any(call.arguments for call in constructors):
+            forms.append("size: int, /")
         return [f"(self, {form}) -> None" for form in forms]
 
     def _element_hints(self, plan: ClassPlan) -> list[str]:
         """The type arguments of a container's mixin: for each part, what goes in and what comes out."""
-        writers, readers = element_calls(plan)
+        writers, readers = plan.element_calls()
         taken = [argument.hint for call in writers for argument in call.arguments]
         given = [_result_hint(call) for call in readers]
         if plan.role in ("pair", "tuple"):
             return [" | ".join(dict.fromkeys(given)) if len(set(given)) == 1 else "_MaybeNone"]
-        key = taken[0] if taken else "_MaybeNone"
+        taken, given = taken or ["_MaybeNone"], given or ["_MaybeNone"]
         if plan.role in SEQUENCE_ROLES:
-            return [taken[-1] if taken else "_MaybeNone", given[0] if given else "_MaybeNone"]
-        return (
-            [key]
-            if plan.role == "set"
-            else [key, taken[-1] if taken else "_MaybeNone", given[0] if given else "_MaybeNone"]
-        )
+            return [taken[-1], given[0]]
+        return [taken[0]] if plan.role == "set" else [taken[0], taken[-1], given[0]]
 
     def conversion_aliases(self) -> Iterator[str]:
         """For each class, the union of all that may be passed for it."""
@@ -116,13 +112,13 @@ class _Stubs:
             yield f"_Into_{flat(key)}: _TypeAlias = {' | '.join(dict.fromkeys(filter(None, options)))}"
 
     def _sources(self, plan: ClassPlan) -> list[str]:
-        writers, _ = element_calls(plan)
+        writers, _ = plan.element_calls()
         parts = [argument.hint for call in writers for argument in call.arguments]
         if plan.role in ("class", "subclass"):
             constructors = [call for call in plan.calls if call.implicit and call.kind == "constructor"]
             return [self._without_conversions(call.arguments[0]) for call in constructors]
         if not parts:
-            return ["_Text"] * (plan.role in ("string", "bytes"))
+            return ["_Text"] if plan.role in ("string", "bytes") else []
         if plan.role in SEQUENCE_ROLES:
             return [f"_Sequence[{parts[-1]}]", "_Array", "_tfraw_mixins_containers.Vector[_MaybeNone, _MaybeNone]"]
         shapes = {
@@ -155,18 +151,21 @@ def _group_lines(group: Group, in_class: bool) -> Iterator[str]:
         yield f"{group.name}: {_CONSTANTS.get(hint, hint)}"
         return
     static = in_class and not all(call.receiver for call in group.calls)
-    signatures = [_signature(call, "self, " * (in_class and not static)) for call in group.calls]
+    signatures = [_signature(call, "self, " if in_class and not static else "") for call in group.calls]
     yield from _definitions(group.name, list(dict.fromkeys(signatures)), static)
 
 
 def _definitions(name: str, signatures: list[str], static: bool) -> Iterator[str]:
     for signature in signatures:
-        yield from ["@_overload"] * (len(signatures) > 1) + ["@staticmethod"] * static
+        if len(signatures) > 1:
+            yield "@_overload"
+        if static:
+            yield "@staticmethod"
         yield f"def {name}{signature}: ..."
 
 
 def _signature(call: Call, receiver: str) -> str:
-    params = ", ".join(f"{a.name}: {a.hint}{' = ...' * (a.default is not None)}" for a in call.arguments)
+    params = ", ".join(f"{a.name}: {a.hint}{'' if a.default is None else ' = ...'}" for a in call.arguments)
     result = "None" if call.kind == "constructor" else _result_hint(call)
     return f"({(receiver + params).removesuffix(', ')}) -> {result}"
 

@@ -78,7 +78,7 @@ def _trampoline(name: str) -> _Trampoline:
         parameter = f"a{index}"
         if code == _LENT_STRING:
             parameters.append(f"intptr_t {parameter}")
-            body.append(f"LEND({parameter},{' 0' * (result != 'void')})")
+            body.append(f"LEND({parameter},{'' if result == 'void' else ' 0'})")
             passed += [("const char *", f"{parameter}_text.data"), ("size_t", f"{parameter}_text.size")]
         else:
             parameters.append(f"{CODES[code]} {parameter}")

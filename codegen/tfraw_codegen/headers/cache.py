@@ -41,4 +41,4 @@ def cached_api(request: HeaderRequest) -> Api:
 
 
 def _signatures(api: Api) -> list[bytes]:
-    return [hashlib.sha256(Path(name).read_bytes()).digest() for name in api.user_files]
+    return [hashlib.sha256(Path(name).read_bytes()).digest() for name in api.outside_files]

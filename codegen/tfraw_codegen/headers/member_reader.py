@@ -13,12 +13,13 @@ from clang.cindex import AccessSpecifier, Cursor, CursorKind, RefQualifierKind
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, FunctionKind, Param, Place, Variable
-from tfraw_codegen.headers.parse import MAIN_FILE, cursor_test, kind_of
+from tfraw_codegen.cpp.source import on_one_line
+from tfraw_codegen.headers.parse import MAIN_FILE, cursor_function, kind_of
 from tfraw_codegen.headers.type_reader import TypeReader
 
-_is_inline = cursor_test("clang_Cursor_isFunctionInlined")
-_is_variadic = cursor_test("clang_Cursor_isVariadic")
-_C_COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
+_is_inline = cursor_function("clang_Cursor_isFunctionInlined")
+_is_variadic = cursor_function("clang_Cursor_isVariadic")
+_comment_extent = cursor_function("clang_Cursor_getCommentRange", cindex.SourceRange)
 _COMMENT_MARKS = re.compile(r"^\s*(/{2,}[!<]? ?|/\*+[!<]? ?|\*(?!/) ?)|\s*\*+/\s*$", re.MULTILINE)
 _SHORT_BODY = re.compile(rb"[\w\s]*\{([^{}]{0,400})\}")
 _RETURNS_A_FIELD = re.compile(r"\s*return [&*]?\w+;\s*")
@@ -43,9 +44,15 @@ class MemberReader:
         return Place(self.header_name(location.file.name) if location.file else "", location.line)
 
     def text(self, cursor: Cursor) -> str:
-        extent = cursor.extent
+        return self._text_in(cursor.extent)
+
+    def comment(self, cursor: Cursor) -> str:
+        return _COMMENT_MARKS.sub("", self._text_in(_comment_extent(cursor))).strip()
+
+    def _text_in(self, extent: cindex.SourceRange) -> str:
         start = extent.start
-        return self.source(start.file.name)[start.offset : extent.end.offset].decode(errors="replace")
+        source = self.source(start.file.name) if start.file else b""
+        return source[start.offset : extent.end.offset].decode(errors="replace")
 
     def short_body(self, cursor: Cursor) -> str:
         """The body of a function, if it follows at once and has no inner block. libclang skips bodies."""
@@ -79,7 +86,7 @@ class MemberReader:
             params=tuple(self._param(parameter, index) for index, parameter in enumerate(parameters)),
             result=result,
             place=self.place(cursor),
-            comment=comment(cursor),
+            comment=self.comment(cursor),
             const=kind == "method" and cursor.is_const_method(),
             virtual=virtual,
             pure=virtual and cursor.is_pure_virtual_method(),
@@ -97,12 +104,12 @@ class MemberReader:
         return "explicit " in self.text(cursor) if is_template else bool(cursor.is_explicit_method())
 
     def _param(self, cursor: Cursor, index: int) -> Param:
-        _, equals, default = _C_COMMENT.sub("", self.text(cursor)).partition("=")
+        _, equals, default = on_one_line(self.text(cursor)).partition("=")
         has_default = equals and any(
             (kind := kind_of(c)) is None or kind.is_expression() for c in cursor.get_children()
         )
         name = cursor.spelling or f"arg{index}"
-        return Param(name, self._types.read_parameter(cursor.type), " ".join(default.split()) if has_default else None)
+        return Param(name, self._types.read_parameter(cursor.type), default.strip() if has_default else None)
 
     def variable(self, cursor: Cursor, scope: str, deleted_by_holder: bool = False) -> Variable:
         static = kind_of(cursor) == CursorKind.VAR_DECL
@@ -112,14 +119,7 @@ class MemberReader:
             type=self._types.read(cursor.type),
             static=static,
             place=self.place(cursor),
-            comment=comment(cursor),
+            comment=self.comment(cursor),
             bit_field=not static and cursor.is_bitfield(),
             deleted_by_holder=deleted_by_holder,
         )
-
-
-def comment(cursor: Cursor) -> str:
-    try:
-        return _COMMENT_MARKS.sub("", cursor.raw_comment or "").strip()
-    except UnicodeDecodeError as error:  # The bindings decode strictly; a comment is not worth failing for.
-        return _COMMENT_MARKS.sub("", bytes(error.object).decode(errors="replace")).strip()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from clang import cindex
 
+from tfraw_codegen.cpp.source import on_one_line
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.headers.request import HeaderRequest
 
@@ -31,7 +32,7 @@ def parse(request: HeaderRequest) -> Parsed:
     probes = {}
     for pattern, texts in (("using p{} = {};", request.type_probes), ("auto p{}{};", request.function_probes)):
         for text in texts:
-            lines.append(pattern.format(len(lines), " ".join(text.split())))
+            lines.append(pattern.format(len(lines), on_one_line(text)))
             probes[len(lines)] = text
     lines.append("}")
 
@@ -58,14 +59,15 @@ def parse(request: HeaderRequest) -> Parsed:
 
 def _is_compiler_header(place: cindex.SourceLocation, request: HeaderRequest) -> bool:
     """g++'s intrinsics use builtins that clang lacks. No binding depends on them."""
-    return bool(place.file) and any(Path(place.file.name).parent == folder for folder in request.system_dirs)
+    name = place.file.name if place.file else ""
+    return Path(name).parent in request.system_dirs and name not in request.selected
 
 
-def cursor_test(name: str) -> ctypes._NamedFuncPointer:
-    """A libclang predicate on cursors that the Python bindings leave out."""
+def cursor_function(name: str, result: type = ctypes.c_uint) -> ctypes._NamedFuncPointer:
+    """A libclang function of a cursor that the Python bindings leave out."""
     function: ctypes._NamedFuncPointer = getattr(cindex.conf.lib, name)
     function.argtypes = [cindex.Cursor]
-    function.restype = ctypes.c_uint
+    function.restype = result
     return function
 
 

@@ -11,7 +11,7 @@ from clang.cindex import Cursor, CursorKind
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Api, Enum, Function, Record, Variable
 from tfraw_codegen.cpp.types import Builtin, Named, Type
-from tfraw_codegen.headers.member_reader import MemberReader, comment
+from tfraw_codegen.headers.member_reader import MemberReader
 from tfraw_codegen.headers.parse import PROBE_NAMESPACE, Parsed, kind_of, parse
 from tfraw_codegen.headers.record_reader import ALIAS_KINDS, FUNCTION_KINDS, RecordReader, is_deleted
 from tfraw_codegen.headers.request import HeaderRequest
@@ -54,10 +54,9 @@ class _Reader:
             self._follow(self._mentioned.pop())
         while self._stored:
             self._read_type(self._stored.pop(), with_members=False)
-        stable = (*self._request.stable_dirs, *self._request.system_dirs)
         files = {inclusion.include.name for inclusion in self._parsed.unit.get_includes()}
-        prefixes = tuple(f"{folder}/" for folder in stable)
-        self._api.user_files.extend(
+        prefixes = tuple(f"{folder}/" for folder in self._request.stable_dirs)
+        self._api.outside_files.extend(
             sorted(str(Path(name).resolve()) for name in files if not name.startswith(prefixes))
         )
         return self._api
@@ -142,7 +141,9 @@ class _Reader:
         type_ = types.with_const(self._types.read(cursor.enum_type))
         for value in cursor.get_children():
             place = self._members.place(value)
-            self._api.variables.append(Variable(value.spelling, scope, type_, True, place, comment(value)))
+            self._api.variables.append(
+                Variable(value.spelling, scope, type_, True, place, self._members.comment(value))
+            )
 
     def _read_type(self, type_: Named, with_members: bool) -> None:
         key = str(type_)
@@ -173,7 +174,7 @@ class _Reader:
         constants = [c for c in definition.get_children() if kind_of(c) == CursorKind.ENUM_CONSTANT_DECL]
         values = tuple((constant.spelling, constant.enum_value) for constant in constants)
         place = self._members.place(definition)
-        return Enum(type_, underlying, values, definition.is_scoped_enum(), place, comment(definition))
+        return Enum(type_, underlying, values, definition.is_scoped_enum(), place, self._members.comment(definition))
 
     def _mention(self, functions: Iterable[Function], variables: Iterable[Variable]) -> None:
         self._mentioned += [variable.type for variable in variables]

@@ -11,8 +11,8 @@ from clang.cindex import AccessSpecifier, AvailabilityKind, Cursor, CursorKind
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Base, Function, Record, Variable
 from tfraw_codegen.cpp.types import Named, TemplateParameter, Type
-from tfraw_codegen.headers.member_reader import MemberReader, comment
-from tfraw_codegen.headers.parse import cursor_test, kind_of
+from tfraw_codegen.headers.member_reader import MemberReader
+from tfraw_codegen.headers.parse import cursor_function, kind_of
 from tfraw_codegen.headers.type_reader import RECORD_KINDS, TypeReader
 
 FUNCTION_KINDS = (
@@ -24,8 +24,8 @@ FUNCTION_KINDS = (
 )
 ALIAS_KINDS = (CursorKind.TYPEDEF_DECL, CursorKind.TYPE_ALIAS_DECL)
 _BYTES_FIELD = re.compile(r"^\s*// (?:repeated |optional |required )?bytes (\w+) = \d+", re.MULTILINE)
-_is_virtual_base = cursor_test("clang_isVirtualBase")
-_is_anonymous_record = cursor_test("clang_Cursor_isAnonymousRecordDecl")
+_is_virtual_base = cursor_function("clang_isVirtualBase")
+_is_anonymous_record = cursor_function("clang_Cursor_isAnonymousRecordDecl")
 
 
 def is_deleted(cursor: Cursor) -> bool:
@@ -109,7 +109,7 @@ class RecordReader:
         contents.record = replace(
             contents.record,
             has_members=True,
-            comment=comment(definition),
+            comment=self._members.comment(definition),
             functions=tuple(functions),
             variables=tuple(variables),
             borrowed_names=tuple(borrowed),

@@ -9,14 +9,14 @@ from clang.cindex import AccessSpecifier, Cursor, CursorKind, TypeKind
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.types import Array, Builtin, Indirect, Named, Signature, TemplateParameter, Type, Verbatim
-from tfraw_codegen.headers.parse import cursor_test, kind_of
+from tfraw_codegen.headers.parse import cursor_function, kind_of
 
 RECORD_KINDS = (CursorKind.CLASS_DECL, CursorKind.STRUCT_DECL, CursorKind.UNION_DECL)
 _TEMPLATE_PARAMETER = re.compile(r"(const )?type-parameter-(\d+)-(\d+)")
 _BUILTIN_KIND_IDS = range(TypeKind.VOID.value, TypeKind.NULLPTR.value + 1)
 # Dependent types show these defaults and others do not, which would give one type two spellings.
 _DEFAULT_ARGUMENTS = {"std::allocator", "std::char_traits", "std::default_delete", "std::equal_to", "std::less"}
-_is_inline_namespace = cursor_test("clang_Cursor_isInlineNamespace")
+_is_inline_namespace = cursor_function("clang_Cursor_isInlineNamespace")
 
 
 def scope_name(cursor: Cursor) -> str:

@@ -10,10 +10,8 @@ from pathlib import Path
 import msgspec
 
 from tfraw_codegen.errors import UserError
+from tfraw_ffi.layout import MANIFEST_FORMAT, MANIFEST_NAME
 from tfraw_ffi.locate import Build
-
-_MANIFEST = "tfraw.json"
-_FORMAT = 1
 
 
 class _Function(msgspec.Struct, gc=False):
@@ -81,11 +79,11 @@ class Member:
 
 def read_manifest(build: Build) -> Manifest:
     try:
-        manifest = msgspec.json.decode((build.path / _MANIFEST).read_bytes(), type=Manifest)
-        if manifest.format != _FORMAT:
+        manifest = msgspec.json.decode((build.path / MANIFEST_NAME).read_bytes(), type=Manifest)
+        if manifest.format != MANIFEST_FORMAT:
             raise ValueError(f"it has format {manifest.format}")
     except (OSError, ValueError) as error:
-        raise UserError(f"Cannot read {build.home / _MANIFEST}: {error}. {build.cure}") from None
+        raise UserError(f"Cannot read {build.home / MANIFEST_NAME}: {error}. {build.cure}") from None
     return manifest
 
 
@@ -123,7 +121,8 @@ def members_of(manifest: Manifest) -> Iterator[Member]:
                 entry.area,
                 entry.reason,
             )
-        member.symbols += [entry.symbol] * bool(entry.symbol)
+        if entry.symbol:
+            member.symbols.append(entry.symbol)
     yield from found.values()
     for enum in manifest.enums:
         for value in enum.values:

@@ -9,9 +9,8 @@ from dataclasses import dataclass, replace
 from tfraw_codegen.cpp.declarations import Function, FunctionKind, Place
 from tfraw_codegen.cpp.types import Indirect, Named
 from tfraw_codegen.lower.catalog import Catalog
-from tfraw_codegen.lower.member import RECEIVER
-from tfraw_codegen.rules.book import CONSTRUCTOR
 from tfraw_codegen.rules.model import AddRule, Rules
+from tfraw_codegen.rules.patterns import CONSTRUCTOR, RECEIVER
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def added_functions(catalog: Catalog) -> dict[Named | None, list[Function]]:
         rule = variant.rule
         probed, owner = catalog.api.probed_functions.get(variant.probe), catalog.api.probed_types.get(rule.owner or "")
         if probed and (rule.owner is None or isinstance(owner, Named)):
-            catalog.book.mark_used(rule)
+            catalog.book.usage.note(rule)
             owner = owner if isinstance(owner, Named) else None
             found.setdefault(owner, []).append(_function(catalog, variant, probed, owner))
     return found

@@ -9,8 +9,9 @@ from tfraw_codegen.cpp.types import Indirect, Named, Signature, Type
 from tfraw_codegen.lower import callbacks, scalars
 from tfraw_codegen.lower.catalog import SPAN_ROLES, STRING_ROLES, SYNTHETIC_ROLES, VIEW_ROLES
 from tfraw_codegen.lower.context import Context, hint_of, input_hint_of
-from tfraw_codegen.lower.naming import CALLBACK, KEEPER, flat
+from tfraw_codegen.lower.naming import CALLBACK, KEEPER
 from tfraw_codegen.lower.plan import Argument, CType, Slot, Unsupported
+from tfraw_ffi.names import ref_slot
 
 _PASSED_AS_VALUES = (*STRING_ROLES, *VIEW_ROLES, *SPAN_ROLES, "number")
 
@@ -147,7 +148,8 @@ def _pointer(context: Context, pointer: Indirect, site: Site) -> Argument:
     target, name = pointer.target, site.name
     if isinstance(target, Signature):
         c_type, invoker, hint = callbacks.function_pointer(context, target)
-        return _single(site, c_type, f"_function_pointer({name}, {invoker})", "callable", hint)
+        argument = _single(site, c_type, f"_function_pointer({name}, {invoker})", "callable", hint)
+        return replace(argument, invoker=invoker)
     if isinstance(target, Named) and context.catalog.role(target) == "unique_ptr" and not target.const:
         return _out_unique(context, target, site)
     if isinstance(target, Named) and not target.is_enum:
@@ -177,7 +179,7 @@ def _pointer(context: Context, pointer: Indirect, site: Site) -> Argument:
 def _object(context: Context, target: Named, site: Site, writes_back: bool = True) -> Argument:
     c_type, key, name = context.handle(target), context.namer.key(target), site.name
     role = context.catalog.role(target)
-    attribute = f"_{'c' if target.const else 'm'}_{flat(key)}"
+    attribute = ref_slot(key, writing=not target.const)
     is_ours = role in (*SYNTHETIC_ROLES, *STRING_ROLES)
     if not (context.converts(types.bare(target)) if target.const else is_ours):
         argument = _single(
@@ -203,12 +205,13 @@ def _structs(context: Context, target: Named, site: Site) -> Argument:
     c_type, key = context.handle(target), context.namer.key(target)
     conversion = f"_structs({site.name}, {key!r}, {not target.const}, {site.count})"
     accepts = f"{'structs' if target.const else 'mutable'} {key}"
-    return _single(site, c_type, conversion, accepts, hint_of(key) + f" | _Sequence[{hint_of(key)}]" * target.const)
+    hint = f"{hint_of(key)} | _Sequence[{hint_of(key)}]" if target.const else hint_of(key)
+    return _single(site, c_type, conversion, accepts, hint)
 
 
 def _moved(context: Context, target: Named, site: Site) -> Argument:
     c_type, key = context.handle(target), context.namer.key(target)
-    conversion = f"_movable({site.name}, {site.name}._m_{flat(key)})"
+    conversion = f"_movable({site.name}, {site.name}.{ref_slot(key, writing=True)})"
     argument = _single(site, c_type, conversion, f"move {key}", hint_of(key))
     return replace(argument, ownership="moved", py_after=(f"_moved({site.name}, $owner)",))
 

@@ -14,13 +14,13 @@ from tfraw_codegen.lower.calls import lower_member, owner_key, python_name
 from tfraw_codegen.lower.catalog import SPAN_ROLES, Catalog
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.member import Member, declaration_of
-from tfraw_codegen.lower.members import accessors, as_method, class_members, function_members
-from tfraw_codegen.lower.naming import PREFIX, flat, join, operator_sign
+from tfraw_codegen.lower.members import as_method, class_members
+from tfraw_codegen.lower.naming import PREFIX, flat, operator_sign
 from tfraw_codegen.lower.plan import BasePlan, Bindings, Call, ClassPlan, EnumPlan, Omission, OmissionKind, Unsupported
 from tfraw_codegen.lower.plumbing import plumbing
-from tfraw_codegen.lower.selection import Selection
+from tfraw_codegen.lower.selection import Selected, Selection
 from tfraw_codegen.lower.subclasses import forwarder_of
-from tfraw_codegen.rules.book import CONSTRUCTOR, matches
+from tfraw_codegen.rules.patterns import CONSTRUCTOR
 
 
 def lower(catalog: Catalog, selection: Selection) -> Bindings:
@@ -33,8 +33,6 @@ class _Lowerer:
         self._context = Context(catalog)
         self._namer = self._context.namer
         self._selection = selection
-        self._exact = {path for path in selection.paths if "*" not in path}
-        self._patterns = [path for path in selection.paths if "*" in path]
         self._added = added_functions(catalog)
         self._classes: dict[str, ClassPlan] = {}
         self._enums: dict[str, EnumPlan] = {}
@@ -44,32 +42,15 @@ class _Lowerer:
         self._queued: set[Named] = set()
         self._queue: deque[tuple[Named, str]] = deque()
         self._free = self._attach_operators()
-        self._whole = self._selected_classes()
+        self._selected = Selected(self._context, selection)
 
     def run(self) -> Bindings:
-        api = self._catalog.api
-        by_header: dict[str, list[Named | Member]] = {}
-        for record in self._catalog.records.values():
-            if record.type in self._whole:
-                by_header.setdefault(record.place.header, []).append(record.type)
-        for enum in api.enums.values():
-            if self._is_selected(enum.place.header, self._namer.key(enum.type)) or self._is_nested_in_whole(enum.type):
-                by_header.setdefault(enum.place.header, []).append(enum.type)
-        variables = [m for v in api.variables for m in accessors(self._catalog, v, None)]
-        for member in function_members(self._catalog, self._free, None) + variables:
-            path = join(self._namer.path(member.function.scope), member.function.name)
-            is_added = member.function.origin in ("added", "adapter") and self._selection.follows_mentions
-            if is_added or self._is_selected(member.function.place.header, path):
-                by_header.setdefault(member.function.place.header, []).append(member)
-
         functions = []
-        for header, entries in by_header.items():
+        for header, entries in self._selected.by_header(self._free).items():
             functions += self._lower_members([entry for entry in entries if isinstance(entry, Member)])
             self._context.mentioned += [entry for entry in entries if isinstance(entry, Named)]
             self._drain(header)
-        self._context.mentioned += [
-            t for t in self._namer.chosen if isinstance(t, Named) and self._is_wanted_by_name(t)
-        ]
+        self._context.mentioned += self._selected.named_containers()
         self._drain("tfraw_shim/containers.h")
         return Bindings(
             classes=self._classes,
@@ -81,34 +62,12 @@ class _Lowerer:
             counted_headers=self._selection.headers,
         )
 
-    def _is_selected(self, header: str, path: str) -> bool:
-        return header in self._selection.headers or path in self._exact or matches(self._patterns, path)
-
-    def _is_wanted_by_name(self, type_: Named) -> bool:
-        is_container = self._catalog.role(type_) in containers.MIXINS
-        return is_container and (self._selection.follows_mentions or self._is_selected("", self._namer.key(type_)))
-
-    def _is_nested_in_whole(self, type_: Named) -> bool:
-        outer = self._catalog.records.get(type_.name.rpartition("::")[0])
-        return outer is not None and outer.type in self._whole
-
-    def _selected_classes(self) -> set[Named]:
-        catalog = self._catalog
-        readable = [r for r in catalog.records.values() if r.has_members and not catalog.rule(r.type).skip]
-        readable = [record for record in readable if catalog.role(record.type) in (None, "status", "uncopyable")]
-        self._whole = set()
-        for record in readable:  # An outer class comes before its nested ones.
-            is_selected = self._is_selected(record.place.header, self._namer.key(record.type))
-            is_followed = self._selection.follows_mentions or self._is_nested_in_whole(record.type)
-            if is_selected or (is_followed and not record.type.args):
-                self._whole |= {record.type, *catalog.ancestors(record.type)}
-        return self._whole & {record.type for record in readable}
-
     def _attach_operators(self) -> list[Function]:
         """Moves free operators to the classes that they are for, and returns the other free functions."""
         free = []
         for function in (*self._catalog.api.functions, *self._added.get(None, ())):
-            operands = [types.referent(param.type) for param in function.params[: 1 + (function.name == "operator<<")]]
+            candidates = function.params[:2] if function.name == "operator<<" else function.params[:1]
+            operands = [types.referent(param.type) for param in candidates]
             owner = next((t for t in operands if isinstance(t, Named) and self._has_members(t)), None)
             if operator_sign(function.name) and owner and not function.is_template:
                 self._added.setdefault(owner, []).append(as_method(function, owner))
@@ -130,15 +89,15 @@ class _Lowerer:
             self._context.mentioned.clear()
             if self._queue:
                 type_, filed_under = self._queue.popleft()
-                self._plan_enum(type_, filed_under) if type_.is_enum else self._plan_class(type_, filed_under)
+                if type_.is_enum:
+                    self._plan_enum(type_)
+                else:
+                    self._plan_class(type_, filed_under)
 
-    def _plan_enum(self, type_: Named, area: str) -> None:
+    def _plan_enum(self, type_: Named) -> None:
         enum, scalar, key = self._catalog.api.enums[str(type_)], self._context.scalar(type_), self._namer.key(type_)
-        area = enum.place.header if enum.place.header in self._selection.headers else area
         if scalar:
-            self._enums[key] = EnumPlan(
-                key, str(type_), area, scalar.c, enum.values, enum.scoped, enum.comment, enum.place
-            )
+            self._enums[key] = EnumPlan(key, str(type_), scalar.c, enum.values, enum.scoped, enum.comment, enum.place)
 
     def _plan_class(self, type_: Named, area: str) -> None:
         catalog = self._catalog
@@ -150,11 +109,12 @@ class _Lowerer:
             return
         assert record is not None
         is_followed = record.has_members and (rule.message or type_.args)
-        if type_ not in self._whole and not is_followed:
+        is_selected = type_ in self._selected.whole_classes
+        if not is_selected and not is_followed:
             plan = self._assemble(type_, record, area, None)
             self._classes[plan.key] = plan
             return
-        area = record.place.header if type_ in self._whole else area
+        area = record.place.header if is_selected else area
         plan = self._assemble(type_, record, area, class_members(catalog, record, self._added.get(type_, [])))
         if rule.message:
             prefix = f"{type_.name}::"
@@ -184,11 +144,7 @@ class _Lowerer:
         rule = catalog.rule(type_)
         calls = self._lower_members(members or [])
         calls += [call for call in plumbing(self._context, type_, members is not None) if self._claim(call)]
-        bases = [
-            base
-            for base in (record.bases if record else ())
-            if catalog.record(base.type) and not catalog.rule(base.type).skip
-        ]
+        bases = catalog.bound_bases(record) if record else []
         names = {call.name for call in calls}
         mixins = [rule.mixin] if rule.mixin and members is not None else []
         if record and not mixins and {"size", "__getitem__"} <= names:
@@ -202,6 +158,7 @@ class _Lowerer:
             "INDEPENDENT": rule.copies == "independent",
             "ROOT_OWNED": rule.owned_by_root,
         }
+        source_hint = rule.converts_from or ("_Message" if rule.message else "")
         copy_symbol = self._namer.symbol(key, CONSTRUCTOR, (types.const_ref(type_),))
         return ClassPlan(
             key=key,
@@ -216,9 +173,7 @@ class _Lowerer:
             plain_data=catalog.is_plain_data(type_),
             counted=record is not None and record.place.header in self._selection.headers and not type_.args,
             listed_as=rule.listed_as,
-            converts_from=(rule.converts_from or "_Message" * bool(rule.message))
-            if self._context.converts(type_)
-            else None,
+            converts_from=source_hint if self._context.converts(type_) else None,
             copy_symbol=copy_symbol if copy_symbol in self._symbols else None,
             calls=tuple(calls),
         )
@@ -283,11 +238,9 @@ class _Lowerer:
         except Unsupported:
             name = function.name
         declaration = member.declaration or declaration_of(function)
-        owner = owner_key(self._context, member)
+        names = (owner_key(self._context, member), name, function.name, declaration)
         self._omissions.append(
-            Omission(
-                owner, name, function.name, declaration, function.place, kind, reason, declaration, function.origin
-            )
+            Omission(*names, function.place, kind, reason, declaration, function.origin, len(function.params))
         )
 
     def _aliases(self) -> dict[str, str]:

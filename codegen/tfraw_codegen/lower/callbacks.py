@@ -54,6 +54,7 @@ def callback_argument(context: Context, type_: Named, name: str, local: str) -> 
         py_values=(local, f"{local}_context", "_RELEASE_CONTEXT"),
         accepts="callable",
         hint=_hint(lifts, reply),
+        invoker=invoker,
     )
 
 
@@ -96,9 +97,10 @@ def _reports(context: Context, signature: Signature) -> list[str]:
     statements = []
     for index, param in enumerate(signature.params):
         if isinstance(param, Indirect) and isinstance(param.target, Named) and not param.target.const:
-            report = context.catalog.rule(param.target).on_failure or ""
+            report = context.catalog.rule(param.target).on_failure
             subject = f"(*a{index})" if param.sigil == "*" else f"a{index}"
-            statements += [f"{report.replace('$self', subject).replace('$failure', 'failure')};"] * bool(report)
+            if report:
+                statements.append(f"{report.replace('$self', subject).replace('$failure', 'failure')};")
     return statements
 
 
@@ -167,13 +169,10 @@ def _reply(context: Context, type_: Type) -> Reply:
         return Reply(
             context.handle(type_), "tfraw::take($)", f"_moved_reply($, {key!r}, _entry)", hint_of(key), "moved"
         )
-    hint = (
-        f"{hint_of(key)} | None"
-        if role == "status"
-        else input_hint_of(key)
-        if context.converts(type_)
-        else hint_of(key)
-    )
+    if role == "status":
+        hint = f"{hint_of(key)} | None"
+    else:
+        hint = input_hint_of(key) if context.converts(type_) else hint_of(key)
     return Reply(context.handle(type_), "tfraw::take($)", f"_value_reply($, {key!r}, _entry)", hint, "moved")
 
 
@@ -190,9 +189,9 @@ def _pointer_to(reply: Reply, crossing: list[tuple[CType, Ownership]]) -> CType:
 
 
 def _register(context: Context, name: str, lifts: list[Result], reply: Reply, carried: bool = False) -> str:
-    codes = reply.type.code + "".join(lift.type.code for lift in lifts)
+    c_types = tuple(scalars.CODES[c_type.code] for c_type in (reply.type, *(lift.type for lift in lifts)))
     arguments = tuple(lift.py_last.replace("$", lift.py).replace("$", f"_{index}") for index, lift in enumerate(lifts))
-    context.invokers[name] = Invoker(name, codes, arguments, reply.py, carried)
+    context.invokers[name] = Invoker(name, c_types, arguments, reply.py, carried)
     return name
 
 

@@ -14,12 +14,13 @@ from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.defaults import python_default
 from tfraw_codegen.lower.effects import SELF, Effects
 from tfraw_codegen.lower.keeping import Source
-from tfraw_codegen.lower.member import RECEIVER, Member, declaration_of, with_ownership
-from tfraw_codegen.lower.naming import flat, identifier, join, operator_sign
-from tfraw_codegen.lower.plan import Argument, Call, Result, Slot, Unsupported
+from tfraw_codegen.lower.member import Member, declaration_of, with_ownership
+from tfraw_codegen.lower.naming import identifier, join, operator_sign
+from tfraw_codegen.lower.plan import Argument, Call, Ownership, Result, Slot, Unsupported
 from tfraw_codegen.lower.results import ITSELF, Origin, convert_result
 from tfraw_codegen.lower.thunk import thunk_body
-from tfraw_codegen.rules.book import CONSTRUCTOR
+from tfraw_codegen.rules.patterns import CONSTRUCTOR, RECEIVER
+from tfraw_ffi.names import ref_slot
 
 _COUNT = re.compile(r"n|len|length|size|count|n[a-z]+s|num_\w+|\w+_(len|length|size)|max_\w+")
 _DATA = re.compile(r"b|p|s|buf|buffer|bytes|data|dst|ptr|scratch|src|str|value")
@@ -83,7 +84,7 @@ class _Lowering:
         result = self._result()
         effects = Effects(self._context, member, self._sources, result, self._parent())
         arguments = tuple(self._argument(index, param, effects) for index, param in enumerate(function.params))
-        receiver = self._receiver()
+        receiver = self._receiver(effects)
         owner, name = owner_key(self._context, member), python_name(self._context, member)
         symbol_name = CONSTRUCTOR if function.kind == "constructor" else self._symbol_name()
         symbol_types = () if member.kind else tuple(param.type for param in function.params)
@@ -129,21 +130,23 @@ class _Lowering:
         takes_one = bool(function.params) and all(default is not None for default in self._defaults[1:])
         return takes_one and not function.explicit and types.referent(function.params[0].type) != self._owner
 
-    def _receiver(self) -> Argument | None:
+    def _receiver(self, effects: Effects) -> Argument | None:
         if RECEIVER not in self._sources or self._owner is None:
             return None
         const = self._function.const
         target, key = types.with_const(self._owner, const), self._context.namer.key(self._owner)
+        ref, is_taken = f"self.{ref_slot(key, writing=not const)}", RECEIVER in self._rule.takes
+        ownership: Ownership = "destroyed" if effects.ends(self._sources[RECEIVER]) else "borrowed"
         return Argument(
             name="self",
             slots=(Slot("self", self._context.handle(target)),),
             cpp_setup=f'{target}& self = *TFRAW_NOT_NULL(c_self, "self");',
             cpp_value="self",
-            py_setup=f"_self = self._{'c' if const else 'm'}_{flat(key)}",
+            py_setup=f"_self = _movable(self, {ref})" if is_taken else f"_self = {ref}",
             py_values=("_self",),
             accepts=f"{'const' if const else 'mutable'} {key}",
             hint="",
-            ownership="moved" if RECEIVER in self._rule.takes else "borrowed",
+            ownership="moved" if is_taken else ownership,
         )
 
     def _argument(self, index: int, param: Param, effects: Effects) -> Argument:
@@ -160,9 +163,12 @@ class _Lowering:
             count=self._names[counts[0].name] if counts else None,
             parent=self._parent(),
         )
-        argument = convert_argument(self._context, param.type, site)
-        is_kept = site.stored and argument.ownership == "borrowed"
-        return replace(argument, default=self._defaults[index], ownership="kept" if is_kept else argument.ownership)
+        argument = replace(convert_argument(self._context, param.type, site), default=self._defaults[index])
+        if argument.ownership != "borrowed":
+            return argument
+        return replace(
+            argument, ownership="destroyed" if effects.ends(source) else "kept" if site.stored else "borrowed"
+        )
 
     def _parent(self) -> str:
         """What borrowed values lie in: the receiver, or else the first class, or collection, passed by address."""

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Iterator
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.declarations import Api, Record
+from tfraw_codegen.cpp.declarations import Api, Base, Record
 from tfraw_codegen.cpp.types import Array, Indirect, Named, Type, Verbatim
 from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.model import ClassRule
@@ -43,6 +43,9 @@ class Catalog:
 
     def short_name(self, type_: Named) -> str:
         return self.book.short(type_.name)
+
+    def bound_bases(self, record: Record) -> list[Base]:
+        return [base for base in record.bases if self.record(base.type) and not self.rule(base.type).skip]
 
     def ancestors(self, type_: Named) -> Iterator[Named]:
         record = self.record(type_)

@@ -87,7 +87,7 @@ class _Container:
     def _writer(self, name: str, call: str, after: str = "", slot: str | None = None, /, **params: Type) -> Member:
         member = self._member(name, VOID, call, const=False, **params)
         stores = tuple((param, slot if param == "value" else None) for param in params if param in ("key", "value"))
-        return replace(member, returns_self=True, stores=stores, py_after=(after,) * bool(after))
+        return replace(member, returns_self=True, stores=stores, py_after=(after,) if after else ())
 
     def _constructor(self, call: str | None = None, explicit: bool = True, /, **params: Type) -> Member:
         member = self._member(self._type.name.rpartition("::")[2], VOID, call, const=False, **params)
@@ -109,7 +109,8 @@ class _Container:
         (element,) = self._parts
         value = self._input(element)
         has_views = isinstance(element, Named) and not element.is_enum
-        replaced, grown = "_self.invalidate($reason)" * has_views, _RESTRUCTURE * (self._role == "vector")
+        replaced = "_self.invalidate($reason)" if has_views else ""
+        grown = _RESTRUCTURE if self._role == "vector" else ""
         yield self._reader("_get", self._output(element), "tfraw::element($self, $i)", i=INT64)
         yield self._writer(
             "_put", "tfraw::put($self, $i, $value)", replaced, "(i, _self.root.epoch)", i=INT64, value=value
@@ -129,7 +130,7 @@ class _Container:
             yield self._writer("insert", "$self.insert($key)", key=key)
             return
         value = self._parts[1]
-        grown = _RESTRUCTURE * (self._role == "map")
+        grown = _RESTRUCTURE if self._role == "map" else ""
         yield self._reader("_at", self._output(value), "tfraw::value_at($self, $key)", key=key)
         yield self._writer("_add", "tfraw::add_default($self, $key)", grown, key=key)
         yield self._writer(

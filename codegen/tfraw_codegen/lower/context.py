@@ -65,13 +65,13 @@ class Context:
     def handle(self, type_: Named, stars: str = "*") -> CType:
         """A pointer to an object, which C sees as an opaque struct."""
         key = self.mention(type_)
-        return CType(f"{'const ' * type_.const}{PREFIX}{flat(key)}{stars}", f"{type_}{stars}", "p", key)
+        return CType(f"{_const(type_)}{PREFIX}{flat(key)}{stars}", f"{type_}{stars}", "p", key)
 
     def raw_pointer(self, pointer: Indirect) -> CType:
         """A pointer to anything but an object, as near as C can spell it."""
         depth, target = "*", pointer.target
         while isinstance(target, Indirect):
-            depth, target = f"*{' const' * target.const}{depth}", target.target
+            depth, target = f"*{' const' if target.const else ''}{depth}", target.target
         cpp = str(Indirect(pointer.target, "*"))
         if isinstance(target, Named) and not target.is_enum:
             handle = self.handle(target, depth)
@@ -79,7 +79,7 @@ class Context:
         scalar = self.scalar(target)
         if scalar is None and types.bare(target) != types.VOID:
             raise Unsupported(f"no converter for {pointer}")
-        return CType(f"{'const ' * target.const}{(scalar or scalars.VOID).c}{depth}", cpp, "p")
+        return CType(f"{_const(target)}{(scalar or scalars.VOID).c}{depth}", cpp, "p")
 
     def carrier(self, span: Named) -> Named:
         """The vector that stands for a span on the C side: the one that the rules name, if there is one."""
@@ -106,6 +106,10 @@ class Context:
             )
             or bool(record and record.borrowed_names and any(self.converts(base.type) for base in record.bases))
         )
+
+
+def _const(type_: Type) -> str:
+    return "const " if type_.const else ""
 
 
 def hint_of(key: str) -> str:

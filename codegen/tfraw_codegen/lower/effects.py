@@ -12,9 +12,10 @@ from tfraw_codegen.lower import keeping
 from tfraw_codegen.lower.catalog import COLLECTION_ROLES, SPAN_ROLES
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.keeping import Keep, Source
-from tfraw_codegen.lower.member import RECEIVER, Member, selected
+from tfraw_codegen.lower.member import Member, selected
 from tfraw_codegen.lower.naming import CALLBACK, KEEPER
 from tfraw_codegen.lower.plan import Argument, Result
+from tfraw_codegen.rules.patterns import RECEIVER
 
 SELF = "_self"
 
@@ -34,8 +35,8 @@ class _Sink:
             "result": ("if _result is not None:", "_result._p"),
             "filled slots": (f"for _made in {self.local}_filled:", "_made"),
         }[self.form]
-        indent = "    " * bool(opening)
-        return [*[opening] * bool(opening and keeps), *(indent + keep.statement(ref) for keep in keeps)]
+        lines = [keep.statement(ref) for keep in keeps]
+        return [opening, *(f"    {line}" for line in lines)] if opening and lines else lines
 
 
 class Effects:
@@ -53,20 +54,25 @@ class Effects:
         names = selected(self._catalog, selectors, self._function)
         return [source for name, source in self._sources.items() if name in names]
 
+    def ends(self, source: Source) -> bool:
+        return source in self.picked((*self._member.rule.releases, *self._member.rule.destroys))
+
     def is_held(self, source: Source) -> bool:
         return any(keep.source == source and keep.mode == "hold" for _, keeps in self._keeps for keep in keeps)
 
     def after_success(self, path: str, arguments: tuple[Argument, ...]) -> tuple[str, ...]:
         rule, reason = self._member.rule, _invalidated_by(path)
         lines = [argument.py_fill for argument in arguments if argument.py_fill]
+        # First, so that nothing inherits what ends with a destroyed object.
+        lines += [f"_destroyed({s.local}, {f'was destroyed by {path}()'!r})" for s in self.picked(rule.destroys)]
         lines += [line for sink, keeps in self._keeps for line in sink.statements(keeps)]
         new_owner = next((sink.local for sink, _ in self._keeps if sink.form != "filled slots"), "None")
         lines += [line.replace("$owner", new_owner) for argument in arguments for line in argument.py_after]
-        lines += ["_moved(self, None)"] * (RECEIVER in rule.takes)
+        if RECEIVER in rule.takes:
+            lines.append("_moved(self, None)")
         lines += self.after_failure(path)
         if rule.invalidates_tags and RECEIVER in self._sources:
             lines.append(f"{SELF}.invalidate({reason}, {rule.invalidates_tags!r})")
-        lines += [f"_destroyed({s.local}, {f'was destroyed by {path}()'!r})" for s in self.picked(rule.destroys)]
         return (*lines, *(line.replace("$reason", reason) for line in self._member.py_after))
 
     def after_failure(self, path: str) -> tuple[str, ...]:
@@ -87,11 +93,13 @@ class Effects:
             sinks.append(_Sink("_result", "result", self._made_type(function.result)))
         sinks += self._out_arguments(sources)
         if member.rule.keeps is not None:
-            holder = sinks[0] if sinks else _Sink(parent, "nullable ref", types.VOID)
+            named = [_Sink(source.local, "nullable ref", source.type) for source in self.picked(member.rule.holder)]
+            holder = next(iter(named or sinks), _Sink(parent, "nullable ref", types.VOID))
             held = [Keep(source, "hold") for source in self.picked(member.rule.keeps) if self._has_memory(source.type)]
             return [] if holder.local == "None" else [(holder, held)]
 
         decided = []
+        gone = self.picked(member.rule.destroys)
         out_arguments = {sink.local for sink in sinks} & {source.local for source in sources}
         for sink in sinks:
             # Two out-arguments that held each other would never be freed.
@@ -99,7 +107,8 @@ class Effects:
             keeps = keeping.kept_by_new_object(catalog, sink.type, others, function.name)
             if member.kind == "getter":  # A copy of a field points to what the field does, even after it is set again.
                 keeps += [Keep(keep.source, "inherit") for keep in keeps if keep.mode == "hold"]
-            decided.append((sink, keeps))
+            # Whatever held a destroyed object would end with it.
+            decided.append((sink, [Keep(keep.source, "inherit") if keep.source in gone else keep for keep in keeps]))
         if function.kind == "method" and not function.const:
             filled = {SELF, *(sink.local for sink in sinks)}
             stored = [source for source in sources if source.local not in filled]

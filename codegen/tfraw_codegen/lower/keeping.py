@@ -47,7 +47,7 @@ class Keep:
             return f"{sink}.hold({local}{f', {self.key}' if self.key else ''})"
         if self.key:
             return f"{sink}.inherit_as({local}, {self.key})"
-        return f"{sink}.inherit({local}{', True' * self.same_class})"
+        return f"{sink}.inherit({local}{', True' if self.same_class else ''})"
 
 
 def kept_by_new_object(catalog: Catalog, sink: Type, sources: Sequence[Source], member: str) -> list[Keep]:

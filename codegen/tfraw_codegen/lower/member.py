@@ -9,10 +9,10 @@ from tfraw_codegen.cpp.declarations import Function
 from tfraw_codegen.cpp.types import Indirect, Named, Type
 from tfraw_codegen.lower.catalog import STRING_ROLES, Catalog
 from tfraw_codegen.lower.plan import CallKind
-from tfraw_codegen.rules.book import NO_RULE, matches
+from tfraw_codegen.rules.book import NO_RULE
 from tfraw_codegen.rules.model import MemberRule
+from tfraw_codegen.rules.patterns import RECEIVER, picks
 
-RECEIVER = "self"
 _BINARY_TWINS = {"string": "tfraw::bytes", "string_view": "tfraw::bytes_view"}
 
 
@@ -34,30 +34,32 @@ def declaration_of(function: Function) -> str:
     is_conversion = function.name == f"operator {function.result}"
     result = "" if function.kind == "constructor" or is_conversion else f"{function.result} "
     name = f"{function.scope}::{function.name}" if function.scope else function.name
-    prefix = "static " * (function.kind == "static") + "virtual " * function.virtual
-    return f"{prefix}{result}{name}({', '.join(params + ['...'] * function.variadic)}){' const' * function.const}"
+    prefix = "static " if function.kind == "static" else "virtual " if function.virtual else ""
+    if function.variadic:
+        params.append("...")
+    return f"{prefix}{result}{name}({', '.join(params)}){' const' if function.const else ''}"
 
 
 def selected(catalog: Catalog, selectors: tuple[str, ...], function: Function) -> set[str]:
     """The parameters that a rule picks by name, position or type, and RECEIVER if it picks that."""
-    names = {RECEIVER} & set(selectors)
-    for index, param in enumerate(function.params if selectors else ()):
-        if any(matches(selectors, text) for text in (param.name, str(index), catalog.book.short(str(param.type)))):
-            names.add(param.name)
-    return names
+    return picks(selectors, function, catalog.book.short) | ({RECEIVER} & set(selectors))
 
 
 def with_ownership(catalog: Catalog, function: Function, rule: MemberRule) -> Function:
     """Writes into the types what the rule says about raw pointers and binary strings."""
     if not (rule.takes or rule.result == "owned" or rule.binary):
         return function
-    taken = selected(catalog, rule.takes, function)
+    taken, only_read = (selected(catalog, selectors, function) for selectors in (rule.takes, rule.only_reads))
     params = []
     for param in function.params:
         type_ = param.type
         if isinstance(type_, Indirect) and param.name in taken and type_.sigil == "*":
             type_ = replace(type_, owned=True)
-        elif isinstance(type_, Indirect) and rule.result == "owned" and not type_.target.const:
+        elif (
+            isinstance(type_, Indirect)
+            and rule.result == "owned"
+            and not (type_.target.const or param.name in only_read)
+        ):
             type_ = replace(type_, target=_owning(catalog, type_.target))
         params.append(replace(param, type=type_))
     result = _owning(catalog, function.result) if rule.result == "owned" else function.result
@@ -77,6 +79,6 @@ def _binary(catalog: Catalog, type_: Type) -> Type:
 
     def twin(part: Type) -> Type | None:
         name = _BINARY_TWINS.get(catalog.role(part) or "")
-        return Named(name, (types.bare(part),) * (name != "tfraw::bytes")) if name else None
+        return Named(name, () if name == "tfraw::bytes" else (types.bare(part),)) if name else None
 
     return types.rewrite(type_, twin)

@@ -132,7 +132,7 @@ def accessors(catalog: Catalog, variable: Variable, owner: Named | None) -> list
     type_, name = variable.type, variable.name
     scope = f"{variable.scope}::" if variable.scope else ""
     place = f"::{scope}{name}" if variable.static else f"$self.{name}"
-    declaration = f"{'static ' * bool(variable.static and owner)}{type_} {scope}{name}"
+    declaration = f"{'static ' if variable.static and owner else ''}{type_} {scope}{name}"
     kind: FunctionKind = "function" if owner is None else "static" if variable.static else "method"
     is_reference = isinstance(type_, Indirect) and type_.sigil != "*"
     is_constant = type_.const or is_reference or (isinstance(type_, Array) and type_.element.const)
@@ -140,24 +140,26 @@ def accessors(catalog: Catalog, variable: Variable, owner: Named | None) -> list
 
     getter = Function(name, variable.scope, kind, (), type_ if is_small else Indirect(type_, "&"), variable.place)
     getter = replace(getter, comment=variable.comment, const=kind == "method", call=place)
-    rule = combine(
-        MemberRule(quick=True, tag=name), catalog.book.for_member(_owners(catalog, variable.scope, owner), getter)
-    )
-    if variable.deleted_by_holder:
-        rule = combine(rule, MemberRule(takes=("value",)))
+    owners, plain = _owners(catalog, variable.scope, owner), MemberRule(quick=True, tag=name)
+    rule = combine(plain, catalog.book.for_member(owners, getter))
     follows_self = not variable.static and not isinstance(type_, Indirect)
     role: CallKind = "constant" if variable.static and is_constant else "getter"
     members = [Member(getter, owner, rule, role, declaration, follows_self=follows_self)]
     if is_constant or isinstance(type_, Array) or not _is_assignable(catalog, type_):
         return members
 
-    assignment = f"tfraw::replace_owned({place}, $0)" if rule.takes else f"{place} = $0"
-    setter = replace(getter, params=(Param("value", type_),), result=types.VOID, const=False, call=assignment)
+    setter = replace(getter, params=(Param("value", type_),), result=types.VOID, const=False)
+    rule = combine(plain, catalog.book.for_member(owners, setter))
+    if variable.deleted_by_holder:
+        rule = combine(rule, MemberRule(takes=("value",)))
+    setter = replace(setter, call=f"tfraw::replace_owned({place}, $0)" if rule.takes else f"{place} = $0")
     had_parts = types.is_pointer(type_) or (
         not is_small and catalog.role(type_) not in ("string", "bytes", *VIEW_ROLES)
     )
     frees = bool(rule.takes) or (not is_small and catalog.role(type_) in ("function", "unique_ptr", "shared_ptr"))
-    rule = combine(rule, MemberRule(nullable=("value",), invalidates_tags=(name,) * had_parts, quick=not frees))
+    rule = combine(
+        rule, MemberRule(nullable=("value",), invalidates_tags=(name,) if had_parts else (), quick=not frees)
+    )
     stores = (("value", repr(name)),) if not variable.static else ()
     return [*members, Member(setter, owner, rule, "setter", declaration, returns_self=kind == "method", stores=stores)]
 

@@ -71,7 +71,7 @@ class Namer:
 
     def path(self, qualified: str) -> str:
         outermost, *inner = map(identifier, self._catalog.book.short(qualified).split("::"))
-        return ".".join([outermost + "_" * (outermost in _OWN_NAMES), *inner])
+        return ".".join([f"{outermost}_" if outermost in _OWN_NAMES else outermost, *inner])
 
     def _settle_clashes(self) -> dict[str, str]:
         """Where two namespaces share one Python path, the first in the rules gets the plain names."""
@@ -129,7 +129,7 @@ class Namer:
                 return f"{self.token(type_.target)}_{'c' if type_.target.const else ''}{suffix}"
             case Builtin(name=name):
                 # `long long` is a type of its own, and C++ overloads on it.
-                return f"{SCALARS[name].name}{'ll' * name.count('long long')}" if name in SCALARS else _plain(name)
+                return f"{SCALARS[name].name}{'ll' if 'long long' in name else ''}" if name in SCALARS else _plain(name)
             case Named() if self._catalog.role(type_) in (*STRING_ROLES, *VIEW_ROLES) or type_.name in (
                 CALLBACK,
                 KEEPER,
@@ -159,7 +159,7 @@ class Namer:
     def symbol(self, owner: str, name: str, params: tuple[Type, ...] = (), const: bool = False) -> str:
         if name.startswith("__") and name.endswith("__"):
             name = f"operator_{name.strip('_')}"
-        return "__".join([symbol_of(owner, name.lstrip("_") + "_const" * const), *map(self.token, params)])
+        return "__".join([symbol_of(owner, name.lstrip("_") + ("_const" if const else "")), *map(self.token, params)])
 
 
 def _capitalised(name: str) -> str:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from tfraw_codegen.cpp.declarations import Place
 
-Ownership = Literal["value", "borrowed", "owned", "kept", "moved"]
+Ownership = Literal["value", "borrowed", "owned", "kept", "moved", "destroyed"]
 CallKind = Literal[
     "function", "method", "static", "constructor", "getter", "setter", "constant",
     "destructor", "sizeof", "offsetof", "new_array", "delete_array", "upcast", "downcast",
@@ -56,6 +56,7 @@ class Argument:
     ownership: Ownership = "value"
     nullable: bool = False
     default: str | None = None  # Python source.
+    invoker: str | None = None  # For a callable.
     py_fill: str = ""  # Wraps what the call stored in an out-pointer.
     py_after: tuple[str, ...] = ()  # `$owner` stands for whatever may have taken it over.
 
@@ -122,6 +123,7 @@ class Omission:
     reason: str
     member: str
     origin: str = "header"
+    arity: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +131,7 @@ class Invoker:
     """The Python side of a C function pointer: lifts the arguments, calls, and lowers the reply."""
 
     name: str
-    codes: str  # The result's letter, then the parameters'.
+    c_types: tuple[str, ...]  # The result's, then the parameters'.
     arguments: tuple[str, ...]
     reply: str
     carried: bool  # A failure travels back to the caller in a Status.
@@ -173,12 +175,19 @@ class ClassPlan:
     copy_symbol: str | None = None
     calls: tuple[Call, ...] = ()
 
+    def element_calls(self) -> tuple[list[Call], list[Call]]:
+        """Of a container: the call whose arguments take its parts, and the calls that give them out."""
+        by_name = {call.name: call for call in self.calls if call.kind != "setter"}
+        makers = [c for c in self.calls if c.kind == "constructor" and c.symbol != self.copy_symbol and c.arguments]
+        writers = [by_name[name] for name in ("push_back", "_put", "insert") if name in by_name]
+        readers = [c for name, c in by_name.items() if name.startswith(("_get", "_at")) or name in ("first", "second")]
+        return writers[:1] or makers, readers
+
 
 @dataclass(frozen=True)
 class EnumPlan:
     key: str
     cpp_name: str
-    area: str
     c_type: str
     values: tuple[tuple[str, int], ...]
     scoped: bool
@@ -195,7 +204,7 @@ class Bindings:
     aliases: dict[str, str]  # Python path to Python path.
     omissions: tuple[Omission, ...]
     counted_headers: frozenset[str]
-    notes: tuple[str, ...] = field(default=())  # Rules that matched nothing, and headers that the wheel lacks.
+    notes: tuple[str, ...] = field(default=())  # Rules that had no effect, and headers that the wheel lacks.
 
     def all_calls(self) -> list[Call]:
         return [*(call for plan in self.classes.values() for call in plan.calls), *self.functions]

@@ -23,7 +23,7 @@ def plumbing(context: Context, type_: Named, whole: bool) -> Iterator[Call]:
     key, handle = context.namer.key(type_), context.handle(type_)
 
     def call(kind: CallKind, name: str, what: str, result: Result, body: str, *inputs: Argument) -> Call:
-        lookups = [f"using namespace {space};" for space in catalog.book.rules.surface.lookup_namespaces]
+        lookups = catalog.book.rules.surface.lookup_namespaces if kind == "destructor" and rule.release else ()
         return Call(
             symbol=context.namer.symbol(key, name),
             kind=kind,
@@ -35,7 +35,7 @@ def plumbing(context: Context, type_: Named, whole: bool) -> Iterator[Call]:
             receiver=None,
             arguments=inputs,
             result=result,
-            cpp_body=(*lookups * bool(kind == "destructor" and rule.release), *(i.cpp_setup for i in inputs), body),
+            cpp_body=(*(f"using namespace {space};" for space in lookups), *(i.cpp_setup for i in inputs), body),
             releases_gil=False,
             throws=kind == "new_array",
             origin="implicit",
@@ -77,7 +77,7 @@ def plumbing(context: Context, type_: Named, whole: bool) -> Iterator[Call]:
             count,
         )
         yield call("delete_array", "delete_array", f"delete[] ({type_}*)self", NOTHING, "delete[] self;", ended)
-    for base in (base for base in record.bases if catalog.record(base.type) and not catalog.rule(base.type).skip):
+    for base in catalog.bound_bases(record):
         base_handle, base_name = context.handle(base.type), flat(context.namer.key(base.type))
         what = f"static_cast<{base.type}*>(self)"
         yield call(

@@ -40,14 +40,15 @@ class MessageFields:
         takes_index = (
             is_repeated and verb != "add" and function.params[:1] and function.params[0].type == types.Builtin("int")
         )
+        adopted = ("0",) if verb == "set_allocated" else ()
         return MemberRule(
             tag=field,
             invalidates_tags=ended,
             binary=field.rstrip("_") in self._record.binary_fields or None,
             result="owned" if verb == "release" else None,
-            takes=("0",) * (verb == "set_allocated"),
-            nullable=("0",) * (verb == "set_allocated"),
-            before=(f"tfraw::require_index($0, $self.{field}_size())",) * bool(takes_index),
+            takes=adopted,
+            nullable=adopted,
+            before=(f"tfraw::require_index($0, $self.{field}_size())",) if takes_index else (),
             quick=True,
         )
 

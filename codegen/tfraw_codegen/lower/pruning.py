@@ -14,12 +14,13 @@ def without(bindings: Bindings, rejected: Mapping[str, tuple[OmissionKind, str]]
     def kept(calls: tuple[Call, ...]) -> tuple[Call, ...]:
         return tuple(call for call in calls if call.symbol not in rejected)
 
-    omissions = [
-        Omission(c.owner, c.name, c.cpp_name, c.declaration, c.place, *rejected[c.symbol], c.member, c.origin)
-        for c in bindings.all_calls()
-        if c.symbol in rejected
-    ]
+    omissions = [_omission(call, *rejected[call.symbol]) for call in bindings.all_calls() if call.symbol in rejected]
     classes = {key: replace(plan, calls=kept(plan.calls)) for key, plan in bindings.classes.items()}
     return replace(
         bindings, classes=classes, functions=kept(bindings.functions), omissions=(*bindings.omissions, *omissions)
     )
+
+
+def _omission(call: Call, kind: OmissionKind, reason: str) -> Omission:
+    names = (call.owner, call.name, call.cpp_name, call.declaration)
+    return Omission(*names, call.place, kind, reason, call.member, call.origin, len(call.arguments))

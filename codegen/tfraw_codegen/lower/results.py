@@ -98,7 +98,9 @@ def _unboxed(context: Context, box: Named, result: Result) -> Result:
         return replace(result, py_last="$._unbox()", hint="complex")
     parts = context.catalog.parts(box)
     hints = [convert_result(context, Indirect(types.with_const(part), "&"), Origin()).hint for part in parts]
-    return replace(result, py_last="$._unbox()", hint=" | ".join(hints + ["_MaybeNone"] * (role != "variant")))
+    return replace(
+        result, py_last="$._unbox()", hint=" | ".join(hints if role == "variant" else [*hints, "_MaybeNone"])
+    )
 
 
 def _reference(context: Context, target: Type, origin: Origin) -> Result:

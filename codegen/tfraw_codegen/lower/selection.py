@@ -2,7 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+from tfraw_codegen.cpp.declarations import Function
+from tfraw_codegen.cpp.types import Named
+from tfraw_codegen.lower import containers
+from tfraw_codegen.lower.context import Context
+from tfraw_codegen.lower.member import Member
+from tfraw_codegen.lower.members import accessors, function_members
+from tfraw_codegen.lower.naming import join
+from tfraw_codegen.rules.patterns import matches
 
 
 @dataclass(frozen=True)
@@ -10,3 +20,60 @@ class Selection:
     headers: frozenset[str]  # All that these declare.
     paths: frozenset[str]  # Classes and functions by their Python paths; `*` is a wildcard.
     follows_mentions: bool = True  # Bind each mentioned class whole if its members were read.
+
+
+class Selected:
+    """A selection, applied to the declarations."""
+
+    def __init__(self, context: Context, selection: Selection) -> None:
+        self._catalog = context.catalog
+        self._namer = context.namer
+        self._selection = selection
+        self._patterns = [path for path in selection.paths if "*" in path]
+        self.whole_classes: set[Named] = set()
+        self._find_whole_classes()
+
+    def by_header(self, free_functions: list[Function]) -> dict[str, list[Named | Member]]:
+        found: dict[str, list[Named | Member]] = {}
+        for header, entry in self._entries(free_functions):
+            found.setdefault(header, []).append(entry)
+        return found
+
+    def named_containers(self) -> list[Named]:
+        """Those that the rules give a name, which may be wanted though nothing mentions them."""
+        named = [t for t in self._namer.chosen if isinstance(t, Named) and self._catalog.role(t) in containers.MIXINS]
+        return [t for t in named if self._selection.follows_mentions or self._is_selected("", self._namer.key(t))]
+
+    def _entries(self, free_functions: list[Function]) -> Iterator[tuple[str, Named | Member]]:
+        catalog = self._catalog
+        for record in catalog.records.values():
+            if record.type in self.whole_classes:
+                yield record.place.header, record.type
+        for enum in catalog.api.enums.values():
+            if self._is_selected(enum.place.header, self._namer.key(enum.type)) or self._is_nested_in_whole(enum.type):
+                yield enum.place.header, enum.type
+        variables = [member for variable in catalog.api.variables for member in accessors(catalog, variable, None)]
+        for member in function_members(catalog, free_functions, None) + variables:
+            function = member.function
+            path = join(self._namer.path(function.scope), function.name)
+            is_added = function.origin in ("added", "adapter") and self._selection.follows_mentions
+            if is_added or self._is_selected(function.place.header, path):
+                yield function.place.header, member
+
+    def _is_selected(self, header: str, path: str) -> bool:
+        return header in self._selection.headers or path in self._selection.paths or matches(self._patterns, path)
+
+    def _is_nested_in_whole(self, type_: Named) -> bool:
+        outer = self._catalog.records.get(type_.name.rpartition("::")[0])
+        return outer is not None and outer.type in self.whole_classes
+
+    def _find_whole_classes(self) -> None:
+        catalog = self._catalog
+        readable = [r for r in catalog.records.values() if r.has_members and not catalog.rule(r.type).skip]
+        readable = [record for record in readable if catalog.role(record.type) in (None, "status", "uncopyable")]
+        for record in readable:  # An outer class comes before its nested ones.
+            is_selected = self._is_selected(record.place.header, self._namer.key(record.type))
+            is_followed = self._selection.follows_mentions or self._is_nested_in_whole(record.type)
+            if is_selected or (is_followed and not record.type.args):
+                self.whole_classes |= {record.type, *catalog.ancestors(record.type)}
+        self.whole_classes &= {record.type for record in readable}

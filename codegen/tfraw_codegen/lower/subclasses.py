@@ -54,8 +54,11 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
         owned = with_ownership(catalog, function, member.rule)
         signature = Signature(owned.result, tuple(param.type for param in owned.params))
         is_overloaded = sum(other.name == function.name for other in virtuals) > 1
-        field = "_".join([f"on_{function.name}", *map(context.namer.token, signature.params * is_overloaded)])
-        field += "_const" * (is_overloaded and function.const)
+        field = f"on_{function.name}"
+        if is_overloaded:
+            field = "_".join([field, *map(context.namer.token, signature.params)]) + (
+                "_const" if function.const else ""
+            )
         try:
             callbacks.callback_argument(context, Named(CALLBACK, (signature,)), "function", "_0")
         except Unsupported as problem:
@@ -97,7 +100,7 @@ def _virtuals(context: Context, base: Record) -> list[Function]:
 def _definitions(base: Named, function: Function, field: str, signature: Signature) -> list[str]:
     params = ", ".join(f"{param.type} a{index}" for index, param in enumerate(function.params))
     values = ", ".join(f"static_cast<decltype(a{index})&&>(a{index})" for index in range(len(function.params)))
-    head = f"{function.name}({params}){' const' * function.const}"
+    head = f"{function.name}({params}){' const' if function.const else ''}"
     inherited = f"this->{function.scope}::{function.name}({values})"
     if function.pure:
         inherited = f'tfraw::pure_virtual<{function.result}>("{function.name}")'

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.source import on_one_line
 from tfraw_codegen.cpp.types import Named
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.member import Member
 from tfraw_codegen.lower.naming import operator_sign
 from tfraw_codegen.lower.plan import Argument, Result
+from tfraw_codegen.rules.patterns import PLACEHOLDER
 
-_PLACEHOLDER = re.compile(r"\$(\w+)")
 _RESULT = "tfraw_result"
 
 
@@ -38,8 +38,10 @@ def thunk_body(
     custom = next(_applicable((rule.call or function.call or "",), values), "")
     expression = custom.removesuffix(";") or _direct_call(member, values["_all"])
 
-    lines = [f"using namespace {name};" for name in catalog.book.rules.surface.lookup_namespaces]
-    lines = lines if checks or afterwards or custom or "failure" in "".join(a.cpp_setup for a in arguments) else []
+    # A callback's wrapper holds the `on_failure` code.
+    has_rules_code = checks or afterwards or custom or any(argument.accepts == "callable" for argument in arguments)
+    lookups = catalog.book.rules.surface.lookup_namespaces if has_rules_code else ()
+    lines = [f"using namespace {name};" for name in lookups]
     lines += [line for argument in inputs for line in argument.cpp_setup.split("\n")]
     lines += checks
     if result.kind == "void":
@@ -70,8 +72,8 @@ def _direct_call(member: Member, arguments: str) -> str:
 def _applicable(statements: tuple[str, ...], names: dict[str, str]) -> Iterator[str]:
     """A statement that mentions a parameter is only for the overloads that have it."""
     for statement in statements:
-        if statement and all(name in names for name in _PLACEHOLDER.findall(statement)):
-            yield _PLACEHOLDER.sub(lambda match: names[match[1]], " ".join(statement.split())) + ";"
+        if statement and all(name in names for name in PLACEHOLDER.findall(statement)):
+            yield PLACEHOLDER.sub(lambda match: names[match[1]], on_one_line(statement)) + ";"
 
 
 def _type_checks(

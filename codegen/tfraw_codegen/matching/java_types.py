@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from tfraw_codegen.emit.groups import element_calls
 from tfraw_codegen.lower.catalog import BOX_ROLES, SEQUENCE_ROLES, STRING_ROLES
 from tfraw_codegen.lower.plan import Argument, Bindings, Result
 from tfraw_codegen.matching.names import NameIndex, simple_type
@@ -77,7 +76,7 @@ class JavaTypes:
 
     def _parts(self, key: str) -> list[str]:
         plan = self._classes[key]
-        writers = element_calls(plan)[0] if plan.role != "class" else []
+        writers = plan.element_calls()[0] if plan.role != "class" else []
         return [argument.accepts for call in writers for argument in call.arguments]
 
     def _is_class(self, name: str, key: str) -> bool:

@@ -25,21 +25,8 @@ _OPERATORS = {
 }  # fmt: skip
 _POINTER_METHODS = {"position", "getPointer", "limit", "capacity"}
 # What `tfraw.mixins.containers` gives each kind of container, besides its generated members.
-_SEQUENCE = {
-    "get",
-    "put",
-    "empty",
-    "clear",
-    "pop_back",
-    "insert",
-    "erase",
-    "begin",
-    "end",
-    "first",
-    "second",
-    "__init__",
-}
 _KEYED = {"get", "put", "empty", "clear", "begin", "end"}
+_SEQUENCE = _KEYED | {"pop_back", "insert", "erase", "first", "second", "__init__"}
 _CONTAINER_METHODS = {
     "vector": _SEQUENCE,
     "stable_vector": _SEQUENCE,
@@ -83,8 +70,11 @@ class Matcher:
         wholes = [self._match_class(listed) for listed in listing.classes if listed.whole]
         return [*wholes, *map(self.match, listing.members)]
 
+    def has_class(self, name: str) -> bool:
+        return bool(self._classes.find(name))
+
     def _match_class(self, listed: ListedClass) -> Match:
-        """A bare name. `Tensor.FromProto` looks like a nested class too, so the headers decide."""
+        """A bare name. `Class.Method` looks like a nested class too, so the headers decide."""
         outer, _, last = listed.name.rpartition(".")
         found = self._classes.find(listed.name)
         if found:
@@ -145,8 +135,7 @@ class Matcher:
             return Match(member, "exact", owner=owners[0])
         if fitting:
             return Match(member, "adapted", fitting[0].comment, owners[0])
-        arity = len(member.params)
-        blamed = [o for o in omissions if not calls or o.declaration.partition("(")[2].count(",") + 1 == arity]
+        blamed = [omission for omission in omissions if not calls or omission.arity == len(member.params)]
         if blamed:
             return Match(member, "unavailable", f"{blamed[0].declaration}: {blamed[0].reason}", owners[0])
         if calls:

@@ -5,21 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 from tfraw_codegen.listings.model import FREE_FUNCTION_OWNER, Listing
+from tfraw_codegen.listings.syntax import PRIMITIVES
 
-_JAVA_TYPES = {
-    "boolean",
-    "byte",
-    "char",
-    "double",
-    "float",
-    "int",
-    "long",
-    "short",
-    "void",
-    "String",
-    "Object",
-    "Class",
-}
+_JAVA_TYPES = PRIMITIVES | {"String", "Object", "Class"}
 
 
 def simple_type(java: str) -> str:

@@ -27,8 +27,8 @@ MAX_BYTES = 4 << 20
 _RULE_TABLES = ("class", "member", "template", "add")
 # Where a list of texts is wanted, one text will do.
 _LIST_KEYS = {
-    "after", "before", "destroys", "invalidates", "invalidates_tags", "keeps", "listed_as", "match", "nullable",
-    "points_to", "releases", "require", "takes", "types",
+    "after", "before", "destroys", "holder", "invalidates", "invalidates_tags", "keeps", "listed_as", "match",
+    "nullable", "only_reads", "points_to", "releases", "require", "takes", "types",
 }  # fmt: skip
 _S = TypeVar("_S", bound=msgspec.Struct)
 _R = TypeVar("_R", bound=Rule)
@@ -84,7 +84,7 @@ def _read(path: Path) -> Rules:
             raise UserError(f"{path}: write each `{table}` rule under a line [[{table}]], with double brackets.")
         for number, entry in enumerate(entries, 1):
             entry |= {key: [entry[key]] for key in _LIST_KEYS & entry.keys() if isinstance(entry[key], str)}
-            entry["origin"] = f"{path.name}, [[{table}]] number {number}"
+            entry["origin"] = f"{path.name if path in DEFAULT_RULES else path}, [[{table}]] number {number}"
     try:
         rules = msgspec.convert(data, Rules)
     except msgspec.ValidationError as error:
@@ -94,6 +94,10 @@ def _read(path: Path) -> Rules:
         if not rule.match:
             raise UserError(f"{rule.origin}: the key `match` is missing.")
     return rules
+
+
+def is_from(rule: Rule, paths: Sequence[Path]) -> bool:
+    return rule.origin.startswith(tuple(f"{path}, [[" for path in paths))
 
 
 def _covers(rule: Rule, version: str) -> bool:

@@ -62,6 +62,8 @@ class MemberRule(Rule, frozen=True, kw_only=True):
     releases: Texts = ()
     destroys: Texts = ()
     keeps: Texts | None = None
+    holder: Texts = ()
+    only_reads: Texts = ()
     invalidates: Texts = ()
     tag: str | None = None
     invalidates_tags: Texts = ()

@@ -3,7 +3,6 @@
 from tfraw_codegen.toolchain.builder import ShimBuilder
 from tfraw_codegen.toolchain.compiler import Compiler, find_compiler
 from tfraw_codegen.toolchain.extension import compile_extension
-from tfraw_codegen.toolchain.jobs import default_jobs
 from tfraw_codegen.toolchain.units import PIECES_PER_UNIT, Piece, Rejection, Unit
 
 __all__ = [
@@ -14,6 +13,5 @@ __all__ = [
     "ShimBuilder",
     "Unit",
     "compile_extension",
-    "default_jobs",
     "find_compiler",
 ]

@@ -45,7 +45,7 @@ class ShimBuilder:
         self._libraries = list(dict.fromkeys(library.absolute() for library in libraries))
         self._prelude = prelude
         self._progress = progress or Progress(quiet=True)
-        _require_libraries(self._libraries)
+        _require_distinct_names(self._libraries)
 
     def __enter__(self) -> "ShimBuilder":
         with ExitStack() as stack:
@@ -125,10 +125,7 @@ class ShimBuilder:
                 shutil.copyfile(path, folder / "runtime" / path.name)
 
 
-def _require_libraries(libraries: Sequence[Path]) -> None:
-    for library in libraries:
-        if not library.is_file():
-            raise UserError(f"The library {library} does not exist. Give --lib the path of a .so file.")
+def _require_distinct_names(libraries: Sequence[Path]) -> None:
     for name, count in Counter(library.name for library in libraries).items():
         if count > 1:
             raise UserError(f"Two libraries are named {name}, and a process can load only one. Rename the other.")

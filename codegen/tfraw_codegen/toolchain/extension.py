@@ -14,13 +14,11 @@ from tfraw_codegen.toolchain.diagnostics import first_error
 from tfraw_codegen.toolchain.jobs import Runner
 
 
-def compile_extension(
-    compiler: Compiler, source: Path, include_dirs: Sequence[Path], out: Path, flags: Sequence[str] = ()
-) -> None:
-    """Writes `out`, such as `name.abi3.so`. `flags` come last, so they can override -O2."""
+def compile_extension(compiler: Compiler, source: Path, include_dirs: Sequence[Path], out: Path) -> None:
+    """Writes `out`, such as `name.abi3.so`."""
     source = source.absolute()
     folders = [source.parent, *(folder.absolute() for folder in include_dirs), *python_include_dirs()]
-    options = [*compiler.common_flags, "-shared", "-O2", "-DNDEBUG", "-DPy_LIMITED_API=0x030A0000", *flags]
+    options = [*compiler.common_flags, "-shared", "-O2", "-DNDEBUG", "-DPy_LIMITED_API=0x030A0000"]
     headers = Headers(folders)
     cache = object_cache(headers)
     key = cache_key("extension", compiler.identity, options, source.read_bytes().hex())

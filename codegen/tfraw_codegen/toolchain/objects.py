@@ -98,11 +98,8 @@ class ObjectCompiler:
         out = self._new_folder() / f"{source.stem}.o"
         if cached := self._fetch(key, out):
             return cached
-        if source.suffix == ".c":
-            flags, headers = [*_SECTIONS, "-O1", "-x", "c"], {}
-        else:
-            flags, headers = [*self._flags, *self._prelude_flags], dict(self._prelude_headers)
-        output = self._run([*flags, "-c"], source, out, headers)
+        headers = dict(self._prelude_headers)
+        output = self._run([*self._flags, *self._prelude_flags, "-c"], source, out, headers)
         if output is not None:
             raise UserError(f"The shim's runtime does not compile: {first_error(output)}")
         return self._store(key, Compiled(out, {}), headers)

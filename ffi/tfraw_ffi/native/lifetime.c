@@ -134,6 +134,7 @@ FAST(ref_retire) {
     bool destroyed = !optional(args, count, 1);
     kill_tree(SELF, args[0], destroyed);
     FOR_EACH_ALIAS(alias, SELF) kill_tree(alias, args[0], destroyed);
+    if (destroyed && drop_dead_targets(SELF) < 0) return NULL;
     if (!destroyed && is_ref(args[1]) && ((Ref *)args[1])->root != SELF && !SELF->parent) {
         if (!SELF->kept && !(SELF->kept = PyDict_New())) return NULL;
         if (hold(SELF, args[1], NULL) < 0) return NULL;

@@ -194,6 +194,17 @@ static int inherit(Ref *ref, Ref *source, bool same_class) {
     return outcome;
 }
 
+/* Lets go of what has died with `ref`. That may hold `ref` in turn, and so would never be freed. */
+static int drop_dead_targets(Ref *ref) {
+    if (!ref->kept) return 0;
+    PyObject *entries = PyDict_Copy(ref->kept), *key, *value; /* It puts off each release until the walk is over. */
+    int outcome = entries ? 0 : -1;
+    for (Py_ssize_t at = 0; outcome == 0 && PyDict_Next(entries, &at, &key, &value);)
+        if (is_ref(value) && ((Ref *)value)->death) outcome = PyDict_DelItem(ref->kept, key);
+    Py_XDECREF(entries);
+    return outcome;
+}
+
 static void untether(Ref *ref) {
     PyObject *key, *value;
     for (Py_ssize_t at = 0; ref->kept && PyDict_Next(ref->kept, &at, &key, &value);)

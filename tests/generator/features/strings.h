@@ -8,6 +8,9 @@ inline std::string twice(const std::string& text) { return text + text; }
 inline std::string raw(std::string_view data) { return std::string(data); }
 inline const char* or_null(const char* text) { return *text ? text : nullptr; }
 inline void shout(std::string* text) { *text += "!"; }
+inline std::string joined(std::string left = "  ", std::string right = /* Not a comment: */ "a/*b*/c//d") {
+  return left + right;
+}
 struct Label {
   Label With(std::string_view x) const {
     Label copy = *this;

@@ -41,3 +41,7 @@ def test_a_stored_view_outlives_its_text_in_every_copy():
 
 def test_a_comment_stays_text():
     assert 'Ends a comment */ and a docstring """' in strings.twice.__doc__
+
+
+def test_a_default_keeps_its_spaces_and_slashes():
+    assert (strings.joined(), strings.joined("x")) == ("  a/*b*/c//d", "xa/*b*/c//d")

@@ -4,18 +4,47 @@
 #include "tfraw_shim/core.h"
 
 #if __has_include("tensorflow/core/framework/node_properties.h")
+#include "tensorflow/core/common_runtime/device.h"
 #include "tensorflow/core/framework/node_properties.h"
 #include "tensorflow/core/framework/op_kernel.h"
+#include "tensorflow/core/framework/resource_mgr.h"
 
 namespace tfraw::adapters {
 
 using namespace tensorflow;
 
-inline Status create_kernel(DeviceType device_type, DeviceBase* device, Allocator* allocator,
-                            FunctionLibraryRuntime* flib, const NodeDef& def, int graph_def_version, OpKernel** kernel) {
-  std::shared_ptr<const NodeProperties> properties;
-  Status status = NodeProperties::CreateFromNodeDef(def, OpRegistry::Global(), &properties);
-  return status.ok() ? CreateOpKernel(device_type, device, allocator, flib, properties, graph_def_version, kernel) : status;
+using Properties = std::shared_ptr<const NodeProperties>;
+
+// Most forms of CreateOpKernel pass no resource manager, and a variable's constructor then aborts.
+inline ResourceMgr* resources_of(DeviceBase* device) {
+  static ResourceMgr* const for_bare_devices = new ResourceMgr;
+  auto* full = dynamic_cast<Device*>(device);
+  return full ? full->resource_manager() : for_bare_devices;
+}
+
+inline Status create_kernel(DeviceType type, DeviceBase* device, Allocator* allocator, FunctionLibraryRuntime* flib,
+                            ResourceMgr* resources, const Properties& node, int version, OpKernel** kernel) {
+  return CreateOpKernel(type, device, allocator, flib, resources ? resources : resources_of(device), node, version, kernel);
+}
+
+inline Status create_kernel(DeviceType type, DeviceBase* device, Allocator* allocator, FunctionLibraryRuntime* flib,
+                            const Properties& node, int version, OpKernel** kernel) {
+  return create_kernel(type, device, allocator, flib, nullptr, node, version, kernel);
+}
+
+inline Status create_kernel(DeviceType type, DeviceBase* device, Allocator* allocator, FunctionLibraryRuntime* flib,
+                            const NodeDef& def, int version, OpKernel** kernel) {
+  Properties node;
+  Status status = NodeProperties::CreateFromNodeDef(def, OpRegistry::Global(), &node);
+  return status.ok() ? create_kernel(type, device, allocator, flib, node, version, kernel) : status;
+}
+
+template <class Node>
+std::unique_ptr<OpKernel> create_kernel(DeviceType type, DeviceBase* device, Allocator* allocator, const Node& node,
+                                        int version, Status* status) {
+  OpKernel* kernel = nullptr;
+  *status = create_kernel(type, device, allocator, nullptr, node, version, &kernel);
+  return std::unique_ptr<OpKernel>(kernel);
 }
 
 inline OpKernelConstruction* new_construction(DeviceType device_type, DeviceBase* device, Allocator* allocator,
@@ -25,8 +54,8 @@ inline OpKernelConstruction* new_construction(DeviceType device_type, DeviceBase
                                               int graph_def_version, Status* status) {
   auto properties =
       std::make_shared<const NodeProperties>(op_def, *TFRAW_NOT_NULL(node_def, "node_def"), input_types, output_types);
-  return new OpKernelConstruction(device_type, device, allocator, flib, nullptr, properties, input_memory_types,
-                                  output_memory_types, graph_def_version, status);
+  return new OpKernelConstruction(device_type, device, allocator, flib, resources_of(device), properties,
+                                  input_memory_types, output_memory_types, graph_def_version, status);
 }
 
 }  // namespace tfraw::adapters

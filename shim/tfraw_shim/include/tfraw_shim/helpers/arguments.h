@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "tfraw_shim/core.h"
 
@@ -10,9 +11,13 @@ namespace tfraw::arguments {
 
 inline void require_count(long long count) { require(count >= 0, "a count must not be negative"); }
 
+inline void require_array(const void* items, long long count) {
+  require(count <= 0 || items, "an array may be None only if its count is 0");
+}
+
 template <class Pointer>
 void require_each(const Pointer* items, long long count) {
-  require(count <= 0 || items, "an array may be None only if its count is 0");
+  require_array(items, count);
   for (long long i = 0; i < count; ++i) require(items[i], "an element of the list is null");
 }
 
@@ -25,6 +30,18 @@ template <class Numbers>
 void require_increasing(const Numbers& numbers) {
   require(numbers.size() > 0 && std::adjacent_find(numbers.begin(), numbers.end(), std::greater_equal<>()) == numbers.end(),
           "there must be at least one limit, and each must be above the one before");
+}
+
+template <class Pairs>
+void require_distinct_names(const Pairs& pairs) {
+  std::set<std::string> names;
+  for (const auto& pair : pairs) require(names.insert(pair.first).second, "a name is given twice");
+}
+
+// A default-constructed iterator is the end of every Cord.
+template <class CharIterator>
+void require_characters(CharIterator cursor, size_t count) {
+  for (; count > 0; --count, ++cursor) require(cursor != CharIterator(), "that is past the end", TFRAW_ERROR_INDEX);
 }
 
 template <class Tensor>

@@ -3,6 +3,7 @@
 
 #include "tensorflow/core/framework/op_kernel.h"
 #include "tfraw_shim/core.h"
+#include "tfraw_shim/helpers/tensors.h"
 
 namespace tfraw::array_kernels {
 
@@ -17,7 +18,7 @@ inline const Tensor& input(const OpKernelContext& context, int index) {
 // As int64 values, for each input: its type, its rank, and its dimensions.
 inline std::string describe_inputs(const OpKernelContext& context) {
   std::string layout;
-  const auto add = [&layout](int64_t number) { layout.append(reinterpret_cast<const char*>(&number), sizeof number); };
+  const auto add = [&layout](int64_t number) { tensors::append_number(layout, number); };
   for (int index = 0; index < context.num_inputs(); ++index) {
     const Tensor& tensor = input(context, index);
     require(tensor.IsInitialized(), "an input has no data");

@@ -5,9 +5,12 @@
 #include "tensorflow/c/c_api_internal.h"
 #include "tensorflow/c/eager/c_api.h"
 #include "tensorflow/c/env.h"
+#include "tfraw_shim/helpers/arguments.h"
 #include "tfraw_shim/helpers/nodes.h"
 
 namespace tfraw::c_api {
+
+using arguments::require_array;
 
 // Calls a function for which nobody can take an error any more.
 template <class T>
@@ -21,8 +24,10 @@ inline TF_Buffer without_deallocator(TF_Buffer buffer) { return {buffer.data, bu
 
 inline std::string contents(const void* data, size_t size) { return std::string(text_at(static_cast<const char*>(data), size), size); }
 
-inline void require_array(const void* items, long long count) {
-  require(count <= 0 || items, "an array may be None only if its count is 0");
+inline std::string take_text(char* from_malloc) {
+  const std::unique_ptr<char, void (*)(void*)> owned(from_malloc, std::free);
+  require(from_malloc, "TensorFlow gave no text", TFRAW_ERROR_EXCEPTION);
+  return from_malloc;
 }
 
 inline void require_shape(const int64_t* dims, int count) {

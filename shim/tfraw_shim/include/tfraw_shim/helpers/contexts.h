@@ -3,7 +3,12 @@
 
 #include "tensorflow/core/framework/op_kernel.h"
 #include "tfraw_shim/core.h"
+#include "tfraw_shim/helpers/fields.h"
 #include "tfraw_shim/helpers/forks.h"
+
+namespace tfraw::fields {
+TFRAW_EXPOSE(context_outputs, tensorflow::OpKernelContext, outputs_)
+}
 
 namespace tfraw::contexts {
 
@@ -138,6 +143,16 @@ inline void require_runnable(const OpKernel& kernel, OpKernelContext& context) {
     if (!tensorflow::IsRefType(kernel.output_type(i))) require(!context.mutable_output(i), "this context has already run");
   }
   require(context.resource_manager() || !uses_resources(kernel), "this kernel needs Params.resource_manager");
+}
+
+inline void require_no_references(const OpKernelContext& context) {
+  for (const auto& output : fields::context_outputs(context)) require(!output.is_ref(), "an output is a reference, and would be deleted");
+}
+
+// A reference's tensor stays with its owner, so that one is copied.
+inline std::unique_ptr<tensorflow::Tensor> take_output(OpKernelContext& context, int index) {
+  const auto value = context.release_output(index);
+  return std::unique_ptr<tensorflow::Tensor>(value.is_ref() ? new tensorflow::Tensor(*value.tensor) : value.tensor);
 }
 
 }  // namespace tfraw::contexts

@@ -3,19 +3,17 @@
 
 namespace tfraw::fields {
 
-template <class Tag, typename Tag::Member member>
+template <class Tag, auto member>
 struct Exposure {
-  friend typename Tag::Member member_for(Tag) { return member; }
+  friend auto member_for(Tag) { return member; }
 };
 
 }  // namespace tfraw::fields
 
 // Defines `name(object)`, which gives that field. Use it in namespace tfraw::fields.
-#define TFRAW_EXPOSE(name, Class, field, ...)                                                      \
-  struct name##_tag {                                                                              \
-    using Type = __VA_ARGS__;                                                                      \
-    using Member = Type Class::*;                                                                  \
-    friend Member member_for(name##_tag);                                                          \
-  };                                                                                               \
-  template struct Exposure<name##_tag, &Class::field>;                                             \
-  inline name##_tag::Type& name(const Class& object) { return const_cast<Class&>(object).*member_for(name##_tag{}); }
+#define TFRAW_EXPOSE(name, Class, field)               \
+  struct name##_tag {                                  \
+    friend auto member_for(name##_tag);                \
+  };                                                   \
+  template struct Exposure<name##_tag, &Class::field>; \
+  inline auto& name(const Class& object) { return const_cast<Class&>(object).*member_for(name##_tag{}); }

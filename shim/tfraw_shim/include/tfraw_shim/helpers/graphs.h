@@ -10,7 +10,7 @@
 #include "tfraw_shim/helpers/nodes.h"
 
 namespace tfraw::fields {
-TFRAW_EXPOSE(scope_status, tensorflow::Scope::Impl, status_, std::shared_ptr<tensorflow::Status>)
+TFRAW_EXPOSE(scope_status, tensorflow::Scope::Impl, status_)
 }
 
 namespace tfraw::graphs {

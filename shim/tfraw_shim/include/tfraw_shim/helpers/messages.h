@@ -25,9 +25,7 @@ inline void parse_text(const std::string& text, google::protobuf::Message* messa
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.SetRecursionLimit(100);  // That of the binary format. Without one, deep nesting overflows the stack.
-  const std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  const size_t start = text.rfind(byte_order_mark, 0) == 0 ? byte_order_mark.size() : 0;
-  if (!parser.ParseFromString(text.substr(start), TFRAW_NOT_NULL(message, "message"))) {
+  if (!parser.ParseFromString(text, TFRAW_NOT_NULL(message, "message"))) {
     fail(TFRAW_ERROR_VALUE, error.text);
   }
 }

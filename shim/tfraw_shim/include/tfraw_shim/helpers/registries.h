@@ -9,24 +9,16 @@
 #include "tensorflow/core/framework/op_def_util.h"
 #include "tensorflow/core/framework/op_kernel.h"
 #include "tfraw_shim/core.h"
+#include "tfraw_shim/helpers/fields.h"
+
+namespace tfraw::fields {
+TFRAW_EXPOSE(first_allocation_made, tensorflow::AllocatorFactoryRegistry, first_alloc_made_)
+TFRAW_EXPOSE(factories, tensorflow::AllocatorFactoryRegistry, factories_)
+}  // namespace tfraw::fields
 
 namespace tfraw::registries {
 
 using namespace tensorflow;
-
-// The registry has no accessor for what its CHECKs test. An explicit instantiation may name a private member.
-template <class Tag, auto member>
-struct Expose {
-  friend auto exposed(Tag) { return member; }
-};
-struct FirstAllocationMade {
-  friend auto exposed(FirstAllocationMade);
-};
-struct Factories {
-  friend auto exposed(Factories);
-};
-template struct Expose<FirstAllocationMade, &AllocatorFactoryRegistry::first_alloc_made_>;
-template struct Expose<Factories, &AllocatorFactoryRegistry::factories_>;
 
 // Its allocator is made up front: the registry would ask under its lock, and could not cope with a failure.
 class PreparedFactory : public AllocatorFactory {
@@ -45,7 +37,7 @@ class PreparedFactory : public AllocatorFactory {
 };
 
 inline void require_unused(const AllocatorFactoryRegistry& registry) {
-  require(!(registry.*exposed(FirstAllocationMade{})),
+  require(!fields::first_allocation_made(registry),
           "it is too late to register an allocator: TensorFlow has chosen its CPU allocator. Register it before the "
           "first tensor, device or op, and before any call of cpu_allocator()",
           TFRAW_ERROR_EXCEPTION);
@@ -57,7 +49,7 @@ inline PreparedFactory* prepared(const AllocatorFactoryRegistry& registry, const
   require_unused(registry);
   require(!name.empty(), "an allocator factory needs a name");
   require(priority >= 0, "an allocator factory's priority must not be negative");
-  for (const auto& entry : registry.*exposed(Factories{})) {
+  for (const auto& entry : fields::factories(registry)) {
     require(entry.name != name || entry.priority != priority,
             "an allocator factory with this name and priority is already registered");
   }

@@ -70,7 +70,6 @@ struct Host {
     return *host;
   }
 
-  // Unlike CreateOpKernel, this gives the kernel's constructor the resource manager, which some use unchecked.
   std::unique_ptr<OpKernel> make_kernel(const NodeDef& node) {
     OpKernel* kernel = nullptr;
     require_ok(functions->CreateKernel(kernel_description(node), &kernel));

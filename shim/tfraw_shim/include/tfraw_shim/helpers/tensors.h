@@ -53,12 +53,6 @@ void require_fits(DataType type, const TensorShape& shape, const BufferPointer& 
   require(static_cast<size_t>(shape.num_elements()) <= room, "the buffer is too small for this type and shape");
 }
 
-inline void require_rows(const Tensor& tensor, long long first, long long limit) {
-  require(tensor.dims() > 0, "a scalar has no rows", TFRAW_ERROR_INDEX);
-  require_index(limit, tensor.dim_size(0) + 1);
-  require_index(first, limit + 1);
-}
-
 // Foreign memory. Since it does not own that, no kernel reuses it for an output.
 class SharedBuffer final : public tensorflow::TensorBuffer {
  public:

@@ -1,15 +1,26 @@
-"""Python values as an op's attributes, by the types that its OpDef declares."""
+"""An op's attributes to and from Python values, by the types that its OpDef declares."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from tfraw.mixins.dtypes import as_data_type
+from tfraw.mixins import arrays
+from tfraw.mixins.dtypes import as_data_type, numpy_dtype
 from tfraw.pointers import Pointer
 from tfraw.runtime.registry import api
 
+# Where an AttrValue keeps each scalar type. The field of a message has the name of its type.
 _FIELDS = {"string": "s", "int": "i", "float": "f", "bool": "b", "type": "type"}
+
+
+def is_list(arg: Any) -> bool:
+    """Whether an OpDef's input or output stands for several tensors."""
+    return bool(arg.number_attr() or arg.type_list_attr())
+
+
+def has_one_output(op_def: Any) -> bool:
+    return op_def.output_arg_size() == 1 and not is_list(op_def.output_arg(0))
 
 
 def set_attr(target: Any, attr_type: str, value: Any, dtype: Any = None) -> None:
@@ -48,3 +59,36 @@ def _as_shape(value: Any) -> Any:
     if value is None:
         return api.PartialTensorShape()
     return api.PartialTensorShape([-1 if size is None else size for size in value])
+
+
+def shape_from(proto: Any) -> tuple[int | None, ...] | None:
+    """None stands for an unknown size or rank."""
+    return None if proto.unknown_rank() else tuple(dim.size() if dim.size() >= 0 else None for dim in proto.dim())
+
+
+def tensor_from(proto: Any, what: str) -> Any:
+    tensor = api.Tensor()
+    if not tensor.FromProto(proto):
+        raise ValueError(f"{what} is not a valid tensor")
+    return tensor
+
+
+_TO_PYTHON: dict[str, Callable[[Any], Any]] = {
+    "string": lambda data: data.decode("utf-8", "surrogateescape"),
+    "int": int,
+    "float": float,
+    "bool": bool,
+    "type": numpy_dtype,
+    "shape": shape_from,
+    "tensor": lambda proto: arrays.view(tensor_from(proto, "an attribute")),
+    "func": lambda function: function.name(),
+}
+
+
+def attr_value(value: Any, attr_type: str) -> Any:
+    """The Python value of the AttrValue `value`."""
+    kind = attr_type.removeprefix("list(").removesuffix(")")
+    field, convert = _FIELDS.get(kind, kind), _TO_PYTHON[kind]
+    if attr_type.startswith("list("):
+        return [convert(item) for item in getattr(value.list(), field)()]
+    return convert(getattr(value, field)())

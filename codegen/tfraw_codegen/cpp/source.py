@@ -1,0 +1,13 @@
+"""C++ source text, as headers and rules give it."""
+
+from __future__ import annotations
+
+import re
+
+# Literals come first, so that what is inside them is left alone.
+_LITERAL_OR_GAP = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+')|(?:\s|/\*.*?\*/|//[^\n]*)+""", re.DOTALL)
+
+
+def on_one_line(code: str) -> str:
+    """`code` with one space for each run of white space and comments."""
+    return _LITERAL_OR_GAP.sub(lambda match: match[1] or " ", code).strip()

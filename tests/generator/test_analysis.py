@@ -1,0 +1,78 @@
+"""What the generator finds out about a small header before it compiles anything."""
+
+import subprocess
+
+import pytest
+
+from tfraw_codegen.analysis import analyse
+from tfraw_codegen.progress import Progress
+from tfraw_codegen.request import Request
+from tfraw_codegen.rules.load import CPP_RULES
+from tfraw_codegen.surface import settle_surface
+from tfraw_codegen.target import find_target
+from tfraw_codegen.toolchain import find_compiler
+
+HEADER = """
+#include <map>
+struct Box {
+  int at(int index) const { return index; }
+  void fill(int value) {}
+  void fill(std::map<int, int> (Box::*maker)(int, int), int count) {}
+  int weight() const;
+};
+"""
+
+
+@pytest.fixture
+def analysed(tmp_path):
+    def analysed(listing="Box", rules=(), libraries=()):
+        (tmp_path / "box.h").write_text(HEADER)
+        (tmp_path / "list.txt").write_text(listing)
+        paths = [tmp_path / str(number) / "rules.toml" for number in range(len(rules))]
+        for path, text in zip(paths, rules, strict=True):
+            path.parent.mkdir()
+            path.write_text(f"[[member]]\n{text}")
+        request = Request(
+            listings=(tmp_path / "list.txt",),
+            headers=(tmp_path / "box.h",),
+            libraries=libraries,
+            rules=tuple(paths),
+            base_rules=CPP_RULES,
+        )
+        return analyse(settle_surface(request, find_target()), find_compiler(), Progress(quiet=True))
+
+    return analysed
+
+
+def statuses(analysis):
+    return [match.status for match in analysis.without_unexported().matches()]
+
+
+@pytest.mark.parametrize("part", ['before = "tfraw::require_index($position, 3)"', 'nullable = "position"'])
+def test_a_rule_on_a_parameter_that_is_not_there_is_noted(analysed, part):
+    notes = analysed(rules=[f'match = "Box::at"\n{part}']).bindings.notes
+    assert [("No overload has" in note, "position" in note) for note in notes] == [(True, True)]
+
+
+def test_rules_files_of_one_name_are_told_apart(analysed, tmp_path):
+    fitting = 'match = "Box::at"\nbefore = "tfraw::require_index($index, 3)"'
+    notes = analysed(rules=[fitting, 'match = "Box::gone"']).bindings.notes
+    assert notes == (f"This rule matches nothing: {tmp_path / '1' / 'rules.toml'}, [[member]] number 1: Box::gone",)
+
+
+def test_an_overload_is_blamed_by_its_parameters_and_not_its_commas(analysed):
+    listing = "Box.fill(Pointer maker, int count)\nBox.fill(int a, int b, int c, int d)"
+    assert statuses(analysed(listing)) == ["unavailable", "changed"]
+
+
+def test_a_library_makes_its_members_available(analysed, tmp_path):
+    source = HEADER + "int Box::weight() const { return 1; }"
+    command = [*find_compiler().command, "-shared", "-fPIC", "-xc++", "-", "-o", tmp_path / "libbox.so"]
+    subprocess.run(command, input=source, text=True, check=True)
+    assert statuses(analysed("Box.weight()")) == ["unavailable"]
+    assert statuses(analysed("Box.weight()", libraries=(tmp_path / "libbox.so",))) == ["exact"]
+
+
+def test_a_listing_may_name_only_a_class(analysed):
+    assert analysed("class Box").finds_a_listed_class()
+    assert not analysed("class Crate").finds_a_listed_class()
