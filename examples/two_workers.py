@@ -7,6 +7,7 @@ first moves into a network namespace of its own, which nothing outside can reach
 import multiprocessing
 import os
 import sys
+from multiprocessing.synchronize import Barrier
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from tfraw import ops
 ADDRESSES = ("127.0.0.1:2222", "127.0.0.1:2223")
 
 
-def serve(task: int) -> None:
+def serve(task: int, started: Barrier) -> None:
     definition = tfraw.ServerDef.from_text(f'protocol: "grpc" job_name: "worker" task_index: {task}')
     job = definition.mutable_cluster().add_job()
     job.set_name("worker")
@@ -25,12 +26,16 @@ def serve(task: int) -> None:
     server = tfraw.ServerInterface.null()
     tfraw.NewServer(definition, server).check()
     server.Start().check()
+    started.wait()
     server.Join().check()
 
 
 def main() -> None:
+    processes = multiprocessing.get_context("spawn")
+    started = processes.Barrier(len(ADDRESSES) + 1)
     for task in range(len(ADDRESSES)):
-        multiprocessing.get_context("spawn").Process(target=serve, args=(task,), daemon=True).start()
+        processes.Process(target=serve, args=(task, started), daemon=True).start()
+    started.wait(timeout=60)  # A session would wait for ever for a worker that failed.
 
     scope = tfraw.Scope.NewRootScope()
     first, second = (scope.WithDevice(f"/job:worker/task:{task}") for task in range(2))

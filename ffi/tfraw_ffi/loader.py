@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.installation import FRAMEWORK_LIBRARY, Installation, find_installed, inspect_package
+from tfraw_ffi.load_order import library_that_needs
 from tfraw_ffi.locate import Build
 
 _DELETED = " (deleted)"
@@ -18,9 +19,11 @@ def load_library(build: Build) -> int:
         _check_native_files(build)
     else:
         tensorflow = check_build(build)
-    for library in (*tensorflow.libraries, *build.user_libraries):
-        _open(library, os.RTLD_LAZY, build)  # Binding all of TensorFlow's calls at once takes half as long again.
-    handle = _open(build.library, os.RTLD_NOW, build)
+    # Binding all of TensorFlow's calls at once takes half as long again.
+    _open(str(tensorflow), library_that_needs(tensorflow.libraries), os.RTLD_LAZY, build)
+    for library in build.user_libraries:
+        _open(library.name, library, os.RTLD_LAZY, build)
+    handle = _open(build.library.name, build.library, os.RTLD_NOW, build)
     if build.brings_tensorflow:
         sys.meta_path.insert(0, _OtherTensorFlowGuard(tensorflow))
     return handle
@@ -98,14 +101,14 @@ def _mapped_framework() -> str | None:
     return None
 
 
-def _open(library: Path, mode: int, build: Build) -> int:
+def _open(name: str, library: Path, mode: int, build: Build) -> int:
     # ctypes.CDLL always adds RTLD_NOW.
     process = ctypes.CDLL(None)
     dlopen, dlerror = process.dlopen, process.dlerror
     dlopen.restype, dlerror.restype = ctypes.c_void_p, ctypes.c_char_p
     handle: int | None = dlopen(os.fsencode(library), mode | os.RTLD_LOCAL)
     if handle is None:
-        raise BuildError(f"Cannot load {library.name}: {os.fsdecode(dlerror())}. {build.cure}")
+        raise BuildError(f"Cannot load {name}: {os.fsdecode(dlerror())}. {build.cure}")
     return handle
 
 
