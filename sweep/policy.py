@@ -16,7 +16,6 @@ _LEFT_OUT = {
     "aborts or exits": r"Exit|Fatal|Crash|Abort$|Shutdown|FailDynamicCast|CheckOp|TfCheck|InitMain",
     "blocks": r"Wait(?!QueueDone)|Sleep|Join|Block(ing|Until)|\.Recv$|mutex\.h|Thread(Pool)?\.|StartThread"
     r"|^LocalTensorHandleData\.(Tensor|Shape|Num|Dim)",
-    "frees a raw address": r"DeallocateRaw|SubAllocator\w*\.Free|deallocate_buffer",
     "changes the process": r"setenv$|Regist(er(?!ed)|rar|ration\.)|^(En|Dis)able\w+$|SetCEagerContext|SetDefaultCustom"
     r"|OpRegistry\.(Set|Defer|Clear|Process)|SetSessionCreated|SetProtobuf|AllocatorFactoryRegistry|Wrapper\.__call__",
 }

@@ -136,3 +136,10 @@ def test_a_context_keeps_the_tensor_of_a_reference_output():
     with pytest.raises(ValueError, match="reference"):
         context.ResetOutputs(1)
     assert context.take_output(0).numpy() == 2.5
+
+
+@pytest.mark.parametrize("make", [lambda: np.zeros(64), lambda: bytearray(64), lambda: tfraw.BytePointer(64)])
+def test_memory_that_python_owns_is_not_given_to_cpp_to_free(make):
+    for free in (tfraw.cpu_allocator().DeallocateRaw, tfraw.TF_DeletePRunHandle):
+        with pytest.raises(ValueError, match="freed twice"):
+            free(make())

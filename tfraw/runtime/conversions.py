@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfraw.pointers import NULL, BytePointer, Pointer, PointerPointer
+from tfraw.pointers.state import Origin, state_of
 from tfraw.runtime.accepts import holds_same_numbers, is_buffer, rank_conversion, resolve_pointer
 from tfraw.runtime.library import ffi, lifetime
 from tfraw.runtime.registry import resolve
@@ -144,6 +145,17 @@ def memory(value: Any, writing: bool, count: int | None) -> Any:
     remaining = pointer._remaining()
     _require_elements(count, remaining and remaining * max(1, Pointer.sizeof(pointer)))
     return _usable_ref(pointer, writing)
+
+
+def allocation(value: Any) -> Any:
+    """Memory that C++ is about to free, which therefore must not be Python's to free as well."""
+    if value is NULL:
+        return 0
+    pointer = value if isinstance(value, Pointer) else Pointer._of_buffer(value)
+    extent = state_of(pointer).extent
+    if extent and extent.origin is not Origin.MALLOC:
+        raise ValueError("this memory belongs to a Python object, so it would be freed twice")
+    return memory(pointer, False, None)
 
 
 def structs(value: Any, key: str, writing: bool, count: int) -> Any:

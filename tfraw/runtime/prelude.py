@@ -48,6 +48,7 @@ _NAMES = {
     "watch": statuses.watch,
     "Slots": conversions.Slots,
     "bytes": conversions.to_bytes,
+    "allocation": conversions.allocation,
     "c_string": conversions.c_string,
     "convert": conversions.convert,
     "fill": conversions.fill,

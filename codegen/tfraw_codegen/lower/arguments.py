@@ -24,6 +24,7 @@ class Site:
     local: str  # The Python local that holds its converted value.
     nullable: bool = False
     stored: bool = False  # The callee keeps a pointer to it.
+    freed: bool = False  # The callee gives this raw memory back to its allocator.
     count: str | None = None  # The parameter that says how many elements are used.
     parent: str = "None"  # Python source for the Ref that borrowed out-values lie in.
 
@@ -172,6 +173,8 @@ def _pointer(context: Context, pointer: Indirect, site: Site) -> Argument:
         return _single(
             site, c_type, conversion, f"{access}_numbers {scalar.pointer}", f"_p.{scalar.pointer} | {sources}"
         )
+    if site.freed:
+        return _single(site, c_type, f"_allocation({name})", f"{access}_memory", "_p.Pointer")
     conversion = f"_memory({name}, {not target.const}, {site.count})"
     return _single(site, c_type, conversion, f"{access}_memory", "_p.Pointer | _Buffer")
 

@@ -160,6 +160,7 @@ class _Lowering:
             local=source.local,
             nullable=self._defaults[index] == "None" or source in effects.picked(self._rule.nullable),
             stored=effects.is_held(source),
+            freed=source in effects.picked(self._rule.frees),
             count=self._names[counts[0].name] if counts else None,
             parent=self._parent(),
         )

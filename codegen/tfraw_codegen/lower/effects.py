@@ -55,7 +55,8 @@ class Effects:
         return [source for name, source in self._sources.items() if name in names]
 
     def ends(self, source: Source) -> bool:
-        return source in self.picked((*self._member.rule.releases, *self._member.rule.destroys))
+        rule = self._member.rule
+        return source in self.picked((*rule.releases, *rule.destroys, *rule.frees))
 
     def is_held(self, source: Source) -> bool:
         return any(keep.source == source and keep.mode == "hold" for _, keeps in self._keeps for keep in keeps)

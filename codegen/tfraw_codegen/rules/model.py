@@ -61,6 +61,7 @@ class MemberRule(Rule, frozen=True, kw_only=True):
     takes: Texts = ()
     releases: Texts = ()
     destroys: Texts = ()
+    frees: Texts = ()
     keeps: Texts | None = None
     holder: Texts = ()
     only_reads: Texts = ()

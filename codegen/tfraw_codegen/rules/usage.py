@@ -9,7 +9,7 @@ from tfraw_codegen.rules.model import ClassRule, MemberRule, Rule, Rules, Templa
 from tfraw_codegen.rules.patterns import PLACEHOLDER, RECEIVER, picks
 
 _CODE_KEYS = ("before", "after", "call")
-_SELECTOR_KEYS = ("nullable", "takes", "releases", "destroys", "keeps", "holder", "only_reads", "invalidates")
+_SELECTOR_KEYS = ("nullable", "takes", "releases", "destroys", "frees", "keeps", "holder", "only_reads", "invalidates")
 _Part = tuple[str, str]  # A key, and one of its statements or selectors.
 
 
