@@ -8,7 +8,13 @@
 
 namespace tfraw::fields {
 TFRAW_EXPOSE(context_outputs, tensorflow::OpKernelContext, outputs_)
-}
+TFRAW_EXPOSE(context_params, tensorflow::OpKernelContext, params_)
+#if __has_include("tensorflow/core/framework/node_properties.h")
+TFRAW_EXPOSE(context_tracking_state, tensorflow::OpKernelContext, tracking_state_)
+#else  // TensorFlow 1 has that state in line.
+inline bool context_tracking_state(const tensorflow::OpKernelContext&) { return true; }
+#endif
+}  // namespace tfraw::fields
 
 namespace tfraw::contexts {
 
@@ -16,28 +22,8 @@ using tensorflow::OpKernel;
 using tensorflow::OpKernelContext;
 using tensorflow::TensorValue;
 
-// Reads the members that no accessor shows. Where a release keeps them private, the checks on them fall away.
-template <class Context>
-struct Inside : Context {
-  template <class Self = Inside>
-  static auto params_of(const Context& context, int) -> std::decay_t<decltype(context.*&Self::params_)> {
-    return context.*&Self::params_;
-  }
-  static OpKernelContext::Params* params_of(const Context&, long) { return nullptr; }
-
-  template <class Self = Inside>
-  static auto can_track(const Context& context, int) -> decltype(bool(context.*&Self::tracking_state_)) {
-    return bool(context.*&Self::tracking_state_);
-  }
-  static bool can_track(const Context&, long) { return true; }
-};
-
-inline OpKernelContext::Params* params_of(const OpKernelContext& context) {
-  return Inside<OpKernelContext>::params_of(context, 0);
-}
-
 inline bool tracks_without_state(const OpKernelContext& context) {
-  return context.track_allocations() && !Inside<OpKernelContext>::can_track(context, 0);
+  return context.track_allocations() && !fields::context_tracking_state(context);
 }
 
 // A context reads its Params at each call, and they can change in between.
@@ -47,15 +33,14 @@ inline void require_usable(const OpKernelContext& context) {
 }
 
 inline void release(OpKernelContext& context) {
-  OpKernelContext::Params* params = tracks_without_state(context) ? params_of(context) : nullptr;
+  OpKernelContext::Params* params = tracks_without_state(context) ? fields::context_params(context) : nullptr;
   if (params) params->track_allocations = false;
   delete &context;
   if (params) params->track_allocations = true;
 }
 
 inline const OpKernel& kernel_of(const OpKernelContext& context) {
-  const auto* params = params_of(context);
-  require(!params || params->op_kernel, "Params.op_kernel is not set");
+  require(fields::context_params(context)->op_kernel, "Params.op_kernel is not set");
   return context.op_kernel();
 }
 
@@ -92,9 +77,7 @@ inline void require_inputs(const OpKernel& kernel, absl::Span<const TensorValue>
 
 inline void require_inputs_present(const OpKernelContext& context) {
   const OpKernel& kernel = kernel_of(context);
-  const auto* params = params_of(context);
-  if (!params) return;
-  const auto inputs = span_of(params->inputs);
+  const auto inputs = span_of(fields::context_params(context)->inputs);
   require(inputs.size() == static_cast<size_t>(kernel.num_inputs()), "Params.inputs does not fit the kernel");
   for (const TensorValue& input : inputs) require(input.tensor, "an element of Params.inputs has no tensor");
 }
@@ -110,9 +93,8 @@ inline void require_input(const OpKernelContext& context, int index, bool is_ref
 }
 
 inline void require_outputs(const OpKernelContext& context) {
-  const auto* params = params_of(context);
   require(context.num_outputs() == kernel_of(context).num_outputs(), "this context has another number of outputs than its kernel");
-  require(!params || params->output_attr_array || !context.num_outputs(),
+  require(fields::context_params(context)->output_attr_array || !context.num_outputs(),
           "Params.output_attr_array is not set: give it AllocatorAttributes.array(kernel.num_outputs())");
 }
 
@@ -137,7 +119,7 @@ inline bool uses_resources(const OpKernel& kernel) {
 inline void require_runnable(const OpKernel& kernel, OpKernelContext& context) {
   forks::require_threads();
   require(&kernel_of(context) == &kernel, "Params.op_kernel is another kernel");
-  if (const auto* params = params_of(context)) require_inputs(kernel, span_of(params->inputs));
+  require_inputs(kernel, span_of(fields::context_params(context)->inputs));
   require_outputs(context);
   for (int i = 0; i < context.num_outputs(); ++i) {
     if (!tensorflow::IsRefType(kernel.output_type(i))) require(!context.mutable_output(i), "this context has already run");
