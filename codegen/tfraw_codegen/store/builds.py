@@ -162,10 +162,12 @@ def _flush(stage: Path) -> None:
 
 
 def _require_replaceable(home: Path) -> None:
-    if not home.exists() or (home / GENERATIONS).is_dir() or (home.is_dir() and not any(home.iterdir())):
+    if not home.exists():
         return
     try:
-        read_record(home)
+        names = os.listdir(home)  # One look, as another build may be starting here.
+        if names and GENERATIONS not in names:
+            read_record(home)
     except (OSError, ValueError):
         raise UserError(f"{home} exists and is not a tfraw build. Give --out a new or empty folder.") from None
 
