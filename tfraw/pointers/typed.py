@@ -30,6 +30,11 @@ def _is_scalar(value: object) -> bool:
     return not isinstance(value, Iterable) or getattr(value, "ndim", None) == 0
 
 
+def _is_count(scalar: object) -> bool:
+    is_bool = isinstance(scalar, bool) or getattr(scalar, "dtype", None) == "bool"  # NumPy 1's has __index__ too.
+    return hasattr(scalar, "__index__") and not is_bool
+
+
 def _buffer_of(value: Any) -> memoryview | None:
     try:
         return memoryview(value)
@@ -66,7 +71,7 @@ class TypedPointer(Pointer, Generic[V]):
             install(self, foreign.share_buffer(type(self), source))
         elif not _is_scalar(source):
             self._init_copy(self._pack(source))
-        elif isinstance(source, bool) or not hasattr(source, "__index__"):
+        elif not _is_count(source):
             self._init_copy(self._pack([source]))
         else:
             self._init_array(source)
