@@ -62,6 +62,10 @@ def test_guards_refuse_the_mistake_and_pass_the_sound_call():
         context.allocate_temp(tfraw.DT_INT32, [2], made).check()
         assert made.numpy().shape == (2,)
 
+        device, no_properties = context.device(), tfraw.ConstNodePropertiesSharedPtr()
+        with pytest.raises(ValueError, match="properties are null"):
+            tfraw.CreateOpKernel("CPU", device, tfraw.cpu_allocator(), no_properties, 1, tfraw.Status())
+
         with pytest.raises(ValueError, match="handle is empty"):
             READY["Session"]().PRun("", [], [], tfraw.TensorVector())
 
@@ -70,6 +74,9 @@ def test_guards_refuse_the_mistake_and_pass_the_sound_call():
         for mistake in (lambda: inference.input(2), lambda: inference.Dim(inference.input(0), -3)):
             with pytest.raises(IndexError):
                 mistake()
+        assert inference.DebugString(inference.Dim(inference.input(1), 0)) == "2"
+        with pytest.raises(ValueError, match="dimension is not set"):
+            inference.DebugString(tfraw.shape_inference.DimensionHandle())
 
         request = tfraw.MutableProtoRunStepRequest()
         request.add_fetch("y")
