@@ -53,7 +53,7 @@ def test_each_status_from_a_list_typed_by_hand(tmp_path):
         "NoSuchClass.size()": "unavailable",
         "TensorShape.dims()": "exact",
         "Histogram.Add(double value)": "exact",  # Its header is not a default one.
-        "new ClientSession(Scope scope)": "unavailable",  # Its header ships, but its symbols do not.
+        "Node.RunForwardTypeInference()": "unavailable",  # Its header ships, but its symbol does not.
     }
     (tmp_path / "list.txt").write_text("\n".join(expected))
     members = checked(tmp_path / "list.txt")

@@ -60,6 +60,7 @@ def test_dlpack_with_numpy():
         assert copied.IsAligned() and copied.numpy().tolist() == awkward.tolist()
 
 
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="this NumPy exports no read-only array")
 def test_dlpack_keeps_a_source_read_only():
     array = tfraw.Tensor.from_value([1.0, 2.0]).numpy()
     array.flags.writeable = False

@@ -197,16 +197,22 @@ def test_a_fork_works_only_before_the_first_session():
 
 def test_threads_that_the_tensorflow_package_started_count_too():
     script = """
-        import os, tensorflow as tf
+        import os, pathlib, tensorflow as tf
 
         def new_session():
             import tfraw
             return tfraw.NewSession(tfraw.SessionOptions())
 
         tf.constant(1) + 1
-        in_child(new_session)
+        if any(name.read_text().startswith("tf_") for name in pathlib.Path("/proc/self/task").glob("*/comm")):
+            in_child(new_session)
+        else:
+            print("unnamed")
     """
-    assert run_script(FORK + textwrap.dedent(script), timeout=90) == "True\n"
+    printed = run_script(FORK + textwrap.dedent(script), timeout=90)
+    if printed == "unnamed\n":
+        pytest.skip("this TensorFlow does not name its threads")
+    assert printed == "True\n"
 
 
 def test_state_carries_on_when_tiny_runs_leave_the_thread_pool(scope):
