@@ -66,6 +66,9 @@ def test_guards_refuse_the_mistake_and_pass_the_sound_call():
         with pytest.raises(ValueError, match="properties are null"):
             tfraw.CreateOpKernel("CPU", device, tfraw.cpu_allocator(), no_properties, 1, tfraw.Status())
 
+        with pytest.raises(ValueError, match="callback is empty"):
+            READY["Device"]().Sync(tfraw.ConstStatusRefToVoidFn())
+
         with pytest.raises(ValueError, match="handle is empty"):
             READY["Session"]().PRun("", [], [], tfraw.TensorVector())
 
