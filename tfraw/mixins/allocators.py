@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from tfraw.pointers import Pointer
 from tfraw.runtime.generated import Generated
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 class Allocator(Generated):
     __slots__ = ()
     _always_hooked = ("AllocateRaw", "DeallocateRaw")
+    # Allocator turns these into the plain calls, but a newer AllocatorWrapper would pass them by its subclass.
+    _stand_ins: ClassVar = {"AllocateRawAlignedNew": "AllocateRaw", "DeallocateRawAlignedDelete": "DeallocateRaw"}
 
     @classmethod
     def _check_overrides(cls, names: set[str]) -> None:

@@ -1,6 +1,7 @@
 """Python subclasses of C++ classes. The C++ object is of a generated forwarding class, whose hooks call the instance.
 
-A mixin can take part through `_always_hooked`, `_check_overrides` and `_wrap_hook`, as the one for allocators does.
+A mixin can take part through `_always_hooked`, `_stand_ins`, `_check_overrides` and `_wrap_hook`, as that of allocators
+does.
 """
 
 from __future__ import annotations
@@ -76,9 +77,9 @@ def _find_hooks(cls: Any, forwarder: type, overrides: _Overrides) -> _Hooks:
     """For each virtual that `cls` overrides: its field, its method, and how many of the arguments that takes."""
     hooks: _Hooks = []
     lacking, overridden = [], set()
-    for name, field, arity, pure in overrides:
-        owner = next(base for base in cls.__mro__ if name in vars(base) or base is Pointer)
-        if issubclass(forwarder, owner):
+    for virtual, field, arity, pure in overrides:
+        name = virtual if _overrides(cls, forwarder, virtual) else getattr(cls, "_stand_ins", {}).get(virtual, virtual)
+        if not _overrides(cls, forwarder, name):
             if pure:
                 lacking.append(name)
             if name in getattr(cls, "_always_hooked", ()):
@@ -97,6 +98,10 @@ def _find_hooks(cls: Any, forwarder: type, overrides: _Overrides) -> _Hooks:
     if hasattr(cls, "_check_overrides"):
         cls._check_overrides(overridden)
     return hooks
+
+
+def _overrides(cls: type, forwarder: type, name: str) -> bool:
+    return not issubclass(forwarder, next(base for base in cls.__mro__ if name in vars(base) or base is Pointer))
 
 
 def _takes(cls: type, name: str, count: int) -> bool:
