@@ -52,7 +52,8 @@ def binding(library: str) -> ModuleType:
 
 
 def _compiled(name: str, options: list[str], suffix: str = "") -> Path:
-    target, compiler, source = find_target(), find_compiler(), SOURCES / f"{name}.cc"
+    target = find_target()
+    compiler, source = find_compiler(target.flags), SOURCES / f"{name}.cc"
     command = [*compiler.command, "-O2", "-w", "-pthread", *target.flags, *options, str(source)]
     command += [f"-I{folder}" for folder in target.include_dirs]
     command += ["-fuse-ld=gold"] if shutil.which("ld.gold") else []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import sys
 from dataclasses import dataclass, replace
 
 from tfraw_codegen.cpp.declarations import Api, Function, Variable
@@ -18,10 +19,12 @@ from tfraw_codegen.lower.selection import Selection
 from tfraw_codegen.matching.matcher import Match, Matcher
 from tfraw_codegen.matching.names import NameIndex, listed_names
 from tfraw_codegen.progress import Progress
+from tfraw_codegen.request import Request
 from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.load import is_from
-from tfraw_codegen.surface import Surface, headers_declaring
-from tfraw_codegen.toolchain import Compiler
+from tfraw_codegen.surface import Surface, headers_declaring, settle_surface
+from tfraw_codegen.target import find_target, with_vendored_headers
+from tfraw_codegen.toolchain import Compiler, find_compiler
 from tfraw_codegen.toolchain.linker import read_exports
 
 
@@ -47,6 +50,15 @@ class Analysis:
         return replace(
             self, bindings=without(self.bindings, {call.symbol: ("not exported", reason) for call in absent})
         )
+
+
+def analyse_request(request: Request) -> Analysis:
+    """For the commands that compile nothing."""
+    progress = Progress(quiet=not sys.stderr.isatty())
+    return with_vendored_headers(
+        find_target(request.tensorflow),
+        lambda target: analyse(settle_surface(request, target), find_compiler(target.flags), progress),
+    )
 
 
 def analyse(surface: Surface, compiler: Compiler, progress: Progress) -> Analysis:

@@ -1,21 +1,26 @@
 """The TensorFlow that a build is made for, and how to compile against it."""
 
-import mmap
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
+from tfraw_codegen import vendored
+from tfraw_codegen.elf import Elf
 from tfraw_codegen.errors import UserError
 from tfraw_ffi.installation import Installation, find_installed, inspect_package, inspect_site
 
-# Headers that TensorFlow includes by a path that its `include` folder alone does not resolve.
-_EXTRA_INCLUDE_DIRS = ("external/farmhash_archive/src", "external/highwayhash", "external/nsync/public")
+Result = TypeVar("Result")
+
+LIBCXX, CXX20 = "-stdlib=libc++", "-std=c++20"
 # Parts of mangled names that show how the library was compiled. The first is the tag on a function of TensorFlow's
 # that returns a string: the string class itself also occurs in the bits of libstdc++ that older wheels link in.
 _CXX11_STRING = re.compile(rb"_ZNK?10tensorflow\w+B5cxx11")
+_LIBCXX_TYPE = re.compile(rb"_ZNK?10tensorflow\w+NSt3__1")
+_CXX20_TYPE = re.compile(rb"15source_location")
 _ABSEIL_STRING_VIEW = re.compile(rb"N4absl11string_view")
 _OWN_ABSEIL_TYPES = Path(__file__).parent / "toolchain" / "own_abseil_types"
-_SYMBOL_TABLE_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -38,24 +43,37 @@ def find_target(path: Path | None = None) -> Target:
     root = found.package / "include"
     if not (root / "tensorflow").is_dir():
         raise UserError(f"{found} in {found.package} has no C++ headers. Install it again from its stock wheel.")
-    extras = (root / name for name in _EXTRA_INCLUDE_DIRS)
-    overlays = [_OWN_ABSEIL_TYPES] if _mentions(found.libraries[0], _ABSEIL_STRING_VIEW) else []
+    names = Elf(found.libraries[0]).exported_names()
+    overlays = [_OWN_ABSEIL_TYPES] if _ABSEIL_STRING_VIEW.search(names) else []
     return Target(
         version=found.version,
         distribution=found.distribution,
         package=found.package,
         include_root=root,
-        include_dirs=(*overlays, root, *(folder for folder in extras if folder.is_dir())),
+        include_dirs=(*overlays, root, *vendored.folders_for(vendored.KNOWN, root)),
         flags=(
-            "-std=c++17",
+            CXX20 if _CXX20_TYPE.search(names) else "-std=c++17",
             "-DNDEBUG",
-            f"-D_GLIBCXX_USE_CXX11_ABI={int(_mentions(found.libraries[0], _CXX11_STRING))}",
+            _standard_library_flag(names),
             "-DEIGEN_MAX_ALIGN_BYTES=64",
             *_version_macros(found.version, root),
         ),
         libraries=found.libraries,
         fingerprint=found.fingerprint,
     )
+
+
+def with_vendored_headers(target: Target, attempt: Callable[[Target], Result]) -> Result:
+    """Tries again with a wider include path while the wheel's own headers miss one that it has elsewhere."""
+    while True:
+        try:
+            return attempt(target)
+        except vendored.MissingHeader as missing:
+            is_the_wheels = missing.includer.is_relative_to(target.include_root)
+            folders = vendored.folders_for([missing.name], target.include_root) if is_the_wheels else []
+            if set(folders) <= set(target.include_dirs):
+                raise
+            target = replace(target, include_dirs=(*target.include_dirs, *folders))
 
 
 def _installed() -> Installation:
@@ -83,14 +101,10 @@ def _at(path: Path) -> Installation:
     return found
 
 
-def _mentions(library: Path, mangled: re.Pattern[bytes]) -> bool:
-    with open(library, "rb") as file:
-        try:
-            contents = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        except ValueError:
-            raise UserError(f"{library} is empty. Install TensorFlow again.") from None
-    with contents:
-        return bool(mangled.search(contents, 0, _SYMBOL_TABLE_BYTES))
+def _standard_library_flag(names: bytes) -> str:
+    if _LIBCXX_TYPE.search(names):
+        return LIBCXX
+    return f"-D_GLIBCXX_USE_CXX11_ABI={int(bool(_CXX11_STRING.search(names)))}"
 
 
 def _version_macros(version: str, root: Path) -> list[str]:

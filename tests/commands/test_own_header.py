@@ -19,7 +19,8 @@ def own_build(tmp_path_factory):
     library = folder / "libscaler.so"
     flags = [*target.flags, *(f"-I{path}" for path in target.include_dirs), "-w", "-shared", "-fPIC"]
     subprocess.run(
-        [*find_compiler().command, *flags, SOURCES / "scaler.cc", target.libraries[0], "-o", library], check=True
+        [*find_compiler(target.flags).command, *flags, SOURCES / "scaler.cc", target.libraries[0], "-o", library],
+        check=True,
     )
     options = ("--header", SOURCES / "scaler.h", "--lib", library, "--rules", SOURCES / "scaler.toml")
     run_tfraw("build", *options, "--out", folder / "build", check=True, timeout=900)

@@ -4,12 +4,9 @@ import subprocess
 
 import pytest
 
-from tfraw_codegen.analysis import analyse
-from tfraw_codegen.progress import Progress
+from tfraw_codegen.analysis import analyse_request
 from tfraw_codegen.request import Request
 from tfraw_codegen.rules.load import CPP_RULES
-from tfraw_codegen.surface import settle_surface
-from tfraw_codegen.target import find_target
 from tfraw_codegen.toolchain import find_compiler
 
 HEADER = """
@@ -39,7 +36,7 @@ def analysed(tmp_path):
             rules=tuple(paths),
             base_rules=CPP_RULES,
         )
-        return analyse(settle_surface(request, find_target()), find_compiler(), Progress(quiet=True))
+        return analyse_request(request)
 
     return analysed
 

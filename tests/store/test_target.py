@@ -5,7 +5,10 @@ import zipfile
 
 import pytest
 
+from tfraw_codegen.analysis import analyse_request
 from tfraw_codegen.errors import UserError
+from tfraw_codegen.request import Request
+from tfraw_codegen.rules.load import CPP_RULES
 from tfraw_codegen.target import find_target
 
 
@@ -98,3 +101,56 @@ def test_code_compiled_with_the_detected_flags_links(tmp_path, abi, standard):
     flags = [*target.flags, *(f"-I{folder}" for folder in target.include_dirs)]
     subprocess.run(["g++", *flags, "main.cc", library, "-o", "main"], cwd=tmp_path, check=True)
     assert subprocess.run([tmp_path / "main"]).returncode == 3
+
+
+def test_libcxx_and_cxx20_are_read_from_the_exported_names(releases, tmp_path):
+    package = shutil.copytree(releases[1], tmp_path / "copy") / "tensorflow"
+    assert {"-std=c++17", "-D_GLIBCXX_USE_CXX11_ABI=0"} <= set(find_target(package).flags)
+    command = ["g++", "-shared", "-xc", "-", "-o", package / "libtensorflow_framework.so.2"]
+    subprocess.run(command, input='int f asm("_ZN10tensorflow1fENSt3__115source_locationE");', text=True, check=True)
+    assert find_target(package).flags[:3] == ("-std=c++20", "-DNDEBUG", "-stdlib=libc++")
+
+
+@pytest.fixture
+def check_including(releases, tmp_path):
+    """Runs `tfraw check` on a wheel with these files under include/, for a header of the user's with this text."""
+
+    def check(files, text):
+        package = shutil.copytree(releases[1], tmp_path / "copy") / "tensorflow"
+        for name, contents in files.items():
+            (package / "include" / name).parent.mkdir(parents=True, exist_ok=True)
+            (package / "include" / name).write_text(contents)
+        (tmp_path / "own.h").write_text(f"{text}\nstruct Own {{ int size() {{ return kSize; }} }};")
+        (tmp_path / "list.txt").write_text("Own.size()")
+        request = Request(
+            listings=(tmp_path / "list.txt",), headers=(tmp_path / "own.h",), tensorflow=package, base_rules=CPP_RULES
+        )
+        return [match.status for match in analyse_request(request).matches()]
+
+    return check
+
+
+def test_vendored_headers_are_found_wherever_they_lie(check_including):
+    files = {
+        "tensorflow/user.h": "#include <one/one.h>",
+        "external/xla++ext+one/src/one/one.h": '#include "two.h"',
+        "external/two+/two.h": "constexpr int kSize = 2;",
+        "external/two+/_virtual_includes/two/two.h": "#error a deeper copy",
+    }
+    assert check_including(files, '#include "tensorflow/user.h"') == ["exact"]
+
+
+@pytest.mark.parametrize(
+    ("files", "text"),
+    [
+        ({"external/curl/config.h": ""}, '#include "config.h"'),
+        (
+            {"external/curl/config.h": "", "external/png/config.h": "", "tensorflow/user.h": "#include <config.h>"},
+            '#include "tensorflow/user.h"',
+        ),
+    ],
+    ids=["the user's own", "of two projects"],
+)
+def test_a_missing_header_is_not_guessed(check_including, files, text):
+    with pytest.raises(UserError, match=r"'config\.h' file not found"):
+        check_including(files, text)

@@ -22,11 +22,18 @@ inline int& per_thread() { static thread_local int value; return value; }
 template <class T> struct Tag { static inline char id; };
 int bump();
 void* tag_of_int();
+#ifdef IN_LIBRARY
+inline int differs() { return 9; }
+#else
+inline __attribute__((noinline)) int differs() { return absent(9); }
+#endif
 struct Later;
 }
 """
 LIBRARY = """
+#define IN_LIBRARY
 #include "tiny.h"
+int (*kept)() = tiny::differs;
 int tiny::exported(int x) { return 2 * x; }
 int tiny::bump() { per_thread() += 7; return ++counter(); }
 void* tiny::tag_of_int() { return &Tag<int>::id; }

@@ -110,6 +110,11 @@ def test_inline_statics_are_the_librarys_own(project, any_compiler, monkeypatch,
     assert all(name.startswith("tfraw_") for name in exported(project.shim))
 
 
+def test_an_inline_function_that_cannot_link_is_the_librarys(project, any_compiler):
+    assert project.build(unit(differs="return tiny::differs();")) == {}
+    assert call(project.shim, "differs") == [9]
+
+
 def test_runtime_sources_are_linked_and_exported(project, any_compiler):
     (project.folder / "a.cc").write_text('extern "C" int tfraw_a() { return tiny::exported(2); }')
     (project.folder / "b.cc").write_text('extern "C" int tfraw_b() { return 5; } int hidden;')
@@ -183,7 +188,8 @@ def test_a_new_header_can_cure_a_rejection(project, any_compiler):
     assert call(project.shim, "size") == [12]
 
 
-def test_a_moved_include_folder_keeps_the_cache(project):
+def test_a_moved_include_folder_keeps_the_cache(project, monkeypatch):
+    monkeypatch.setenv("CXX", "g++")  # Clang must precompile again.
     project.build(unit(a=GOOD))
     project.include = project.include.rename(project.folder / "moved")
     project.build(unit(a=GOOD), unit("b", '#include "tiny.h"', b=GOOD))
@@ -191,14 +197,14 @@ def test_a_moved_include_folder_keeps_the_cache(project):
 
 
 @pytest.mark.parametrize("suffix", ["bin", "json"])
-def test_a_damaged_cache_is_rebuilt(project, suffix):
+def test_a_damaged_cache_is_rebuilt(project, any_compiler, suffix):
     project.build(unit(a=GOOD))
     for path in (project.folder / "the cache").rglob(f"*.{suffix}"):
         with open(path, "r+b") as file:
             file.seek(100)
             file.write(b"\xff" * 64)
     assert project.build(unit(a=GOOD)) == {}
-    assert project.compiled == ["prelude.h", "main.cc"]
+    assert [name.rpartition(".")[2] for name in project.compiled] == ["h", "cc"]
     assert call(project.shim, "a") == [42]
 
 

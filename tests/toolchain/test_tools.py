@@ -38,6 +38,12 @@ def test_a_missing_compiler_names_the_cure(monkeypatch, variables, message):
         find_compiler()
 
 
+def test_a_compiler_without_libcxx_names_the_cure(monkeypatch):
+    monkeypatch.setenv("CXX", "g++ -nostdinc++")
+    with pytest.raises(UserError, match=r"built with libc\+\+.*apt install clang"):
+        find_compiler(["-std=c++20", "-stdlib=libc++"])
+
+
 def test_the_compiler_knows_its_headers_and_its_options(any_compiler, monkeypatch):
     compiler = find_compiler()
     assert all(any((d / name).exists() for d in compiler.system_include_dirs) for name in ("vector", "stddef.h"))

@@ -33,11 +33,12 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 def run(args: argparse.Namespace) -> int:
     from tfraw_codegen import store
     from tfraw_codegen.progress import Progress
-    from tfraw_codegen.target import find_target
+    from tfraw_codegen.target import find_target, with_vendored_headers
     from tfraw_codegen.toolchain import find_compiler
 
     request = request_from(args, args.listing)
-    target, compiler = find_target(request.tensorflow), find_compiler()
+    target = find_target(request.tensorflow)
+    compiler = find_compiler(target.flags)
     key = request.key(compiler.identity, str(args.strict))
     if home := store.up_to_date(target, args.out, key):
         print(f"Up to date: {home}")
@@ -45,7 +46,8 @@ def run(args: argparse.Namespace) -> int:
 
     from tfraw_codegen.pipeline import Options, build
 
-    report = build(request, target, compiler, key, Options(args.out, args.jobs, args.strict), Progress())
+    options = Options(args.out, args.jobs, args.strict)
+    report = with_vendored_headers(target, lambda wider: build(request, wider, compiler, key, options, Progress()))
     home = store.build_home(target, args.out)
     print(
         f"Built {report['functions']} functions of {report['classes']} classes for TensorFlow {target.version}: {home}"

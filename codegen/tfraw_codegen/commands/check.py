@@ -25,18 +25,14 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 
 def run(args: argparse.Namespace) -> int:
-    from tfraw_codegen.analysis import analyse
+    from tfraw_codegen.analysis import analyse_request
     from tfraw_codegen.matching.matcher import CALLABLE_AS_LISTED
-    from tfraw_codegen.progress import Progress
-    from tfraw_codegen.surface import settle_surface
-    from tfraw_codegen.target import find_target
-    from tfraw_codegen.toolchain import find_compiler
 
-    request = request_from(args, args.listings)
-    surface = settle_surface(request, find_target(request.tensorflow))
+    analysis = analyse_request(request_from(args, args.listings))
+    surface = analysis.surface
     for problem in surface.listing.problems:
         print(f"warning: {problem}", file=sys.stderr)
-    matches = analyse(surface, find_compiler(), Progress(quiet=not sys.stderr.isatty())).without_unexported().matches()
+    matches = analysis.without_unexported().matches()
     if args.json:
         print(
             json.dumps(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +12,12 @@ from clang import cindex
 from tfraw_codegen.cpp.source import on_one_line
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.headers.request import HeaderRequest
+from tfraw_codegen.vendored import MissingHeader
 
 PROBE_NAMESPACE = "tfraw_probe"
 MAIN_FILE = "/tfraw-headers.cc"
 _KEEP_GOING = 0x200
+_NOT_FOUND = re.compile("'(.+)' file not found")
 _FLAGS = ("-xc++", "-nostdinc", "-w", "-ferror-limit=0", "-fno-spell-checking", "-fparse-all-comments")
 
 
@@ -53,7 +56,10 @@ def parse(request: HeaderRequest) -> Parsed:
         elif not _is_compiler_header(places[0], request):
             is_in_header = places[0].file and places[0].file.name != MAIN_FILE
             where = f"{places[0].file}:{places[0].line}: " if is_in_header else ""
-            raise UserError(f"a header does not parse: {where}{diagnostic.spelling}")
+            message = f"a header does not parse: {where}{diagnostic.spelling}"
+            if is_in_header and (missing := _NOT_FOUND.fullmatch(diagnostic.spelling)):
+                raise MissingHeader(message, missing[1], Path(places[0].file.name))
+            raise UserError(message)
     return Parsed(unit, source, probes)
 
 

@@ -89,7 +89,9 @@ class TypeReader:
             return Verbatim(spelling)
         name = scope_name(declaration)
         arguments: list[Type] = []
-        for index, text in enumerate(_argument_texts(spelling)):
+        # libc++ has clang print some instances by another name, such as std::string.
+        texts = _argument_texts(spelling) if spelling.endswith(">") else [""] * type_.get_num_template_arguments()
+        for index, text in enumerate(texts):
             argument = type_.get_template_argument_type(index)
             if argument.kind != TypeKind.INVALID:
                 arguments.append(self.read(argument))
@@ -123,8 +125,6 @@ def _can_name(declaration: Cursor) -> bool:
 
 def _argument_texts(spelling: str) -> list[str]:
     """The template arguments that clang prints, which leaves out the defaulted ones."""
-    if not spelling.endswith(">"):
-        return []
     texts, depth = [""], 0
     for character in spelling[spelling.index("<") + 1 : -1]:
         depth += (character in "<([") - (character in ">)]")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -89,17 +88,12 @@ def read_manifest(build: Build) -> Manifest:
 
 def analyse_tensorflow(path: Path | None) -> Manifest:
     """The manifest of a default build for this TensorFlow, as far as it is known without compiling."""
-    from tfraw_codegen.analysis import analyse
+    from tfraw_codegen.analysis import analyse_request
     from tfraw_codegen.emit.manifest import manifest_of
-    from tfraw_codegen.progress import Progress
     from tfraw_codegen.request import Request
-    from tfraw_codegen.surface import settle_surface
-    from tfraw_codegen.target import find_target
-    from tfraw_codegen.toolchain import find_compiler
 
-    surface = settle_surface(Request(tensorflow=path), find_target(path))
-    analysis = analyse(surface, find_compiler(), Progress(quiet=not sys.stderr.isatty()))
-    return msgspec.convert(manifest_of(analysis.bindings, surface.target.version), Manifest)
+    analysis = analyse_request(Request(tensorflow=path))
+    return msgspec.convert(manifest_of(analysis.bindings, analysis.surface.target.version), Manifest)
 
 
 def members_of(manifest: Manifest) -> Iterator[Member]:

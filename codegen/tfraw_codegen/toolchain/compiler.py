@@ -6,12 +6,18 @@ import re
 import shlex
 import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tfraw_codegen.errors import UserError
+from tfraw_codegen.target import CXX20, LIBCXX
 
 _CURE = "Install g++ (`apt install g++`, `dnf install gcc-c++`), or set CXX to a C++17 compiler."
+_LIBCXX_CURE = (
+    "This TensorFlow was built with libc++, and needs clang 16 or later with that library. For example, run "
+    "`apt install clang-19 libc++-19-dev libc++abi-19-dev` and set CXX=clang++-19."
+)
 _SEARCH_LIST = re.compile(r"#include <\.\.\.> search starts here:\n(.*?)End of search list", re.DOTALL)
 
 
@@ -30,26 +36,31 @@ class Compiler:
         return ("-fPIC", "-pipe", "-fdiagnostics-color=never", "-fmessage-length=0", *errors)
 
 
-def find_compiler() -> Compiler:
-    """The compiler that CXX names, else g++, else another on the PATH."""
-    command = _command()
+def find_compiler(flags: Sequence[str] = ()) -> Compiler:
+    """The compiler that CXX names, else one on the PATH that suits the standard library in `flags`."""
+    if LIBCXX in flags:
+        library, defaults, cure = [LIBCXX], ["clang++"], _LIBCXX_CURE
+    else:
+        library, defaults, cure = [], ["g++", "c++", "clang++"], _CURE
+    standard, header = ("20", "source_location") if CXX20 in flags else ("17", "cstddef")
+    command = _command(defaults, cure)
     shown = shlex.join(command)
     try:
         probe = subprocess.run(
-            [*command, "-std=c++17", "-x", "c++", "-E", "-dM", "-v", "-"],
-            input="#include <cstddef>\n",
+            [*command, f"-std=c++{standard}", *library, "-x", "c++", "-E", "-dM", "-v", "-"],
+            input=f"#include <{header}>\n",
             capture_output=True,
             text=True,
             errors="surrogateescape",
             env={**os.environ, "LC_ALL": "C"},
         )
     except OSError as error:
-        raise UserError(f"Cannot run the C++ compiler {shown}: {error.strerror}. {_CURE}") from None
+        raise UserError(f"Cannot run the C++ compiler {shown}: {error.strerror}. {cure}") from None
     search_list = _SEARCH_LIST.search(probe.stderr)
     version = re.search(r'#define __VERSION__ "(.*)"', probe.stdout)
     if probe.returncode or not search_list or not version:
         reason = next((f" ({line})" for line in probe.stderr.splitlines() if "error" in line), "")
-        raise UserError(f"{shown} does not work as a C++17 compiler{reason}. {_CURE}")
+        raise UserError(f"{shown} does not work as a C++{standard} compiler{reason}. {cure}")
     is_clang = "#define __clang__ " in probe.stdout
     macros = "".join(sorted(probe.stdout.splitlines()))
     return Compiler(
@@ -61,17 +72,17 @@ def find_compiler() -> Compiler:
     )
 
 
-def _command() -> tuple[str, ...]:
+def _command(defaults: Sequence[str], cure: str) -> tuple[str, ...]:
     chosen = os.environ.get("CXX", "").strip()
     if not chosen:
-        for name in ("g++", "c++", "clang++"):
+        for name in defaults:
             if shutil.which(name):
                 return (name,)
-        raise UserError(f"No C++ compiler was found. {_CURE}")
+        raise UserError(f"No C++ compiler was found. {cure}")
     try:
         command = [chosen] if shutil.which(chosen) else shlex.split(chosen)
     except ValueError as error:
-        raise UserError(f"CXX={chosen} is not a command: {error}. {_CURE}") from None
+        raise UserError(f"CXX={chosen} is not a command: {error}. {cure}") from None
     if not shutil.which(command[0]):
-        raise UserError(f"The C++ compiler that CXX names, {command[0]}, was not found. {_CURE}")
+        raise UserError(f"The C++ compiler that CXX names, {command[0]}, was not found. {cure}")
     return tuple(command)

@@ -5,8 +5,9 @@ import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from tfraw_codegen import elf
 from tfraw_codegen.errors import UserError
-from tfraw_codegen.toolchain import elf
+from tfraw_codegen.target import LIBCXX
 from tfraw_codegen.toolchain.compiler import Compiler
 from tfraw_codegen.toolchain.jobs import Runner
 from tfraw_codegen.toolchain.symbols import ObjectFile, demangle, find_unlinkable, shared_data
@@ -39,6 +40,10 @@ class Linker:
         gold = ["-fuse-ld=gold"] if shutil.which("ld.gold") and "-fuse-ld" not in " ".join(compiler.command) else []
         sanitizers = [flag for flag in flags if flag.startswith("-fsanitize")]
         self._command = [*compiler.command, *gold, *sanitizers, "-shared", "-pthread", "-Wl,--no-as-needed"]
+        self._system_libraries = ["-ldl"]
+        if LIBCXX in flags:
+            # Such a wheel exports its own libc++, whose exceptions work only with LLVM's unwinder.
+            self._system_libraries += ["-nostdlib++", "-l:libunwind.a"]
         self._libraries = libraries
         self._runner = runner
 
@@ -52,6 +57,10 @@ class Linker:
         missing = outside - self._provided_by_system(outside, work)
         imported = shared_data(objects, exports)
         unlinkable = find_unlinkable(objects, missing, imported)
+        # Where only our copy of an inline function cannot link, the library's serves.
+        if theirs := {name for name in unlinkable.symbols if name in exports and not name.startswith(EXPORT_PREFIX)}:
+            imported |= theirs
+            unlinkable = find_unlinkable(objects, missing, imported)
         public = {name: unlinkable.symbols.get(name) for name in sorted(defined) if name.startswith(EXPORT_PREFIX)}
 
         essential = (public.get(name) for file in objects[: len(runtime)] for name in file.defined)
@@ -80,14 +89,16 @@ class Linker:
             *(f"-L{folder}" for folder in folders),
             # By name, since a library without a soname would be recorded with its whole path.
             *(f"-l:{library.name}" for library in self._libraries),
-            "-ldl",
+            *self._system_libraries,
         ]
 
     def _provided_by_system(self, names: set[str], work: Path) -> set[str]:
         """Asks the linker, which alone knows the start files and runtime libraries that it adds."""
         questions = work / "questions.txt"
         questions.write_text("".join(f"-Wl,-u,{name} -Wl,-y,{name}\n" for name in sorted(names)), "latin-1")
-        output = self._run([f"@{questions}", "-Wl,--no-demangle", "-ldl", "-o", work / "probe.so"], "run the linker")
+        output = self._run(
+            [f"@{questions}", "-Wl,--no-demangle", *self._system_libraries, "-o", work / "probe.so"], "run the linker"
+        )
         return {*_TRACED_DEFINITION.findall(output), *filter(_LINKER_DEFINED.fullmatch, names)}
 
     def _run(self, arguments: Sequence[str | Path], goal: str) -> str:

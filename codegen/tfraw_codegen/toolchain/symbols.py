@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfraw_codegen.toolchain import elf
+from tfraw_codegen import elf
 
 _STARTUP_SECTIONS = (".init_array", ".fini_array", ".ctors", ".dtors")
 _VTABLES = ("_ZTV", "_ZTT", "_ZTC")

@@ -66,7 +66,7 @@ tfraw_error* error_from(int kind, const char* message) {
 tfraw_error* current_error() {
   try {
     throw;
-  } catch (abi::__forced_unwind&) {
+  } catch (ThreadExit&) {
     throw;
   } catch (const Error& error) {
     return tfraw_error_new(error.kind, error.code, error.message.data(), error.message.size());
@@ -146,7 +146,7 @@ Keeper::Keeper(void* context, tfraw_release release)
         Gate gate;
         try {
           if (release && gate.is_open()) release(context);
-        } catch (abi::__forced_unwind&) {
+        } catch (ThreadExit&) {
           Gate::park();
         }
       }) {}

@@ -7,6 +7,12 @@
 
 namespace tfraw {
 
+#ifdef __GLIBCXX__
+using ThreadExit = abi::__forced_unwind;  // What pthread_exit throws.
+#else
+struct ThreadExit {};  // libc++ has no type for it.
+#endif
+
 TFRAW_DETECT(is_status, t.ok(), t.code());
 TFRAW_DETECT(is_status_or, t.status().ok(), *t);
 
@@ -78,7 +84,7 @@ class Keeper {
     }
     try {
       return function(context_.get(), args..., &failure.error);
-    } catch (abi::__forced_unwind&) {
+    } catch (ThreadExit&) {
       Gate::park();
     }
   }

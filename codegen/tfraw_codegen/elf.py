@@ -90,6 +90,10 @@ class Elf:
                 symbols.append(Symbol(name, info >> 4, info & 15, other & 3 != 0, section, size))
         return symbols
 
+    def exported_names(self) -> bytes:
+        """The text of a shared library's symbol table, which is far quicker to search than `symbols`."""
+        return b"".join(self._contents(self.sections[table.link]) for table in self._of_type(_SHT_DYNSYM))
+
     def references(self) -> Iterator[tuple[int, set[int]]]:
         """Each loaded section's index, with the indices of the symbols that it refers to."""
         for table in self._of_type(_SHT_RELA):
