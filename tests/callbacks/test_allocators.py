@@ -218,6 +218,23 @@ def test_the_mmap_example():
 
 
 @pytest.mark.example
+def test_an_exit_while_a_daemon_thread_is_in_a_callback():
+    script = """
+        import threading, time, tfraw
+
+        class Stuck(tfraw.AllocatorWrapper):
+            def AllocateRaw(self, alignment, num_bytes):
+                started.set()
+                while True:
+                    time.sleep(0.0001)
+
+        started, stuck = threading.Event(), Stuck(tfraw.cpu_allocator())
+        threading.Thread(target=tfraw.Tensor, args=(stuck, tfraw.DT_FLOAT, [3]), daemon=True).start()
+        print(started.wait(60))
+    """
+    assert run_script(script, timeout=100) == "True\n"
+
+
 def test_memory_by_op_and_an_exit_while_tf_data_allocates():
     output = run_script(f"""
         import runpy

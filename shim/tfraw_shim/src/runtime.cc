@@ -66,8 +66,10 @@ tfraw_error* error_from(int kind, const char* message) {
 tfraw_error* current_error() {
   try {
     throw;
-  } catch (ThreadExit&) {
+#ifdef __GLIBCXX__
+  } catch (abi::__forced_unwind&) {
     throw;
+#endif
   } catch (const Error& error) {
     return tfraw_error_new(error.kind, error.code, error.message.data(), error.message.size());
   } catch (const std::bad_alloc&) {
@@ -144,11 +146,7 @@ void Gate::park() {
 Keeper::Keeper(void* context, tfraw_release release)
     : context_(context, [release](void* context) {
         Gate gate;
-        try {
-          if (release && gate.is_open()) release(context);
-        } catch (ThreadExit&) {
-          Gate::park();
-        }
+        if (release && gate.is_open()) Gate::pass(release, context);
       }) {}
 
 }  // namespace tfraw

@@ -2,16 +2,16 @@
 #pragma once
 
 #include <cxxabi.h>
+#include <pthread.h>
 
 #include "tfraw_shim/containers.h"
 
-namespace tfraw {
-
-#ifdef __GLIBCXX__
-using ThreadExit = abi::__forced_unwind;  // What pthread_exit throws.
-#else
-struct ThreadExit {};  // libc++ has no type for it.
+#ifndef __GLIBCXX__
+extern "C" void _pthread_cleanup_push(_pthread_cleanup_buffer*, void (*)(void*), void*);
+extern "C" void _pthread_cleanup_pop(_pthread_cleanup_buffer*, int);
 #endif
+
+namespace tfraw {
 
 TFRAW_DETECT(is_status, t.ok(), t.code());
 TFRAW_DETECT(is_status_or, t.status().ok(), *t);
@@ -63,10 +63,35 @@ class Gate {
   bool is_open() const { return is_open_; }
   static tfraw_error* closed_error();
 
-  // Python ends a thread that asks for the GIL during shutdown, by unwinding it. C++ frames would abort on that.
-  [[noreturn]] static void park();
+  // Python ends a thread that asks for the GIL during shutdown, by unwinding it. C++ frames would abort on that, so
+  // the thread stays here.
+#ifdef __GLIBCXX__
+  template <class Result, class... Params, class... Args>
+  static Result pass(Result (*function)(Params...), Args... args) try {
+    return function(args...);
+  } catch (abi::__forced_unwind&) {
+    park();
+  }
+#else
+  // libc++ cannot catch glibc's unwinding. So this frame has no handler or destructor, and glibc calls back.
+  template <class Result, class... Params, class... Args>
+  [[gnu::noinline]] static Result pass(Result (*function)(Params...), Args... args) {
+    _pthread_cleanup_buffer buffer;
+    _pthread_cleanup_push(&buffer, [](void*) { park(); }, nullptr);
+    if constexpr (std::is_void_v<Result>) {
+      function(args...);
+      _pthread_cleanup_pop(&buffer, 0);
+    } else {
+      const Result result = function(args...);
+      _pthread_cleanup_pop(&buffer, 0);
+      return result;
+    }
+  }
+#endif
 
  private:
+  [[noreturn]] static void park();
+
   bool is_open_;
 };
 
@@ -82,11 +107,7 @@ class Keeper {
       failure.error = Gate::closed_error();
       return Result();
     }
-    try {
-      return function(context_.get(), args..., &failure.error);
-    } catch (ThreadExit&) {
-      Gate::park();
-    }
+    return Gate::pass(function, context_.get(), args..., &failure.error);
   }
 
  private:
