@@ -217,7 +217,6 @@ def test_the_mmap_example():
     assert int(allocated) == int(freed) >= 3
 
 
-@pytest.mark.example
 def test_an_exit_while_a_daemon_thread_is_in_a_callback():
     script = """
         import threading, time, tfraw
@@ -235,6 +234,7 @@ def test_an_exit_while_a_daemon_thread_is_in_a_callback():
     assert run_script(script, timeout=100) == "True\n"
 
 
+@pytest.mark.example
 def test_memory_by_op_and_an_exit_while_tf_data_allocates():
     output = run_script(f"""
         import runpy
