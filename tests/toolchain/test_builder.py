@@ -197,14 +197,15 @@ def test_a_moved_include_folder_keeps_the_cache(project, monkeypatch):
 
 
 @pytest.mark.parametrize("suffix", ["bin", "json"])
-def test_a_damaged_cache_is_rebuilt(project, any_compiler, suffix):
+def test_a_damaged_cache_is_rebuilt(project, monkeypatch, suffix):
+    monkeypatch.setenv("CXX", "g++")  # Clang's prelude is named by its key.
     project.build(unit(a=GOOD))
     for path in (project.folder / "the cache").rglob(f"*.{suffix}"):
         with open(path, "r+b") as file:
             file.seek(100)
             file.write(b"\xff" * 64)
     assert project.build(unit(a=GOOD)) == {}
-    assert [name.rpartition(".")[2] for name in project.compiled] == ["h", "cc"]
+    assert project.compiled == ["prelude.h", "main.cc"]
     assert call(project.shim, "a") == [42]
 
 
