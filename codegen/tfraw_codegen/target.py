@@ -43,7 +43,10 @@ def find_target(path: Path | None = None) -> Target:
     root = found.package / "include"
     if not (root / "tensorflow").is_dir():
         raise UserError(f"{found} in {found.package} has no C++ headers. Install it again from its stock wheel.")
-    names = Elf(found.libraries[0]).exported_names()
+    try:
+        names = Elf(found.libraries[0]).exported_names()
+    except UserError:
+        raise UserError(f"{found.libraries[0]} is empty, damaged or unreadable. Install TensorFlow again.") from None
     overlays = [_OWN_ABSEIL_TYPES] if _ABSEIL_STRING_VIEW.search(names) else []
     return Target(
         version=found.version,

@@ -54,6 +54,13 @@ def test_a_package_of_no_known_release_is_refused(releases, tmp_path):
         find_target(tmp_path / "copy")
 
 
+def test_an_empty_library_asks_for_a_new_install(releases, tmp_path):
+    package = shutil.copytree(releases[1], tmp_path / "copy") / "tensorflow"
+    (package / "libtensorflow_framework.so.2").write_bytes(b"")
+    with pytest.raises(UserError, match="Install TensorFlow again"):
+        find_target(package)
+
+
 def test_what_is_not_tensorflow_is_named(tmp_path, monkeypatch):
     (tmp_path / "cut.whl").write_text("PK")
     zipfile.ZipFile(tmp_path / "other.whl", "w").close()
