@@ -165,8 +165,8 @@ def _require_replaceable(home: Path) -> None:
     if not home.exists():
         return
     try:
-        names = os.listdir(home)  # One look, as another build may be starting here.
-        if names and GENERATIONS not in names:
+        # In this order, as another build may be starting here.
+        if os.listdir(home) and not (home / GENERATIONS).is_dir():
             read_record(home)
     except (OSError, ValueError):
         raise UserError(f"{home} exists and is not a tfraw build. Give --out a new or empty folder.") from None
