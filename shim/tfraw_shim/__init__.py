@@ -9,5 +9,5 @@ SOURCES = ROOT / "src"
 
 def helper_headers() -> dict[str, str]:
     """By namespace. Code that says `tfraw::x::` gets `x.h`, so a change to one recompiles only its users."""
-    folder = INCLUDE / "tfraw_shim" / "helpers"
-    return {path.stem: f"tfraw_shim/helpers/{path.name}" for path in sorted(folder.glob("*.h"))}
+    paths = [path for folder in ("guards", "helpers") for path in (INCLUDE / "tfraw_shim" / folder).glob("*.h")]
+    return {path.stem: str(path.relative_to(INCLUDE)) for path in sorted(paths, key=lambda path: path.stem)}

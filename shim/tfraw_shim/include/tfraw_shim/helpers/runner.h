@@ -8,7 +8,7 @@
 #include "tensorflow/core/framework/op_kernel.h"
 #include "tensorflow/core/platform/denormal.h"
 #include "tensorflow/core/util/tensor_slice_reader_cache.h"
-#include "tfraw_shim/helpers/forks.h"
+#include "tfraw_shim/guards/forks.h"
 #include "tfraw_shim/helpers/runner_host.h"
 #include "tfraw_shim/helpers/tensors.h"
 

@@ -13,9 +13,9 @@
 #include "tensorflow/core/framework/tensor_util.h"
 #include "tensorflow/core/platform/threadpool_options.h"
 #include "tensorflow/core/public/session.h"
-#include "tfraw_shim/helpers/forks.h"
+#include "tfraw_shim/guards/forks.h"
+#include "tfraw_shim/guards/sessions.h"
 #include "tfraw_shim/helpers/outlines.h"
-#include "tfraw_shim/helpers/sessions.h"
 #include "tfraw_shim/helpers/workers.h"
 
 namespace tfraw::run_state {

@@ -5,8 +5,8 @@
 #include "tensorflow/c/c_api_internal.h"
 #include "tensorflow/c/eager/c_api.h"
 #include "tensorflow/c/env.h"
-#include "tfraw_shim/helpers/arguments.h"
-#include "tfraw_shim/helpers/nodes.h"
+#include "tfraw_shim/guards/arguments.h"
+#include "tfraw_shim/guards/nodes.h"
 
 namespace tfraw::c_api {
 

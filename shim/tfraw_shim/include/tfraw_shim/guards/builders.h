@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tensorflow/core/graph/node_builder.h"
-#include "tfraw_shim/helpers/fields.h"
+#include "tfraw_shim/guards/fields.h"
 
 namespace tfraw::fields {
 TFRAW_EXPOSE(builder_op, tensorflow::NodeDefBuilder, op_def_)

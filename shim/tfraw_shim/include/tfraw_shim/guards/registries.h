@@ -9,7 +9,7 @@
 #include "tensorflow/core/framework/op_def_util.h"
 #include "tensorflow/core/framework/op_kernel.h"
 #include "tfraw_shim/core.h"
-#include "tfraw_shim/helpers/fields.h"
+#include "tfraw_shim/guards/fields.h"
 
 namespace tfraw::fields {
 TFRAW_EXPOSE(first_allocation_made, tensorflow::AllocatorFactoryRegistry, first_alloc_made_)

@@ -7,7 +7,7 @@
 
 #include "tensorflow/cc/framework/scope_internal.h"
 #include "tensorflow/cc/ops/const_op.h"
-#include "tfraw_shim/helpers/nodes.h"
+#include "tfraw_shim/guards/nodes.h"
 
 namespace tfraw::fields {
 TFRAW_EXPOSE(scope_status, tensorflow::Scope::Impl, status_)

@@ -3,8 +3,8 @@
 
 #include "tensorflow/core/framework/op_kernel.h"
 #include "tfraw_shim/core.h"
-#include "tfraw_shim/helpers/fields.h"
-#include "tfraw_shim/helpers/forks.h"
+#include "tfraw_shim/guards/fields.h"
+#include "tfraw_shim/guards/forks.h"
 
 namespace tfraw::fields {
 TFRAW_EXPOSE(context_outputs, tensorflow::OpKernelContext, outputs_)

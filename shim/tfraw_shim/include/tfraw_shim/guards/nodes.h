@@ -4,7 +4,7 @@
 #include "tensorflow/core/graph/graph.h"
 #include "tensorflow/core/graph/node_builder.h"
 #include "tfraw_shim/core.h"
-#include "tfraw_shim/helpers/fields.h"
+#include "tfraw_shim/guards/fields.h"
 
 namespace tfraw::fields {
 TFRAW_EXPOSE(node_graph, tensorflow::Node, graph_)
