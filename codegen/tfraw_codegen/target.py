@@ -9,6 +9,7 @@ from typing import TypeVar
 from tfraw_codegen import vendored
 from tfraw_codegen.elf import Elf
 from tfraw_codegen.errors import UserError
+from tfraw_codegen.unpacking import unpacked_tensorflow
 from tfraw_ffi.installation import Installation, find_installed, inspect_package, inspect_site
 
 Result = TypeVar("Result")
@@ -90,8 +91,6 @@ def _at(path: Path) -> Installation:
     if not path.exists():
         raise UserError(f"{path} does not exist. Give TensorFlow's package folder or its .whl file.")
     if path.is_file():
-        from tfraw_codegen.store.unpacking import unpacked_tensorflow
-
         return unpacked_tensorflow(path)
     # In 1.15, `tensorflow` is a facade for the `tensorflow_core` beside it.
     beside = path.with_name("tensorflow_core") if path.name == "tensorflow" else path

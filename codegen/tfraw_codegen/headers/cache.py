@@ -8,9 +8,9 @@ import os
 import pickle
 from pathlib import Path
 
+from tfraw_codegen import files
 from tfraw_codegen.cpp.declarations import Api
 from tfraw_codegen.headers.request import HeaderRequest
-from tfraw_codegen.store import files
 
 _PACKAGE = Path(__file__).parent.parent
 _MOST_ENTRIES = 24

@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from tfraw_codegen import files
 from tfraw_codegen.errors import UserError
-from tfraw_codegen.store import files
 from tfraw_codegen.store.pkgconfig import write_pkg_config
 from tfraw_codegen.store.stubs import expose_stubs
 from tfraw_codegen.target import Target

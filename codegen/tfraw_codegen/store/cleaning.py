@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfraw_codegen.store import files
+from tfraw_codegen import files
 from tfraw_codegen.store.builds import GENERATIONS, prune
 from tfraw_codegen.store.stubs import remove_dangling_stubs
 from tfraw_ffi import layout

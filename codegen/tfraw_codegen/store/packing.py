@@ -12,9 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tfraw_codegen import elf
+from tfraw_codegen import elf, files
 from tfraw_codegen.errors import UserError
-from tfraw_codegen.store import files
 from tfraw_codegen.store.stubs import STUB_PACKAGE, STUBS_PATH
 from tfraw_codegen.toolchain.linker import RPATH_SLOT
 from tfraw_ffi import layout

@@ -6,7 +6,7 @@ import sysconfig
 from contextlib import suppress
 from pathlib import Path
 
-from tfraw_codegen.store import files
+from tfraw_codegen import files
 
 STUBS_PATH = "stubs/tfraw_bindings"
 STUB_PACKAGE = "tfraw_bindings-stubs"

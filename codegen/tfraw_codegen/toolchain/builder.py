@@ -9,9 +9,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
+from tfraw_codegen import files
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.progress import Progress
-from tfraw_codegen.store import files
 from tfraw_codegen.toolchain.compiler import Compiler
 from tfraw_codegen.toolchain.jobs import Runner, default_jobs
 from tfraw_codegen.toolchain.linker import Linker, read_exports

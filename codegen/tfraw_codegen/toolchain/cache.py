@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tfraw_codegen.store import files
+from tfraw_codegen import files
 
 _FORMAT = 1
 _ENTRY_NAME = re.compile(r"[0-9a-f]{32}\.bin")

@@ -6,8 +6,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from tfraw_codegen import files
 from tfraw_codegen.errors import UserError
-from tfraw_codegen.store import files
 from tfraw_codegen.toolchain.cache import Headers, cache_key, object_cache
 from tfraw_codegen.toolchain.compiler import Compiler
 from tfraw_codegen.toolchain.diagnostics import first_error

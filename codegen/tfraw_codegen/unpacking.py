@@ -9,8 +9,8 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from tfraw_codegen import files
 from tfraw_codegen.errors import UserError
-from tfraw_codegen.store import files
 from tfraw_ffi.installation import FRAMEWORK_LIBRARY, Installation, inspect_site
 
 _INSTALL_PREFIX = re.compile(r"^[^/]+\.data/(purelib|platlib)/")
