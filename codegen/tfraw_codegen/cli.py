@@ -16,6 +16,7 @@ from tfraw_ffi.version import __version__
 # Modules of tfraw_codegen.commands, in the order of --help.
 COMMANDS = (
     "build",
+    "rebuild",
     "read",
     "check",
     "api",

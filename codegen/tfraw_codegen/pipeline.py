@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ from tfraw_codegen.lower.pruning import without
 from tfraw_codegen.matching.matcher import CALLABLE_AS_LISTED, Match, with_listed_names
 from tfraw_codegen.progress import Progress
 from tfraw_codegen.request import Request
+from tfraw_codegen.request_record import to_record
 from tfraw_codegen.surface import settle_surface
 from tfraw_codegen.target import Target
 from tfraw_codegen.toolchain import Compiler, ShimBuilder, compile_extension
@@ -36,6 +38,7 @@ class Options:
     out: Path | None = None
     jobs: int | None = None
     strict: bool = False
+    approve: Callable[[Path], None] | None = None  # Sees the finished build, and may raise to keep the old one.
 
 
 def build(
@@ -48,8 +51,9 @@ def build(
     python_include_dirs()  # Raises now, rather than after minutes of work.
     dependencies: list[Path] = []
     prelude = include_lines(surface.prelude)
+    asked = to_record(request, options.strict)
     with (
-        store.staged_build(target, options.out, key, dependencies, request.libraries) as stage,
+        store.staged_build(target, options.out, key, dependencies, request.libraries, asked, options.approve) as stage,
         ShimBuilder(
             compiler, target.flags, surface.include_dirs, surface.libraries, prelude, options.jobs, progress
         ) as builder,

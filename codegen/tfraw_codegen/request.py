@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tfraw_shim
@@ -21,18 +21,66 @@ class Request:
     rules: tuple[Path, ...] = ()
     base_rules: tuple[Path, ...] = DEFAULT_RULES
 
+    def anchored(self) -> Request:
+        """Means the same in any folder. Only TensorFlow's own headers stay names, so that they follow an upgrade."""
+        include_dirs = tuple(path.absolute() for path in self.include_dirs)
+
+        def header(name: Path) -> Path:
+            places = (name.absolute(), *(folder / name for folder in include_dirs))
+            return next((place for place in places if place.is_file()), name)
+
+        return replace(
+            self,
+            tensorflow=self.tensorflow and self.tensorflow.expanduser().absolute(),
+            listings=tuple(path.absolute() for path in self.listings),
+            headers=tuple(map(header, self.headers)),
+            include_dirs=include_dirs,
+            libraries=tuple(path.absolute() for path in self.libraries),
+            rules=tuple(path.absolute() for path in self.rules),
+        )
+
+    def amended(self, more: Request) -> Request:
+        """With the paths of `more` too. Each takes the place of one of the same name that is gone."""
+        return replace(
+            self,
+            tensorflow=more.tensorflow or self.tensorflow,
+            listings=_merged(self.listings, more.listings),
+            headers=_merged(self.headers, more.headers),
+            include_dirs=_merged(self.include_dirs, more.include_dirs),
+            libraries=_merged(self.libraries, more.libraries),
+            rules=_merged(self.rules, more.rules),
+        )
+
     def key(self, *more: str) -> str:
         """Covers the generator's own files too. The store watches the contents of headers and libraries."""
         digest = hashlib.sha256(repr(more).encode())
-        for paths in (self.headers, self.include_dirs, self.libraries):
-            digest.update(repr([(str(path), str(path.resolve())) for path in paths]).encode())
+        anchored = self.anchored()
+        for paths in (anchored.headers, anchored.include_dirs, anchored.libraries):
+            digest.update(repr([str(path.resolve() if path.is_absolute() else path) for path in paths]).encode())
         own = (Path(__file__).parent, tfraw_shim.ROOT, NATIVE_SOURCES)
         for group in (own, self.listings, self.rules, self.base_rules):
-            digest.update(repr([_file_digests(root) for root in group]).encode())
+            digest.update(repr([file_digests(root) for root in group]).encode())
         return digest.hexdigest()
 
 
-def _file_digests(root: Path) -> list[tuple[str, str]]:
+def is_gone(path: Path) -> bool:
+    """For a path of an anchored request."""
+    return path.is_absolute() and not path.exists()
+
+
+def _merged(old: tuple[Path, ...], new: tuple[Path, ...]) -> tuple[Path, ...]:
+    paths = list(old)
+    for path in new:
+        if not any(path.resolve() == known.resolve() for known in paths):
+            vacant = [n for n, known in enumerate(paths) if known.name == path.name and is_gone(known)]
+            if vacant:
+                paths[vacant[0]] = path
+            else:
+                paths.append(path)
+    return tuple(paths)
+
+
+def file_digests(root: Path) -> list[tuple[str, str]]:
     """Empty if `root` is missing, which no file's contents can imitate."""
     digests = []
     for path in sorted(root.rglob("*")) if root.is_dir() else [root]:

@@ -5,7 +5,9 @@ from pathlib import Path
 
 RECORD_NAME = "build.json"
 RECORD_KIND = "tfraw-build"
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2
+UNRECORDED_FORMAT = 1  # Of tfraw 0.1.0, which did not record the request.
+REQUEST_NAME = "request.json"  # A spare copy of the record's request, from which a damaged build is remade.
 MANIFEST_NAME = "tfraw.json"
 MANIFEST_FORMAT = 1
 LIBRARY_PATH = "lib/libtfraw.so"

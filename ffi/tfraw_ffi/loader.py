@@ -8,7 +8,7 @@ from pathlib import Path
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.installation import FRAMEWORK_LIBRARY, Installation, find_installed, inspect_package
 from tfraw_ffi.load_order import library_that_needs
-from tfraw_ffi.locate import Build
+from tfraw_ffi.locate import Build, rebuild_command
 
 _DELETED = " (deleted)"
 
@@ -25,7 +25,7 @@ def load_library(build: Build) -> int:
         _open(library.name, library, os.RTLD_LAZY, build)
     handle = _open(build.library.name, build.library, os.RTLD_NOW, build)
     if build.brings_tensorflow:
-        sys.meta_path.insert(0, _OtherTensorFlowGuard(tensorflow))
+        sys.meta_path.insert(0, _OtherTensorFlowGuard(tensorflow, build.home))
     return handle
 
 
@@ -74,7 +74,7 @@ def _loaded_tensorflow(build: Build) -> Installation | None:
         version = getattr(sys.modules.get("tensorflow"), "__version__", "")
         raise BuildError(
             f"The build in {build.home} is for {build.tensorflow}, but this process has loaded a TensorFlow {version} "
-            "that has since been replaced on disk. Restart Python, and run `tfraw build` if it asks for that."
+            "that has since been replaced on disk. Restart Python."
         )
     # The kernel shows the file behind any links, which can lie outside the package.
     loaded = find_installed()
@@ -83,10 +83,13 @@ def _loaded_tensorflow(build: Build) -> Installation | None:
     if loaded and _fits(build, loaded):
         return loaded
     other = _contrast(build, loaded) if loaded else "another TensorFlow"
-    alone = "Use this build in a process that does not import tensorflow. Or: " if build.brings_tensorflow else ""
+    cure = build.cure
+    if build.brings_tensorflow:
+        remake = rebuild_command(build.home, "--tf", loaded.package if loaded else Path(mapped).parent)
+        cure = f"Use this build in a process that does not import tensorflow, or run `{remake}`."
     raise BuildError(
         f"The build in {build.home} is for {build.tensorflow}, but this process has already loaded {other} "
-        f"({mapped}). {alone}{build.cure}"
+        f"({mapped}). {cure}"
     )
 
 
@@ -115,14 +118,16 @@ def _open(name: str, library: Path, mode: int, build: Build) -> int:
 class _OtherTensorFlowGuard:
     """Stops `import tensorflow` from binding to the libraries of another release, which have the same names."""
 
-    def __init__(self, loaded: Installation) -> None:
+    def __init__(self, loaded: Installation, home: Path) -> None:
         self._loaded = loaded
+        self._home = home
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         installed = find_installed() if name == "tensorflow" else None
         if installed and installed.fingerprint != self._loaded.fingerprint:
             raise ImportError(
                 f"tfraw has loaded {self._loaded} into this process, so {installed} cannot be imported. "
-                "Unset TFRAW_BUILD and run `tfraw build` to use both together.",
+                "To use both together, unset TFRAW_BUILD, or remake the build for that TensorFlow: "
+                f"`{rebuild_command(self._home, '--tf', installed.package)}`.",
                 name=name,
             )

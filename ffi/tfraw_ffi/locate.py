@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from tfraw_ffi import layout
 from tfraw_ffi.errors import BuildError
-from tfraw_ffi.installation import find_installed
+from tfraw_ffi.installation import Installation, find_installed
 from tfraw_ffi.version import RUNTIME_CONTRACT
 
 Origin = Literal["TFRAW_BUILD", "wheel", "cache"]
@@ -52,25 +52,46 @@ class Build(NamedTuple):
 
 def find_build() -> Build:
     """The build named by TFRAW_BUILD, else one installed from `tfraw wheel`, else the cache's for this TensorFlow."""
-    if chosen := os.environ.get("TFRAW_BUILD"):
-        return open_build(Path(os.path.abspath(os.path.expanduser(chosen))), "TFRAW_BUILD")
-    for entry in sys.path:
-        packaged = Path(os.path.abspath(entry), layout.PACKAGED_BUILD)
-        if os.path.exists(packaged / layout.RECORD_NAME):
-            return open_build(packaged, "wheel")
-    installed = find_installed()
-    if installed is None:
-        raise BuildError("TensorFlow is not installed. Run `pip install tensorflow-cpu`, then `tfraw build`.")
-    if problem := layout.foreign_cache_problem():
-        raise BuildError(f"{problem} Then run `tfraw build`.")
-    home = layout.cached_builds() / installed.fingerprint
-    if os.path.lexists(home / layout.RECORD_NAME):
-        return open_build(home, "cache")
+    home, origin = chosen_home()
+    if origin != "cache" or os.path.lexists(home / layout.RECORD_NAME) or os.path.exists(home / layout.REQUEST_NAME):
+        return open_build(home, origin)
+    installed = _installed()
     others = sorted(
         {record.parent.name.rpartition("-")[0] for record in layout.cached_builds().glob(f"*/{layout.RECORD_NAME}")}
     )
     hint = f" (the cache has builds for other wheels: TensorFlow {', '.join(others)})" if others else ""
-    raise BuildError(f"tfraw has no build for the installed {installed}{hint}. Run `tfraw build`.")
+    raise BuildError(f"tfraw has no build for the installed {installed}{hint}. {_cure_of_upgrade(installed)}")
+
+
+def chosen_home() -> tuple[Path, Origin]:
+    """Where the build in use is, or would be."""
+    if chosen := os.environ.get("TFRAW_BUILD"):
+        return Path(os.path.abspath(os.path.expanduser(chosen))), "TFRAW_BUILD"
+    for entry in sys.path:
+        packaged = Path(os.path.abspath(entry), layout.PACKAGED_BUILD)
+        if os.path.exists(packaged / layout.RECORD_NAME):
+            return packaged, "wheel"
+    installed = _installed()
+    if problem := layout.foreign_cache_problem():
+        raise BuildError(problem)
+    return layout.cached_builds() / installed.fingerprint, "cache"
+
+
+def predecessor(installed: Installation) -> Path | None:
+    """The cache's last build for a TensorFlow that was installed where this one is."""
+    found = []
+    for path in layout.cached_builds().glob(f"*/{layout.RECORD_NAME}"):
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+            if Path(read_record(path.parent)["tensorflow"]["package"]) == installed.package:
+                found.append((path.stat().st_mtime_ns, path.parent))
+    return max(found)[1] if found else None
+
+
+def _installed() -> Installation:
+    installed = find_installed()
+    if installed is None:
+        raise BuildError("TensorFlow is not installed. Run `pip install tensorflow-cpu`.")
+    return installed
 
 
 def open_build(home: Path, origin: Origin = "TFRAW_BUILD") -> Build:
@@ -97,7 +118,7 @@ def open_build(home: Path, origin: Origin = "TFRAW_BUILD") -> Build:
             {name: size for name, (size, _checksum) in record["files"].items()},
         )
     except (FileNotFoundError, NotADirectoryError):
-        raise BuildError(f"There is no tfraw build in {home}. {_cure(home, origin)}") from None
+        raise BuildError(f"There is no tfraw build in {home}. {_cure_of_nothing(home, origin)}") from None
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise BuildError(f"The build in {home} is damaged ({error}). {_cure(home, origin)}") from None
 
@@ -128,11 +149,35 @@ def _pin(home: Path) -> Path:
     raise FileNotFoundError(home)
 
 
-def _cure(home: Path, origin: Origin) -> str:
-    if origin == "TFRAW_BUILD":
-        import shlex
+def rebuild_command(home: Path, *options: str | Path) -> str:
+    import shlex
 
-        return f"Run `tfraw build --out {shlex.quote(str(home))}`, or unset TFRAW_BUILD."
+    return shlex.join(["tfraw", "rebuild", *map(str, (home, *options))])
+
+
+def _cure(home: Path, origin: Origin) -> str:
     if origin == "wheel":
-        return "Run `pip uninstall tfraw-build`, then `tfraw build`."
+        return (
+            f"Install a wheel that `tfraw wheel` made anew, or run `{rebuild_command(home)}`, which builds into the "
+            "cache, and then `pip uninstall tfraw-build`."
+        )
+    return f"Run `{rebuild_command(home)}`."
+
+
+def _cure_of_nothing(home: Path, origin: Origin) -> str:
+    if os.path.exists(home / layout.REQUEST_NAME):
+        return _cure(home, origin)
+    if origin != "TFRAW_BUILD":
+        return "Run `tfraw build`."
+    import shlex
+
+    return f"Run `tfraw build --out {shlex.quote(str(home))}`, or unset TFRAW_BUILD."
+
+
+def _cure_of_upgrade(installed: Installation) -> str:
+    """A plain build would lack the options of the one that this environment had."""
+    if home := predecessor(installed):
+        with contextlib.suppress(OSError, ValueError):
+            if read_record(home).get("request") != {}:
+                return f"Run `{rebuild_command(home)}`, which keeps the options of your last build."
     return "Run `tfraw build`."

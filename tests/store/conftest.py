@@ -11,6 +11,7 @@ import pytest
 
 import tfraw_codegen
 import tfraw_ffi
+import tfraw_shim
 
 BUILD = """
 import os, sys
@@ -75,7 +76,7 @@ class Environment:
         self.python = folder / "env/bin/python"
         self.site = next(folder.glob("env/lib/python*/site-packages"))
         # tfraw and its dependencies, after this environment's own packages.
-        paths = [Path(tfraw_codegen.__file__).parents[1], Path(tfraw_ffi.__file__).parents[1]]
+        paths = [Path(package.__file__).parents[1] for package in (tfraw_codegen, tfraw_ffi, tfraw_shim)]
         (self.site / "tfraw.pth").write_text("\n".join(map(str, [*paths, sysconfig.get_path("purelib")])))
         self.cache = folder / "the cache"
         self.variables = {name: value for name, value in os.environ.items() if not name.startswith("TFRAW_")}

@@ -65,6 +65,7 @@ def test_clean_keeps_the_current_build_and_files_that_are_not_ours(env):
 def test_a_wheel_works_elsewhere_with_no_compiler(env, other_env, user_library):
     env.build(libraries=[user_library], answer="own() + release()")
     wheel = shutil.move(env.tfraw("wheel"), other_env.folder)
+    assert "-py3-none-linux_" in wheel
     shutil.rmtree(env.folder)
     user_library.unlink()
     install = [other_env.python, "-m", "pip", "install", "--quiet", "--no-index", "--no-deps", wheel]

@@ -31,7 +31,7 @@ def test_a_chosen_build_refuses_an_upgraded_tensorflow(env):
     env.build(out="out")
     env.install(2)
     error = env.use(status=1, TFRAW_BUILD="out")
-    assert "is for tensorflow-cpu 9.1.0, but tensorflow-cpu 9.2.0 is installed. Run `tfraw build --out '" in error
+    assert "is for tensorflow-cpu 9.1.0, but tensorflow-cpu 9.2.0 is installed. Run `tfraw rebuild '" in error
 
 
 def test_a_loaded_tensorflow_must_be_the_builds_own(env, releases):

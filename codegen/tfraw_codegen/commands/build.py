@@ -1,7 +1,6 @@
 """`tfraw build`: generates and compiles the bindings."""
 
 import argparse
-from collections import Counter
 from pathlib import Path
 
 from tfraw_codegen.commands.options import add_source_options, request_from
@@ -31,31 +30,9 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 
 def run(args: argparse.Namespace) -> int:
-    from tfraw_codegen import store
-    from tfraw_codegen.progress import Progress
-    from tfraw_codegen.target import find_target, with_vendored_headers
-    from tfraw_codegen.toolchain import find_compiler
+    from tfraw_codegen.commands.making import make_build
+    from tfraw_codegen.target import find_target
 
     request = request_from(args, args.listing)
-    target = find_target(request.tensorflow)
-    compiler = find_compiler(target.flags)
-    key = request.key(compiler.identity, str(args.strict))
-    if home := store.up_to_date(target, args.out, key):
-        print(f"Up to date: {home}")
-        return 0
-
-    from tfraw_codegen.pipeline import Options, build
-
-    options = Options(args.out, args.jobs, args.strict)
-    report = with_vendored_headers(target, lambda wider: build(request, wider, compiler, key, options, Progress()))
-    home = store.build_home(target, args.out)
-    print(
-        f"Built {report['functions']} functions of {report['classes']} classes for TensorFlow {target.version}: {home}"
-    )
-    if statuses := Counter(member["status"] for member in report["listed"]):
-        print(f"Listed members: {', '.join(f'{count} {status}' for status, count in statuses.most_common())}.")
-    for note in report["notes"]:
-        if any(f": {path}, [[" in note for path in request.rules):
-            print(f"warning: {note}")
-    print(f"What is not bound, and why: {home / 'report.txt'}")
+    make_build(request, find_target(request.tensorflow), args.out, args.jobs, args.strict)
     return 0

@@ -7,7 +7,7 @@ link publishes everything at once, and an old generation stays for as long as a 
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -38,11 +38,14 @@ def staged_build(
     inputs_key: str,
     dependencies: Iterable[Path] = (),
     libraries: Iterable[Path] = (),
+    request: Mapping[str, Any] | None = None,
+    approve: Callable[[Path], None] | None = None,
 ) -> Iterator[Path]:
     """Gives a folder to fill, and publishes it if the block succeeds.
 
     `dependencies` are files whose change makes the build out of date, and `libraries` are the user's own. Both are
-    read when the block ends, so it may add to a list passed here.
+    read when the block ends, so it may add to a list passed here. `request` is what `tfraw rebuild` repeats, and
+    `approve` may raise to stop the filled folder from being published.
     """
     home = build_home(target, out)
     if out is None:
@@ -56,7 +59,10 @@ def staged_build(
         with files.held_folder(home / GENERATIONS, layout.RECORD_NAME) as stage:
             yield stage
             write_pkg_config(stage, target.version)
-            record = _record(stage, target, inputs_key, dependencies, libraries, started)
+            if approve:
+                approve(stage)
+            (stage / layout.REQUEST_NAME).write_text(json.dumps(request or {}, indent=1) + "\n")
+            record = _record(stage, target, inputs_key, dependencies, libraries, started) | {"request": request or {}}
             (stage / layout.RECORD_NAME).write_text(json.dumps(record, indent=1) + "\n")
             _flush(stage)
             _publish(home, stage)
@@ -156,7 +162,7 @@ def _record(
 
 def _flush(stage: Path) -> None:
     """Some file systems report a full disk only now; and after a power cut the link must not lead to empty files."""
-    for path in (stage / layout.RECORD_NAME, *stage.rglob("*.so")):
+    for path in (stage / layout.RECORD_NAME, stage / layout.REQUEST_NAME, *stage.rglob("*.so")):
         with open(path, "rb") as file:
             os.fsync(file.fileno())
 

@@ -16,7 +16,7 @@ from tfraw_ffi.locate import read_record
 # TFRAW_CACHE may name a folder that holds other things too, so only names of our own making are removed.
 _BUILD_NAME = re.compile(r".+-[0-9a-f]{16}")
 _HASHED_NAME = re.compile(r"[0-9a-f]{16,}(\..+)?")
-_REUSABLE = ("headers", "objects", "preludes")
+_REUSABLE = ("headers", "listings", "objects", "preludes")
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from typing import Any
 
 from tfraw_codegen import elf, files
 from tfraw_codegen.errors import UserError
+from tfraw_codegen.request_record import without_places
 from tfraw_codegen.store.stubs import STUB_PACKAGE, STUBS_PATH
 from tfraw_codegen.toolchain.linker import RPATH_SLOT
 from tfraw_ffi import layout
@@ -29,7 +30,7 @@ def pack_wheel(build: Build, folder: Path) -> Path:
             raise UserError(f"The build in {build.home} is damaged: {name} is missing or changed. {build.cure}")
     local = "".join(character if character.isalnum() else "." for character in build.tensorflow_version)
     version = f"{__version__}+tf{local}"
-    tag = "cp310-abi3-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
+    tag = "py3-none-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
     wheel = folder.absolute() / f"{layout.PACKAGED_BUILD}-{version}-{tag}.whl"
     with files.scratch_dir() as scratch:
         contents = _relocated(build, record, scratch)
@@ -52,7 +53,7 @@ def _relocated(build: Build, record: dict[str, Any], scratch: Path) -> dict[str,
     for library in bundled.values():
         known = record["dependencies"].get(str(library))
         if not library.is_relative_to(build.path) and files.signature(library) != known:
-            raise UserError(f"{library} has changed since the build was made. Run `tfraw build` again.")
+            raise UserError(f"{library} has changed since the build was made. {build.cure}")
     contents.update(bundled)
     for name, library in bundled.items():  # The loader asks for a library by its soname.
         for soname in elf.Elf(library).dynamic_strings(elf.DT_SONAME).values():
@@ -67,11 +68,15 @@ def _relocated(build: Build, record: dict[str, Any], scratch: Path) -> dict[str,
     contents[layout.LIBRARY_PATH] = scratch / "libtfraw.so"
     shim.save(contents[layout.LIBRARY_PATH])
 
+    request = without_places(record["request"])
+    contents[layout.REQUEST_NAME] = scratch / layout.REQUEST_NAME
+    contents[layout.REQUEST_NAME].write_text(json.dumps(request, indent=1) + "\n")
     packed = {
         **record,
         "tensorflow": {**record["tensorflow"], "package": build.tensorflow_package.name, "installed": True},
         "libraries": [name for library in bundled.values() for name, path in contents.items() if path == library],
         "dependencies": {},
+        "request": request,
         "files": {name: files.signature(path) for name, path in contents.items()},
     }
     (scratch / layout.RECORD_NAME).write_text(json.dumps(packed, indent=1) + "\n")

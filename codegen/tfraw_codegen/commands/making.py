@@ -1,0 +1,61 @@
+"""What `tfraw build` and `tfraw rebuild` do once they have the request."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from tfraw_codegen import store
+from tfraw_codegen.progress import Progress
+from tfraw_codegen.request import Request, is_gone
+from tfraw_codegen.request_record import PATH_OPTIONS, build_command, from_record, to_record
+from tfraw_codegen.target import Target, with_vendored_headers
+from tfraw_codegen.toolchain import find_compiler
+from tfraw_ffi.locate import read_record
+
+
+def make_build(
+    request: Request,
+    target: Target,
+    out: Path | None,
+    jobs: int | None,
+    strict: bool,
+    approve: Callable[[Path], None] | None = None,
+) -> None:
+    compiler = find_compiler(target.flags)
+    key = request.key(compiler.identity, json.dumps(to_record(request, strict)))
+    if home := store.up_to_date(target, out, key):
+        print(f"Up to date: {home}")
+        return
+
+    from tfraw_codegen.pipeline import Options, build
+
+    home = store.build_home(target, out)
+    replaced = _command_if_richer(home, request, out)
+    options = Options(out, jobs, strict, approve)
+    report = with_vendored_headers(target, lambda wider: build(request, wider, compiler, key, options, Progress()))
+    print(
+        f"Built {report['functions']} functions of {report['classes']} classes for TensorFlow {target.version}: {home}"
+    )
+    if statuses := Counter(member["status"] for member in report["listed"]):
+        print(f"Listed members: {', '.join(f'{count} {status}' for status, count in statuses.most_common())}.")
+    for note in report["notes"]:
+        if any(f": {path}, [[" in note for path in request.rules):
+            print(f"warning: {note}")
+    if replaced:
+        print(f"note: this replaces a build with other options: `{replaced}`")
+    print(f"What is not bound, and why: {home / 'report.txt'}")
+
+
+def _command_if_richer(home: Path, request: Request, out: Path | None) -> str | None:
+    """The command that made the build in `home`, if it names a file that `request` does not."""
+    with suppress(OSError, ValueError, KeyError):
+        old, strict = from_record(read_record(home)["request"])
+        new = request.anchored()
+        dropped = [path for field in PATH_OPTIONS for path in getattr(old, field) if path not in getattr(new, field)]
+        if not all(map(is_gone, dropped)):
+            return build_command(old, strict, out and home)
+    return None
