@@ -10,7 +10,7 @@ export TFRAW_TEST_WHEELS ?= $(abspath build/wheels)
 # Likewise the tests on JavaCPP's own Javadoc pages, which are not ours to ship.
 export TFRAW_TEST_LISTINGS ?= $(abspath ../shared/listings)
 
-.PHONY: demo test test-examples lint build matrix wheels bench sweep
+.PHONY: demo test test-examples lint build matrix wheels bench sweep release-snapshot
 
 demo: build
 	$(BIN)/python examples/kernel_context.py
@@ -38,6 +38,9 @@ bench: build
 
 sweep: build
 	$(BIN)/python -m sweep
+
+release-snapshot: $(VENV)/installed
+	PYTHONPATH=tests $(BIN)/python tests/release/remake_snapshot.py
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check

@@ -104,6 +104,8 @@ def open_build(home: Path, origin: Origin = "TFRAW_BUILD") -> Build:
                 f"The build in {home} was made by another version of tfraw ({record.get('tfraw')}), "
                 f"and this one cannot run it. {_cure(home, origin)}"
             )
+        if not isinstance(record["request"], dict):
+            raise ValueError("it has no request")
         tensorflow = record["tensorflow"]
         return Build(
             path,
@@ -161,6 +163,8 @@ def _cure(home: Path, origin: Origin) -> str:
             f"Install a wheel that `tfraw wheel` made anew, or run `{rebuild_command(home)}`, which builds into the "
             "cache, and then `pip uninstall tfraw-build`."
         )
+    if origin == "TFRAW_BUILD" and home.parent == layout.cached_builds():  # Another TensorFlow's goes elsewhere.
+        return f"Run `{rebuild_command(home)}`, and unset TFRAW_BUILD if it names that folder."
     return f"Run `{rebuild_command(home)}`."
 
 

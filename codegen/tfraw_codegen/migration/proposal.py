@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
@@ -62,7 +63,8 @@ def _is_small(folder: Path) -> bool:
         return False
     size = 0
     for count, path in enumerate(folder.rglob("*")):
-        size += path.lstat().st_size
+        with suppress(OSError):
+            size += path.stat().st_size
         if count > _MAX_FILES or size > _MAX_BYTES or not os.access(path, os.R_OK):
             return False
     return True

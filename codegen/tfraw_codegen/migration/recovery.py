@@ -40,7 +40,7 @@ def recover(home: Path, record: dict[str, Any], known_dirs: Sequence[Path]) -> R
     in_order = [name for unit in sorted(home.glob("src/extra_*.cc"))[:1] for name in _includes(unit)]
     bound = set(manifest["headers"]) - set(prelude)
     names = [name for name in dict.fromkeys([*in_order, *sorted(bound)]) if name in bound]
-    headers = [_header(name, read, is_packed) for name in names]
+    headers = [_packed_header(name, known_dirs) if is_packed else _header(name, read) for name in names]
     folders = [_folder_of(path, name) for name, path in zip(names, headers, strict=True) if str(path) != name]
     folders += _include_dirs(headers, read, known_dirs, folders)
 
@@ -65,11 +65,15 @@ def _includes(path: Path) -> list[str]:
     return _INCLUDE.findall(path.read_text("utf-8", "surrogateescape"))
 
 
-def _header(name: str, read: Sequence[Path], is_packed: bool) -> Path:
-    """The user's file behind an include name, or the name itself for one of TensorFlow's."""
-    if Path(name).is_absolute():
-        return ELSEWHERE / Path(name).name if is_packed else Path(name)
+def _header(name: str, read: Sequence[Path]) -> Path:
+    """The user's file behind an include name, or the name itself if it is absolute or one of TensorFlow's."""
     return min(_files_named(name, read), key=lambda path: len(path.parts), default=Path(name))
+
+
+def _packed_header(name: str, known_dirs: Sequence[Path]) -> Path:
+    """A wheel does not list the files that were read."""
+    is_known = not Path(name).is_absolute() and any((folder / name).is_file() for folder in known_dirs)
+    return Path(name) if is_known else ELSEWHERE / Path(name).name
 
 
 def _files_named(name: str, read: Sequence[Path]) -> list[Path]:
