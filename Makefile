@@ -9,14 +9,19 @@ RELEASES ?= tensorflow-cpu==2.16.2 tensorflow==2.19.1 tensorflow-cpu==2.21.0 ten
 export TFRAW_TEST_WHEELS ?= $(abspath build/wheels)
 # Likewise the tests on JavaCPP's own Javadoc pages, which are not ours to ship.
 export TFRAW_TEST_LISTINGS ?= $(abspath ../shared/listings)
+# The tests that `make test-cffi` runs again without the accelerator.
+ON_CFFI ?= generator reference lifetimes callbacks
 
-.PHONY: demo test test-examples lint build matrix wheels bench sweep release-snapshot
+.PHONY: demo test test-cffi test-examples lint build matrix wheels bench sweep release-snapshot
 
 demo: build
 	$(BIN)/python examples/kernel_context.py
 
 test: build
 	$(BIN)/python -m pytest -n 2 --dist loadfile
+
+test-cffi: build
+	TFRAW_ENGINE=cffi $(BIN)/python -m pytest -n 2 --dist loadfile $(addprefix tests/,$(ON_CFFI))
 
 test-examples: build
 	$(BIN)/python -m pytest -n 2 -m example
@@ -50,7 +55,7 @@ lint: $(VENV)/installed
 build: $(VENV)/installed
 	$(BIN)/tfraw build
 
-$(VENV)/installed: pyproject.toml
+$(VENV)/installed: pyproject.toml hatch_build.py $(wildcard ffi/tfraw_ffi/native/*) shim/tfraw_shim/include/tfraw/runtime.h
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]' '$(TENSORFLOW)'
 	touch $@

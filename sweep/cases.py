@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from sweep.catalog import Member, Overload
-from sweep.values import Maker, Values, params_of
+from sweep.values import Maker, Values
 
 
 class Case(NamedTuple):
@@ -18,12 +18,12 @@ class Case(NamedTuple):
 
     def arguments(self, values: Values) -> list[Any]:
         return [
-            self.mistake() if self.mistake and position == self.position else values.argument(self.overload, *param)
-            for position, param in enumerate(params_of(self.overload))
+            self.mistake() if self.mistake and position == self.position else values.argument(self.overload, param)
+            for position, param in enumerate(self.overload.params)
         ]
 
     def describe(self) -> str:
-        return f"({', '.join(description for _, description in params_of(self.overload))}) with {self.label}"
+        return f"({', '.join(param.name for param in self.overload.params)}) with {self.label}"
 
 
 def cases_of(member: Member, values: Values, seed: int) -> Iterator[Case]:
@@ -31,9 +31,10 @@ def cases_of(member: Member, values: Values, seed: int) -> Iterator[Case]:
     for overload in member.overloads:
         yield Case(overload)
         mistakes, misuses = [], []
-        for position, (name, description) in enumerate(params_of(overload)):
-            mistakes += [Case(overload, f"{name}: {k}", position, v) for k, v in values.mistakes(description).items()]
-            misuses += [Case(overload, f"{name}: {k}", position, v) for k, v in values.misuses(description).items()]
+        for position, param in enumerate(overload.params):
+            name = param.name
+            mistakes += [Case(overload, f"{name}: {k}", position, v) for k, v in values.mistakes(param).items()]
+            misuses += [Case(overload, f"{name}: {k}", position, v) for k, v in values.misuses(param).items()]
         # Thousands of `ops` members come from one template, and one piece of Python refuses every misuse.
         yield from chance.sample(mistakes, min(len(mistakes), 2)) if member.owner.startswith("ops.") else mistakes
         yield from chance.sample(misuses, min(len(misuses), 1))

@@ -6,7 +6,7 @@ import functools
 from typing import Any
 
 from sweep import recipes
-from tfraw.runtime.registry import api
+from tfraw._engine.registry import api
 
 
 @functools.cache
@@ -30,14 +30,14 @@ def _input(op_def: Any, argument: Any) -> Any:
     return api.ops.Placeholder(scope, dtype).asOutput()
 
 
-def fitting(path: str, parameter: str, description: str) -> Any:
+def fitting(path: str, parameter: str, cls: str) -> Any:
     """A value for a parameter of the constructor at `path`, or None if the OpDef has nothing to say."""
     op_def = _op_def(path.split(".")[-2]) if path.startswith("ops.") and path.endswith(".__init__") else None
     if op_def is None:
         return None
     if argument := api.FindInputArg(parameter.removesuffix("_"), op_def):
         output = _input(op_def, argument)
-        return api.InputList(api.OutputVector([output, output])) if "List" in description else api.Input(output)
+        return api.InputList(api.OutputVector([output, output])) if "List" in cls else api.Input(output)
     if attr := api.FindAttr(parameter, op_def):
         allowed = attr.allowed_values().list()
         if attr.type() == "int":

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tfraw.runtime.registry import api
+from tfraw._engine.registry import api
 
 _FLOAT = 'attr { key: "T" value { type: DT_FLOAT } }'
 _ADD = f'name: "sum" op: "AddV2" input: ["x", "y"] {_FLOAT}'

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,11 +10,12 @@ import numpy as np
 import tfraw.pointers
 from sweep import op_arguments, policy, recipes
 from sweep.catalog import Catalog, Overload
-from tfraw.runtime.accepts import accepts
-from tfraw.runtime.registry import resolve
+from tfraw._engine.accepts import Accepts, accepts
+from tfraw._engine.registry import resolve
+from tfraw_ffi import plans
+from tfraw_ffi.plans import Parameter
 
 Maker = Callable[[], Any]
-_OBJECT_WORDS = ("const", "mutable", "move", "in", "out")
 _ROOM = 64  # Elements in an array argument.
 _MOST_PRODUCERS = 12
 _DEEPEST = 4
@@ -35,13 +35,8 @@ def invoke(overload: Overload, has_receiver: bool, values: Sequence[Any]) -> Any
     return resolve(owner if name == "__init__" else overload.path)(*values)
 
 
-@functools.cache
-def params_of(overload: Overload) -> list[tuple[str, str]]:
-    return overload.params
-
-
 def has_receiver(overload: Overload) -> bool:
-    return [name for name, _ in params_of(overload)[:1]] == ["self"]
+    return bool(overload.params) and overload.params[0].name == "self"
 
 
 def _constant(value: object) -> Maker:
@@ -59,11 +54,11 @@ class Values:
         self._making: list[str] = []
         self._last_op: tuple[str, Any] = "", None
 
-    def argument(self, overload: Overload, name: str, description: str) -> Any:
-        if name == "self" and overload.path.startswith("ops."):
-            return self._op(accepts(description).key)
-        fitting = op_arguments.fitting(overload.path, name, description)
-        return self.sound(description) if fitting is None else fitting
+    def argument(self, overload: Overload, param: Parameter) -> Any:
+        if param.name == "self" and overload.path.startswith("ops.") and isinstance(param.passing, plans.Object):
+            return self._op(param.passing.cls)
+        fitting = op_arguments.fitting(overload.path, param.name, getattr(param.passing, "cls", None) or "")
+        return self.sound(param) if fitting is None else fitting
 
     def _op(self, key: str) -> Any:
         """Ops are slow to make, and their members hardly change them, so one serves for all."""
@@ -71,59 +66,62 @@ class Values:
             self._last_op = key, self._object(key, writes=True)
         return self._last_op[1]
 
-    def sound(self, description: str) -> Any:
-        wanted = accepts(description)
-        word, key = wanted.word, wanted.key
-        if word in _OBJECT_WORDS:
-            try:
-                return self._object(key, writes=word not in ("const", "in"))
-            except Unmakeable:
-                if wanted.nullable:
-                    return None
-                raise
-        if word == "enum":
-            return list(resolve(key))[:2][-1]  # The first is often "invalid".
-        if word.endswith("_numbers"):
-            return getattr(tfraw.pointers, key)(_ROOM).zero()
-        if word.endswith("_memory"):
-            return np.zeros(_ROOM, np.int64)
-        if word == "slots":
-            return tfraw.pointers.PointerPointer(_ROOM).zero()
-        if word == "structs":
-            return [self._object(key, False), self._object(key, False)]
-        if word == "callable":
-            return lambda *_: False
-        return "x" if word.endswith("string") else {"bool": False, "object": ()}.get(word, 0)
+    def sound(self, param: Parameter | Accepts) -> Any:
+        match passing := param.passing:
+            case plans.Object(key) | plans.Convertible(key) | plans.Fillable(key) | plans.Structs(key, writable=True):
+                writes = not isinstance(passing, plans.Convertible) and getattr(passing, "writable", True)
+                try:
+                    return self._object(key, writes)
+                except Unmakeable:
+                    if param.nullable:
+                        return None
+                    raise
+            case plans.Structs(key):
+                return [self._object(key, False), self._object(key, False)]
+            case plans.Enumerator(key):
+                return list(resolve(key))[:2][-1]  # The first is often "invalid".
+            case plans.Numbers(pointer):
+                return getattr(tfraw.pointers, pointer)(_ROOM).zero()
+            case plans.Memory():
+                return np.zeros(_ROOM, np.int64)
+            case plans.Slots():
+                return tfraw.pointers.PointerPointer(_ROOM).zero()
+            case plans.Callback():
+                return lambda *_: False
+            case plans.Text() | plans.CText():
+                return "x"
+            case plans.Context():
+                return ()
+        return False if passing == plans.Number("bool") else 0
 
-    def mistakes(self, description: str) -> dict[str, Maker]:
+    def mistakes(self, param: Parameter) -> dict[str, Maker]:
         """Values of the right type, which therefore reach C++."""
-        wanted = accepts(description)
-        word, key = wanted.word, wanted.key
-        found: dict[str, Maker] = {"None": _constant(None)} if wanted.nullable else {}
-        if word in _OBJECT_WORDS:
-            if any(not params_of(overload) for overload in self._constructors(key)):
-                found["default-constructed"] = resolve(key)
-            return found | recipes.UNREADY.get(key, {})
+        found: dict[str, Maker] = {"None": _constant(None)} if param.nullable else {}
         plain: Sequence[object] = ()
-        if "int" in word:
-            plain = (-1, 1, 2, 2**62 if word.endswith("64") else 2**31 - 1)
-        elif word.endswith("string"):
-            plain = ("",)
-        elif word == "enum":
-            plain = (0, -1)
-        elif word == "bool":
-            plain = (True,)
+        match param.passing:
+            case plans.Object(key) | plans.Convertible(key) | plans.Fillable(key):
+                if any(not overload.params for overload in self._constructors(key)):
+                    found["default-constructed"] = resolve(key)
+                return found | recipes.UNREADY.get(key, {})
+            case plans.Number("bool"):
+                plain = (True,)
+            case plans.Number(number) if "int" in number:
+                plain = (-1, 1, 2, 2**62 if number.endswith("64") else 2**31 - 1)
+            case plans.Text() | plans.CText():
+                plain = ("",)
+            case plans.Enumerator():
+                plain = (0, -1)
         return found | {repr(value): _constant(value) for value in plain}
 
-    def misuses(self, description: str) -> dict[str, Maker]:
+    def misuses(self, param: Parameter) -> dict[str, Maker]:
         """Values that Python should refuse."""
         found = {"None": _constant(None), "a wrong type": object}
-        if accepts(description).word in _OBJECT_WORDS:
-            found["closed"] = lambda: self._closed(description)
+        if isinstance(param.passing, plans.Object | plans.Convertible | plans.Fillable):
+            found["closed"] = lambda: self._closed(param)
         return found
 
-    def _closed(self, description: str) -> Any:
-        value = self.sound(description)
+    def _closed(self, param: Parameter) -> Any:
+        value = self.sound(param)
         tfraw.pointers.Pointer.close(value)
         return value
 
@@ -162,14 +160,14 @@ class Values:
             raise Unmakeable(key)
         for overload in [known] if known else self._producers(key):
             try:
-                values = [self.argument(overload, *param) for param in params_of(overload)]
+                values = [self.argument(overload, param) for param in overload.params]
                 self._announce(overload.path)
                 value = invoke(overload, has_receiver(overload), values)
             except Exception:
                 continue
             finally:
                 self._announce("")
-            if accepts(f"{'mutable' if writes else 'const'} {key}").rank(value) is not None:
+            if accepts(Parameter("", plans.Object(key, writes)), resolve).rank(value) is not None:
                 self._known[key, writes] = overload
                 return value
         if len(self._making) == 1:  # Deeper down, it may have failed only for the depth.
@@ -178,6 +176,6 @@ class Values:
 
     def _producers(self, key: str) -> list[Overload]:
         catalog = self._catalog
-        ranked = sorted(catalog.producers[key], key=lambda o: (o.kind != "constructor", len(params_of(o))))
+        ranked = sorted(catalog.producers[key], key=lambda o: (o.kind != "constructor", len(o.params)))
         allowed = (o for o in ranked if not policy.reason_to_leave_out(catalog, catalog.members[o.path]))
         return [overload for overload in allowed if overload.path not in self._avoided][:_MOST_PRODUCERS]

@@ -15,7 +15,7 @@ from sweep import recipes
 from sweep.cases import Case, cases_of
 from sweep.catalog import Catalog, Member
 from sweep.values import Values, has_receiver, invoke
-from tfraw.runtime.failures import is_from_native
+from tfraw_ffi.failures import is_from_native
 
 SECONDS_PER_CALL = 3
 MEMORY_CAP = 1 << 30

@@ -5,6 +5,8 @@ The generated classes come from the build that `tfraw build` made, and each is l
 
 from typing import TYPE_CHECKING
 
+from tfraw._engine import registry as _registry
+from tfraw._engine.function_pointer import FunctionPointer as FunctionPointer
 from tfraw.pointers import NULL as NULL
 from tfraw.pointers import BooleanPointer as BooleanPointer
 from tfraw.pointers import BoolPointer as BoolPointer
@@ -20,11 +22,9 @@ from tfraw.pointers import PointerPointer as PointerPointer
 from tfraw.pointers import PointerScope as PointerScope
 from tfraw.pointers import ShortPointer as ShortPointer
 from tfraw.pointers import SizeTPointer as SizeTPointer
-from tfraw.runtime import registry as _registry
-from tfraw.runtime.errors import StatusError as StatusError
-from tfraw.runtime.errors import UncheckedStatusWarning as UncheckedStatusWarning
-from tfraw.runtime.function_pointer import FunctionPointer as FunctionPointer
 from tfraw_ffi.errors import BuildError as BuildError
+from tfraw_ffi.errors import StatusError as StatusError
+from tfraw_ffi.errors import UncheckedStatusWarning as UncheckedStatusWarning
 from tfraw_ffi.version import __version__ as __version__
 
 if TYPE_CHECKING:

@@ -9,13 +9,13 @@ import importlib.util
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 from types import ModuleType
 
 from bench.timing import Missing
 from tfraw_codegen.target import find_target
 from tfraw_codegen.toolchain.compiler import find_compiler
-from tfraw_codegen.toolchain.extension import python_include_dirs
 
 SOURCES = Path(__file__).parent
 CACHE = SOURCES.parents[1] / "build" / "bench"
@@ -37,7 +37,7 @@ def binding(library: str) -> ModuleType:
         raise Missing(f"{library} is not installed") from None
     home = Path(package.__path__[0])
     options = ["-shared", "-fPIC", "-fvisibility=hidden", f"-DPEER_VERSION={package.__version__}"]
-    options += [f"-I{folder}" for folder in (home / "include", *python_include_dirs())]
+    options += [f"-I{folder}" for folder in (home / "include", *map(sysconfig.get_path, ("include", "platinclude")))]
     if library == "nanobind":  # As its own build would: it has a run-time part, which needs this flag.
         options += [f"-I{home}/ext/robin_map/include", "-fno-strict-aliasing", f"{home}/src/nb_combined.cpp"]
     name = f"with_{library}"

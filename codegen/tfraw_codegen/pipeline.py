@@ -13,13 +13,10 @@ from tfraw_codegen.analysis import Analysis, analyse
 from tfraw_codegen.emit.c_api import write_c_api
 from tfraw_codegen.emit.groups import scopes_of
 from tfraw_codegen.emit.manifest import write_manifest
-from tfraw_codegen.emit.python import write_python
-from tfraw_codegen.emit.raw_module import write_raw_module
-from tfraw_codegen.emit.rendering import write
 from tfraw_codegen.emit.report import write_report
 from tfraw_codegen.emit.shim import include_lines, shim_units
 from tfraw_codegen.emit.stubs import write_stubs
-from tfraw_codegen.emit.trampolines import trampoline_source
+from tfraw_codegen.emit.table import write_table
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.lower.pruning import without
 from tfraw_codegen.matching.matcher import CALLABLE_AS_LISTED, Match, with_listed_names
@@ -28,9 +25,7 @@ from tfraw_codegen.request import Request
 from tfraw_codegen.request_record import to_record
 from tfraw_codegen.surface import settle_surface
 from tfraw_codegen.target import Target
-from tfraw_codegen.toolchain import Compiler, ShimBuilder, compile_extension
-from tfraw_codegen.toolchain.extension import python_include_dirs
-from tfraw_ffi.extensions import CALLS_MODULE, LIFETIME_MODULE, NATIVE_SOURCES, file_name
+from tfraw_codegen.toolchain import Compiler, ShimBuilder
 
 
 @dataclass(frozen=True)
@@ -48,7 +43,6 @@ def build(
     surface = settle_surface(request, target)
     for problem in surface.listing.problems:
         progress.note(f"warning: {problem}")
-    python_include_dirs()  # Raises now, rather than after minutes of work.
     dependencies: list[Path] = []
     prelude = include_lines(surface.prelude)
     asked = to_record(request, options.strict)
@@ -63,26 +57,12 @@ def build(
         _require_matches(analysis, analysis.matches(), options.strict)
         with progress.step("Writing C++"):
             units = shim_units(analysis.bindings, analysis.surface.extra_headers)
-            glue = stage / "src" / f"{CALLS_MODULE}.c"
-            write(glue, trampoline_source(analysis.bindings))
-        extensions = [
-            builder.submit(
-                compile_extension,
-                compiler,
-                source,
-                [NATIVE_SOURCES, tfraw_shim.INCLUDE],
-                stage / "python" / file_name(name),
-            )
-            for name, source in ((CALLS_MODULE, glue), (LIFETIME_MODULE, NATIVE_SOURCES / "lifetime.c"))
-        ]
         rejected = builder.build(units, sorted(tfraw_shim.SOURCES.glob("*.cc")), stage)
-        for extension in extensions:
-            extension.result()
         reasons = {symbol: (rejection.kind, rejection.detail) for symbol, rejection in rejected.items()}
         analysis = replace(analysis, bindings=without(analysis.bindings, reasons))
         matches = analysis.matches()
         _require_matches(analysis, matches, options.strict)
-        with progress.step("Writing Python, C headers and stubs"):
+        with progress.step("Writing the call table, C headers and stubs"):
             return _write_interfaces(analysis, matches, stage)
 
 
@@ -104,9 +84,9 @@ def _require_matches(analysis: Analysis, matches: list[Match], strict: bool) -> 
 def _write_interfaces(analysis: Analysis, matches: list[Match], stage: Path) -> dict[str, Any]:
     version = analysis.surface.target.version
     bindings = with_listed_names(analysis.bindings, matches, version)
-    write_raw_module(bindings, write_c_api(bindings, stage), stage / "python")
+    write_c_api(bindings, stage)
     scopes = scopes_of(bindings)
-    write_python(bindings, scopes, stage / "python")
+    write_table(bindings, scopes, stage)
     write_stubs(bindings, scopes, stage / "stubs")
     write_manifest(bindings, version, stage)
     return write_report(bindings, version, [match.as_json() for match in matches], stage)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tfraw_shim
 from tfraw_codegen.rules.load import DEFAULT_RULES
-from tfraw_ffi.extensions import NATIVE_SOURCES
+from tfraw_ffi import plans, table
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Request:
         anchored = self.anchored()
         for paths in (anchored.headers, anchored.include_dirs, anchored.libraries):
             digest.update(repr([str(path.resolve() if path.is_absolute() else path) for path in paths]).encode())
-        own = (Path(__file__).parent, tfraw_shim.ROOT, NATIVE_SOURCES)
+        own = (Path(__file__).parent, tfraw_shim.ROOT, Path(plans.__file__), Path(table.__file__))
         for group in (own, self.listings, self.rules, self.base_rules):
             digest.update(repr([file_digests(root) for root in group]).encode())
         return digest.hexdigest()

@@ -1,1 +1,1 @@
-"""The cffi layer at run time: finding a build, checking it against TensorFlow, loading it."""
+"""The FFI layer: it finds and loads a build, reads its call table, and makes native calls and callbacks."""

@@ -1,10 +1,10 @@
 """Checks a build against TensorFlow, then loads both."""
 
-import ctypes
 import os
 import sys
 from pathlib import Path
 
+from tfraw_ffi.c import ffi, libc
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.installation import FRAMEWORK_LIBRARY, Installation, find_installed, inspect_package
 from tfraw_ffi.load_order import library_that_needs
@@ -105,13 +105,10 @@ def _mapped_framework() -> str | None:
 
 
 def _open(name: str, library: Path, mode: int, build: Build) -> int:
-    # ctypes.CDLL always adds RTLD_NOW.
-    process = ctypes.CDLL(None)
-    dlopen, dlerror = process.dlopen, process.dlerror
-    dlopen.restype, dlerror.restype = ctypes.c_void_p, ctypes.c_char_p
-    handle: int | None = dlopen(os.fsencode(library), mode | os.RTLD_LOCAL)
-    if handle is None:
-        raise BuildError(f"Cannot load {name}: {os.fsdecode(dlerror())}. {build.cure}")
+    dlerror = libc.dlerror  # Looking it up would clear the error.
+    handle: int = libc.dlopen(os.fsencode(library), mode | os.RTLD_LOCAL)
+    if not handle:
+        raise BuildError(f"Cannot load {name}: {os.fsdecode(ffi.string(dlerror()))}. {build.cure}")
     return handle
 
 

@@ -34,10 +34,6 @@ class Build(NamedTuple):
     file_sizes: dict[str, int]
 
     @property
-    def python_dir(self) -> Path:
-        return self.path / "python"
-
-    @property
     def library(self) -> Path:
         return self.path / layout.LIBRARY_PATH
 

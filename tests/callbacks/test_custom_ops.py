@@ -144,12 +144,11 @@ def test_concurrent_callers_each_get_their_own_outcome():
 
 def test_running_a_kernel_leaks_nothing():
     name = register(lambda x: (np.zeros(5000), "text"), outputs=["y: float", "z: string"], shape=lambda x: ([5000], ()))
-    lifetime = tfraw.runtime.library.lifetime
     counts = []
     for _ in range(3):
         session_with(name)(X)
         gc.collect()
-        counts.append(lifetime.totals()[0])
+        counts.append(tfraw.Pointer.totalCount())
     assert counts[1] == counts[2]
 
 

@@ -26,26 +26,26 @@ def test_every_rule_matches_something(report):
     assert [note for note in report["notes"] if ".toml, [[" in note] == []
 
 
-def test_every_generated_module_loads():
+def test_every_plan_can_be_made_ready_to_run():
     script = """
-        import re, types, tfraw
-        from tfraw.runtime import registry
-        index = registry._index()
-        for key in index["types"]:
-            registry.resolve(key)
-        for namespace in index["namespaces"]:
-            module = registry.resolve(namespace)
-            for name in dir(module):
-                getattr(module, name)
-        for variables in registry._modules.values():
-            scopes = [variables, *(vars(value) for value in variables.values() if isinstance(value, type))]
-            functions = [getattr(value, "__func__", value) for scope in scopes for value in scope.values()]
-            for code in (function.__code__ for function in functions if isinstance(function, types.FunctionType)):
-                unset_locals = [name for name in code.co_names if re.match(r"_(\\d|self$|result$)", name)]
-                assert not unset_locals, (code, unset_locals)
-        print(len(index["types"]))
+        import json, tfraw
+        from tfraw._engine.overloads import Overloads
+        from tfraw._engine.registry import resolve
+        from tfraw_ffi import library
+        from tfraw_ffi.table import Table
+
+        table, ready = Table(library.build()), set()
+        for path, line in {**table.types, **table.namespaces}.items():
+            scope = resolve(path)
+            for name, style, at in getattr(table.read(line), "members", ()):
+                assert getattr(scope, name) is not None
+                overloads = Overloads(f"{path}.{name}", style, table.read(at).plans, resolve)
+                ready |= {overload.plan.symbol for overload in overloads.entries if callable(overload.function)}
+        manifest = json.loads((library.build().path / "tfraw.json").read_bytes())
+        print(len(ready), ready == {function["symbol"] for function in manifest["functions"] if function["python"]})
     """
-    assert int(run_script(script)) > 2000
+    count, is_all = run_script(script, poisoned=False).split()
+    assert int(count) > 20_000 and is_all == "True"
 
 
 def test_containers_have_javacpps_names():

@@ -33,8 +33,8 @@ def test_default_constructor_gives_null(cls):
     assert Pointer.isNull(None)
 
 
-def test_null_passes_as_any_class():
-    assert (tfraw.NULL._p, tfraw.NULL._w, tfraw.NULL._c_Tensor, tfraw.NULL._m_Tensor) == (0, 0, 0, 0)
+def test_null_is_one_false_object():
+    assert not tfraw.NULL
     assert not hasattr(tfraw.NULL, "__array__")
     assert pickle.loads(pickle.dumps(tfraw.NULL)) is tfraw.NULL
 
@@ -42,10 +42,10 @@ def test_null_passes_as_any_class():
 def test_native_code_receives_the_position():
     p = IntPointer(4)
     assert p.position(3) is p
-    assert int(p._p) == int(p._w) == p.address() + 12
+    assert int(p._ref) == p.address() + 12
     for outside in (4, -1, 2**70):
         p.position(outside)
-        assert not hasattr(p, "_p") and not hasattr(p, "_w")
+        assert p._ref.death and not p._ref.address
         assert isinstance(p._unusable(), IndexError)
     assert p.position(0)._unusable(writing=True) is None
 

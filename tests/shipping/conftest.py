@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from support import ROOT
 from tfraw_ffi.installation import find_installed
 
-NOT_SOURCES = shutil.ignore_patterns(".*", "__pycache__", "dist")
+NOT_SOURCES = shutil.ignore_patterns(".*", "__pycache__", "dist", "build", "_native.*.so", "_declarations.py")
 
 
 def required_by(*names):
@@ -40,7 +40,7 @@ class Environment:
         self.site = next(folder.glob("lib/python*/site-packages"))
         self.variables = {k: v for k, v in os.environ.items() if k not in ("TFRAW_BUILD", "PYTHONPATH")}
         own = requirements_of(next(importlib.metadata.distributions(path=[str(wheel)])))
-        for distribution in required_by("pip", "hatchling", find_installed().distribution, *own):
+        for distribution in required_by("pip", "hatchling", "setuptools", find_installed().distribution, *own):
             for name in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
                 if not (self.site / name).exists():
                     (self.site / name).symlink_to(distribution.locate_file(name))
@@ -61,7 +61,7 @@ class Environment:
         return {
             str(path.relative_to(self.site)): path.read_bytes()
             for path in files
-            if path.suffix != ".pyc" and ".dist-info" not in str(path.relative_to(self.site))
+            if path.suffix not in (".pyc", ".so") and ".dist-info" not in str(path.relative_to(self.site))
         }
 
 
@@ -80,7 +80,7 @@ def sources(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def distributions(sources, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
+    folder = tmp_path_factory.mktemp("dist", "build", "_native.*.so", "_declarations.py")
     command = [sys.executable, "-m", "build", "--no-isolation", "--wheel", "--sdist", "--outdir", folder, sources]
     subprocess.run(command, check=True)
     return {"wheel": next(folder.glob("*.whl")), "sdist": next(folder.glob("*.tar.gz"))}

@@ -6,6 +6,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -43,7 +44,9 @@ def test_the_wheel_holds_every_source_and_nothing_else(installed, sources):
         for path in (sources / package).rglob("*")
         if path.is_file()
     }
-    assert installed.packaged_files() == wanted
+    packaged = installed.packaged_files()
+    assert packaged.pop("tfraw_ffi/_declarations.py") and packaged == wanted
+    assert len(list(installed.site.glob("tfraw*/**/*.so"))) == 1
     assert all(f"{Path(package).name}/py.typed" in wanted for package in PACKAGES)
     info = installed.site / f"tfraw-{__version__}.dist-info"
     assert "Apache License" in (info / "licenses/LICENSE").read_text()
@@ -110,3 +113,37 @@ def test_a_packed_build_works_elsewhere_with_no_compiler(
     assert (environment.site / "tfraw_bindings-stubs/__init__.pyi").read_bytes() == (
         built / "stubs/tfraw_bindings/__init__.pyi"
     ).read_bytes()
+
+
+def another_python():
+    folders = [
+        *os.get_exec_path(),
+        *Path(sys.base_prefix).parent.glob("*/bin"),
+        *Path.home().glob(".pyenv/versions/*/bin"),
+    ]
+    probe = "import os, sysconfig, venv, ensurepip; os.stat(sysconfig.get_path('include') + '/Python.h')"
+    for minor in sorted(set(range(10, 15)) - {sys.version_info.minor}, key=lambda minor: minor != 12):
+        for python in filter(None, (shutil.which(f"python3.{minor}", path=folder) for folder in folders)):
+            if subprocess.run([python, "-c", probe], capture_output=True).returncode == 0:
+                return python
+    pytest.skip("no other version of Python is installed with its headers")
+
+
+def test_a_build_works_under_another_python(distributions, built, tmp_path):
+    """It installs cffi and the build tools from the package index, but no TensorFlow: the build knows where that is."""
+    subprocess.run([another_python(), "-m", "venv", tmp_path], check=True)
+    install = [tmp_path / "bin/pip", "install", "--quiet", "--no-compile"]
+    subprocess.run([*install, "cffi"], check=True)
+    subprocess.run([*install, "--no-deps", distributions["sdist"]], check=True)
+    script = """if True:
+        import sys, tfraw
+        node, shape = tfraw.NodeDef(), tfraw.TensorShape([2, 3])
+        nones = sys.getrefcount(None)
+        for count in range(50_000):
+            node.set_name(str(count)), node.clear_input(), tfraw.NodeDef().close()
+        print(node.name(), shape.num_elements(), abs(sys.getrefcount(None) - nones) < 10_000)
+    """
+    for engine in ("accelerated", "cffi"):
+        variables = {"TFRAW_BUILD": str(built), "TFRAW_ENGINE": engine}
+        output = subprocess.check_output([tmp_path / "bin/python", "-c", script], env=variables, cwd=tmp_path)
+        assert output == b"49999 6 True\n"

@@ -28,7 +28,7 @@ with staged_build(target, out and Path(out), label, map(Path, dependencies), lib
     with ShimBuilder(find_compiler(), target.flags, target.include_dirs, linked, 'extern "C" int own();') as builder:
         assert not builder.build([Unit("main", "", (Piece("tfraw_answer", code),))], [], stage)
     for name, text in {
-        "python/lazy.py": f"label = {label!r}",
+        "table/lazy.py": f"label = {label!r}",
         "include/tfraw.h": "int tfraw_answer(void);",
         "stubs/tfraw_bindings/__init__.pyi": "def answer() -> int: ...",
     }.items():
@@ -42,7 +42,7 @@ from tfraw_ffi.locate import find_build
 
 build = find_build()
 answer = ctypes.CDLL("", handle=load_library(build)).tfraw_answer()
-sys.path.append(str(build.python_dir))
+sys.path.append(str(build.path / "table"))
 """
 
 

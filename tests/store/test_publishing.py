@@ -118,7 +118,7 @@ def test_up_to_date_notices_each_kind_of_change(env):
     env.build("key", out="out", dependencies=[header])
     assert env.use(TFRAW_BUILD="out") == "1 key"
     assert env.run(UP_TO_DATE.format("other key")) == "None"
-    for path in (header, env.folder / "out/python/lazy.py"):
+    for path in (header, env.folder / "out/table/lazy.py"):
         original = path.read_text()
         path.write_text(original.upper())
         assert env.run(UP_TO_DATE.format("key")) == "None"

@@ -1,26 +1,12 @@
 import io
 import os
 import pty
-import subprocess
-import sys
-import sysconfig
 
 import pytest
 
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.progress import Progress
-from tfraw_codegen.toolchain import compile_extension, find_compiler
-
-EXTENSION = """
-#include <Python.h>
-#include "value.h"
-static struct PyModuleDef module = {PyModuleDef_HEAD_INIT, "small"};
-PyMODINIT_FUNC PyInit_small(void) {
-  PyObject* new = PyModule_Create(&module);
-  PyModule_AddIntConstant(new, "value", VALUE + (Py_LIMITED_API >> 16 & 255));
-  return new;
-}
-"""
+from tfraw_codegen.toolchain import find_compiler
 
 
 @pytest.mark.parametrize(
@@ -50,22 +36,6 @@ def test_the_compiler_knows_its_headers_and_its_options(any_compiler, monkeypatc
     assert find_compiler().identity == compiler.identity
     monkeypatch.setenv("CXX", os.environ["CXX"] + " -DOTHER")
     assert find_compiler().identity != compiler.identity
-
-
-def test_an_extension_imports_and_is_cached_by_content(project, any_compiler):
-    source = project.folder / "small.c"
-    source.write_text(EXTENSION)
-    for value, runs in [(100, 1), (100, 1), (200, 2)]:
-        (project.include / "value.h").write_text(f"#define VALUE {value}\n")
-        compile_extension(find_compiler(), source, [project.include], project.folder / "small.abi3.so")
-        shown = subprocess.check_output([sys.executable, "-c", "import small; print(small.value)"], cwd=project.folder)
-        assert (int(shown), len(project.compiled)) == (value + 10, runs)
-
-
-def test_missing_python_headers_name_the_package(tmp_path, monkeypatch):
-    monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path))
-    with pytest.raises(UserError, match=r"Python\.h is not in .*apt install python3\.\d+-dev"):
-        compile_extension(find_compiler(), tmp_path / "small.c", [], tmp_path / "small.so")
 
 
 def test_progress_is_plain_lines_in_a_log():

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from tfraw._engine.registry import api
 from tfraw.mixins import arrays
 from tfraw.mixins.dtypes import as_data_type, numpy_dtype
 from tfraw.pointers import Pointer
-from tfraw.runtime.registry import api
 
 # Where an AttrValue keeps each scalar type. The field of a message has the name of its type.
 _FIELDS = {"string": "s", "int": "i", "float": "f", "bool": "b", "type": "type"}

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tfraw._engine.registry import api
 from tfraw.helpers.attrs import attr_value
 from tfraw.mixins import arrays, dtypes
-from tfraw.runtime.library import ffi
-from tfraw.runtime.registry import api
+from tfraw_ffi.c import ffi
 
 Shape = Sequence[int | None] | None  # None is an unknown size, or an unknown rank.
 _MOST_REMEMBERED_SHAPES = 256
@@ -114,7 +114,9 @@ def kernel_factory_class() -> Any:
                     inputs.append(arrays.view(context.input(index)))
                     continue
                 # As `arrays.view` does it, less what the plan already knows. The destructor only holds the Ref.
-                pointer = ffi.gc(ffi.cast(_BYTES, context._input_address(index)), context._copy_input(index)._p.__eq__)
+                pointer = ffi.gc(
+                    ffi.cast(_BYTES, context._input_address(index)), context._copy_input(index)._ref.__eq__
+                )
                 array: Any = np.ndarray(shape, dtype, ffi.buffer(pointer, nbytes))
                 array.setflags(False)
                 inputs.append(array)

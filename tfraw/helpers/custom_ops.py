@@ -7,10 +7,10 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tfraw._engine.registry import api
 from tfraw.helpers.attrs import has_one_output
 from tfraw.helpers.custom_op_kernels import Behaviour, Definition, kernel_factory_class
-from tfraw.runtime.errors import StatusError
-from tfraw.runtime.registry import api
+from tfraw_ffi.errors import StatusError
 
 _lock = threading.RLock()
 _ops: dict[str, CustomOp] = {}

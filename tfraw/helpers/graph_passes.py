@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from tfraw.runtime import failures
-from tfraw.runtime.registry import api
+from tfraw._engine.registry import api
+from tfraw_ffi import failures
 
 _OPTIMIZER = "TfrawPythonPass"
 _NUMBER = "number"

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from tfraw._engine.registry import api
 from tfraw.helpers.attrs import has_one_output, is_list, set_attr
 from tfraw.mixins.arrays import for_reading, small_layout
 from tfraw.pointers import Pointer
-from tfraw.runtime.errors import StatusError
-from tfraw.runtime.registry import api
+from tfraw_ffi.errors import StatusError
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -153,7 +153,7 @@ class Kernel:
 def _outside_scopes(wrapper: Any) -> Any:
     """A second wrapper, which an open PointerScope does not know and so will not close."""
     twin: Any = object.__new__(type(wrapper))
-    twin._p = wrapper._p
+    twin._set(wrapper._ref, False)
     return twin
 
 

@@ -7,8 +7,8 @@ import threading
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from tfraw.pointers import libc
-from tfraw.runtime.registry import api
+from tfraw._engine.registry import api
+from tfraw_ffi.c import libc
 
 if TYPE_CHECKING:
     from typing_extensions import Self

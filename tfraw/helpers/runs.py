@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tfraw.runtime.registry import api
+from tfraw._engine.registry import api
 
 
 class Run:

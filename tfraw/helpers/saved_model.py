@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from tfraw._engine.registry import api
 from tfraw.helpers.attrs import shape_from, tensor_from
 from tfraw.helpers.runs import Run, session_options
-from tfraw.runtime.registry import api
 
 if TYPE_CHECKING:
     from typing_extensions import Self

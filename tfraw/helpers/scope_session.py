@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, overload
 
 from numpy.typing import NDArray
 
+from tfraw._engine.registry import api
 from tfraw.helpers.runs import Run, session_options
-from tfraw.runtime.registry import api
 
 if TYPE_CHECKING:
     from typing_extensions import Self

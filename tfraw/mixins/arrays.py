@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tfraw._engine.registry import api
 from tfraw.mixins.dtypes import STRING, data_type_of, numpy_dtype
-from tfraw.runtime.library import ffi
-from tfraw.runtime.registry import api
+from tfraw_ffi.c import ffi
 
 ALIGNMENT = 64
 SMALL_BYTES = 4096  # Up to here a copy is quicker than sharing.
@@ -100,8 +100,8 @@ def view(tensor: Any) -> NDArray[Any]:
     if nbytes < 0:
         return _strings(pinned._pack_strings(), shape)
     # cffi keeps a pointer's destructor alive, and this one does nothing but hold the Ref.
-    memory = _buffer(_tie(_cast(_BYTES, _read_address(packed)[0] or ALIGNMENT), pinned._p.__eq__), nbytes)
-    if writable and hasattr(tensor, "_w"):
+    memory = _buffer(_tie(_cast(_BYTES, _read_address(packed)[0] or ALIGNMENT), pinned._ref.__eq__), nbytes)
+    if writable and tensor._writable:
         return _Array(shape, dtype, memory)
     return np.frombuffer(memoryview(memory).toreadonly(), dtype).reshape(shape)
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from tfraw._engine.accepts import TEXT
+from tfraw._engine.generated import Generated
 from tfraw.pointers import BytePointer, Pointer, ownership
-from tfraw.runtime.accepts import accepts
-from tfraw.runtime.generated import Generated
 
 
 class Variant(Generated):
@@ -20,14 +20,12 @@ class Variant(Generated):
 
     def _unbox(self: Any) -> Any:
         contents = self.get()
-        is_new_view = isinstance(contents, Pointer) and getattr(contents._p, "parent", None) is self._p
+        is_new_view = isinstance(contents, Pointer) and contents._ref.parent is self._ref
         return contents._present_as_owner() if is_new_view and ownership.owner_of(self) is not None else contents
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return min(
-            (rank for part in cls._native.parts if (rank := accepts(part).rank(value, exact)) is not None), default=None
-        )
+        return min((rank for part in cls._native.parts if (rank := part.rank(value, exact)) is not None), default=None)
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
@@ -51,16 +49,16 @@ class Shared(Variant):
 
     def _unbox(self: Any) -> Any:
         contents = self.get()
-        return contents if contents is None or contents._p.peer is contents else contents._present_as_owner()
+        return contents if contents is None or contents._ref.peer is contents else contents._present_as_owner()
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return accepts(cls._native.parts[0]).rank(value, exact) if cls._native.parts else None
+        return cls._native.parts[0].rank(value, exact) if cls._native.parts else None
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
         make: Any = cls
-        return make(value, value._p)
+        return make(value, value._ref)
 
 
 class Complex(Generated):
@@ -71,7 +69,7 @@ class Complex(Generated):
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return int(cls._native.parts[0] != "float32") if isinstance(value, complex) else None
+        return int(cls._native.parts[0].passing.type != "float32") if isinstance(value, complex) else None
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
@@ -97,7 +95,7 @@ class String(Generated):
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return accepts("string").rank(value)
+        return TEXT.rank(value)
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:

@@ -8,15 +8,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
+from tfraw._engine.accepts import Accepts
+from tfraw._engine.generated import Generated
+from tfraw._engine.registry import resolve
 from tfraw.pointers import Pointer
-from tfraw.runtime.accepts import accepts
-from tfraw.runtime.generated import Generated
-from tfraw.runtime.registry import resolve
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-    from tfraw.runtime.overloads import Overloads
+    from tfraw._engine.overloads import Overloads
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -25,11 +25,11 @@ _ABSENT: Any = object()
 _SHOWN = 8
 
 
-def _worst(descriptions: Iterable[str], values: Iterable[Any], exact: bool) -> int | None:
+def _worst(parts: Iterable[Accepts], values: Iterable[Any], exact: bool) -> int | None:
     """The rank of a collection. Its type alone does not tell, so without `exact` any will do."""
     if not exact:
         return 0
-    ranks = [accepts(description).rank(value) for description, value in zip(descriptions, values, strict=False)]
+    ranks = [part.rank(value) for part, value in zip(parts, values, strict=False)]
     return None if None in ranks else max(filter(None, ranks), default=0)
 
 
@@ -139,7 +139,7 @@ class Vector(_Collection, Generic[In, Out]):
 
     def clear(self: Any) -> None:
         self._erase(0, len(self))
-        self._p.forget()
+        self._ref.forget()
 
     def pop_back(self: Any) -> Out:
         """Remove the last element, and return a copy of it."""
@@ -193,7 +193,7 @@ class Vector(_Collection, Generic[In, Out]):
         only = arguments[0] if len(arguments) == 1 else None
         if type(only) is Pointer:
             return Generated._init_otherwise(self, arguments, constructors)
-        resolve(self._native.key).__init__(self)
+        self._generated_class.__init__(self)
         if type(only) is int:
             self.resize(only)
         elif len(arguments) == 2 and self._is_pairs() and all(isinstance(half, list) for half in arguments):
@@ -204,7 +204,8 @@ class Vector(_Collection, Generic[In, Out]):
 
     @classmethod
     def _is_pairs(cls) -> bool:
-        return cls._native.parts[0].endswith("Pair")
+        passing = cls._native.parts[0].passing
+        return issubclass(resolve(passing.cls), Pair) if hasattr(passing, "cls") else False
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
@@ -230,7 +231,7 @@ class Map(_Collection, Generic[Key, In, Out]):
 
     def get(self: Any, key: Key) -> Out:
         """As in C++ and JavaCPP, this adds a missing key to a writable map. `map[key]` raises KeyError instead."""
-        if hasattr(self, "_w") and key not in self:
+        if self._writable and key not in self:
             self._add(key)
         value: Out = self[key]
         return value
@@ -241,7 +242,7 @@ class Map(_Collection, Generic[Key, In, Out]):
 
     def clear(self: Any) -> None:
         self._clear()
-        self._p.forget()
+        self._ref.forget()
 
     def keys(self: Any) -> list[Key]:
         return list(self._keys())
@@ -256,7 +257,7 @@ class Map(_Collection, Generic[Key, In, Out]):
         return iter(self.keys())
 
     def __contains__(self: Any, key: object) -> bool:
-        return accepts(self._native.parts[0]).rank(key) is not None and self.count(key) > 0
+        return self._native.parts[0].rank(key) is not None and self.count(key) > 0
 
     def __getitem__(self: Any, key: Any) -> Out:
         try:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfraw.runtime.registry import api
+from tfraw._engine.registry import api
 
 STRING = 7
 

@@ -5,9 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from tfraw.runtime.generated import Generated
-from tfraw.runtime.registry import resolve
-from tfraw_ffi.names import ref_slot
+from tfraw._engine.generated import Generated
 
 
 class Function(Generated):
@@ -22,7 +20,7 @@ class Function(Generated):
         super().__init_subclass__(**options)
         if "_generated" in vars(cls):
             return
-        generated: Any = resolve(cls._native.key)
+        generated = cls._generated_class
         if cls.call is not generated.call:  # type: ignore[attr-defined]
             base = _overridable(generated)
             if not issubclass(cls, base):
@@ -48,10 +46,8 @@ def _overridable(generated: Any) -> type:
 
     def call(self: Any, *arguments: Any) -> Any:
         own = object.__new__(generated)
-        if hasattr(self, "_p"):
-            own._p = self._p
+        own._set(self._ref, False)
         return generated.call(own, *arguments)
 
-    key = generated._native.key
-    members = {"call": call, "empty": lambda self: False, ref_slot(key, False): None, ref_slot(key, True): None}
+    members = {"call": call, "empty": lambda self: False, "_upcasts": {}}
     return type(generated.__name__, (generated,), {"__slots__": (), "_generated": True, **members})

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from tfraw._engine.generated import Generated
+from tfraw._engine.registry import api
 from tfraw.pointers import Pointer
-from tfraw.runtime.generated import Generated
-from tfraw.runtime.registry import api
 
 
 class Input(Generated):

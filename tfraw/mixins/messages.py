@@ -6,10 +6,10 @@ import functools
 import itertools
 from typing import TYPE_CHECKING, Any
 
+from tfraw._engine.conversions import to_bytes
+from tfraw._engine.generated import Generated
+from tfraw._engine.registry import api, resolve
 from tfraw.pointers import Pointer
-from tfraw.runtime.conversions import to_bytes
-from tfraw.runtime.generated import Generated
-from tfraw.runtime.registry import api, resolve
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -10,7 +10,7 @@ from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
-from tfraw.runtime.registry import api
+from tfraw._engine.registry import api
 
 # Not the default pool, where TensorFlow's own modules add the same files if they are imported later.
 _own_pool = descriptor_pool.DescriptorPool()

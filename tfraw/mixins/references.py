@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from tfraw._engine import transfers
+from tfraw._engine.generated import Generated
 from tfraw.pointers import Pointer
-from tfraw.runtime import transfers
-from tfraw.runtime.generated import Generated
 
 _added: dict[int, int] = {}  # By address: references that Python has added and not yet dropped.
 
@@ -30,7 +30,7 @@ class RefCounted(Generated):
         _added[address] -= 1
         if not _added[address]:
             del _added[address]
-        ref = self._p
+        ref = self._ref
         is_gone = bool(self._drop_reference())
         if is_gone:
             ref.retire("lost its last reference")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from tfraw._engine.generated import Generated
 from tfraw.pointers import Pointer
-from tfraw.runtime.generated import Generated
 
 
 class Shape(Generated):

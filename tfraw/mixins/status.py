@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
+from tfraw._engine import statuses
+from tfraw._engine.generated import Generated
 from tfraw.pointers import Pointer
-from tfraw.runtime import failures, statuses
-from tfraw.runtime.errors import StatusError
-from tfraw.runtime.generated import Generated
+from tfraw_ffi import failures
+from tfraw_ffi.errors import StatusError
 
 
 class Status(Generated):
@@ -28,11 +29,6 @@ class Status(Generated):
     def __reduce__(self: Any) -> tuple[Any, ...]:
         return (type(self), () if self.ok() else (self.code(), self.message()))
 
-    @property
-    def _m_Status(self: Any) -> Any:
-        self._stop_sharing()
-        return self._w
-
     def _unusable(self, writing: bool = False) -> Exception | None:
         if writing:
             self._stop_sharing()
@@ -40,6 +36,5 @@ class Status(Generated):
 
     def _stop_sharing(self: Any) -> None:
         """OK results share one native object until one of them is written to."""
-        cls, shared = statuses.shared_ok(self._native.key)
-        if getattr(self, "_p", None) is shared:
-            self._become(cls())
+        if not self._writable and self._ref is statuses.shared_ok(self._generated_class):
+            self._become(self._generated_class())

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from tfraw._engine.generated import Generated
+from tfraw._engine.registry import api
 from tfraw.mixins import arrays, dtypes
 from tfraw.pointers import Pointer
-from tfraw.runtime.generated import Generated
-from tfraw.runtime.registry import api
 
 if TYPE_CHECKING:
     from typing_extensions import Self

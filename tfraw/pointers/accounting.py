@@ -6,21 +6,18 @@ import gc
 import operator
 import os
 import threading
-from typing import TYPE_CHECKING
+from typing import Any
 
-from tfraw.pointers import kinds, state
-
-if TYPE_CHECKING:
-    from tfraw.pointers.pointer import Pointer
-    from tfraw.pointers.scope import PointerScope
-    from tfraw_ffi.lifetime_api import Lifetime
+from tfraw.pointers import state
+from tfraw.pointers.base import Base
+from tfraw_ffi import _native
 
 _CAP_VARIABLES = {"maxBytes": "TFRAW_MAX_BYTES", "maxPhysicalBytes": "TFRAW_MAX_PHYSICAL_BYTES"}
 
 
 class _ThreadScopes(threading.local):
     def __init__(self) -> None:
-        self.stack: list[PointerScope] = []
+        self.stack: list[Any] = []  # Of PointerScopes.
 
 
 scopes = _ThreadScopes()
@@ -44,24 +41,22 @@ def _get_or_set_cap(name: str, value: int | str | None) -> int:
         if isinstance(value, str):
             value = Accounting.parseBytes(value, Accounting.totalPhysicalBytes())
         _caps[name] = max(0, operator.index(value))
-        if kinds.is_connected():
-            watch_if_capped(kinds.lifetime())
+        watch_if_capped()
     return _cap(name)
 
 
-def watch_if_capped(lifetime: Lifetime) -> None:
+def watch_if_capped() -> None:
     """The hook slows every call that returns an object, so it is in place only while it has work."""
     with _hook_lock:
         needed = _open_scopes or _cap("maxBytes") or _cap("maxPhysicalBytes")
-        lifetime.set_adoption_hook(admit if needed else None)
+        _native.set_adoption_hook(admit if needed else None)
 
 
 def count_scopes(change: int) -> None:
     global _open_scopes
-    lifetime = kinds.lifetime()
     with _hook_lock:
         _open_scopes += change
-        watch_if_capped(lifetime)
+        watch_if_capped()
 
 
 def _excess(extra: int) -> str | None:
@@ -81,7 +76,7 @@ def require_room(extra: int) -> None:
             raise MemoryError(problem)
 
 
-def admit(p: Pointer) -> None:
+def admit(p: Base) -> None:
     """Check a new owner against the caps, and put it in the innermost scope that takes it."""
     try:
         require_room(0)
@@ -110,12 +105,12 @@ class Accounting:
     @staticmethod
     def totalCount() -> int:
         """How many objects and arrays Python owns."""
-        return kinds.lifetime().totals()[0] if kinds.is_connected() else 0
+        return _native.totals()[0]
 
     @staticmethod
     def totalBytes() -> int:
         """Their shallow size."""
-        return kinds.lifetime().totals()[1] if kinds.is_connected() else 0
+        return _native.totals()[1]
 
     @staticmethod
     def maxBytes(value: int | str | None = None, /) -> int:

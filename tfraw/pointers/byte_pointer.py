@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import operator
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tfraw.pointers import accounting, ownership, state
 from tfraw.pointers.c_strings import StringFunctions
-from tfraw.pointers.libc import ffi
 from tfraw.pointers.pointer import Pointer
+from tfraw.pointers.slots import load, store
 from tfraw.pointers.state import install, state_of
-from tfraw.pointers.typed import TypedPointer
+from tfraw_ffi.c import ffi
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -35,7 +36,7 @@ def _accessors(ctype: str) -> tuple[Callable[..., Any], Callable[..., BytePointe
     return get, put
 
 
-class BytePointer(TypedPointer[int], StringFunctions):
+class BytePointer(StringFunctions):
     """An array of `int8_t`. `BytePointer(text[, encoding])` holds the encoded text and a NUL."""
 
     __slots__ = ()
@@ -50,6 +51,10 @@ class BytePointer(TypedPointer[int], StringFunctions):
     @classmethod
     def _same_format(cls, view: memoryview) -> bool:
         return view.format.lstrip("@=<>") in ("b", "B", "c")
+
+    @staticmethod
+    def strerror(errnum: int) -> BytePointer:
+        return BytePointer(os.strerror(errnum))
 
     def getStringBytes(self) -> bytes:
         """The bytes from the position to the limit, or to the first NUL if there is no limit."""
@@ -76,14 +81,10 @@ class BytePointer(TypedPointer[int], StringFunctions):
 
     def getPointerValue(self, i: int = 0, /) -> Pointer | None:
         """The pointer that is stored `i` bytes past the position."""
-        from tfraw.pointers.pointer_pointer import load
-
         return load(self, operator.index(i), Pointer)
 
     def putPointerValue(self, *arguments: Any) -> Self:
         """Store a pointer and keep its memory alive: `(p)` at the position, or `(i, p)` `i` bytes past it."""
-        from tfraw.pointers.pointer_pointer import store
-
         i, target = (0, *arguments) if len(arguments) == 1 else arguments
         store(self, operator.index(i), target)
         return self
@@ -91,7 +92,7 @@ class BytePointer(TypedPointer[int], StringFunctions):
     def _replace(self, data: bytes) -> None:
         """Hold `data` as a string from now on: in place if it fits, else in new memory."""
         old = state_of(self)
-        if old.ended != state.IS_NULL:
+        if not state.is_null(self):
             state.live(self, writing=True)
             if (state.room(self) or 0) > len(data):
                 self._put_string(data)

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import operator
-import os
 import threading
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar, Union
 
-import tfraw.pointers as pointers
-from tfraw.pointers import libc, views
+from tfraw.pointers import views
+from tfraw.pointers.typed import TypedPointer
+from tfraw_ffi.c import ffi, libc
 
-if TYPE_CHECKING:
-    from tfraw.pointers.byte_pointer import BytePointer
-
-    Text = BytePointer | str | bytes
+Bytes = TypeVar("Bytes", bound="StringFunctions")
+Text = Union["StringFunctions", str, bytes]
 
 _tokens = threading.local()
 
 
-def _checked(p: BytePointer) -> BytePointer:
-    if not isinstance(p, pointers.BytePointer):
+def _checked(p: Bytes) -> Bytes:
+    if not isinstance(p, StringFunctions):
         raise TypeError(f"expected a BytePointer, got {type(p).__name__}")
     return p
 
@@ -35,7 +33,7 @@ def _text(string: Text, most: int | None = None) -> bytes:
     return _checked(string)._read(0, string._terminated_length(most=most))
 
 
-def _at(p: BytePointer, offset: int) -> BytePointer | None:
+def _at(p: Bytes, offset: int) -> Bytes | None:
     if offset < 0:
         return None
     state = views.rebased(_checked(p), offset)
@@ -43,7 +41,7 @@ def _at(p: BytePointer, offset: int) -> BytePointer | None:
     return views.wrap(type(p), state)
 
 
-def _write(dst: BytePointer, offset: int, data: bytes) -> BytePointer:
+def _write(dst: Bytes, offset: int, data: bytes) -> Bytes:
     _checked(dst)._write(offset, data)
     return dst
 
@@ -56,7 +54,7 @@ def _run_length(text: bytes, members: bytes, inside: bool) -> int:
     return next((i for i, byte in enumerate(text) if (byte in members) != inside), len(text))
 
 
-class StringFunctions:
+class StringFunctions(TypedPointer[int]):
     """BytePointer's static methods from C. A string that is only read may also be a `str` or `bytes`."""
 
     __slots__ = ()
@@ -78,42 +76,42 @@ class StringFunctions:
         return int(libc.strcoll(_text(a), _text(b)))
 
     @staticmethod
-    def strxfrm(dst: BytePointer | None, src: Text, n: int) -> int:
+    def strxfrm(dst: StringFunctions | None, src: Text, n: int) -> int:
         text = _text(src)
-        length = int(libc.strxfrm(libc.ffi.NULL, text, 0))
+        length = int(libc.strxfrm(ffi.NULL, text, 0))
         if dst is not None and length < n:
-            result = libc.ffi.new("char[]", length + 1)
+            result = ffi.new("char[]", length + 1)
             libc.strxfrm(result, text, length + 1)
-            _write(dst, 0, libc.ffi.buffer(result)[:])
+            _write(dst, 0, ffi.buffer(result)[:])
         return length
 
     @staticmethod
-    def strcpy(dst: BytePointer, src: Text) -> BytePointer:
+    def strcpy(dst: Bytes, src: Text) -> Bytes:
         return _write(dst, 0, _text(src) + b"\0")
 
     @staticmethod
-    def strncpy(dst: BytePointer, src: Text, n: int) -> BytePointer:
+    def strncpy(dst: Bytes, src: Text, n: int) -> Bytes:
         text = _text(src, n)
-        return _write(pointers.Pointer.memset(_checked(dst), 0, n), 0, text)
+        return _write(TypedPointer.memset(_checked(dst), 0, n), 0, text)
 
     @staticmethod
-    def strcat(dst: BytePointer, src: Text) -> BytePointer:
+    def strcat(dst: Bytes, src: Text) -> Bytes:
         return _write(dst, len(_text(dst)), _text(src) + b"\0")
 
     @staticmethod
-    def strncat(dst: BytePointer, src: Text, n: int) -> BytePointer:
+    def strncat(dst: Bytes, src: Text, n: int) -> Bytes:
         return _write(dst, len(_text(dst)), _text(src, n) + b"\0")
 
     @staticmethod
-    def strchr(string: BytePointer, ch: int) -> BytePointer | None:
+    def strchr(string: Bytes, ch: int) -> Bytes | None:
         return _at(string, (_text(string) + b"\0").find(ch & 0xFF))
 
     @staticmethod
-    def strrchr(string: BytePointer, ch: int) -> BytePointer | None:
+    def strrchr(string: Bytes, ch: int) -> Bytes | None:
         return _at(string, (_text(string) + b"\0").rfind(ch & 0xFF))
 
     @staticmethod
-    def strstr(string: BytePointer, wanted: Text) -> BytePointer | None:
+    def strstr(string: Bytes, wanted: Text) -> Bytes | None:
         return _at(string, _text(string).find(_text(wanted)))
 
     @staticmethod
@@ -125,7 +123,7 @@ class StringFunctions:
         return _run_length(_text(string), _text(rejected), inside=False)
 
     @staticmethod
-    def strtok(string: BytePointer | None, delimiters: Text) -> BytePointer | None:
+    def strtok(string: StringFunctions | None, delimiters: Text) -> Any:
         """The first token of `string`, or with None the next one of this thread's last string."""
         if string is not None:
             _tokens.rest = (_at(string, 0), memoryview(_text(string)), 0)
@@ -139,7 +137,3 @@ class StringFunctions:
             _write(source, stop, b"\0")
             _tokens.rest = (source, text, stop + 1)
         return _at(source, start) if stop > start else None
-
-    @staticmethod
-    def strerror(errnum: int) -> BytePointer:
-        return pointers.BytePointer(os.strerror(errnum))

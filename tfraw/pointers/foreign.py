@@ -4,47 +4,44 @@ from __future__ import annotations
 
 import operator
 import sys
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from tfraw.pointers import accounting, kinds, libc, ownership, views
-from tfraw.pointers.libc import ffi
+from tfraw.pointers import accounting, memory, ownership, views
+from tfraw.pointers.base import Base
 from tfraw.pointers.state import (
     Extent,
     Origin,
     State,
     anchored_at,
     install,
-    key_of,
     locate,
     mark_single,
     size_of,
-    state_of,
 )
+from tfraw_ffi._native import Ref, borrow
+from tfraw_ffi.c import address_of, ffi
 
-if TYPE_CHECKING:
-    from tfraw.pointers.pointer import Pointer
-
-P = TypeVar("P", bound="Pointer")
+P = TypeVar("P", bound=Base)
 
 
-def memory_of(p: Pointer, nbytes: int) -> memoryview:
+def memory_of(p: Base, nbytes: int) -> memoryview:
     """The bytes from the position on. The view keeps them alive."""
     keeper, address = locate(p, 0, nbytes)
-    view = memoryview(ffi.buffer(libc.tied("char *", address, keeper), nbytes))
-    return view if state_of(p).writable else view.toreadonly()
+    view = memoryview(ffi.buffer(memory.tied("char *", address, keeper), nbytes))
+    return view if p._writable else view.toreadonly()
 
 
-def share_buffer(cls: type[Pointer], buffer: Any) -> State:
+def share_buffer(cls: type[Base], buffer: Any) -> State:
     view = memoryview(buffer)
     if not view.c_contiguous:
         raise ValueError("only a C-contiguous buffer can be shared: copy it first")
     size = size_of(cls)
     # An empty buffer may have no address at all.
     export = ffi.from_buffer(view) if view.nbytes else ffi.new("uint64_t[8]")
-    address = libc.address_of(export)
+    address = address_of(export)
     if view.nbytes % size or address % size:
         raise ValueError(f"a buffer for {cls.__name__} needs an address and a length that are multiples of {size}")
-    root = kinds.lifetime().Ref(address, None, key_of(cls))
+    root = Ref(address, None, cls._kind)
     root.keep(export)
     state = anchored_at(root)
     state.set_length(view.nbytes // size)
@@ -65,7 +62,7 @@ def _address_in(source: Any) -> int:
     if isinstance(source, ffi.CData):
         if ffi.typeof(source).kind not in ("pointer", "array", "function"):
             raise TypeError(f"expected a cffi pointer, got {source!r}")
-        return libc.address_of(source)
+        return address_of(source)
     if is_foreign_pointer(source):
         import ctypes
 
@@ -86,10 +83,10 @@ def from_address(
         raise ValueError("a capacity cannot be negative")
     if not address:
         return object.__new__(cls)
-    lifetime, key, native = kinds.lifetime(), key_of(cls), cls._native
+    kind, native = cls._kind, cls._native
     # Borrowing finds the owner of this object, if Python has one.
-    found = lifetime.borrow(key, address)
-    anchor = found._p
+    found = borrow(kind, address)
+    anchor = found._ref
     has_owner = anchor.parent is not None or anchor.owned or anchor.peer is not None
     if has_owner and (owned or deallocator is not None):
         raise ValueError(f"Python already owns the object at {address:#x}: call deallocate(False) on its owner first")
@@ -105,10 +102,10 @@ def from_address(
     if owned or deallocator is not None:
         # Earlier wrappers of this address would neither keep it alive nor know that it has a new owner.
         anchor.retire("was handed to a new owner")
-        anchor = lifetime.Ref(address, None, key)
+        anchor = Ref(address, None, kind)
 
     state = anchored_at(anchor)
-    state.anchor_key = key
+    state.anchor_key = kind.key
     if capacity is not None:
         state.set_length(capacity)
         state.is_array = True
@@ -119,7 +116,7 @@ def from_address(
     if releases:
         if native:
             mark_single(state, cls)
-        anchor.own(native.release if native else libc.FREE, (state.capacity or 0) * size_of(cls))
+        anchor.own(native.release if native else memory.FREE, (state.capacity or 0) * size_of(cls))
     if is_foreign_pointer(source) and not has_owner:
         anchor.keep(source)  # It may be what keeps the memory alive, as one from `ffi.new` is.
     p = views.wrap(cls, state)
@@ -130,5 +127,5 @@ def from_address(
     return p
 
 
-def init_from_address(p: Pointer, source: object) -> None:
+def init_from_address(p: Base, source: object) -> None:
     install(p, views.cast(type(p), from_address(type(p), source)))

@@ -7,12 +7,6 @@ class Null:
     """Passes a null pointer where `None` is refused, at the caller's risk."""
 
     __slots__ = ()
-    _p = _w = 0
-
-    def __getattr__(self, name: str) -> int:
-        if name.startswith(("_c_", "_m_")):
-            return 0
-        raise AttributeError(f"tfraw.NULL has no attribute {name!r}")
 
     def __bool__(self) -> bool:
         return False

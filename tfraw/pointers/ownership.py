@@ -4,29 +4,31 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tfraw.pointers import accounting, kinds, libc
+from tfraw.pointers import accounting, memory
+from tfraw.pointers.base import Base
 from tfraw.pointers.state import (
     Extent,
     Origin,
     State,
     anchored_at,
     end,
+    end_with,
     install,
     key_of,
     live,
     size_of,
     state_of,
 )
-
-if TYPE_CHECKING:
-    from tfraw.pointers.pointer import Pointer
-    from tfraw_ffi.lifetime_api import Ref
+from tfraw_ffi._native import MAY_BLOCK, Kind, Ref
+from tfraw_ffi.c import ffi, libc
 
 CLOSED = "is closed"
 _ALIGNMENT = 64  # What TensorFlow asks of a tensor's buffer.
 _MOST_BYTES = 1 << 62
+# The root of an array of C++ objects. It has element 0's address, so only its family tells the two apart.
+_OBJECT_ARRAY = Kind(Base, "[]", None, 0, 0, MAY_BLOCK)
 
 # What objects that were let go by `deallocate(False)` still point to, by the id of their Ref.
 _abandoned: dict[int, tuple[Ref, object]] = {}
@@ -44,24 +46,24 @@ def _checked_count(count: int, size: int) -> int:
     return count
 
 
-def allocate(cls: type[Pointer], count: int) -> State:
+def allocate(cls: type[Base], count: int) -> State:
     """The state of a new array. Installing it, and then `accounting.admit`, is up to the caller."""
-    size, native, lifetime = size_of(cls), cls._native, kinds.lifetime()
+    size, native = size_of(cls), cls._native
     if native and not native.new_array:
         raise TypeError(f"C++ cannot make an array of {native.cpp_name}: it needs a public default constructor")
     count = _checked_count(count, size)
     nbytes = count * size
     if native and native.new_array:
-        address, key, release = native.new_array(count), kinds.OBJECT_ARRAY, native.delete_array
+        address, kind, release = native.new_array(count), _OBJECT_ARRAY, native.delete_array
     else:
         # At least one spare zero byte ends any C string in it.
         padded = (nbytes // _ALIGNMENT + 1) * _ALIGNMENT
-        address, key, release = libc.aligned_alloc(_ALIGNMENT, padded), cls._kind, libc.FREE
+        address, kind, release = libc.aligned_alloc(_ALIGNMENT, padded), cls._kind, memory.FREE
         if address:
             libc.memset(address, 0, padded)
     if not address:
         raise MemoryError(f"cannot allocate {count} elements of {size} bytes")
-    root = lifetime.Ref(address, None, key)
+    root = Ref(address, None, kind)
     root.own(release, nbytes)
     state = anchored_at(root)
     state.set_length(count)
@@ -69,7 +71,7 @@ def allocate(cls: type[Pointer], count: int) -> State:
     return state
 
 
-def owner_of(p: Pointer) -> Pointer | None:
+def owner_of(p: Base) -> Base | None:
     """The wrapper that owns `p`'s memory and keeps its count: `p`, or the one that it was cast from."""
     state = state_of(p)
     if state.owner is not None:
@@ -80,23 +82,23 @@ def owner_of(p: Pointer) -> Pointer | None:
     return p if anchor is not None and (anchor.owned or state.presented_as_owner or state.suspended) else None
 
 
-def link_to_owner(p: Pointer) -> tuple[Pointer, State] | None:
+def link_to_owner(p: Base) -> tuple[Base, State] | None:
     """What a new view of `p` has as its `owner`."""
     state = state_of(p)
     return state.owner or (p, state)
 
 
-def reference_count(p: Pointer) -> int:
+def reference_count(p: Base) -> int:
     owner = owner_of(p)
     return -1 if owner is None else state_of(owner).count
 
 
-def retain(p: Pointer) -> None:
+def retain(p: Base) -> None:
     if (owner := owner_of(p)) is not None:
         state_of(owner).count += 1
 
 
-def release(p: Pointer) -> bool:
+def release(p: Base) -> bool:
     if (owner := owner_of(p)) is None:
         return False
     state = state_of(owner)
@@ -107,14 +109,14 @@ def release(p: Pointer) -> bool:
     return True
 
 
-def close(p: Pointer) -> None:
+def close(p: Base) -> None:
     if owner_of(p) is p:
         release(p)
     elif (anchor := state_of(p).anchor) is not None and anchor.peer is not p:
         end(p, CLOSED)
 
 
-def deallocate(p: Pointer) -> None:
+def deallocate(p: Base) -> None:
     if (owner := owner_of(p)) is None:
         return
     _resume(state_of(owner))
@@ -128,7 +130,7 @@ def deallocate(p: Pointer) -> None:
         end(owner, CLOSED)
 
 
-def suspend(p: Pointer) -> None:
+def suspend(p: Base) -> None:
     """Leave the memory to C++, or to an explicit release."""
     if (owner := owner_of(p)) is None:
         return
@@ -155,17 +157,16 @@ def _resume(state: State) -> None:
         anchor.hold(kept)
 
 
-def take_over(p: Pointer, other: Pointer) -> None:
+def take_over(p: Base, other: Base) -> None:
     """Move `other`'s state to `p`. A scope that has `other` as a member then releases `p`."""
     state = state_of(other)
     forward = State()
-    forward.ended = "was moved"
     forward.owner = state.owner or (p, state)
     install(p, state)
-    install(other, forward)
+    end_with(other, "was moved", forward)
 
 
-def get_deallocator(p: Pointer) -> object:
+def get_deallocator(p: Base) -> object:
     if (owner := owner_of(p)) is None:
         return None
     state = state_of(owner)
@@ -175,7 +176,7 @@ def get_deallocator(p: Pointer) -> object:
 class NativeDeallocator:
     """Stands for the way in which tfraw itself releases an owner."""
 
-    def __init__(self, owner: Pointer) -> None:
+    def __init__(self, owner: Base) -> None:
         self._owner = owner
 
     def deallocate(self) -> None:
@@ -203,7 +204,7 @@ class _Finalizer:
                 self._afterwards(address)
 
 
-def set_deallocator(p: Pointer, deallocator: object) -> None:
+def set_deallocator(p: Base, deallocator: object) -> None:
     function = None if deallocator is None else _as_finalizer(deallocator)
     live(p)
     owner = owner_of(p)
@@ -225,17 +226,17 @@ def set_deallocator(p: Pointer, deallocator: object) -> None:
         accounting.admit(p)
 
 
-def _start_owning(p: Pointer, state: State, anchor: Ref) -> Ref:
+def _start_owning(p: Base, state: State, anchor: Ref) -> Ref:
     nbytes = max(0, state.capacity or 0) * size_of(type(p))
     state.owner = None
     if anchor.parent is None and anchor.address == state.address:
         anchor.own(None, nbytes)
         return anchor
     # Only a root can own. Earlier views do not keep the new root alive, so they end with it.
-    root = kinds.lifetime().Ref(state.address, None, key_of(type(p)))
+    root = Ref(state.address, None, p._kind)
     root.own(lambda _: anchor.kill("was released by its deallocator"), nbytes)
     root.hold(anchor)
-    state.anchor, state.anchor_key, state.current = root, key_of(type(p)), None
+    state.anchor, state.anchor_key = root, key_of(type(p))
     install(p, state)
     return root
 
@@ -245,8 +246,8 @@ def _as_finalizer(deallocator: Any) -> Callable[[int], object]:
 
     if isinstance(deallocator, NativeDeallocator):
         raise TypeError("a NativeDeallocator belongs to the pointer that it came from")
-    if isinstance(deallocator, libc.ffi.CData) and libc.ffi.typeof(deallocator).kind == "function":
-        return lambda address: libc.ffi.cast("void(*)(uintptr_t)", deallocator)(address)
+    if isinstance(deallocator, ffi.CData) and ffi.typeof(deallocator).kind == "function":
+        return lambda address: ffi.cast("void(*)(uintptr_t)", deallocator)(address)
     function: Callable[..., object] = getattr(deallocator, "deallocate", deallocator)
     if not callable(function):
         raise TypeError(f"a deallocator is a callable or has a deallocate() method; got {type(deallocator).__name__}")

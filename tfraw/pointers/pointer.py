@@ -6,18 +6,18 @@ import functools
 import operator
 from collections.abc import Callable, Iterator
 from numbers import Number
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from tfraw.pointers import accounting, foreign, kinds, libc, ownership, state, views
+from tfraw.pointers import accounting, c_memory, foreign, memory, ownership, state, views
+from tfraw.pointers.base import Base
 from tfraw.pointers.c_memory import MemoryFunctions
 from tfraw.pointers.null import NULL
-from tfraw.pointers.state import State, install, state_of
+from tfraw.pointers.state import State, install, refresh, state_of
+from tfraw_ffi._native import Kind, own
+from tfraw_ffi.c import ffi
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-    from tfraw.runtime.native_class import NativeClass
-    from tfraw_ffi.lifetime_api import Ref
 
 P = TypeVar("P", bound="Pointer")
 _ABSENT: Any = object()
@@ -39,22 +39,21 @@ class _AboutClass:
         return bound
 
 
-class Pointer(MemoryFunctions, accounting.Accounting):
+class Pointer(Base, MemoryFunctions, accounting.Accounting):
     """An address, with a position, a limit and a capacity that count elements.
 
     `Pointer()` is null, `Pointer(p)` casts, and `Pointer(buffer)` shares a Python buffer's memory.
     A C++ member may override any public name here, so nothing in this package calls one through an instance.
     """
 
-    __slots__ = ("__weakref__", "_p", "_s", "_w")
-    _p: Ref  # What native code receives. Unset if it must receive nothing.
-    _w: Ref  # The same, and unset on a read-only wrapper too.
-    _s: State
+    __slots__ = ("__weakref__",)
 
-    _native: ClassVar[NativeClass | None] = None
-    _kind: ClassVar[str] = "Pointer"
-    _itemsize: ClassVar[int] = 1
-    _ctype: ClassVar[str] = "void"
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "_ctype" in vars(cls):
+            # Typed pointers share a family, so that a view of any element type finds the owner of the memory.
+            cls._itemsize = ffi.sizeof(cls._ctype)
+            cls._kind = Kind(cls, cls.__name__, Pointer._kind, memory.FREE, cls._itemsize, 0)
 
     def __init__(self, source: object = None, /) -> None:
         if source is None or source is NULL or isinstance(source, Pointer):
@@ -95,18 +94,17 @@ class Pointer(MemoryFunctions, accounting.Accounting):
 
     def to_cffi(self) -> Any:
         """A cffi pointer to the current element, which keeps the memory alive: `void *`, or typed if this is."""
-        if state_of(self).ended == state.IS_NULL:
-            return libc.ffi.cast(f"{self._ctype} *", 0)
+        if state.is_null(self):
+            return ffi.cast(f"{self._ctype} *", 0)
         ref = state.current(self)
-        return libc.tied(f"{self._ctype} *", int(ref), ref)
+        return memory.tied(f"{self._ctype} *", int(ref), ref)
 
     def address(self) -> int:
         """The address of element 0, whatever the position. 0 once the pointer is null, closed or invalid."""
-        if not hasattr(self, "_s"):
-            ref: Ref | None = getattr(self, "_p", None)
-            return 0 if ref is None or ref.death else ref.address
-        numbers = state_of(self)
-        return 0 if state.death_of(numbers) else numbers.address
+        if self._state is None:
+            ref = self._ref
+            return 0 if ref.death else ref.address
+        return 0 if state.death_of(self) else state_of(self).address
 
     @overload
     def position(self) -> int: ...
@@ -120,7 +118,7 @@ class Pointer(MemoryFunctions, accounting.Accounting):
         if position := operator.index(position):
             state.known_size(type(self))
         numbers.position = position
-        install(self, numbers)
+        refresh(self)
         return self
 
     @overload
@@ -147,7 +145,7 @@ class Pointer(MemoryFunctions, accounting.Accounting):
             return max(0, numbers.capacity or 0)
         numbers.limit = numbers.capacity = max(0, operator.index(capacity)) or None
         numbers.is_array = True
-        install(self, numbers)
+        refresh(self)
         return self
 
     def isNull(self: Pointer | None) -> bool:
@@ -155,15 +153,13 @@ class Pointer(MemoryFunctions, accounting.Accounting):
 
     def setNull(self) -> None:
         """Make this null. What it owns is still released later."""
-        numbers = state_of(self)
-        numbers.ended = numbers.ended or state.IS_NULL
-        install(self, numbers)
+        state.set_null(self)
 
     @_AboutClass
     def sizeof(self: Any) -> int:
         """Bytes per element of this pointer or of a class; -1 if C++ only declares it."""
         if self is Pointer:
-            return int(libc.ffi.sizeof("void *"))
+            return int(ffi.sizeof("void *"))
         cls = self if isinstance(self, type) else type(self)
         views.require_class(cls)
         return state.size_of(cls) or -1
@@ -179,7 +175,10 @@ class Pointer(MemoryFunctions, accounting.Accounting):
 
     def offsetAddress(self, i: int) -> Self:
         """Move the address by `i` elements, in place."""
-        install(self, views.move(state_of(self), type(self), operator.index(i)))
+        if operator.index(i) and state.has_ended(self):
+            state.live(self)  # Raises.
+        views.move(state_of(self), type(self), operator.index(i))
+        refresh(self)
         return self
 
     @overload
@@ -216,7 +215,7 @@ class Pointer(MemoryFunctions, accounting.Accounting):
 
     def asByteBuffer(self) -> memoryview | None:
         """The bytes from the position to the limit, shared and kept alive. None for a null pointer."""
-        return None if state_of(self).ended == state.IS_NULL else foreign.memory_of(self, state.span_bytes(self))
+        return None if state.is_null(self) else foreign.memory_of(self, state.span_bytes(self))
 
     def asBuffer(self) -> memoryview | None:
         return Pointer.asByteBuffer(self)
@@ -275,6 +274,24 @@ class Pointer(MemoryFunctions, accounting.Accounting):
         ownership.set_deallocator(p, lambda address: cls.deallocate(foreign.from_address(cls, address)))
         return p
 
+    @staticmethod
+    def malloc(size: int) -> Pointer | None:
+        """Memory that only `free` releases, or None if there is none."""
+        return _pointer_or_none(c_memory.malloc(size))
+
+    @staticmethod
+    def calloc(n: int, size: int) -> Pointer | None:
+        return _pointer_or_none(c_memory.calloc(n, size))
+
+    @staticmethod
+    def realloc(p: Pointer | None, size: int) -> Pointer | None:
+        """A block of the new size with `p`'s content; `p` ends. On failure None, and `p` stays."""
+        return _pointer_or_none(c_memory.realloc(p, size))
+
+    @staticmethod
+    def memchr(p: Pointer, ch: int, size: int) -> Pointer | None:
+        return _pointer_or_none(c_memory.memchr(p, ch, size))
+
     def __enter__(self) -> Self:
         return self
 
@@ -295,7 +312,7 @@ class Pointer(MemoryFunctions, accounting.Accounting):
     def __repr__(self) -> str:
         numbers = state_of(self)
         name = type(self).__qualname__
-        if death := state.death_of(numbers):
+        if death := state.death_of(self):
             return f"<{name} that {death}>"
         owner = ownership.owner_of(self)
         notes = [f"{name} at {numbers.address:#x}", "owner" if owner is self else "view"]
@@ -325,8 +342,8 @@ class Pointer(MemoryFunctions, accounting.Accounting):
             raise TypeError(f"cannot copy a {type(self).__name__}: it has no C++ copy constructor")
         if state_of(self).is_array:
             raise TypeError(f"cannot copy an array of {type(self).__name__}: copy its elements")
-        new: Self = kinds.lifetime().adopt(object.__new__(type(self)), native.key, native.copy(ref))
-        new._p.inherit(ref, True)
+        new: Self = own(self._kind, native.copy(ref), True, object.__new__(type(self)))
+        new._ref.inherit(ref, True)
         if hasattr(self, "__dict__"):
             vars(new).update(vars(self))
         return new
@@ -364,7 +381,7 @@ class Pointer(MemoryFunctions, accounting.Accounting):
     def _element(self, index: int) -> Any:
         return views.part(self, index, 1, is_array=False)
 
-    # What generated code calls.
+    # What the engine calls.
 
     def _unusable(self, writing: bool = False) -> Exception | None:
         try:
@@ -406,3 +423,10 @@ class Pointer(MemoryFunctions, accounting.Accounting):
     @staticmethod
     def _of_buffer(buffer: object) -> Pointer:
         return views.wrap(Pointer, foreign.share_buffer(Pointer, buffer))
+
+
+Base._kind = Kind(Pointer, "Pointer", None, memory.FREE, 1, 0)
+
+
+def _pointer_or_none(numbers: State | None) -> Pointer | None:
+    return None if numbers is None else views.wrap(Pointer, numbers)

@@ -6,57 +6,22 @@ import operator
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-import tfraw.pointers as pointers
-from tfraw.pointers import foreign, kinds, state, views
-from tfraw.pointers.libc import ffi
+from tfraw.pointers import foreign, typed, views
+from tfraw.pointers.byte_pointer import BytePointer
 from tfraw.pointers.null import NULL
 from tfraw.pointers.pointer import Pointer
+from tfraw.pointers.slots import SLOT_BYTES, load, store
 from tfraw.pointers.state import locate, state_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 P = TypeVar("P", bound=Pointer)
-_SLOT_BYTES: int = ffi.sizeof("void *")
-
-
-def store(holder: Pointer, offset: int, target: Pointer | None, dies_with_target: bool = True) -> None:
-    """Write `target`'s address `offset` bytes past the holder's position, and keep its memory alive."""
-    anchor, slot = locate(holder, offset, _SLOT_BYTES, writing=True)
-    view = ref = None
-    if target is not None and target is not NULL:  # type: ignore[comparison-overlap]
-        views.require_pointer(target)
-        if state_of(target).ended != state.IS_NULL:
-            ref = state.current(target)
-            # A private view, since the caller may move or close its own wrapper.
-            view = views.wrap(type(target), views.rebased(target))
-    ffi.cast("uintptr_t *", slot)[0] = 0 if ref is None else ref.address
-    if ref is not None and ref.root is anchor.root:
-        view = None  # Keeping a view of itself would leak the holder.
-
-    numbers = state_of(holder)
-    if numbers.targets is None:
-        numbers.targets = {}
-    if view is None:
-        numbers.targets.pop(slot, None)
-    else:
-        numbers.targets[slot] = view
-    # C++ may keep the array after its wrapper has gone.
-    anchor.hold(ref if dies_with_target else view, ("slot", slot))
-
-
-def load(holder: Pointer, offset: int, cls: type[P]) -> P | None:
-    anchor, slot = locate(holder, offset, _SLOT_BYTES)
-    address = ffi.cast("uintptr_t *", slot)[0]
-    if not address:
-        return None
-    found = (state_of(holder).targets or {}).get(slot)
-    if found is None or state_of(found).address != address:  # C++ wrote this slot.
-        found = kinds.lifetime().borrow(state.key_of(cls), address, anchor)
-    peer = state.current(found).peer
-    if cls is not Pointer and isinstance(peer, cls):
-        return peer
-    return views.wrap(cls, views.cast(cls, found, rescale=not cls._native))
+# In the order in which they are tried for an array.
+_TYPED = (
+    typed.BoolPointer, BytePointer, typed.CLongPointer, typed.CharPointer, typed.DoublePointer, typed.FloatPointer,
+    typed.IntPointer, typed.ShortPointer, typed.SizeTPointer,
+)  # fmt: skip
 
 
 def _as_pointer(value: Any) -> Any:
@@ -64,13 +29,12 @@ def _as_pointer(value: Any) -> Any:
     if value is None or value is NULL or isinstance(value, Pointer):
         return value
     if isinstance(value, (str, bytes)):
-        return pointers.BytePointer(value)
+        return BytePointer(value)
     if isinstance(value, (list, tuple)):
         raise TypeError("a list does not say its element type: wrap it, as in IntPointer(values)")
     view = memoryview(value)
-    for name in pointers.__all__:
-        cls = getattr(pointers, name)
-        if hasattr(cls, "_same_format") and cls._same_format(view):
+    for cls in _TYPED:
+        if cls._same_format(view):
             copy = cls.null()
             copy._init_copy(cls._pack(view))
             return copy
@@ -84,7 +48,7 @@ class PointerPointer(Pointer):
     """
 
     __slots__ = ()
-    _kind, _itemsize, _ctype = "PointerPointer", _SLOT_BYTES, "void *"
+    _ctype = "void *"
 
     def __init__(self, *values: Any) -> None:
         source = values[0] if len(values) == 1 else values or None
@@ -110,17 +74,17 @@ class PointerPointer(Pointer):
         if not isinstance(cls, type):
             cls, i = Pointer, cls
         views.require_class(cls)
-        return load(self, operator.index(i) * _SLOT_BYTES, cls)
+        return load(self, operator.index(i) * SLOT_BYTES, cls)
 
     def getString(self, i: int = 0, encoding: str = "utf-8") -> str | None:
         """The C string that a slot points to, or None for a null slot."""
-        text = load(self, operator.index(i) * _SLOT_BYTES, pointers.BytePointer)
+        text = load(self, operator.index(i) * SLOT_BYTES, BytePointer)
         return None if text is None else text.limit(0).getString(encoding)
 
     def put(self, *arguments: Any) -> Self:
         """`put(p)` sets slot 0, `put(i, p)` slot `i`, and `put(pointers)` or `put(p, q, ...)` one slot for each."""
         if len(arguments) == 2 and hasattr(arguments[0], "__index__") and not isinstance(arguments[0], Iterable):
-            store(self, operator.index(arguments[0]) * _SLOT_BYTES, _as_pointer(arguments[1]))
+            store(self, operator.index(arguments[0]) * SLOT_BYTES, _as_pointer(arguments[1]))
         else:
             is_list = len(arguments) == 1 and isinstance(arguments[0], (list, tuple))
             self._put_all([_as_pointer(value) for value in (arguments[0] if is_list else arguments)])
@@ -131,16 +95,16 @@ class PointerPointer(Pointer):
         return PointerPointer.put(self, *strings)
 
     def _put_all(self, targets: list[Pointer | None]) -> None:
-        locate(self, 0, len(targets) * _SLOT_BYTES, writing=True)
+        locate(self, 0, len(targets) * SLOT_BYTES, writing=True)
         for index, target in enumerate(targets):
-            store(self, index * _SLOT_BYTES, target)
+            store(self, index * SLOT_BYTES, target)
 
     def _element(self, index: int) -> Pointer | None:
-        return load(self, index * _SLOT_BYTES, Pointer)
+        return load(self, index * SLOT_BYTES, Pointer)
 
     def __setitem__(self, index: int, value: object) -> None:
-        store(self, self._resolve(index) * _SLOT_BYTES, _as_pointer(value))
+        store(self, self._resolve(index) * SLOT_BYTES, _as_pointer(value))
 
     def _store(self, index: int, wrapper: Pointer | None) -> None:
         """Record a call's result. If that later dies, the array stays usable for the next call."""
-        store(self, index * _SLOT_BYTES, wrapper, dies_with_target=False)
+        store(self, index * SLOT_BYTES, wrapper, dies_with_target=False)

@@ -6,22 +6,21 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from tfraw.pointers import accounting, ownership, views
+from tfraw.pointers.base import Base
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-    from tfraw.pointers.pointer import Pointer
 
 
 class PointerScope:
     """Until it is closed, retains each owner that this thread makes, or only those of the given classes."""
 
-    def __init__(self, *forClasses: type[Pointer]) -> None:
+    def __init__(self, *forClasses: type[Base]) -> None:
         for cls in forClasses:
             views.require_class(cls)
         self._classes = forClasses
         # By identity, since equal pointers can be different members. The number counts attachments.
-        self._members: dict[int, tuple[Pointer, int]] = {}
+        self._members: dict[int, tuple[Base, int]] = {}
         self._extended = False
         accounting.count_scopes(+1)
         self._stack: list[PointerScope] | None = accounting.scopes.stack
@@ -36,13 +35,13 @@ class PointerScope:
         """This thread's open scopes, innermost first."""
         return iter(accounting.scopes.stack[::-1])
 
-    def forClasses(self) -> tuple[type[Pointer], ...]:
+    def forClasses(self) -> tuple[type[Base], ...]:
         return self._classes
 
-    def _accepts(self, p: Pointer) -> bool:
+    def _accepts(self, p: Base) -> bool:
         return not self._classes or isinstance(p, self._classes)
 
-    def attach(self, p: Pointer) -> Self:
+    def attach(self, p: Base) -> Self:
         """Retain `p` until this scope closes."""
         views.require_pointer(p)
         if not self._accepts(p):
@@ -53,7 +52,7 @@ class PointerScope:
         ownership.retain(p)
         return self
 
-    def detach(self, p: Pointer) -> Self:
+    def detach(self, p: Base) -> Self:
         """Forget and release a member. Retain it first to keep it."""
         views.require_pointer(p)
         _, times = self._members.pop(id(p), (p, 0))

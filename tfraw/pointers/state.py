@@ -1,35 +1,30 @@
-"""A wrapper's address, position, limit and capacity, and the checks that they allow.
+"""A wrapper's position, limit and capacity, and the checks that they allow.
 
-Native code makes wrappers that have only a Ref. One gets its State, in the slot `_s`, when the Pointer model first
-needs it. These are functions, not methods, since a C++ member may override any method of Pointer.
+Whether a wrapper may be used is a matter of its Ref alone. The State is a layer above that, which a wrapper gets when
+the Pointer model first needs it. These are functions, not methods, since a C++ member may override any method.
 """
 
 from __future__ import annotations
 
 import enum
-import os
-import threading
-from typing import TYPE_CHECKING, NamedTuple
+import functools
+from typing import Any, NamedTuple
 
-from tfraw.pointers import kinds
+from tfraw.pointers.base import Base
+from tfraw_ffi._native import NULL_REF, Ref
 
-if TYPE_CHECKING:
-    from tfraw.pointers.pointer import Pointer
-    from tfraw_ffi.lifetime_api import Ref
-
-IS_NULL = "is null"
 _ADDRESS_SPACE = 1 << 63
 
-# Makes a change of slots and State one step for other threads. No Ref is dropped under it: destructors can block.
-_lock = threading.RLock()
+
+@functools.cache
+def _tombstone(reason: str) -> Ref:
+    """The Ref of the wrappers that have ended for this reason."""
+    ref = Ref(0)
+    ref.kill(reason)
+    return ref
 
 
-def _renew_lock() -> None:
-    global _lock
-    _lock = threading.RLock()
-
-
-os.register_at_fork(after_in_child=_renew_lock)
+_OUTSIDE = _tombstone("is at a position outside its memory")  # Unlike the others, it is not final.
 
 
 class Origin(enum.Enum):
@@ -52,8 +47,6 @@ class State:
 
     anchor: Ref | None = None  # Keeps the memory alive.
     anchor_key: str | None = None  # The C++ class that the anchor stands for.
-    current: Ref | None = None  # What `_p` holds: the element at `position`.
-    ended: str | None = IS_NULL  # Completes "this object ...".
     writable = True
 
     address = 0
@@ -64,105 +57,110 @@ class State:
     is_array = False
 
     # On a view: the wrapper that keeps the reference count, for as long as it has this State.
-    owner: tuple[Pointer, State] | None = None
+    owner: tuple[Base, State] | None = None
     count = 0
     presented_as_owner = False
     deallocator: object = None
     suspended: tuple[int, int] | None = None  # The release function and byte count that `deallocate(False)` set aside.
-    targets: dict[int, Pointer] | None = None  # What a PointerPointer's slots point to, by slot address.
+    targets: dict[int, Any] | None = None  # What a PointerPointer's slots point to, by slot address.
 
     def set_length(self, length: int) -> None:
         self.limit = self.capacity = length
 
 
-def key_of(cls: type[Pointer]) -> str:
-    return cls._native.key if cls._native else cls._kind
+def key_of(cls: type[Base]) -> str:
+    return cls._kind.key
 
 
-def size_of(cls: type[Pointer]) -> int:
+def size_of(cls: type[Base]) -> int:
     """Bytes per element; 0 for a class that C++ only declares."""
     return (cls._native.size or 0) if cls._native else cls._itemsize
 
 
-def state_of(p: Pointer) -> State:
-    with _lock:
-        ref: Ref | None = getattr(p, "_p", None)
-        found: State | None = getattr(p, "_s", None)
-        state = found
-        if state is None or (ref is not None and ref is not state.current):
-            state = p._s = _first_state(type(p), ref)
-        if ref is not None:
-            state.writable = hasattr(p, "_w")
+def state_of(p: Base) -> State:
+    state: State | None = p._state
+    while state is None:
+        ref = p._ref
+        p._swap(ref, None, ref, _first_state(p, ref))
+        state = p._state
     return state
 
 
-def _first_state(cls: type[Pointer], ref: Ref | None) -> State:
-    if ref is None:
+def _first_state(p: Base, ref: Ref) -> State:
+    if not ref.address:
         return State()
     state = anchored_at(ref)
-    state.current = ref
-    state.anchor_key = key_of(cls)
+    state.anchor_key, state.writable = key_of(type(p)), p._writable
     if ref.owned:
-        mark_single(state, cls)
+        mark_single(state, type(p))
     return state
 
 
 def anchored_at(anchor: Ref) -> State:
     state = State()
-    state.anchor, state.address, state.ended = anchor, anchor.address, None
+    state.anchor, state.address = anchor, anchor.address
     return state
 
 
-def mark_single(state: State, cls: type[Pointer]) -> None:
+def mark_single(state: State, cls: type[Base]) -> None:
     state.set_length(1)
     if size := size_of(cls):
         state.extent = Extent(state.address, state.address + size, Origin.OBJECT)
 
 
-def install(p: Pointer, state: State) -> None:
-    """Give `p` this state, and the Refs that follow from it. Call it again after any change of position or bounds."""
-    ref = _current_ref(type(p), state)
-    with _lock:
-        replaced = (getattr(p, "_p", None), getattr(p, "_s", None))
-        p._s, state.current = state, ref
-        if ref is not None:
-            p._p = ref
-        elif hasattr(p, "_p"):
-            del p._p
-        if ref is not None and state.writable:
-            p._w = ref
-        elif hasattr(p, "_w"):
-            del p._w
-    del replaced
+def install(p: Base, state: State) -> None:
+    """Give `p` this state, and the Ref that follows from it."""
+    p._set(_ref_at_position(type(p), state, p._ref), state.writable, state)
 
 
-def _current_ref(cls: type[Pointer], state: State) -> Ref | None:
+def refresh(p: Base) -> None:
+    """After a change of position or bounds. A wrapper that has ended, even just now on another thread, stays so."""
+    state, ref = state_of(p), p._ref
+    if ref.address or ref is _OUTSIDE:
+        p._swap(ref, state, _ref_at_position(type(p), state, ref), state)
+
+
+def _ref_at_position(cls: type[Base], state: State, former: Ref) -> Ref:
     anchor = state.anchor
-    if anchor is None or state.ended:
-        return None
+    if anchor is None:
+        return NULL_REF
     size = size_of(cls)
     address = state.address + state.position * size
     low, high = bounds(state, size)
     # Empty memory always has some zeroed bytes behind it, so that it can be passed along with a length of 0.
     is_empty = state.extent is not None and address == state.extent.start == state.extent.end and not cls._native
     if not (is_empty or low <= address <= high - size):
-        return None
+        return _OUTSIDE
     if address == anchor.address and (not cls._native or state.anchor_key == cls._native.key):
         return anchor
-    if state.current is not None and state.current.address == address and state.current.parent is anchor:
-        return state.current
-    return kinds.lifetime().Ref(address, anchor, key_of(cls))
+    return former if former.address == address and former.parent is anchor else Ref(address, anchor, cls._kind)
 
 
-def end(p: Pointer, reason: str) -> None:
+def end(p: Base, reason: str) -> None:
     """Drop the wrapper's Refs. The memory goes with the last of them."""
     state = state_of(p)
-    with _lock:
-        dropped = (state.anchor, state.current, state.owner, state.targets, state.deallocator)
-        state.anchor = state.owner = state.targets = state.deallocator = None
-        state.ended = reason
-        install(p, state)
-    del dropped
+    end_with(p, reason, state)
+    state.anchor = state.owner = state.targets = state.deallocator = None
+
+
+def end_with(p: Base, reason: str, state: State) -> None:
+    p._set(_tombstone(reason), state.writable, state)
+
+
+def set_null(p: Base) -> None:
+    state = state_of(p)
+    if not has_ended(p):
+        p._set(NULL_REF, state.writable, state)
+
+
+def is_null(p: Base) -> bool:
+    return p._ref is NULL_REF
+
+
+def has_ended(p: Base) -> bool:
+    """Whether it is null, closed or moved, as opposed to a view of something that has gone."""
+    ref = p._ref
+    return not ref.address and ref is not _OUTSIDE
 
 
 def bounds(state: State, size: int) -> tuple[int, int]:
@@ -175,35 +173,33 @@ def bounds(state: State, size: int) -> tuple[int, int]:
     return low, high
 
 
-def death_of(state: State) -> str | None:
-    if state.ended:
-        return state.ended
-    ref = state.current or state.anchor
-    return ref.death if ref is not None else IS_NULL
+def death_of(p: Base) -> str | None:
+    """Why it has no memory, wherever its position is. Completes "this object ..."."""
+    ref = p._ref
+    return (state_of(p).anchor or NULL_REF).death if ref is _OUTSIDE else ref.death
 
 
-def live(p: Pointer, writing: bool = False) -> tuple[State, Ref]:
+def live(p: Base, writing: bool = False) -> tuple[State, Ref]:
     """The state and anchor of a wrapper that has memory, wherever its position is."""
     state = state_of(p)
-    anchor, death = state.anchor, death_of(state)
+    anchor, death = state.anchor, death_of(p)
     if death or anchor is None:
-        raise ValueError(f"this {type(p).__name__} {death or IS_NULL}")
-    if writing and not state.writable:
+        raise ValueError(f"this {type(p).__name__} {death or NULL_REF.death}")
+    if writing and not p._writable:
         raise TypeError(f"this {type(p).__name__} is read-only: it views a const object or a read-only buffer")
     return state, anchor
 
 
-def current(p: Pointer, writing: bool = False) -> Ref:
+def current(p: Base, writing: bool = False) -> Ref:
     """The Ref of the element at the position."""
-    state, _ = live(p, writing)
-    ref = state.current
-    if ref is None:
-        live(p)  # Another thread may just have closed it.
+    ref = p._ref
+    if ref.death or (writing and not p._writable):
+        state, _ = live(p, writing)
         raise IndexError(f"position {state.position} is outside {_describe_room(p, state)}")
     return ref
 
 
-def locate(p: Pointer, offset: int, nbytes: int, writing: bool = False) -> tuple[Ref, int]:
+def locate(p: Base, offset: int, nbytes: int, writing: bool = False) -> tuple[Ref, int]:
     """The address `offset` bytes past the position, if `nbytes` fit there. Hold the Ref while using the address."""
     state, anchor = live(p, writing)
     if nbytes < 0:
@@ -217,7 +213,7 @@ def locate(p: Pointer, offset: int, nbytes: int, writing: bool = False) -> tuple
     return anchor, address
 
 
-def _describe_room(p: Pointer, state: State) -> str:
+def _describe_room(p: Base, state: State) -> str:
     size = size_of(type(p)) or 1
     high = bounds(state, size)[1]
     if high == _ADDRESS_SPACE:
@@ -226,17 +222,17 @@ def _describe_room(p: Pointer, state: State) -> str:
     return f"this {type(p).__name__}, which has room for {room // size} element(s) ({room} bytes)"
 
 
-def room(p: Pointer) -> int | None:
+def room(p: Base) -> int | None:
     """Elements from the position to the end of the memory, ignoring the limit. None if that is unknown."""
     state, size = state_of(p), size_of(type(p)) or 1
     address = state.address + state.position * size
     low, high = bounds(state, size)
-    if state.ended or address < low:
+    if has_ended(p) or address < low:
         return 0
     return None if high == _ADDRESS_SPACE else max(0, (high - address) // size)
 
 
-def remaining(p: Pointer) -> int | None:
+def remaining(p: Base) -> int | None:
     """Elements from the position to the limit or the capacity, and never more than are there."""
     state, available = state_of(p), room(p)
     if state.limit is None:
@@ -245,7 +241,7 @@ def remaining(p: Pointer) -> int | None:
     return wanted if available is None else min(wanted, available)
 
 
-def span_bytes(p: Pointer) -> int:
+def span_bytes(p: Base) -> int:
     """The bytes from the position to the limit, or of one element if there is no limit."""
     state, _ = live(p)
     size = known_size(type(p))
@@ -256,7 +252,7 @@ def span_bytes(p: Pointer) -> int:
     return (state.limit - state.position) * size
 
 
-def known_size(cls: type[Pointer]) -> int:
+def known_size(cls: type[Base]) -> int:
     if size := size_of(cls):
         return size
     raise TypeError(f"C++ only declares {cls.__name__}, so the size of its elements is unknown")

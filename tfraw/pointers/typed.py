@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
-from tfraw.pointers import foreign, libc, state
-from tfraw.pointers.libc import ffi
+from tfraw.pointers import foreign, memory, state
 from tfraw.pointers.null import NULL
 from tfraw.pointers.pointer import Pointer
 from tfraw.pointers.state import install, locate, state_of
+from tfraw_ffi.c import ffi, libc
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -57,10 +57,6 @@ class TypedPointer(Pointer, Generic[V]):
     _dtype: ClassVar[str]
     _format: ClassVar[str]  # Its struct code.
 
-    def __init_subclass__(cls) -> None:
-        if "_ctype" in vars(cls):
-            cls._kind, cls._itemsize = cls.__name__, ffi.sizeof(cls._ctype)
-
     def __init__(self, *values: Any) -> None:
         source: Any = values[0] if len(values) == 1 else values or None
         if source is None or source is NULL or isinstance(source, Pointer) or foreign.is_foreign_pointer(source):
@@ -100,11 +96,11 @@ class TypedPointer(Pointer, Generic[V]):
 
     def _write(self, offset: int, data: bytes | memoryview) -> None:
         _keeper, address = locate(self, offset, len(data), writing=True)
-        libc.write(address, data, len(data))
+        memory.write(address, data, len(data))
 
     def _read(self, offset: int, nbytes: int) -> bytes:
         _keeper, address = locate(self, offset, nbytes)
-        return libc.read(address, nbytes)
+        return memory.read(address, nbytes)
 
     def _element(self, index: int) -> V:
         _keeper, address = locate(self, index * self._itemsize, self._itemsize)

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
-import tfraw.pointers as pointers
 from tfraw.pointers import ownership
+from tfraw.pointers.base import Base
 from tfraw.pointers.null import NULL
 from tfraw.pointers.state import (
-    IS_NULL,
     Origin,
     State,
     anchored_at,
     current,
     install,
+    is_null,
     key_of,
     known_size,
     live,
@@ -21,10 +21,7 @@ from tfraw.pointers.state import (
     state_of,
 )
 
-if TYPE_CHECKING:
-    from tfraw.pointers.pointer import Pointer
-
-P = TypeVar("P", bound="Pointer")
+P = TypeVar("P", bound=Base)
 
 
 def wrap(cls: type[P], state: State) -> P:
@@ -34,16 +31,16 @@ def wrap(cls: type[P], state: State) -> P:
 
 
 def require_class(cls: object) -> None:
-    if not (isinstance(cls, type) and issubclass(cls, pointers.Pointer)):
+    if not (isinstance(cls, type) and issubclass(cls, Base)):
         raise TypeError(f"expected a subclass of Pointer, got {cls!r}")
 
 
 def require_pointer(p: object) -> None:
-    if not isinstance(p, pointers.Pointer):
+    if not isinstance(p, Base):
         raise TypeError(f"expected a Pointer, got {type(p).__name__}")
 
 
-def shared(source: Pointer) -> State:
+def shared(source: Base) -> State:
     """The state of a view with the source's address, position, limit and capacity."""
     old, anchor = live(source)
     state = anchored_at(anchor)
@@ -54,11 +51,11 @@ def shared(source: Pointer) -> State:
     return state
 
 
-def cast(cls: type[Pointer], source: Pointer | None, rescale: bool = False) -> State:
+def cast(cls: type[Base], source: Base | None, rescale: bool = False) -> State:
     if source is None or source is NULL:  # type: ignore[comparison-overlap]
         return State()
     require_pointer(source)
-    if state_of(source).ended == IS_NULL:
+    if is_null(source):
         return State()
     if cls._native and source._native and cls._native.key != source._native.key:
         return _related(cls, source)
@@ -78,7 +75,7 @@ def cast(cls: type[Pointer], source: Pointer | None, rescale: bool = False) -> S
     return state
 
 
-def _related(cls: type[Pointer], source: Pointer) -> State:
+def _related(cls: type[Base], source: Base) -> State:
     """Casts the current element. An array of one class is no array of its base, whose size differs."""
     wanted, given = cls._native, source._native
     assert wanted and given
@@ -99,12 +96,12 @@ def _related(cls: type[Pointer], source: Pointer) -> State:
     return state
 
 
-def move(state: State, cls: type[Pointer], elements: int) -> State:
+def move(state: State, cls: type[Base], elements: int) -> State:
     """Moves the address. The limit and the capacity keep marking the same memory."""
     if not elements:
         return state
-    if state.ended:
-        raise ValueError(f"this {cls.__name__} {state.ended}")
+    if state.anchor is None:
+        raise ValueError(f"this {cls.__name__} is null")
     state.address += elements * known_size(cls)
     if state.limit is not None:
         state.limit = max(0, state.limit - elements)
@@ -113,7 +110,7 @@ def move(state: State, cls: type[Pointer], elements: int) -> State:
     return state
 
 
-def rebased(source: Pointer, offset: int = 0) -> State:
+def rebased(source: Base, offset: int = 0) -> State:
     """The state of a view whose element 0 lies `offset` elements past the source's position."""
     state = shared(source)
     move(state, type(source), state.position + offset)

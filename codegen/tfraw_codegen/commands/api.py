@@ -59,11 +59,12 @@ def _as_json(member: Member) -> dict[str, object]:
         "location": member.location,
         "bound": bool(member.symbols),
         "reason": member.reason,
+        "effects": member.effects,
     }
 
 
 def _as_text(member: Member) -> str:
     rows = [("Python", _python_name(member)), *(("C", symbol) for symbol in member.symbols)]
     rows += [("C header", member.area and f"tfraw/{member.area}.h"), ("Not bound", member.reason)]
-    rows += [("Declared", member.location)]
+    rows += [("Declared", member.location), *(("Effect", sentence) for sentence in member.effects)]
     return "\n".join([member.cpp, *(f"  {label + ':':<11}{text}" for label, text in rows if text)])

@@ -45,12 +45,14 @@ def _print_values(args: argparse.Namespace) -> int:
 
 def _print_overview() -> int:
     from tfraw_codegen.toolchain import find_compiler
+    from tfraw_ffi.drivers import engine
     from tfraw_ffi.installation import find_installed
     from tfraw_ffi.layout import cache_root
     from tfraw_ffi.loader import check_build
     from tfraw_ffi.locate import find_build
 
     _row("tfraw", f"{__version__}, on Python {sys.version.split()[0]} ({sys.executable})")
+    _row("Engine", engine())
     installed = find_installed()
     missing = "not installed. Run `pip install tensorflow-cpu`."
     _row("TensorFlow", f"{installed} ({installed.package})" if installed else missing)

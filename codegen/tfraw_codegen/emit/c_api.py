@@ -7,10 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import tfraw_shim
+from tfraw_codegen.emit.c_spelling import c_name, in_c
 from tfraw_codegen.emit.rendering import area_name, render, write
-from tfraw_codegen.lower import scalars
-from tfraw_codegen.lower.naming import PREFIX, flat, symbol_of
-from tfraw_codegen.lower.plan import Argument, Bindings, Call, ClassPlan, CType, EnumPlan, Slot
+from tfraw_codegen.lower import c_types
+from tfraw_codegen.lower.c_types import CFunction, CType
+from tfraw_codegen.lower.naming import flat, symbol_of
+from tfraw_codegen.lower.plan import Argument, Bindings, Call, ClassPlan, EnumPlan, Slot
+from tfraw_ffi.plans import NUMBERS
 
 # Fine in C++, but keywords or common macros in C; and the name of the last parameter.
 _RESERVED = {"complex", "errno", "error", "linux", "restrict", "stderr", "stdin", "stdout", "typeof", "unix"}
@@ -24,10 +27,6 @@ _OWNERSHIP = {
 }
 _RUNTIME_HEADER = tfraw_shim.INCLUDE / "tfraw" / "runtime.h"
 _NOT_FOR_CDEF = re.compile(r"/\*.*?\*/|#ifdef __cplusplus.*?#endif|^#[^\n]*", re.DOTALL | re.MULTILINE)
-
-
-def c_name(key: str) -> str:
-    return PREFIX + flat(key)
 
 
 def slot_name(slot: Slot) -> str:
@@ -60,7 +59,7 @@ def destructors(bindings: Bindings) -> dict[str, str]:
 
 def release_of(c_type: CType, releases: dict[str, str]) -> str | None:
     """The function that ends an owned value of this type."""
-    return "tfraw_string_free" if c_type == scalars.STRING else releases.get(c_type.class_key or "")
+    return "tfraw_string_free" if c_type == c_types.STRING else releases.get(c_type.class_key or "")
 
 
 def result_release(call: Call, releases: dict[str, str]) -> str | None:
@@ -72,8 +71,8 @@ def runtime_declarations() -> str:
     return re.sub(r"\s*\n", "\n", _NOT_FOR_CDEF.sub("", _RUNTIME_HEADER.read_text())).lstrip()
 
 
-def write_c_api(bindings: Bindings, build: Path) -> str:
-    """Writes include/ and cdef/. Returns the declarations that every area needs."""
+def write_c_api(bindings: Bindings, build: Path) -> None:
+    """Writes include/ and cdef/."""
     write(build / "include/tfraw/runtime.h", _RUNTIME_HEADER.read_text())
     types = {"classes": list(map(c_name, bindings.classes)), "enums": list(map(_enum, bindings.enums.values()))}
     write(build / "include/tfraw/types.h", render("types.h", guard=True, **types))
@@ -89,14 +88,19 @@ def write_c_api(bindings: Bindings, build: Path) -> str:
     write(build / "include/tfraw.h", render("all.h", areas=areas))
     for area, text in declarations.items():
         write(build / f"cdef/{area}.cdef", text)
-    return declarations["types"]
 
 
 def prototype(call: Call) -> str:
-    parameters = [slot.type.declare(slot_name(slot)) for slot in call.slots]
+    parameters = [in_c(slot.type, slot_name(slot)) for slot in call.slots]
     if call.throws:
-        parameters.append(scalars.ERROR_SLOT.declare("error"))
-    return call.result.type.declare(f"{call.symbol}({', '.join(parameters) or 'void'})")
+        parameters.append(in_c(c_types.ERROR_SLOT, "error"))
+    return in_c(call.result.type, f"{call.symbol}({', '.join(parameters) or 'void'})")
+
+
+def pointer_type(call: Call) -> str:
+    """The type of a pointer to the function."""
+    types = [slot.type for slot in call.slots] + ([c_types.ERROR_SLOT] if call.throws else [])
+    return f"{in_c(call.result.type)}(*)({', '.join(map(in_c, types)) or 'void'})"
 
 
 def _comment(call: Call, releases: dict[str, str]) -> str:
@@ -116,24 +120,25 @@ def _comment(call: Call, releases: dict[str, str]) -> str:
 def _argument_notes(argument: Argument, releases: dict[str, str]) -> Iterator[str]:
     first = argument.slots[0]
     name = slot_name(first)
-    if argument.slots[-1].type == scalars.RELEASE:
+    if argument.slots[-1].role == "release":
         yield "`release` is called with `context` when C++ no longer needs it, even if the call fails."
     elif argument.ownership in _OWNERSHIP:
         release = release_of(first.type, releases) if argument.ownership == "owned" else None
         ending = f" with {release}" if release else ""
         yield f"`{name}` {_OWNERSHIP[argument.ownership]}{ending}{', and may be NULL' if argument.nullable else ''}."
-    for index, (c_type, ownership) in enumerate(zip(first.type.callback, first.type.callback_ownership, strict=True)):
-        if index == 0 and ownership == "moved":
+    if isinstance(first.type, CFunction):
+        if first.type.result.ownership == "moved":
             yield f"What `{name}` returns is taken over."
-        elif ownership == "owned" and (release := release_of(c_type, releases)):
-            yield f"`{name}` owns its argument {index}, counted from 1: release it with {release}."
+        for number, param in enumerate(first.type.params, 1):
+            if param.ownership == "owned" and (release := release_of(param.type, releases)):
+                yield f"`{name}` owns its argument {number}, counted from 1: release it with {release}."
 
 
 def _enum(enum: EnumPlan) -> dict[str, object]:
     values = [(enum_constant(enum, name), value) for name, value in enum.values]
     small = [(name, value) for name, value in values if value in _INT_RANGE]
     large = [(name, value) for name, value in values if value not in _INT_RANGE]
-    return {"name": c_name(enum.key), "c_type": enum.c_type, "small": small, "large": large}
+    return {"name": c_name(enum.key), "c_type": NUMBERS[enum.number], "small": small, "large": large}
 
 
 def enum_constant(enum: EnumPlan, name: str) -> str:

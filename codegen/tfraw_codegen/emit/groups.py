@@ -1,4 +1,4 @@
-"""Calls as Python sees them: grouped by name, and placed in scopes. The modules and the stubs share this."""
+"""Calls as Python sees them: grouped by name, and placed in scopes. The table and the stubs share this."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from tfraw_codegen.lower.naming import identifier, join
-from tfraw_codegen.lower.plan import MEMBER_KINDS, Bindings, Call
+from tfraw_codegen.lower.plan import MEMBER_KINDS, Argument, Bindings, Call
+from tfraw_ffi import plans
 
 
 @dataclass(frozen=True)
@@ -33,13 +34,28 @@ class Group:
 
 def groups_of(calls: Iterable[Call]) -> list[Group]:
     """Overloads that take the same Python values cannot be told apart, so the first stands for them all."""
-    by_name: dict[str, dict[tuple[str, ...], Call]] = {}
+    by_name: dict[str, dict[tuple[object, ...], Call]] = {}
     for call in calls:
         if call.kind in MEMBER_KINDS:
-            overloads, accepted = by_name.setdefault(call.name, {}), tuple(a.accepts for a in call.inputs)
+            overloads, accepted = by_name.setdefault(call.name, {}), tuple(map(_values_taken, call.inputs))
             first = overloads.setdefault(accepted, call)
             overloads[accepted] = replace(first, implicit=True) if call.implicit else first
     return [Group(name, tuple(overloads.values())) for name, overloads in by_name.items()]
+
+
+def _values_taken(argument: Argument) -> object:
+    """Its passing, without what only matters once a value is accepted."""
+    passing: object = argument.passing
+    match passing:
+        case plans.Convertible(cls) | plans.Slots(cls):
+            passing = type(passing), cls
+        case plans.Structs(cls, writable=True):
+            passing = plans.Object(cls, writable=True)
+        case plans.Memory(writable):
+            passing = plans.Memory(writable)
+        case plans.Callback():
+            passing = plans.Callback
+    return passing, argument.nullable
 
 
 @dataclass

@@ -5,19 +5,24 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from tfraw_codegen.cpp.declarations import Place
+from tfraw_codegen.cpp.declarations import Function, Place, Variable
 from tfraw_codegen.emit import c_api
+from tfraw_codegen.emit.c_spelling import c_name, in_c
+from tfraw_codegen.emit.effects import describe_effects
 from tfraw_codegen.emit.manifest_runtime import describe_runtime
 from tfraw_codegen.emit.rendering import write
-from tfraw_codegen.lower import scalars
+from tfraw_codegen.lower import c_types
+from tfraw_codegen.lower.c_types import CFunction, CNumber, CType
 from tfraw_codegen.lower.naming import join
-from tfraw_codegen.lower.plan import MEMBER_KINDS, Argument, Bindings, Call, ClassPlan, CType, EnumPlan, Omission, Slot
+from tfraw_codegen.lower.plan import MEMBER_KINDS, Argument, Bindings, Call, ClassPlan, EnumPlan, Omission, Slot
 from tfraw_ffi import layout
 from tfraw_ffi.layout import MANIFEST_FORMAT, MANIFEST_NAME
+from tfraw_ffi.plans import NUMBERS
 
 SCHEMA = Path(__file__).parent.parent / "data" / "manifest.schema.json"
 
 Json = dict[str, object]
+_OF_ROLE = {"size": ("value", False), "context": ("moved", True), "release": ("value", True)}  # Ownership, nullable.
 
 
 def write_manifest(bindings: Bindings, tensorflow: str, build: Path) -> None:
@@ -50,7 +55,7 @@ def _class(plan: ClassPlan, releases: dict[str, str]) -> Json:
     upcasts = {call.result.type.class_key: call.symbol for call in plan.calls if call.kind == "upcast"}
     return {
         "name": plan.key,
-        "c_name": c_api.c_name(plan.key),
+        "c_name": c_name(plan.key),
         "cpp_name": plan.cpp_name,
         "kind": plan.role,
         "area": c_api.area_of(plan) if plan.calls else None,
@@ -66,10 +71,10 @@ def _enum(enum: EnumPlan) -> Json:
     values = [{"name": name, "c_name": c_api.enum_constant(enum, name), "value": value} for name, value in enum.values]
     return {
         "name": enum.key,
-        "c_name": c_api.c_name(enum.key),
+        "c_name": c_name(enum.key),
         "cpp_name": enum.cpp_name,
         "location": _location(enum.place),
-        "c_type": enum.c_type,
+        "c_type": NUMBERS[enum.number],
         "values": values,
     }
 
@@ -84,7 +89,19 @@ def _unbound(omission: Omission) -> Json:
         "origin": omission.origin,
         "kind": omission.kind,
         "reason": omission.reason,
-    }
+    } | _declared(omission.declared, omission.origin)
+
+
+def _declared(declared: Function | Variable | None, origin: str) -> Json:
+    """The parts of what a header declares."""
+    if declared is None or origin not in ("header", "template"):
+        return {}
+    if isinstance(declared, Variable):
+        return {"declared": {"type": str(declared.type)} | ({"static": True} if declared.static else {})}
+    params = [{"type": str(p.type)} | ({"default": p.default} if p.default else {}) for p in declared.params]
+    params += [{"type": "..."}] if declared.variadic else []
+    flags = {"const": declared.const, "static": declared.kind == "static"}
+    return {"declared": {"type": str(declared.result), "params": params} | {f: True for f in flags if flags[f]}}
 
 
 def _location(place: Place) -> str | None:
@@ -94,7 +111,7 @@ def _location(place: Place) -> str | None:
 def _function(call: Call, area: str, releases: dict[str, str]) -> Json:
     params = [_param(call, argument, slot, releases) for argument in call.inputs for slot in argument.slots]
     if call.throws:
-        params.append({"name": "error", "role": "error", **_value(scalars.ERROR_SLOT, "owned", {}), "nullable": True})
+        params.append({"name": "error", "role": "error", **_value(c_types.ERROR_SLOT, "owned", {}), "nullable": True})
     result = _value(call.result.type, call.result.ownership, releases)
     if call.result.ownership == "owned":
         result["release"] = c_api.result_release(call, releases)
@@ -113,30 +130,25 @@ def _function(call: Call, area: str, releases: dict[str, str]) -> Json:
     }
     if call.member and call.member != call.declaration:
         entry["shortens"] = call.member
+    if effects := describe_effects(call, lambda index: c_api.slot_name(call.inputs[index].slots[0])):
+        entry["effects"] = effects
+    entry |= _declared(call.declared, call.origin)
     return entry | ({"hazard": call.hazard} if call.hazard else {})
 
 
 def _param(call: Call, argument: Argument, slot: Slot, releases: dict[str, str]) -> Json:
-    role, ownership, nullable = "argument", argument.ownership, argument.nullable
-    if slot.type == scalars.RELEASE:
-        role, ownership, nullable = "release", "value", True
-    elif slot.type == scalars.ADDRESS and argument.slots[-1].type == scalars.RELEASE:
-        role, ownership, nullable = "context", "moved", True
-    elif slot is not argument.slots[0]:
-        role, ownership, nullable = "size", "value", False
-    elif argument is call.receiver:
-        role = "self"
+    role = "self" if argument is call.receiver else slot.role
+    ownership, nullable = _OF_ROLE.get(role, (argument.ownership, argument.nullable))
     return {"name": c_api.slot_name(slot), "role": role, **_value(slot.type, ownership, releases), "nullable": nullable}
 
 
 def _value(c_type: CType, ownership: str, releases: dict[str, str]) -> Json:
-    entry: Json = {"c_type": c_type.c.replace("@", ""), "ownership": ownership}
+    entry: Json = {"c_type": in_c(c_type), "ownership": ownership}
     if c_type.class_key:
-        entry["class" if c_type.code == "p" else "enum"] = c_type.class_key
+        entry["enum" if isinstance(c_type, CNumber) else "class"] = c_type.class_key
     if ownership == "owned":
-        entry["release"] = "tfraw_error_free" if c_type == scalars.ERROR_SLOT else c_api.release_of(c_type, releases)
-    if c_type.callback:
-        parts = zip(c_type.callback, c_type.callback_ownership, strict=True)
-        result, *params = (_value(part, owner, releases) for part, owner in parts)
+        entry["release"] = "tfraw_error_free" if c_type == c_types.ERROR_SLOT else c_api.release_of(c_type, releases)
+    if isinstance(c_type, CFunction):
+        result, *params = (_value(part.type, part.ownership, releases) for part in (c_type.result, *c_type.params))
         entry["callback"] = {"result": result, "params": params}
     return entry

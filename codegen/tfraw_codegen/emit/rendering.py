@@ -1,4 +1,4 @@
-"""The templates, and the filters that keep text from headers from ever being read as code."""
+"""The templates, and the filter that keeps text from headers from ever being read as code."""
 
 from __future__ import annotations
 
@@ -20,17 +20,6 @@ def c_comment(text: str) -> str:
     return "/* " + "\n *".join(f" {line}".rstrip() for line in safe.strip().split("\n")).lstrip() + " */"
 
 
-def docstring(text: str) -> str:
-    """A string literal that no text can end."""
-    lines = ["".join(map(_in_docstring, line)) for line in text.strip().split("\n")]
-    return '"""' + "\n".join(lines) + ("\n" if len(lines) > 1 else "") + '"""'
-
-
-@functools.cache
-def _in_docstring(character: str) -> str:
-    return '\\"' if character == '"' else repr(character)[1:-1]
-
-
 @functools.cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -41,7 +30,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.filters |= {"c_comment": c_comment, "docstring": docstring, "repr": repr}
+    environment.filters["c_comment"] = c_comment
     return environment
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from tfraw_codegen.inventory.members import Manifest, Member, members_of
-from tfraw_codegen.inventory.signatures import Signature, signature_of
+from tfraw_codegen.inventory.signatures import Signature, plain_name, signature_of
 from tfraw_codegen.listings.model import FREE_FUNCTION_OWNER
 
 Overloads = dict[Signature, Member]
@@ -37,12 +37,8 @@ class _Side:
         self.members: dict[str, dict[str, Overloads]] = {}
         for member in members_of(manifest):
             if member.origin in ("header", "template") and member.kind not in ("internal", "removed"):
-                overloads = self.members.setdefault(member.owner, {}).setdefault(_name(member), {})
-                overloads.setdefault(signature_of(member.cpp, member.name), member)
-
-
-def _name(member: Member) -> str:
-    return signature_of(member.name, "").head  # A conversion operator's name holds a type.
+                overloads = self.members.setdefault(member.owner, {}).setdefault(plain_name(member.name), {})
+                overloads.setdefault(signature_of(member), member)
 
 
 def compare(old_manifest: Manifest, new_manifest: Manifest) -> Iterator[Group]:
@@ -70,4 +66,4 @@ def _compare_overloads(old: Overloads, new: Overloads, group: Group) -> None:
 
 
 def _unlikeness(a: Signature, b: Signature) -> tuple[bool, float, bool]:
-    return a.const != b.const, -SequenceMatcher(None, a.params or (), b.params or ()).ratio(), a.head != b.head
+    return a.const != b.const, -SequenceMatcher(None, a.params or (), b.params or ()).ratio(), a.type != b.type

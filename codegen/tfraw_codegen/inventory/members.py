@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -11,6 +11,22 @@ import msgspec
 from tfraw_codegen.errors import UserError
 from tfraw_ffi.layout import MANIFEST_FORMAT, MANIFEST_NAME
 from tfraw_ffi.locate import Build
+
+
+class _Param(msgspec.Struct, gc=False, frozen=True):
+    type: str
+    default: str = ""
+
+
+class Declared(msgspec.Struct, gc=False, frozen=True):
+    type: str = ""
+    params: tuple[_Param, ...] | None = None
+    const: bool = False
+    static: bool = False
+
+
+class _Effect(msgspec.Struct, gc=False):
+    says: str
 
 
 class _Function(msgspec.Struct, gc=False):
@@ -25,6 +41,8 @@ class _Function(msgspec.Struct, gc=False):
     area: str = ""
     shortens: str = ""
     reason: str = ""
+    declared: Declared = Declared()
+    effects: tuple[_Effect, ...] = ()
 
 
 class Class(msgspec.Struct):
@@ -74,6 +92,8 @@ class Member:
     location: str | None = None
     area: str = "types"
     reason: str = ""  # Why it is not bound.
+    declared: Declared = field(default_factory=Declared)
+    effects: list[str] = field(default_factory=list)  # As sentences.
 
 
 def read_manifest(build: Build) -> Manifest:
@@ -114,14 +134,17 @@ def members_of(manifest: Manifest) -> Iterator[Member]:
                 entry.location,
                 entry.area,
                 entry.reason,
+                entry.declared,
             )
         if entry.symbol:
             member.symbols.append(entry.symbol)
+            member.effects += [effect.says for effect in entry.effects if effect.says not in member.effects]
     yield from found.values()
     for enum in manifest.enums:
         for value in enum.values:
             cpp = f"{enum.cpp_name}::{value.name} = {value.value}"
-            yield Member(enum.name, value.name, cpp, f"{enum.name}.{value.name}", [value.c_name], "enumerator")
+            python, declared = f"{enum.name}.{value.name}", Declared(str(value.value))
+            yield Member(enum.name, value.name, cpp, python, [value.c_name], "enumerator", declared=declared)
 
 
 def types_of(manifest: Manifest) -> Iterator[Member]:

@@ -1,11 +1,13 @@
-"""Reduces a declaration, as the generator prints it, to what a caller can notice."""
+"""Reduces a declaration to what a caller can notice."""
 
 from __future__ import annotations
 
 import re
 from typing import NamedTuple
 
-# Spellings that TensorFlow has moved between without changing what they mean.
+from tfraw_codegen.inventory.members import Member
+
+# Names that TensorFlow has moved between without changing what they mean.
 _SAME = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -14,54 +16,31 @@ _SAME = [
         (r"\b(?:absl|std)::(optional|nullopt|variant|monostate|string_view)\b", r"\1"),
         (r"(?<![\w>])(?:::)?(?:tensorflow|tsl|absl)::", ""),
         (r"\blong long\b", "long"),
-        (r"^(static )?virtual ", r"\1"),
     )
 ]
-_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|<<|->|.""", re.DOTALL)
-_PARAMETER_NAME = re.compile(r" \w+$")
 _QUALIFIERS = re.compile(r"(?:\w*::)+|\s+")
-_DEPTH = {"(": 1, "<": 1, "[": 1, "{": 1, ")": -1, ">": -1, "]": -1, "}": -1}
 
 
 class Signature(NamedTuple):
-    head: str  # The result and the name; all of a field.
+    type: str  # The result's, or the field's; an enumerator's value.
     params: tuple[str, ...] | None
     const: bool
+    static: bool
     defaults: tuple[str, ...]
 
 
-def signature_of(declaration: str, name: str) -> Signature:
-    """`name` is the member's own, which tells its parameter list from brackets in its type."""
-    declaration, name = _plain(declaration), _plain(name)
-    opening = re.search(rf"(?<!\w){re.escape(name)}\(", declaration)
-    if opening is None or not declaration.endswith((")", ") const")):
-        return Signature(declaration, None, False, ())
-    inside, _, after = declaration[opening.end() :].rpartition(")")
-    params = [param.partition(" = ") for param in _split(inside)]
-    return Signature(
-        head=declaration[: opening.end() - 1],
-        params=tuple(_PARAMETER_NAME.sub("", typed) for typed, _, _ in params),
-        const=bool(after),
-        defaults=tuple(_default(text) for _, _, text in params),
-    )
+def signature_of(member: Member) -> Signature:
+    declared = member.declared
+    params = None if declared.params is None else tuple(plain_name(param.type) for param in declared.params)
+    defaults = tuple(_default(param.default) for param in declared.params or ())
+    return Signature(plain_name(declared.type), params, declared.const, declared.static, defaults)
 
 
-def _plain(text: str) -> str:
+def plain_name(text: str) -> str:
     for pattern, replacement in _SAME:
         text = pattern.sub(replacement, text)
     return text
 
 
 def _default(source: str) -> str:
-    return source if '"' in source else _QUALIFIERS.sub("", source)
-
-
-def _split(params: str) -> list[str]:
-    parts, depth = [""], 0
-    for token in _TOKEN.findall(params):
-        depth = max(0, depth + _DEPTH.get(token, 0))
-        if token == "," and not depth:
-            parts.append("")
-        else:
-            parts[-1] += token
-    return [part.strip() for part in parts if part]
+    return source if '"' in source else _QUALIFIERS.sub("", plain_name(source))

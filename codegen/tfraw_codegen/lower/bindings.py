@@ -11,16 +11,18 @@ from tfraw_codegen.cpp.types import Indirect, Named
 from tfraw_codegen.lower import containers
 from tfraw_codegen.lower.additions import added_functions
 from tfraw_codegen.lower.calls import lower_member, owner_key, python_name
-from tfraw_codegen.lower.catalog import SPAN_ROLES, Catalog
+from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.context import Context
-from tfraw_codegen.lower.member import Member, declaration_of
+from tfraw_codegen.lower.member import Member
 from tfraw_codegen.lower.members import as_method, class_members
 from tfraw_codegen.lower.naming import PREFIX, flat, operator_sign
 from tfraw_codegen.lower.plan import BasePlan, Bindings, Call, ClassPlan, EnumPlan, Omission, OmissionKind, Unsupported
 from tfraw_codegen.lower.plumbing import plumbing
 from tfraw_codegen.lower.selection import Selected, Selection
 from tfraw_codegen.lower.subclasses import forwarder_of
+from tfraw_codegen.roles import CLASS_ROLES, ROLES, SPAN_ROLES
 from tfraw_codegen.rules.patterns import CONSTRUCTOR
+from tfraw_ffi.table import Trait
 
 
 def lower(catalog: Catalog, selection: Selection) -> Bindings:
@@ -56,7 +58,6 @@ class _Lowerer:
             classes=self._classes,
             enums=self._enums,
             functions=tuple(functions),
-            invokers=self._context.invokers,
             aliases=self._aliases(),
             omissions=tuple(self._omissions),
             counted_headers=self._selection.headers,
@@ -97,15 +98,16 @@ class _Lowerer:
     def _plan_enum(self, type_: Named) -> None:
         enum, scalar, key = self._catalog.api.enums[str(type_)], self._context.scalar(type_), self._namer.key(type_)
         if scalar:
-            self._enums[key] = EnumPlan(key, str(type_), scalar.c, enum.values, enum.scoped, enum.comment, enum.place)
+            self._enums[key] = EnumPlan(
+                key, str(type_), scalar.name, enum.values, enum.scoped, enum.comment, enum.place
+            )
 
     def _plan_class(self, type_: Named, area: str) -> None:
         catalog = self._catalog
         role, record, rule = catalog.role(type_), catalog.record(type_), catalog.rule(type_)
-        if role in containers.MIXINS:
+        if role in CLASS_ROLES:
             plan = self._assemble(type_, None, area, containers.container_members(catalog, type_))
-            mixins = (containers.MIXINS[role or ""],)
-            self._classes[plan.key] = replace(plan, role=role or "", mixins=mixins, converts_from="")
+            self._classes[plan.key] = replace(plan, role=role, mixins=(ROLES[role].mixin,), converts_from=None)
             return
         assert record is not None
         is_followed = record.has_members and (rule.message or type_.args)
@@ -134,9 +136,7 @@ class _Lowerer:
             return None
         self._queued.add(forwarder.record.type)
         plan = self._assemble(forwarder.record.type, forwarder.record, base.area, forwarder.members)
-        self._classes[plan.key] = replace(
-            plan, cpp_preamble=forwarder.cpp, overrides=forwarder.overrides, role="subclass"
-        )
+        self._classes[plan.key] = replace(plan, forwarding=forwarder.forwarding, role="subclass")
         return plan.key
 
     def _assemble(self, type_: Named, record: Record | None, area: str, members: list[Member] | None) -> ClassPlan:
@@ -151,14 +151,13 @@ class _Lowerer:
             mixins.append("tfraw.mixins.containers:Indexed")
         elif record and {"begin", "end"} <= names:
             mixins.append("tfraw.mixins.containers:Range")
-        is_quick = rule.quick or (record is None and not any(call.releases_gil for call in calls))
-        flags = {
+        is_quick = rule.quick or (record is None and not any(call.waits for call in calls))
+        traits: dict[Trait, bool | None] = {
             "MAY_BLOCK": not is_quick,
             "VALUE_LIKE": record is None or rule.copies is not None,
             "INDEPENDENT": rule.copies == "independent",
             "ROOT_OWNED": rule.owned_by_root,
         }
-        source_hint = rule.converts_from or ("_Message" if rule.message else "")
         copy_symbol = self._namer.symbol(key, CONSTRUCTOR, (types.const_ref(type_),))
         return ClassPlan(
             key=key,
@@ -168,12 +167,14 @@ class _Lowerer:
             comment=record.comment if record else "",
             bases=tuple(BasePlan(self._namer.key(base.type), base.virtual) for base in bases),
             mixins=tuple(mixins),
-            flags=tuple(name for name, is_set in flags.items() if is_set),
+            traits=tuple(name for name, is_set in traits.items() if is_set),
             whole=members is not None,
             plain_data=catalog.is_plain_data(type_),
             counted=record is not None and record.place.header in self._selection.headers and not type_.args,
             listed_as=rule.listed_as,
-            converts_from=source_hint if self._context.converts(type_) else None,
+            converts=self._context.converts(type_),
+            is_message=bool(rule.message),
+            converts_from=rule.converts_from,
             copy_symbol=copy_symbol if copy_symbol in self._symbols else None,
             calls=tuple(calls),
         )
@@ -237,10 +238,10 @@ class _Lowerer:
             name = python_name(self._context, member)
         except Unsupported:
             name = function.name
-        declaration = member.declaration or declaration_of(function)
+        declaration, declared = member.declaration, member.variable or function
         names = (owner_key(self._context, member), name, function.name, declaration)
         self._omissions.append(
-            Omission(*names, function.place, kind, reason, declaration, function.origin, len(function.params))
+            Omission(*names, function.place, kind, reason, declaration, function.origin, len(function.params), declared)
         )
 
     def _aliases(self) -> dict[str, str]:

@@ -2,84 +2,60 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.types import Indirect, Named, Signature, Type
-from tfraw_codegen.lower import scalars
-from tfraw_codegen.lower.catalog import STRING_ROLES
-from tfraw_codegen.lower.context import Context, hint_of, input_hint_of
+from tfraw_codegen.lower import c_types
+from tfraw_codegen.lower.c_types import CFunction, Crossing, CType, Ownership
+from tfraw_codegen.lower.code import Code, Operand, read_code
+from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.naming import KEEPER
-from tfraw_codegen.lower.plan import Argument, CType, Invoker, Ownership, Result, Slot, Unsupported
-from tfraw_codegen.lower.results import Origin, convert_result
+from tfraw_codegen.lower.plan import Argument, Closure, Result, Slot, Step, Unsupported
+from tfraw_codegen.lower.results import Origin, after_step, convert_result
+from tfraw_codegen.roles import STRING_ROLES
+from tfraw_ffi import plans
 
-_DURING_THE_CALL = Origin("_scope")
+_DURING_THE_CALL = Origin(plans.CALLBACK)
 _CLOSURE = Signature(types.VOID, ())
+_KEEPER_SLOTS = (Slot("context", c_types.ADDRESS, "context"), Slot("release", c_types.RELEASE, "release"))
 
 
 @dataclass(frozen=True)
-class Reply:
-    """How a callback's result travels in. In both templates `$` stands for the value."""
+class _Reply:
+    """How a callback's result travels in."""
 
+    passing: plans.Reply
     type: CType
-    cpp: str
-    py: str
-    hint: str
+    steps: tuple[Step, ...] = ()
     ownership: Ownership = "value"
+    nullable: bool = False
+
+    @property
+    def crossing(self) -> Crossing:
+        return Crossing(self.type, self.ownership)
 
 
-def callback_argument(context: Context, type_: Named, name: str, local: str) -> Argument:
-    keeper_slots = (Slot("context", scalars.ADDRESS), Slot("release", scalars.RELEASE))
-    keeper = "tfraw::Keeper(c_context, c_release)"
+def callback_argument(context: Context, type_: Named, name: str) -> Argument:
     if type_.name == KEEPER:
-        values = (local, "_RELEASE_CONTEXT")
-        setup = f"{local} = _context({name})"
-        return Argument(
-            name, keeper_slots, f"auto {name} = {keeper};", name, setup, values, "object", "object", "moved"
-        )
+        return Argument(name, plans.Context(), _KEEPER_SLOTS, "keeper", ownership="moved")
 
     (signature,) = type_.args
     assert isinstance(signature, Signature)
-    lifts = [_lifted(context, param) for param in signature.params]
-    reply = _reply(context, signature.result)
-    c_type = _pointer_to(reply, [(scalars.ADDRESS, "borrowed"), *_crossing(lifts), (scalars.ERROR_SLOT, "owned")])
-    carried = context.catalog.role(signature.result) in ("status", "status_or") or bool(_reports(context, signature))
-    invoker = _register(context, f"_invoke_{context.namer.token(signature)}", lifts, reply, carried)
+    lifts = tuple(_lifted(context, param) for param in signature.params)
+    reply, reports = _reply(context, signature.result), tuple(_reports(context, signature))
+    params = (Crossing(c_types.ADDRESS, "borrowed"), *_crossings(lifts), Crossing(c_types.ERROR_SLOT, "owned"))
+    carried = context.catalog.role(signature.result) in ("status", "status_or") or bool(reports)
+    steps = None if reply.type == c_types.VOID else reply.steps
     return Argument(
         name=name,
-        slots=(Slot(name, c_type), *keeper_slots),
-        cpp_setup=f"auto {name} = {_lambda(context, signature, lifts, reply, keeper, name)};",
-        cpp_value=f"std::move({name})",
-        py_setup=f"{local}, {local}_context = _callback({name}, {invoker})",
-        py_values=(local, f"{local}_context", "_RELEASE_CONTEXT"),
-        accepts="callable",
-        hint=_hint(lifts, reply),
-        invoker=invoker,
+        passing=plans.Callback(tuple(lift.lift for lift in lifts), reply.passing, reply.nullable, carried),
+        slots=(Slot(name, CFunction(reply.crossing, params)), *_KEEPER_SLOTS),
+        local="closure",
+        handing="moved",
+        closure=Closure(signature, lifts, steps, reports, _owed_closure(context, signature)),
     )
-
-
-def _lambda(context: Context, signature: Signature, lifts: list[Result], reply: Reply, keeper: str, name: str) -> str:
-    params = ", ".join(f"{param} a{index}" for index, param in enumerate(signature.params))
-    sources = [
-        f"a{i}" if isinstance(param, Indirect) else f"std::move(a{i})" for i, param in enumerate(signature.params)
-    ]
-    lines, on_failure = ["tfraw::Failure failure;"], _reports(context, signature)
-    owed = _owed_closure(context, signature)
-    if owed is not None:
-        # Once the closure has run, the other arguments may be gone, so only its reclaimer reports through them.
-        lines += [f"tfraw::closures::Owed owed(std::move(a{owed}));", "auto closure = owed.lend();"]
-        sources[owed] = "closure"
-        on_failure = ["if (owed.reclaim()) {", *(f"  {line}" for line in (*on_failure, "owed.run();")), "}"]
-    values = [lift.cpp.replace("$", source) for lift, source in zip(lifts, sources, strict=True)]
-    crossing = f"keeper.cross({', '.join(['failure', 'call', *values])})"
-    if reply.type == scalars.VOID:
-        lines += [f"{crossing};", "if (!failure) return;"]
-    else:
-        lines += [f"auto reply = {crossing};", f"if (!failure) return {reply.cpp.replace('$', 'reply')};"]
-    lines += [*on_failure, f"return failure.result<{signature.result}>();"]
-    body = "".join(f"\n  {line}" for line in lines)
-    captures = f'keeper = {keeper}, call = TFRAW_NOT_NULL(c_{name}, "{name}")'
-    return f"[{captures}]({params}) -> {signature.result} {{{body}\n}}"
 
 
 def _owed_closure(context: Context, signature: Signature) -> int | None:
@@ -92,46 +68,41 @@ def _owed_closure(context: Context, signature: Signature) -> int | None:
     return None
 
 
-def _reports(context: Context, signature: Signature) -> list[str]:
+def _reports(context: Context, signature: Signature) -> Iterator[Code]:
     """Statements that put a failure into the arguments that the rules say can take one."""
-    statements = []
     for index, param in enumerate(signature.params):
         if isinstance(param, Indirect) and isinstance(param.target, Named) and not param.target.const:
-            report = context.catalog.rule(param.target).on_failure
-            subject = f"(*a{index})" if param.sigil == "*" else f"a{index}"
-            if report:
-                statements.append(f"{report.replace('$self', subject).replace('$failure', 'failure')};")
-    return statements
+            operands = {"self": Operand(index, pointee=param.sigil == "*"), "failure": Operand("failure")}
+            if report := read_code(context.catalog.rule(param.target).on_failure or "", operands):
+                yield report
 
 
-def function_pointer(context: Context, signature: Signature) -> tuple[CType, str, str]:
-    """A plain C function pointer, whose parameters cross unchanged. Gives its type, invoker and hint."""
+def function_pointer(context: Context, signature: Signature) -> tuple[CFunction, plans.Callback]:
+    """A plain C function pointer, whose parameters cross unchanged."""
     if not all(
         isinstance(t, Indirect) or t == types.VOID or context.scalar(t) for t in (signature.result, *signature.params)
     ):
         raise Unsupported(f"the function pointer {signature} passes an object by value")
-    lifts = [_lifted_as_is(context, param) for param in signature.params]
+    lifts = tuple(_lifted_as_is(context, param) for param in signature.params)
     reply = _reply(context, signature.result)
-    c_type = replace(_pointer_to(reply, _crossing(lifts)), cpp=str(Indirect(signature, "*")))
-    return c_type, _register(context, f"_invoke_c_{context.namer.token(signature)}", lifts, reply), _hint(lifts, reply)
+    passing = plans.Callback(tuple(lift.lift for lift in lifts), reply.passing, reply.nullable, plain=True)
+    return CFunction(reply.crossing, _crossings(lifts), signature), passing
 
 
 def _lifted(context: Context, param: Type) -> Result:
     if isinstance(param, Indirect) and param.sigil == "&&":
-        lift = convert_result(context, param.target, _DURING_THE_CALL)
-        return replace(lift, cpp=lift.cpp.replace("$", "std::move($)"))
-    lift = convert_result(context, param, _DURING_THE_CALL)
+        return after_step("move", convert_result(context, param.target, _DURING_THE_CALL))
+    result = convert_result(context, param, _DURING_THE_CALL)
     if context.catalog.role(types.referent(param)) == "status_or":
         raise Unsupported("a callback takes a StatusOr")
-    if lift.kind == "status":  # As a result it would raise another callback's exception, and this one would never run.
-        key = lift.type.class_key
-        return replace(lift, py=f"(_own({key!r}, $) if $ else _status({key!r}, 0))")
-    return lift
+    if isinstance(result.lift, plans.Status):  # It would raise another callback's exception, and this one never run.
+        return replace(result, lift=result.lift.but(watched=False))
+    return result
 
 
 def _lifted_as_is(context: Context, param: Type) -> Result:
     if param == Indirect(types.with_const(types.CHAR), "*"):
-        return Result(scalars.TEXT, "$", "_c_text($)", "str", "string", "borrowed")
+        return Result(plans.CText(), c_types.TEXT)
     lift = convert_result(
         context, Indirect(param.target, "*") if isinstance(param, Indirect) else param, _DURING_THE_CALL
     )
@@ -140,60 +111,32 @@ def _lifted_as_is(context: Context, param: Type) -> Result:
     return lift
 
 
-def _reply(context: Context, type_: Type) -> Reply:
+def _reply(context: Context, type_: Type) -> _Reply:
     type_ = types.bare(type_)
     role = context.catalog.role(type_)
     if type_ == types.VOID:
-        return Reply(scalars.VOID, "$", "None", "object")
-    if scalar := context.scalar(type_):
-        c_type = context.enum_type(type_) if isinstance(type_, Named) else scalar.c_type
-        return Reply(c_type, f"static_cast<{type_}>($)", f"_number_reply($, {scalar.name!r})", scalar.hint)
+        return _Reply(plans.Nothing(), c_types.VOID)
+    if (scalar := context.scalar(type_)) and (number := context.number(type_)):
+        return _Reply(plans.Number(scalar.name), number[1], (Step("cast", type_),))
     if isinstance(type_, Indirect) and type_.sigil == "*":
         if not isinstance(type_.target, Named) or type_.target.is_enum:
-            return Reply(
-                context.raw_pointer(type_), "$", "_address_reply($, _entry)", "_p.Pointer | int | None", "borrowed"
-            )
-        key, function = context.mention(type_.target), "_moved_reply" if type_.owned else "_pointer_reply"
-        py, hint = f"{function}($, {key!r}, _entry)", f"{hint_of(key)} | None"
-        return Reply(context.handle(type_.target), "$", py, hint, "moved" if type_.owned else "borrowed")
+            return _Reply(plans.Memory(), context.raw_pointer(type_), (), "borrowed", nullable=True)
+        passing = plans.Object(context.mention(type_.target), writable=type_.owned, taken=type_.owned)
+        return _Reply(passing, context.handle(type_.target), (), "moved" if type_.owned else "borrowed", nullable=True)
     if not isinstance(type_, Named):
         raise Unsupported(f"a callback returns {type_}")
     if role in STRING_ROLES:
-        return Reply(scalars.STRING, f"tfraw::take_string<{type_}>($)", "_string_reply($)", "_Text", "moved")
+        return _Reply(plans.Text(), c_types.STRING, (Step("take string", type_),), "moved")
     if role == "status_or":
         return _reply(context, type_.args[0])
     if role == "unique_ptr":
-        return replace(_reply(context, Indirect(type_.args[0], "*", owned=True)), cpp=f"{type_}($)")
-    key = context.mention(type_)
+        return replace(_reply(context, Indirect(type_.args[0], "*", owned=True)), steps=(Step("construct", type_),))
+    key, taken = context.mention(type_), (Step("take"),)
     if not context.catalog.is_copyable(type_):
-        return Reply(
-            context.handle(type_), "tfraw::take($)", f"_moved_reply($, {key!r}, _entry)", hint_of(key), "moved"
-        )
-    if role == "status":
-        hint = f"{hint_of(key)} | None"
-    else:
-        hint = input_hint_of(key) if context.converts(type_) else hint_of(key)
-    return Reply(context.handle(type_), "tfraw::take($)", f"_value_reply($, {key!r}, _entry)", hint, "moved")
+        return _Reply(plans.Object(key, writable=True, taken=True), context.handle(type_), taken, "moved")
+    copy = plans.Copy(key, converts=role != "status" and context.converts(type_))
+    return _Reply(copy, context.handle(type_), taken, "moved", nullable=role == "status")
 
 
-def _crossing(lifts: list[Result]) -> list[tuple[CType, Ownership]]:
-    return [(lift.type, lift.ownership) for lift in lifts]
-
-
-def _pointer_to(reply: Reply, crossing: list[tuple[CType, Ownership]]) -> CType:
-    result, params = reply.type, [c_type for c_type, _ in crossing]
-    c = f"{result.c} (*@)({', '.join(param.c for param in params) or 'void'})"
-    cpp = f"tfraw::type<{result.cpp}({', '.join(param.cpp for param in params)})>*"
-    ownership = (reply.ownership, *(owner for _, owner in crossing))
-    return CType(c, cpp, "p", callback=(result, *params), callback_ownership=ownership)
-
-
-def _register(context: Context, name: str, lifts: list[Result], reply: Reply, carried: bool = False) -> str:
-    c_types = tuple(scalars.CODES[c_type.code] for c_type in (reply.type, *(lift.type for lift in lifts)))
-    arguments = tuple(lift.py_last.replace("$", lift.py).replace("$", f"_{index}") for index, lift in enumerate(lifts))
-    context.invokers[name] = Invoker(name, c_types, arguments, reply.py, carried)
-    return name
-
-
-def _hint(lifts: list[Result], reply: Reply) -> str:
-    return f"_Callable[[{', '.join(lift.hint for lift in lifts)}], {reply.hint}]"
+def _crossings(lifts: tuple[Result, ...]) -> tuple[Crossing, ...]:
+    return tuple(Crossing(lift.type, lift.ownership) for lift in lifts)

@@ -9,18 +9,21 @@ from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, Param
 from tfraw_codegen.cpp.types import Indirect, Named
 from tfraw_codegen.lower.arguments import Site, convert_argument
-from tfraw_codegen.lower.catalog import COLLECTION_ROLES, SPAN_ROLES
+from tfraw_codegen.lower.c_types import Ownership
+from tfraw_codegen.lower.code import Code, helpers_declaring
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.defaults import python_default
-from tfraw_codegen.lower.effects import SELF, Effects
+from tfraw_codegen.lower.effects import Effects
+from tfraw_codegen.lower.guards import RulesCode
 from tfraw_codegen.lower.keeping import Source
-from tfraw_codegen.lower.member import Member, declaration_of, with_ownership
-from tfraw_codegen.lower.naming import identifier, join, operator_sign
-from tfraw_codegen.lower.plan import Argument, Call, Ownership, Result, Slot, Unsupported
+from tfraw_codegen.lower.member import Member, with_ownership
+from tfraw_codegen.lower.naming import identifier, operator_sign
+from tfraw_codegen.lower.plan import Argument, Call, Result, Slot, Unsupported
 from tfraw_codegen.lower.results import ITSELF, Origin, convert_result
-from tfraw_codegen.lower.thunk import thunk_body
+from tfraw_codegen.roles import COLLECTION_ROLES, SPAN_ROLES
 from tfraw_codegen.rules.patterns import CONSTRUCTOR, RECEIVER
-from tfraw_ffi.names import ref_slot
+from tfraw_ffi import plans
+from tfraw_ffi.plans import Default
 
 _COUNT = re.compile(r"n|len|length|size|count|n[a-z]+s|num_\w+|\w+_(len|length|size)|max_\w+")
 _DATA = re.compile(r"b|p|s|buf|buffer|bytes|data|dst|ptr|scratch|src|str|value")
@@ -61,23 +64,26 @@ def python_name(context: Context, member: Member) -> str:
 
 
 class _Lowering:
-    def __init__(self, context: Context, member: Member, function: Function, defaults: list[str | None]) -> None:
+    def __init__(self, context: Context, member: Member, function: Function, defaults: list[Default | None]) -> None:
         self._context = context
         self._catalog = context.catalog
+        self._whole = member
         self._member = replace(member, function=function)
-        self._declaration = member.declaration or declaration_of(member.function)
         self._rule = member.rule
         self._function = function
         self._defaults = defaults
         self._owner = member.owner
-        self._names = {param.name: _parameter_name(param.name) for param in function.params}
-        self._sources = {
-            param.name: Source(self._names[param.name], f"_{index}", param.type)
-            for index, param in enumerate(function.params)
-        }
+        self._sources: dict[str, Source] = {}
         if function.kind == "method" and member.owner:
             receiver = Indirect(types.with_const(member.owner, function.const), "&")
-            self._sources = {RECEIVER: Source("self", "_self", receiver)} | self._sources
+            self._sources[RECEIVER] = Source(RECEIVER, 0, receiver)
+        self._first = len(self._sources)  # The position of the first argument among the inputs.
+        self._params = [
+            Source(_parameter_name(param.name), index, param.type)
+            for index, param in enumerate(function.params, self._first)
+        ]
+        for param, source in zip(function.params, self._params, strict=True):
+            self._sources[source.name if param.name in self._sources else param.name] = source
 
     def call(self) -> Call:
         function, member, rule = self._function, self._member, self._rule
@@ -92,31 +98,46 @@ class _Lowering:
         is_quick = (
             rule.quick if rule.quick is not None else function.returns_a_field or (class_rule and class_rule.quick)
         )
-        released = effects.picked(rule.releases)
+        rules_code = RulesCode(self._catalog, member, receiver is not None, arguments)
+        before, after, instead = rules_code.before(), rules_code.after(), rules_code.instead()
+        code = [*(guard.code for guard in (*before, *after)), *([instead] if instead else [])]
+        # A callback's closure holds the `on_failure` code.
+        has_code = code or any(isinstance(argument.passing, plans.Callback) for argument in arguments)
         return Call(
             symbol=self._context.namer.symbol(owner, symbol_name, symbol_types, function.const and not member.kind),
             kind=member.kind or function.kind,
             owner=owner,
             name=name,
             cpp_name=function.name,
-            declaration=member.declaration or declaration_of(function),
+            declaration=member.declaration,
             place=function.place,
             receiver=receiver,
             arguments=arguments,
             result=result,
-            cpp_body=thunk_body(self._catalog, member, receiver, arguments, result),
-            py_after=effects.after_success(join(owner, name), arguments),
-            py_after_failure=effects.after_failure(join(owner, name)),
+            callee=instead or function,
+            guards=before,
+            guards_after=after,
+            lookups=self._catalog.book.rules.surface.lookup_namespaces if has_code else (),
+            helpers=self._helpers(code, arguments),
+            effects=effects.on_success(arguments),
+            effects_on_failure=effects.on_failure(arguments),
             comment=function.comment,
-            releases_gil=not is_quick,
+            waits=not is_quick,
             implicit=self._is_implicit(),
-            py_instead=f"_release({released[0].name})" if released else "",
             origin=function.origin,
             linker_name=function.linker_name,
             hazard=rule.hazard or "",
-            member=self._declaration,
+            member=self._whole.declaration,
+            declared=member.variable or self._whole.function,
             listed_as=rule.listed_as,
         )
+
+    def _helpers(self, code: list[Code], arguments: tuple[Argument, ...]) -> frozenset[str]:
+        closures = [argument.closure for argument in arguments if argument.closure]
+        reports = [report for closure in closures for report in closure.reports]
+        mentioned = (self._owner or types.VOID, self._function.result, *(source.type for source in self._params))
+        helpers = helpers_declaring(mentioned).union(*(part.helpers for part in (*code, *reports)))
+        return helpers | {"closures"} if any(closure.owed is not None for closure in closures) else helpers
 
     def _symbol_name(self) -> str:
         name = self._context.namer.method_name(self._function, len(self._function.params))
@@ -131,72 +152,70 @@ class _Lowering:
         return takes_one and not function.explicit and types.referent(function.params[0].type) != self._owner
 
     def _receiver(self, effects: Effects) -> Argument | None:
-        if RECEIVER not in self._sources or self._owner is None:
+        if not self._first or self._owner is None:
             return None
-        const = self._function.const
+        const, is_taken = self._function.const, RECEIVER in self._rule.takes
         target, key = types.with_const(self._owner, const), self._context.namer.key(self._owner)
-        ref, is_taken = f"self.{ref_slot(key, writing=not const)}", RECEIVER in self._rule.takes
         ownership: Ownership = "destroyed" if effects.ends(self._sources[RECEIVER]) else "borrowed"
         return Argument(
-            name="self",
-            slots=(Slot("self", self._context.handle(target)),),
-            cpp_setup=f'{target}& self = *TFRAW_NOT_NULL(c_self, "self");',
-            cpp_value="self",
-            py_setup=f"_self = _movable(self, {ref})" if is_taken else f"_self = {ref}",
-            py_values=("_self",),
-            accepts=f"{'const' if const else 'mutable'} {key}",
-            hint="",
+            name=RECEIVER,
+            passing=plans.Object(key, not const, is_taken),
+            slots=(Slot(RECEIVER, self._context.handle(target)),),
+            local="reference",
+            local_type=target,
             ownership="moved" if is_taken else ownership,
         )
 
     def _argument(self, index: int, param: Param, effects: Effects) -> Argument:
-        source = self._sources[param.name]
+        source, default = self._params[index], self._defaults[index]
         params = self._function.params
         integers = [other for other in params if isinstance(other.type, types.Builtin)]
         named = [other for other in integers if other.name in (f"n{param.name}", f"num_{param.name}")]
         counts = named or [other for other in params[index + 1 : index + 2] if _is_count(other, of=param)]
         site = Site(
             name=source.name,
-            local=source.local,
-            nullable=self._defaults[index] == "None" or source in effects.picked(self._rule.nullable),
+            index=source.index,
+            nullable=default == Default(None) or source in effects.picked(self._rule.nullable),
             stored=effects.is_held(source),
             freed=source in effects.picked(self._rule.frees),
-            count=self._names[counts[0].name] if counts else None,
+            count=self._first + params.index(counts[0]) if counts else None,
             parent=self._parent(),
+            new_owner=effects.new_owner,
         )
-        argument = replace(convert_argument(self._context, param.type, site), default=self._defaults[index])
+        argument = replace(convert_argument(self._context, param.type, site), default=default)
         if argument.ownership != "borrowed":
             return argument
         return replace(
             argument, ownership="destroyed" if effects.ends(source) else "kept" if site.stored else "borrowed"
         )
 
-    def _parent(self) -> str:
+    def _parent(self) -> int | None:
         """What borrowed values lie in: the receiver, or else the first class, or collection, passed by address."""
         if self._rule.result == "static":
-            return "None"
+            return None
+        if self._first:
+            return 0
         addressed = [
-            (source.local, source.type.target)
-            for source in self._sources.values()
+            (source.index, source.type.target)
+            for source in self._params
             if isinstance(source.type, Indirect) and isinstance(source.type.target, Named)
         ]
-        roles = {local: self._catalog.role(target) for local, target in addressed if not target.is_enum}
-        classes = [local for local, role in roles.items() if role is None or local == SELF]
-        collections = [local for local, role in roles.items() if role in (*COLLECTION_ROLES, *SPAN_ROLES, "shared_ptr")]
-        return next(iter(classes + collections), "None")
+        roles = {index: self._catalog.role(target) for index, target in addressed if not target.is_enum}
+        classes = [index for index, role in roles.items() if role is None]
+        collections = [index for index, role in roles.items() if role in (*COLLECTION_ROLES, *SPAN_ROLES, "shared_ptr")]
+        return next(iter(classes + collections), None)
 
     def _result(self) -> Result:
         function, member = self._function, self._member
         if member.returns_self:
             return ITSELF
         if function.kind == "constructor" and self._owner:
-            made = convert_result(self._context, Indirect(self._owner, "*", owned=True), Origin())
-            return replace(made, py=f"_adopt(self, {self._context.namer.key(self._owner)!r}, $)", nullable=False)
+            return Result(plans.Constructed(self._context.mention(self._owner)), self._context.handle(self._owner))
         origin = Origin(self._parent(), self._rule.tag, member.follows_self)
         result = convert_result(self._context, function.result, origin)
         is_chained = isinstance(function.result, Indirect) and function.result.target == self._owner
-        if is_chained and function.kind == "method" and not function.const and result.ownership == "borrowed":
-            return replace(result, py=f"self if $ == _self.address else {result.py}")
+        if is_chained and function.kind == "method" and not function.const and isinstance(result.lift, plans.View):
+            return replace(result, lift=result.lift.but(chained=True))
         return result
 
 
@@ -208,6 +227,6 @@ def _is_count(param: Param, of: Param) -> bool:
 
 
 def _parameter_name(name: str) -> str:
-    """Generated locals start with an underscore, so no parameter may."""
+    """A keyword that starts with an underscore would look private."""
     name = identifier(name.lstrip("_") if name.lstrip("_")[:1].isalpha() else f"arg{name}")
     return "self_" if name == "self" else name

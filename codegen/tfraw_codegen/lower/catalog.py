@@ -8,17 +8,10 @@ from collections.abc import Iterator
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Api, Base, Record
 from tfraw_codegen.cpp.types import Array, Indirect, Named, Type, Verbatim
+from tfraw_codegen.roles import COLLECTION_ROLES, ROLES, SPAN_ROLES, VIEW_ROLES
 from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.model import ClassRule
 
-STRING_ROLES = ("string", "bytes")
-VIEW_ROLES = ("string_view", "bytes_view")
-SPAN_ROLES = ("span", "initializer_list")
-SEQUENCE_ROLES = ("vector", "stable_vector")
-MAP_ROLES = ("map", "stable_map")
-BOX_ROLES = ("optional", "variant", "shared_ptr", "complex")  # Python sees their contents.
-COLLECTION_ROLES = (*SEQUENCE_ROLES, *MAP_ROLES, "set", "pair", "tuple", "optional", "variant")
-SYNTHETIC_ROLES = (*COLLECTION_ROLES, "shared_ptr", "complex", "function")
 ANYTHING = "*"  # In a reach: a pointer whose target cannot be told.
 CHARACTERS = "char"
 
@@ -65,8 +58,7 @@ class Catalog:
     def parts(self, type_: Named) -> tuple[Type, ...]:
         """A container's element types, without its hashers and sizes."""
         role = self.role(type_)
-        count = len(type_.args) if role in ("tuple", "variant") else 2 if role in (*MAP_ROLES, "pair") else 1
-        return type_.args[:count]
+        return type_.args[: ROLES[role].part_count if role else 1]
 
     def is_polymorphic(self, type_: Named) -> bool:
         return any((record := self.record(t)) and record.polymorphic for t in (type_, *self.ancestors(type_)))

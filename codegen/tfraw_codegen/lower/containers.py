@@ -11,26 +11,16 @@ from dataclasses import replace
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, Param, Variable
 from tfraw_codegen.cpp.types import BOOL, INT64, SIZE, VOID, Indirect, Named, Signature, Type
-from tfraw_codegen.lower.catalog import MAP_ROLES, SEQUENCE_ROLES, STRING_ROLES, VIEW_ROLES, Catalog
+from tfraw_codegen.lower.catalog import Catalog
+from tfraw_codegen.lower.keeping import Key
 from tfraw_codegen.lower.member import Member
 from tfraw_codegen.lower.members import accessors, is_default_constructible
 from tfraw_codegen.lower.naming import CALLBACK, KEEPER
+from tfraw_codegen.roles import ROLES, VIEW_ROLES
 from tfraw_codegen.rules.model import MemberRule
+from tfraw_ffi import plans
 
-_CONTAINER_MIXINS = {
-    "vector": "Vector", "stable_vector": "Vector", "map": "Map", "stable_map": "Map",
-    "set": "Set", "pair": "Pair", "tuple": "Tuple",
-}  # fmt: skip
-_BOX_MIXINS = {
-    "optional": "Optional", "variant": "Variant", "shared_ptr": "Shared", "complex": "Complex", "string": "String",
-    "bytes": "String",
-}  # fmt: skip
-MIXINS = (
-    {role: f"tfraw.mixins.containers:{name}" for role, name in _CONTAINER_MIXINS.items()}
-    | {role: f"tfraw.mixins.boxes:{name}" for role, name in _BOX_MIXINS.items()}
-    | {"function": "tfraw.mixins.functions:Function"}
-)
-_RESTRUCTURE = "_self.restructure($reason)"
+_RESTRUCTURE = plans.Restructure(0)
 _BYTES_VIEW = Named("tfraw::bytes_view", (Named("std::basic_string_view", (types.CHAR,)),))
 
 
@@ -42,10 +32,12 @@ class _Container:
     def __init__(self, catalog: Catalog, type_: Named) -> None:
         self._catalog = catalog
         self._type = type_
-        self._role = catalog.role(type_) or ""
+        role = ROLES[catalog.role(type_) or ""]
+        self._shape = role.shape
+        self._grown = _RESTRUCTURE if role.moves_elements else None
         self._parts = catalog.parts(type_)
         # Destroying an object can wait for threads that need the GIL. Plain values are safe with it held.
-        self._is_quick = self._role != "function" and all(map(self._is_plain, self._parts))
+        self._is_quick = self._shape != "function" and all(map(self._is_plain, self._parts))
 
     def _is_plain(self, part: Type) -> bool:
         if not isinstance(part, Named) or part.is_enum:
@@ -56,24 +48,29 @@ class _Container:
         return all(map(self._is_plain, self._catalog.parts(part)))
 
     def members(self) -> Iterator[Member]:
-        role = self._role
-        built_at_once = self._parts if role in ("pair", "tuple") else self._parts[:1] if role == "variant" else ()
+        shape = self._shape
+        built_at_once = self._parts if shape in ("pair", "tuple") else self._parts[:1] if shape == "variant" else ()
         if all(is_default_constructible(self._catalog, part) for part in built_at_once):
             yield self._constructor()
         if self._catalog.is_copyable(self._type):
             yield self._constructor(other=types.const_ref(self._type))
-        if role in (*SEQUENCE_ROLES, *MAP_ROLES, "set", *STRING_ROLES):
+        if shape in ("sequence", "map", "set", "string"):
             yield self._reader("size", SIZE, "tfraw::size_of($self)")
-        if role in SEQUENCE_ROLES:
-            yield from self._sequence()
-        elif role in (*MAP_ROLES, "set"):
-            yield from self._keyed()
-        elif role in ("pair", "tuple", "complex"):
-            yield from self._fixed()
-        elif role in ("optional", "variant"):
-            yield from self._choice()
-        else:
-            yield from {"shared_ptr": self._shared, "function": self._function}.get(role, self._string)()
+        match shape:
+            case "sequence":
+                yield from self._sequence()
+            case "map" | "set":
+                yield from self._keyed()
+            case "pair" | "tuple" | "complex":
+                yield from self._fixed()
+            case "optional" | "variant":
+                yield from self._choice()
+            case "shared":
+                yield from self._shared()
+            case "function":
+                yield from self._function()
+            case "string":
+                yield from self._string()
 
     def _member(self, name: str, result: Type, call: str | None, const: bool, **params: Type) -> Member:
         listed = tuple(Param(param, type_) for param, type_ in params.items())
@@ -84,15 +81,17 @@ class _Container:
         member = self._member(name, result, call, const=True, **params)
         return replace(member, follows_self=isinstance(result, Indirect) and result.sigil == "&")
 
-    def _writer(self, name: str, call: str, after: str = "", slot: str | None = None, /, **params: Type) -> Member:
+    def _writer(
+        self, name: str, call: str, effect: plans.Effect | None = None, slot: Key = None, /, **params: Type
+    ) -> Member:
         member = self._member(name, VOID, call, const=False, **params)
         stores = tuple((param, slot if param == "value" else None) for param in params if param in ("key", "value"))
-        return replace(member, returns_self=True, stores=stores, py_after=(after,) if after else ())
+        return replace(member, returns_self=True, stores=stores, effects=(effect,) if effect else ())
 
     def _constructor(self, call: str | None = None, explicit: bool = True, /, **params: Type) -> Member:
         member = self._member(self._type.name.rpartition("::")[2], VOID, call, const=False, **params)
-        stores = tuple((param, repr(param)) for param in params if param != "other" and self._role != "function")
-        rule = MemberRule(quick=True, nullable=tuple(params) if self._role != "shared_ptr" else ())
+        stores = tuple((param, param) for param in params if param != "other" and self._shape != "function")
+        rule = MemberRule(quick=True, nullable=tuple(params) if self._shape != "shared" else ())
         function = replace(member.function, kind="constructor", explicit=explicit)
         return replace(member, function=function, stores=stores, rule=rule)
 
@@ -109,13 +108,10 @@ class _Container:
         (element,) = self._parts
         value = self._input(element)
         has_views = isinstance(element, Named) and not element.is_enum
-        replaced = "_self.invalidate($reason)" if has_views else ""
-        grown = _RESTRUCTURE if self._role == "vector" else ""
+        replaced = plans.Invalidate(0) if has_views else None
         yield self._reader("_get", self._output(element), "tfraw::element($self, $i)", i=INT64)
-        yield self._writer(
-            "_put", "tfraw::put($self, $i, $value)", replaced, "(i, _self.root.epoch)", i=INT64, value=value
-        )
-        yield self._writer("push_back", "tfraw::append($self, $value)", grown, value=value)
+        yield self._writer("_put", "tfraw::put($self, $i, $value)", replaced, plans.Element(1), i=INT64, value=value)
+        yield self._writer("push_back", "tfraw::append($self, $value)", self._grown, value=value)
         yield self._writer("resize", "tfraw::resize($self, $n)", _RESTRUCTURE, n=INT64)
         yield self._writer("_erase", "tfraw::erase($self, $first, $last)", _RESTRUCTURE, first=INT64, last=INT64)
 
@@ -126,31 +122,30 @@ class _Container:
         yield self._reader("_keys", keys, f"tfraw::keys_of<{keys}>($self)")
         yield replace(self._writer("erase", "$self.erase($key)", _RESTRUCTURE, key=key), stores=())
         yield self._writer("_clear", "$self.clear()", _RESTRUCTURE)
-        if self._role == "set":
+        if self._shape == "set":
             yield self._writer("insert", "$self.insert($key)", key=key)
             return
         value = self._parts[1]
-        grown = _RESTRUCTURE if self._role == "map" else ""
         yield self._reader("_at", self._output(value), "tfraw::value_at($self, $key)", key=key)
-        yield self._writer("_add", "tfraw::add_default($self, $key)", grown, key=key)
+        yield self._writer("_add", "tfraw::add_default($self, $key)", self._grown, key=key)
         yield self._writer(
             "_put", "tfraw::assign($self, $key, $value)", _RESTRUCTURE, key=key, value=self._input(value)
         )
 
     def _fixed(self) -> Iterator[Member]:
-        parts = self._parts * 2 if self._role == "complex" else self._parts
-        names = ("first", "second") if self._role == "pair" else tuple(f"item{i}" for i in range(len(parts)))
+        parts = self._parts * 2 if self._shape == "complex" else self._parts
+        names = ("first", "second") if self._shape == "pair" else tuple(f"item{i}" for i in range(len(parts)))
         yield self._constructor(**{name: self._input(part) for name, part in zip(names, parts, strict=True)})
         for index, (name, part) in enumerate(zip(names, parts, strict=True)):
-            if self._role == "pair":
+            if self._shape == "pair":
                 for member in accessors(self._catalog, Variable(name, str(self._type), part), self._type):
                     yield replace(member, function=replace(member.function, origin="implicit"))
             else:
-                call = f"std::get<{index}>($self)" if self._role == "tuple" else f"$self.{('real', 'imag')[index]}()"
+                call = f"std::get<{index}>($self)" if self._shape == "tuple" else f"$self.{('real', 'imag')[index]}()"
                 yield self._reader(f"_get{index}", self._output(part), call)
 
     def _choice(self) -> Iterator[Member]:
-        is_optional = self._role == "optional"
+        is_optional = self._shape == "optional"
         yield self._reader("index", INT64, "$self.has_value() ? 0 : -1" if is_optional else "$self.index()")
         for index, part in enumerate(self._parts):
             place = "std::in_place" if is_optional else f"std::in_place_index<{index}>"

@@ -6,11 +6,13 @@ import functools
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.types import Builtin, Indirect, Named, Type
-from tfraw_codegen.lower import scalars
-from tfraw_codegen.lower.catalog import STRING_ROLES, SYNTHETIC_ROLES, Catalog
-from tfraw_codegen.lower.naming import PREFIX, Namer, flat, operator_sign
-from tfraw_codegen.lower.plan import CType, Invoker, Unsupported
-from tfraw_codegen.lower.scalars import SCALARS, Scalar
+from tfraw_codegen.lower.c_types import CNumber, CPointer
+from tfraw_codegen.lower.catalog import Catalog
+from tfraw_codegen.lower.naming import Namer, operator_sign
+from tfraw_codegen.lower.plan import Unsupported
+from tfraw_codegen.lower.scalars import HALF, SCALARS, Scalar
+from tfraw_codegen.roles import STRING_ROLES, SYNTHETIC_ROLES
+from tfraw_ffi import plans
 
 _DEFAULT_CARRIER = "std::vector"
 _BOOL_CARRIER = "tfraw::BoolVector"  # std::vector<bool> is not contiguous.
@@ -21,7 +23,6 @@ class Context:
         self.catalog = catalog
         self.namer = Namer(catalog)
         self.mentioned: list[Named] = []
-        self.invokers: dict[str, Invoker] = {}
         self.converts = functools.cache(self._converts)
         self._conversion_targets = {
             types.referent(function.result)
@@ -55,31 +56,31 @@ class Context:
             type_ = self.catalog.api.enums[str(types.bare(type_))].underlying
         return SCALARS.get(type_.name) if isinstance(type_, Builtin) else None
 
-    def enum_type(self, type_: Named) -> CType:
-        scalar = self.scalar(type_)
+    def number(self, type_: Type) -> tuple[plans.Number | plans.Enumerator, CNumber] | None:
+        """How a number or an enumerator crosses, in either direction. None for any other type."""
+        scalar = HALF if self.catalog.role(type_) == "number" else self.scalar(type_)
+        if not isinstance(type_, Named) or not type_.is_enum:
+            return (plans.Number(scalar.name), scalar.c_type) if scalar else None
         if scalar is None:
             raise Unsupported(f"no converter for the enum {type_.name}")
         key = self.mention(type_)
-        return CType(PREFIX + flat(key), scalar.c, scalar.code, key)
+        return plans.Enumerator(key, scalar.name), CNumber(scalar.name, key)
 
-    def handle(self, type_: Named, stars: str = "*") -> CType:
+    def handle(self, type_: Named) -> CPointer:
         """A pointer to an object, which C sees as an opaque struct."""
-        key = self.mention(type_)
-        return CType(f"{_const(type_)}{PREFIX}{flat(key)}{stars}", f"{type_}{stars}", "p", key)
+        return CPointer(type_, self.mention(type_))
 
-    def raw_pointer(self, pointer: Indirect) -> CType:
+    def raw_pointer(self, pointer: Indirect) -> CPointer:
         """A pointer to anything but an object, as near as C can spell it."""
-        depth, target = "*", pointer.target
+        target = pointer.target
         while isinstance(target, Indirect):
-            depth, target = f"*{' const' if target.const else ''}{depth}", target.target
-        cpp = str(Indirect(pointer.target, "*"))
+            target = target.target
         if isinstance(target, Named) and not target.is_enum:
-            handle = self.handle(target, depth)
-            return CType(handle.c, cpp, "p", handle.class_key)
+            return CPointer(pointer.target, self.mention(target))
         scalar = self.scalar(target)
         if scalar is None and types.bare(target) != types.VOID:
             raise Unsupported(f"no converter for {pointer}")
-        return CType(f"{_const(target)}{(scalar or scalars.VOID).c}{depth}", cpp, "p")
+        return CPointer(pointer.target, number=scalar.name if scalar else None)
 
     def carrier(self, span: Named) -> Named:
         """The vector that stands for a span on the C side: the one that the rules name, if there is one."""
@@ -106,17 +107,3 @@ class Context:
             )
             or bool(record and record.borrowed_names and any(self.converts(base.type) for base in record.bases))
         )
-
-
-def _const(type_: Type) -> str:
-    return "const " if type_.const else ""
-
-
-def hint_of(key: str) -> str:
-    """How the stubs spell a class."""
-    return f"_t.{key}"
-
-
-def input_hint_of(key: str) -> str:
-    """How the stubs spell all that converts to a class."""
-    return f"_t._Into_{flat(key)}"

@@ -7,37 +7,39 @@ import re
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Param
 from tfraw_codegen.cpp.types import Named
-from tfraw_codegen.lower.catalog import MAP_ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
 from tfraw_codegen.lower.context import Context
+from tfraw_codegen.roles import MAP_ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
+from tfraw_ffi.plans import Default
 
 _INTEGER = re.compile(r"(-?(?:0|[1-9]\d*))[uUlL]*")
 _FLOAT = re.compile(r"(-?\d+\.\d*(?:e-?\d+)?)[fF]?")
 _PLAIN_STRING = re.compile(r'"([\w ./:-]*)"')
 
 
-def python_default(context: Context, param: Param) -> str | None:
+def python_default(context: Context, param: Param) -> Default | None:
     text = param.default or ""
     if types.is_pointer(param.type) and text in ("nullptr", "NULL", "0"):
-        return "None"
+        return Default(None)
     is_string = param.type == types.Indirect(types.with_const(types.CHAR), "*")
     type_ = types.referent(param.type)
     role = context.catalog.role(type_)
     if (is_string or role in (*STRING_ROLES, *VIEW_ROLES)) and (match := _PLAIN_STRING.fullmatch(text)):
-        return repr(match[1])
+        return Default(match[1])
     if types.is_pointer(param.type):
         return None
     if role == "optional" and re.fullmatch(r"\{\}|(\w+::)?nullopt", text):
-        return "None"
+        return Default(None)
     if role in (*SPAN_ROLES, "vector", *MAP_ROLES) and text == "{}":
-        return "_NO_ITEMS" if role in MAP_ROLES else "()"
+        return Default(empty="map" if role in MAP_ROLES else "list")
     if isinstance(type_, Named) and type_.is_enum:
         value = dict(context.catalog.api.enums[str(type_)].values).get(text.rpartition("::")[2])
-        return None if value is None else str(value)
+        return None if value is None else Default(value)
     scalar = context.scalar(type_)
     if scalar is None:
         return None
-    if scalar.hint == "bool":
-        return {"true": "True", "false": "False"}.get(text)
-    match = _INTEGER.fullmatch(text) or (scalar.hint == "float" and _FLOAT.fullmatch(text)) or None
-    wraps_around = scalar.name.startswith("u") and text.startswith("-")
-    return match[1] if match and not wraps_around else None
+    if scalar.python is bool:
+        return Default(text == "true") if text in ("true", "false") else None
+    if match := _INTEGER.fullmatch(text):
+        wraps_around = scalar.name.startswith("u") and text.startswith("-")
+        return None if wraps_around else Default(int(match[1]))
+    return Default(float(match[1])) if scalar.python is float and (match := _FLOAT.fullmatch(text)) else None

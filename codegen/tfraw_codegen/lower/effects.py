@@ -1,47 +1,36 @@
-"""What Python records after a call: what now keeps what alive, what was moved, and which views have ended."""
+"""A call's effects: what now keeps what alive, what was moved, and which views have ended."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.types import Indirect, Named, Type
 from tfraw_codegen.lower import keeping
-from tfraw_codegen.lower.catalog import COLLECTION_ROLES, SPAN_ROLES
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.keeping import Keep, Source
 from tfraw_codegen.lower.member import Member, selected
 from tfraw_codegen.lower.naming import CALLBACK, KEEPER
 from tfraw_codegen.lower.plan import Argument, Result
+from tfraw_codegen.roles import COLLECTION_ROLES, SPAN_ROLES
 from tfraw_codegen.rules.patterns import RECEIVER
-
-SELF = "_self"
+from tfraw_ffi import plans
+from tfraw_ffi.plans import RESULT, Effect
 
 
 @dataclass(frozen=True)
 class _Sink:
     """An object that the call may store pointers in."""
 
-    local: str
-    form: Literal["ref", "nullable ref", "result", "filled slots"]
+    index: int  # An input, or RESULT.
     type: Type
-
-    def statements(self, keeps: list[Keep]) -> list[str]:
-        opening, ref = {
-            "ref": ("", self.local),
-            "nullable ref": (f"if {self.local}:", self.local),
-            "result": ("if _result is not None:", "_result._p"),
-            "filled slots": (f"for _made in {self.local}_filled:", "_made"),
-        }[self.form]
-        lines = [keep.statement(ref) for keep in keeps]
-        return [opening, *(f"    {line}" for line in lines)] if opening and lines else lines
+    is_slots: bool = False  # It stands for the objects that the call puts in a `T**`.
 
 
 class Effects:
     def __init__(
-        self, context: Context, member: Member, sources: dict[str, Source], result: Result, parent: str
+        self, context: Context, member: Member, sources: dict[str, Source], result: Result, parent: int | None
     ) -> None:
         self._context = context
         self._catalog = context.catalog
@@ -49,6 +38,8 @@ class Effects:
         self._function = member.function
         self._sources = sources
         self._keeps = self._decide(result, parent)
+        # Where what C++ takes over is likely to end up.
+        self.new_owner = next((sink.index for sink, _ in self._keeps if not sink.is_slots), None)
 
     def picked(self, selectors: tuple[str, ...]) -> list[Source]:
         names = selected(self._catalog, selectors, self._function)
@@ -61,63 +52,67 @@ class Effects:
     def is_held(self, source: Source) -> bool:
         return any(keep.source == source and keep.mode == "hold" for _, keeps in self._keeps for keep in keeps)
 
-    def after_success(self, path: str, arguments: tuple[Argument, ...]) -> tuple[str, ...]:
-        rule, reason = self._member.rule, _invalidated_by(path)
-        lines = [argument.py_fill for argument in arguments if argument.py_fill]
-        # First, so that nothing inherits what ends with a destroyed object.
-        lines += [f"_destroyed({s.local}, {f'was destroyed by {path}()'!r})" for s in self.picked(rule.destroys)]
-        lines += [line for sink, keeps in self._keeps for line in sink.statements(keeps)]
-        new_owner = next((sink.local for sink, _ in self._keeps if sink.form != "filled slots"), "None")
-        lines += [line.replace("$owner", new_owner) for argument in arguments for line in argument.py_after]
+    def on_success(self, arguments: tuple[Argument, ...]) -> tuple[Effect, ...]:
+        rule = self._member.rule
+        if released := self.picked(rule.releases):
+            return (plans.Release(released[0].index),)
+        by_type = [effect for argument in arguments for effect in argument.effects]
+        effects: list[Effect] = [effect for effect in by_type if isinstance(effect, plans.Fill)]
+        # Early, so that nothing inherits what ends with a destroyed object.
+        effects += [plans.Destroy(source.index) for source in self.picked(rule.destroys)]
+        effects += [keep.effect(sink.index) for sink, keeps in self._keeps for keep in keeps]
+        effects += [effect for effect in by_type if not isinstance(effect, plans.Fill)]
         if RECEIVER in rule.takes:
-            lines.append("_moved(self, None)")
-        lines += self.after_failure(path)
+            effects.append(plans.Move(0))
+        effects += self._invalidations()
         if rule.invalidates_tags and RECEIVER in self._sources:
-            lines.append(f"{SELF}.invalidate({reason}, {rule.invalidates_tags!r})")
-        return (*lines, *(line.replace("$reason", reason) for line in self._member.py_after))
+            effects.append(plans.Invalidate(self._sources[RECEIVER].index, rule.invalidates_tags))
+        return (*effects, *self._member.effects)
 
-    def after_failure(self, path: str) -> tuple[str, ...]:
-        """A call that fails half-way may already have freed parts of its objects."""
-        changed = self.picked(self._member.rule.invalidates)
-        return tuple(f"_invalidate({source.local}, {_invalidated_by(path)})" for source in changed)
+    def on_failure(self, arguments: tuple[Argument, ...]) -> tuple[Effect, ...]:
+        """A call that fails half-way has taken what it takes, and may already have freed parts of its objects."""
+        moves = [effect for argument in arguments for effect in argument.effects if isinstance(effect, plans.Move)]
+        return (*(plans.Move(move.input) for move in moves), *self._invalidations())
 
-    def _decide(self, result: Result, parent: str) -> list[tuple[_Sink, list[Keep]]]:
+    def _invalidations(self) -> list[Effect]:
+        return [plans.Invalidate(source.index) for source in self.picked(self._member.rule.invalidates)]
+
+    def _decide(self, result: Result, parent: int | None) -> list[tuple[_Sink, list[Keep]]]:
         function, catalog, member = self._function, self._catalog, self._member
-        own = _Sink("self._p" if function.kind == "constructor" else SELF, "ref", member.owner or types.VOID)
+        own = _Sink(RESULT if function.kind == "constructor" else 0, member.owner or types.VOID)
         if member.stores:
             slots = [(self._sources[name], key) for name, key in member.stores]
             return [(own, [keep for source, key in slots for keep in keeping.kept_by_slot(catalog, source, key)])]
 
         sources = [source for source in self._sources.values() if not _is_callback(source.type)]
         sinks = [own] if function.kind == "constructor" else []
-        if not sinks and result.kind == "object" and result.ownership == "owned":
-            sinks.append(_Sink("_result", "result", self._made_type(function.result)))
+        if not sinks and isinstance(result.lift, plans.Owner):
+            sinks.append(_Sink(RESULT, self._made_type(function.result)))
         sinks += self._out_arguments(sources)
         if member.rule.keeps is not None:
-            named = [_Sink(source.local, "nullable ref", source.type) for source in self.picked(member.rule.holder)]
-            holder = next(iter(named or sinks), _Sink(parent, "nullable ref", types.VOID))
+            named = [_Sink(source.index, source.type) for source in self.picked(member.rule.holder)]
+            holders = named or sinks or ([] if parent is None else [_Sink(parent, types.VOID)])
             held = [Keep(source, "hold") for source in self.picked(member.rule.keeps) if self._has_memory(source.type)]
-            return [] if holder.local == "None" else [(holder, held)]
+            return [(holder, held) for holder in holders[:1]]
 
         decided = []
         gone = self.picked(member.rule.destroys)
-        out_arguments = {sink.local for sink in sinks} & {source.local for source in sources}
+        out_arguments = {sink.index for sink in sinks} - {RESULT}
         for sink in sinks:
             # Two out-arguments that held each other would never be freed.
-            others = [source for source in sources if not {source.local, sink.local} <= out_arguments]
+            others = [source for source in sources if not {source.index, sink.index} <= out_arguments]
             keeps = keeping.kept_by_new_object(catalog, sink.type, others, function.name)
             if member.kind == "getter":  # A copy of a field points to what the field does, even after it is set again.
                 keeps += [Keep(keep.source, "inherit") for keep in keeps if keep.mode == "hold"]
             # Whatever held a destroyed object would end with it.
             decided.append((sink, [Keep(keep.source, "inherit") if keep.source in gone else keep for keep in keeps]))
         if function.kind == "method" and not function.const:
-            filled = {SELF, *(sink.local for sink in sinks)}
-            stored = [source for source in sources if source.local not in filled]
+            stored = [source for source in sources if source.index not in {own.index, *out_arguments}]
             decided.append((own, keeping.kept_by_receiver(catalog, own.type, stored, function.name)))
         return decided
 
     def _has_memory(self, type_: Type) -> bool:
-        """Numbers go to cffi as they are, so there is nothing of them to hold."""
+        """Numbers are passed as they are, so there is nothing of them to hold."""
         is_copied = not isinstance(type_, Indirect) or (type_.sigil != "*" and type_.target.const)
         value = types.referent(type_)
         return not (is_copied and (self._context.scalar(value) or self._catalog.role(value) == "number"))
@@ -125,13 +120,13 @@ class Effects:
     def _out_arguments(self, sources: list[Source]) -> Iterator[_Sink]:
         for source in sources:
             type_ = source.type
-            if source.local == SELF or not isinstance(type_, Indirect) or type_.sigil == "&&" or type_.target.const:
+            if source.name == RECEIVER or not isinstance(type_, Indirect) or type_.sigil == "&&" or type_.target.const:
                 continue
             target, role = type_.target, self._catalog.role(type_.target)
             if (isinstance(target, Indirect) and target.owned) or role == "unique_ptr":
-                yield _Sink(source.local, "filled slots", self._made_type(target))
+                yield _Sink(source.index, self._made_type(target), is_slots=True)
             elif isinstance(target, Named) and (role in COLLECTION_ROLES or self._catalog.rule(target).copies):
-                yield _Sink(source.local, "nullable ref", target)
+                yield _Sink(source.index, target)
 
     def _made_type(self, type_: Type) -> Type:
         """The class of the owning wrapper that stands for a result."""
@@ -140,10 +135,6 @@ class Effects:
         if isinstance(type_, Named) and role in ("status_or", "unique_ptr"):
             return self._made_type(type_.args[0])
         return self._context.carrier(type_) if isinstance(type_, Named) and role in SPAN_ROLES else type_
-
-
-def _invalidated_by(path: str) -> str:
-    return repr(f"was invalidated by {path}()")
 
 
 def _is_callback(type_: Type) -> bool:

@@ -13,24 +13,19 @@ from typing import Literal
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.types import Indirect, Named, Signature, Type
-from tfraw_codegen.lower.catalog import (
-    ANYTHING,
-    CHARACTERS,
-    COLLECTION_ROLES,
-    SPAN_ROLES,
-    STRING_ROLES,
-    VIEW_ROLES,
-    Catalog,
-)
+from tfraw_codegen.lower.catalog import ANYTHING, CHARACTERS, Catalog
+from tfraw_codegen.roles import COLLECTION_ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
+from tfraw_ffi import plans
 
 Mode = Literal["hold", "inherit"]
+Key = str | plans.Element | None
 _SETTER = re.compile(r"set_|Set[A-Z]")
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
-    local: str
+    index: int
     type: Type
 
 
@@ -38,16 +33,13 @@ class Source:
 class Keep:
     source: Source
     mode: Mode
-    key: str | None = None  # Python source. What was kept under it before is dropped.
+    key: Key = None  # What was kept under it before is dropped.
     same_class: bool = False
 
-    def statement(self, sink: str) -> str:
-        local = self.source.local
+    def effect(self, holder: int) -> plans.Effect:
         if self.mode == "hold":
-            return f"{sink}.hold({local}{f', {self.key}' if self.key else ''})"
-        if self.key:
-            return f"{sink}.inherit_as({local}, {self.key})"
-        return f"{sink}.inherit({local}{', True' if self.same_class else ''})"
+            return plans.Hold(holder, self.source.index, self.key)
+        return plans.Inherit(holder, self.source.index, self.key, self.same_class)
 
 
 def kept_by_new_object(catalog: Catalog, sink: Type, sources: Sequence[Source], member: str) -> list[Keep]:
@@ -56,7 +48,7 @@ def kept_by_new_object(catalog: Catalog, sink: Type, sources: Sequence[Source], 
     is_builder = any(keep.same_class for keep in keeps)
     # A builder's copy points to the newest text only, so a long chain of calls does not pile them up.
     return [
-        Keep(keep.source, "hold", repr(f"{member}.{keep.source.name}"))
+        Keep(keep.source, "hold", f"{member}.{keep.source.name}")
         if is_builder and keep.mode == "hold" and _is_view(catalog, keep.source.type)
         else keep
         for keep in keeps
@@ -67,10 +59,10 @@ def kept_by_receiver(catalog: Catalog, sink: Type, sources: Sequence[Source], me
     """For a method that changes its object: only what one of its fields could point to."""
     is_setter = len(sources) == 1 and bool(_SETTER.match(member))
     keeps = _keeps(catalog, sink, sources, cautious=is_setter)
-    return [Keep(keep.source, keep.mode, repr(member) if is_setter else None) for keep in keeps]
+    return [Keep(keep.source, keep.mode, member if is_setter else None) for keep in keeps]
 
 
-def kept_by_slot(catalog: Catalog, source: Source, key: str | None) -> list[Keep]:
+def kept_by_slot(catalog: Catalog, source: Source, key: Key) -> list[Keep]:
     """For a field or a container's element, which stores exactly the value that it is given."""
     type_ = source.type.target if isinstance(source.type, Indirect) and source.type.sigil != "*" else source.type
     if types.is_pointer(type_) or _is_view(catalog, type_):

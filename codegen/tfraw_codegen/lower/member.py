@@ -5,13 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.declarations import Function
+from tfraw_codegen.cpp.declarations import Function, Variable
 from tfraw_codegen.cpp.types import Indirect, Named, Type
-from tfraw_codegen.lower.catalog import STRING_ROLES, Catalog
+from tfraw_codegen.lower.catalog import Catalog
+from tfraw_codegen.lower.keeping import Key
 from tfraw_codegen.lower.plan import CallKind
+from tfraw_codegen.roles import STRING_ROLES
 from tfraw_codegen.rules.book import NO_RULE
 from tfraw_codegen.rules.model import MemberRule
 from tfraw_codegen.rules.patterns import RECEIVER, picks
+from tfraw_ffi.plans import Effect
 
 _BINARY_TWINS = {"string": "tfraw::bytes", "string_view": "tfraw::bytes_view"}
 
@@ -22,11 +25,20 @@ class Member:
     owner: Named | None  # None in a namespace.
     rule: MemberRule = NO_RULE
     kind: CallKind | None = None  # Set for the accessors of a variable.
-    declaration: str | None = None  # Set where the function's own signature is not what the header shows.
+    variable: Variable | None = None  # And so is this.
     follows_self: bool = False  # Its result is read-only exactly if the receiver is.
     returns_self: bool = False
-    stores: tuple[tuple[str, str | None], ...] = ()  # Parameters that it stores as they are, with their keys.
-    py_after: tuple[str, ...] = ()
+    stores: tuple[tuple[str, Key], ...] = ()  # Parameters that it stores as they are, with their keys.
+    effects: tuple[Effect, ...] = ()  # Besides those that its rule and its types imply.
+
+    @property
+    def declaration(self) -> str:
+        """As the header shows it."""
+        variable = self.variable
+        if variable is None:
+            return declaration_of(self.function)
+        scope = f"{variable.scope}::" if variable.scope else ""
+        return f"{'static ' if variable.static and self.owner else ''}{variable.type} {scope}{variable.name}"
 
 
 def declaration_of(function: Function) -> str:

@@ -8,10 +8,11 @@ from dataclasses import replace
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, FunctionKind, Param, Record, Variable
 from tfraw_codegen.cpp.types import Array, Indirect, Named, TemplateParameter, Type
-from tfraw_codegen.lower.catalog import VIEW_ROLES, Catalog
+from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.member import Member, declaration_of
 from tfraw_codegen.lower.plan import CallKind
 from tfraw_codegen.lower.protobuf import MessageFields
+from tfraw_codegen.roles import VIEW_ROLES
 from tfraw_codegen.rules.load import combine
 from tfraw_codegen.rules.model import MemberRule
 
@@ -132,7 +133,6 @@ def accessors(catalog: Catalog, variable: Variable, owner: Named | None) -> list
     type_, name = variable.type, variable.name
     scope = f"{variable.scope}::" if variable.scope else ""
     place = f"::{scope}{name}" if variable.static else f"$self.{name}"
-    declaration = f"{'static ' if variable.static and owner else ''}{type_} {scope}{name}"
     kind: FunctionKind = "function" if owner is None else "static" if variable.static else "method"
     is_reference = isinstance(type_, Indirect) and type_.sigil != "*"
     is_constant = type_.const or is_reference or (isinstance(type_, Array) and type_.element.const)
@@ -144,7 +144,7 @@ def accessors(catalog: Catalog, variable: Variable, owner: Named | None) -> list
     rule = combine(plain, catalog.book.for_member(owners, getter))
     follows_self = not variable.static and not isinstance(type_, Indirect)
     role: CallKind = "constant" if variable.static and is_constant else "getter"
-    members = [Member(getter, owner, rule, role, declaration, follows_self=follows_self)]
+    members = [Member(getter, owner, rule, role, variable, follows_self=follows_self)]
     if is_constant or isinstance(type_, Array) or not _is_assignable(catalog, type_):
         return members
 
@@ -160,8 +160,8 @@ def accessors(catalog: Catalog, variable: Variable, owner: Named | None) -> list
     rule = combine(
         rule, MemberRule(nullable=("value",), invalidates_tags=(name,) if had_parts else (), quick=not frees)
     )
-    stores = (("value", repr(name)),) if not variable.static else ()
-    return [*members, Member(setter, owner, rule, "setter", declaration, returns_self=kind == "method", stores=stores)]
+    stores = (("value", name),) if not variable.static else ()
+    return [*members, Member(setter, owner, rule, "setter", variable, returns_self=kind == "method", stores=stores)]
 
 
 def _is_assignable(catalog: Catalog, type_: Type) -> bool:

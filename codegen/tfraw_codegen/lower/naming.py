@@ -10,9 +10,10 @@ import re
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function
 from tfraw_codegen.cpp.types import Array, Builtin, Indirect, Named, Signature, Type
-from tfraw_codegen.lower.catalog import STRING_ROLES, VIEW_ROLES, Catalog
+from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.plan import Unsupported
 from tfraw_codegen.lower.scalars import SCALARS
+from tfraw_codegen.roles import STRING_ROLES, VIEW_ROLES
 
 PREFIX = "tfraw_"
 # Parameter types that only generated constructors and added members have.
@@ -32,7 +33,7 @@ OPERATORS = {
     ("!", 0): "not_", ("*", 0): "multiply", ("->", 0): "access", ("++", 0): "increment", ("++", 1): "increment",
     ("--", 0): "decrement", ("--", 1): "decrement",
 }  # fmt: skip
-_CONVERSIONS = {"bool": "__bool__", "int": "__int__", "float": "__float__"}
+_CONVERSIONS = {bool: "__bool__", int: "__int__", float: "__float__"}
 
 
 def identifier(name: str) -> str:
@@ -153,7 +154,7 @@ class Namer:
             raise Unsupported(f"Python has no {function.name}")
         target = types.referent(function.result)
         if isinstance(function.result, Builtin) and target.name in SCALARS:  # type: ignore[union-attr]
-            return _CONVERSIONS[SCALARS[function.result.name].hint]
+            return _CONVERSIONS[SCALARS[function.result.name].python]
         return f"as{self._word(target)}"
 
     def symbol(self, owner: str, name: str, params: tuple[Type, ...] = (), const: bool = False) -> str:

@@ -1,36 +1,38 @@
-"""Call plans. Every emitter reads these and nothing else, so their outputs agree."""
+"""Call plans. Every emitter reads these and nothing else, so their outputs agree.
+
+What the engine needs of a call has its types in `tfraw_ffi.plans`. These add the C interface and the C++ behind it.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tfraw_codegen.cpp.declarations import Place
+from tfraw_codegen.cpp.declarations import Function, Place, Variable
+from tfraw_codegen.cpp.types import Named, Signature, Type
+from tfraw_codegen.lower.c_types import CType, Ownership
+from tfraw_codegen.lower.code import Code
+from tfraw_ffi import plans
+from tfraw_ffi.plans import Default, Effect, Lift, Parameter, Passing
+from tfraw_ffi.table import Trait
 
-Ownership = Literal["value", "borrowed", "owned", "kept", "moved", "destroyed"]
 CallKind = Literal[
     "function", "method", "static", "constructor", "getter", "setter", "constant",
     "destructor", "sizeof", "offsetof", "new_array", "delete_array", "upcast", "downcast",
 ]  # fmt: skip
 MEMBER_KINDS = ("function", "method", "static", "constructor", "getter", "setter", "constant")
 OmissionKind = Literal["unsupported", "does not compile", "not exported", "template", "internal", "twin", "removed"]
+# What a thunk makes of an argument's slots, and how it hands that to the callee.
+LocalKind = Literal["as is", "cast", "reference", "string", "span", "unique", "lent", "received", "keeper", "closure"]
+Handing = Literal["plain", "moved", "const", "copied", "address"]
+StepKind = Literal[
+    "move", "cast", "construct", "value of", "release", "get", "address", "mutable address", "erase type",
+    "new copy", "copy range", "null if ok", "copy string", "copy string at", "copy c string", "take", "take string",
+]  # fmt: skip
 
 
 class Unsupported(Exception):
     """A declaration cannot be bound. The message is the reason in the report."""
-
-
-@dataclass(frozen=True, slots=True)
-class CType:
-    c: str  # In the C headers; `@` marks where a function pointer's name goes.
-    cpp: str  # In the definition.
-    code: str  # Its letter in a trampoline's name.
-    class_key: str | None = None  # The class or enum that it names.
-    callback: tuple[CType, ...] = ()  # Of a function pointer: its result, then its parameters.
-    callback_ownership: tuple[Ownership, ...] = ()  # In the same order.
-
-    def declare(self, name: str) -> str:
-        return self.c.replace("@", name) if "@" in self.c else f"{self.c} {name}".rstrip()
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,57 @@ class Slot:
 
     name: str
     type: CType
+    role: Literal["argument", "size", "context", "release"] = "argument"
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One conversion of a value between C++ and C."""
+
+    kind: StepKind
+    type: Type | CType | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """How a C++ value travels out."""
+
+    lift: Lift
+    type: CType
+    steps: tuple[Step, ...] = ()
+    nullable: bool = False
+
+    @property
+    def kind(self) -> Literal["void", "number", "string", "status", "object", "pointer"]:
+        match self.lift:
+            case plans.Nothing() | plans.Itself():
+                return "void"
+            case plans.Number() | plans.Enumerator():
+                return "number"
+            case plans.String() | plans.CText():
+                return "string"
+            case plans.Status():
+                return "status"
+            case plans.View(raw=True):
+                return "pointer"
+        return "object"
+
+    @property
+    def ownership(self) -> Ownership:
+        if isinstance(self.lift, plans.View | plans.CText):
+            return "borrowed"
+        return "value" if self.kind in ("void", "number") else "owned"
+
+
+@dataclass(frozen=True, slots=True)
+class Closure:
+    """The C++ callable that stands for a function pointer and its context."""
+
+    signature: Signature
+    arguments: tuple[Result, ...]
+    reply: tuple[Step, ...] | None  # None if it returns nothing.
+    reports: tuple[Code, ...] = ()  # They put a failure into an argument.
+    owed: int | None = None  # The argument that it has to run, even if it fails.
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,33 +99,37 @@ class Argument:
     """How one C++ parameter travels from Python, through C, to C++."""
 
     name: str
+    passing: Passing
     slots: tuple[Slot, ...]
-    cpp_setup: str  # Declares a local of the parameter's own name.
-    cpp_value: str
-    py_setup: str  # Sets the local `_<index>`; may be empty.
-    py_values: tuple[str, ...]
-    accepts: str  # For `tfraw.runtime.accepts`, which ranks overloads and explains mistakes.
-    hint: str
+    local: LocalKind = "as is"
+    local_type: Type | None = None
+    handing: Handing = "plain"
     ownership: Ownership = "value"
     nullable: bool = False
-    default: str | None = None  # Python source.
-    invoker: str | None = None  # For a callable.
-    py_fill: str = ""  # Wraps what the call stored in an out-pointer.
-    py_after: tuple[str, ...] = ()  # `$owner` stands for whatever may have taken it over.
+    default: Default | None = None
+    count: int | None = None
+    closure: Closure | None = None
+    effects: tuple[Effect, ...] = ()  # Those that follow from its type alone.
+
+    @property
+    def parameter(self) -> Parameter:
+        return Parameter(self.name, self.passing, self.nullable, self.default, self.count, self.ownership == "kept")
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
-    """How a C++ value travels out. In both templates `$` stands for the value."""
+class Guard:
+    code: Code
+    unless_null: int | None = None  # The input that it is about, if that is a pointer.
 
-    type: CType
-    cpp: str
-    py: str
-    hint: str
-    kind: str  # "void", "number", "string", "status", "object", or "pointer" for raw memory.
-    ownership: Ownership = "value"
-    nullable: bool = False
-    py_last: str = "$"  # Applied once the result holds what it has to keep alive.
+
+@dataclass(frozen=True, slots=True)
+class Plumbing:
+    """What a function of the Pointer model works on. The call's kind says what it does."""
+
+    type: Named
+    fields: tuple[str, ...] = ()
+    release: Code | None = None
+    is_dynamic: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,23 +139,27 @@ class Call:
     owner: str  # The key of a class, or the Python path of a namespace.
     name: str  # In Python.
     cpp_name: str
-    declaration: str  # As C++ would write it.
+    declaration: str  # For people to read.
     place: Place
     receiver: Argument | None
     arguments: tuple[Argument, ...]
     result: Result
-    cpp_body: tuple[str, ...]
-    py_after: tuple[str, ...] = ()
-    py_after_failure: tuple[str, ...] = ()
+    callee: Function | Code | Plumbing
+    guards: tuple[Guard, ...] = ()
+    guards_after: tuple[Guard, ...] = ()
+    lookups: tuple[str, ...] = ()  # Namespaces that its rules' code may leave out.
+    helpers: frozenset[str] = frozenset()  # Namespaces below `tfraw::` whose headers it needs.
+    effects: tuple[Effect, ...] = ()
+    effects_on_failure: tuple[Effect, ...] = ()
     comment: str = ""
-    releases_gil: bool = True
+    waits: bool = True  # It may block, so Python releases the GIL.
     throws: bool = True
     implicit: bool = False  # A constructor or an operator that C++ applies unasked.
-    py_instead: str = ""  # What Python does in place of the native call.
     origin: str = "header"
     linker_name: str | None = None
     hazard: str = ""
     member: str = ""  # Shared by the calls that stand for one declaration; empty for plumbing.
+    declared: Function | Variable | None = None
     listed_as: tuple[str, ...] = ()
 
     @property
@@ -124,27 +185,26 @@ class Omission:
     member: str
     origin: str = "header"
     arity: int | None = None
+    declared: Function | Variable | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Invoker:
-    """The Python side of a C function pointer: lifts the arguments, calls, and lowers the reply."""
+class Forwarded:
+    """A virtual method that calls the `std::function` in a field, or else the base's method."""
+
+    function: Function
+    field: str
+    signature: Signature
+
+
+@dataclass(frozen=True, slots=True)
+class Forwarding:
+    """The class template through which callbacks override virtual methods."""
 
     name: str
-    c_types: tuple[str, ...]  # The result's, then the parameters'.
-    arguments: tuple[str, ...]
-    reply: str
-    carried: bool  # A failure travels back to the caller in a Status.
-
-
-@dataclass(frozen=True, slots=True)
-class Override:
-    """A virtual method that a forwarding class passes on to the callable in one of its fields."""
-
-    method: str
-    field: str
-    arity: int
-    pure: bool
+    base: Named
+    on_delete: str  # The field that its destructor calls.
+    methods: tuple[Forwarded, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,16 +222,17 @@ class ClassPlan:
     comment: str = ""
     bases: tuple[BasePlan, ...] = ()
     mixins: tuple[str, ...] = ()  # "module:Class"
-    flags: tuple[str, ...] = ()  # Names from `tfraw_ffi.lifetime_api`.
+    traits: tuple[Trait, ...] = ()
     role: str = "class"  # Or the kind of container.
     whole: bool = True  # False for a handle, whose members were not asked for.
     plain_data: bool = False
     counted: bool = False  # Its members count towards coverage.
     listed_as: tuple[str, ...] = ()
-    cpp_preamble: str = ""
     subclass: str | None = None  # The key of its forwarding class.
-    overrides: tuple[Override, ...] = ()
-    converts_from: str | None = None  # None, or a hint for what converts to it besides what its constructors take.
+    forwarding: Forwarding | None = None  # Set if it is one.
+    converts: bool = False  # Other values may be passed for it.
+    is_message: bool = False
+    converts_from: str | None = None  # The rules' hint for what its mixin converts.
     copy_symbol: str | None = None
     calls: tuple[Call, ...] = ()
 
@@ -188,7 +249,7 @@ class ClassPlan:
 class EnumPlan:
     key: str
     cpp_name: str
-    c_type: str
+    number: str
     values: tuple[tuple[str, int], ...]
     scoped: bool
     comment: str
@@ -200,7 +261,6 @@ class Bindings:
     classes: dict[str, ClassPlan]
     enums: dict[str, EnumPlan]
     functions: tuple[Call, ...]
-    invokers: dict[str, Invoker]
     aliases: dict[str, str]  # Python path to Python path.
     omissions: tuple[Omission, ...]
     counted_headers: frozenset[str]

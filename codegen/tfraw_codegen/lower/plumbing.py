@@ -7,23 +7,30 @@ from collections.abc import Iterator
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import NOWHERE
 from tfraw_codegen.cpp.types import Named
-from tfraw_codegen.lower import scalars
+from tfraw_codegen.lower import c_types
+from tfraw_codegen.lower.c_types import CNumber, CPointer, Ownership
+from tfraw_codegen.lower.code import Operand, helpers_declaring, read_code
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.members import is_default_constructible
 from tfraw_codegen.lower.naming import flat
-from tfraw_codegen.lower.plan import Argument, Call, CallKind, CType, Ownership, Result, Slot
+from tfraw_codegen.lower.plan import Argument, Call, CallKind, Plumbing, Result, Slot
 from tfraw_codegen.lower.results import NOTHING
+from tfraw_ffi import plans
 
-_OFFSET = scalars.SCALARS["long"].c_type
+_SIZE = Result(plans.Number("uint64"), c_types.SIZE)
+_OFFSET = Result(plans.Number("int64"), CNumber("int64"))
+_FIELD = Argument("field", plans.CText(), (Slot("field", c_types.TEXT),), ownership="borrowed")
+_COUNT = Argument("count", plans.Number("uint64"), (Slot("count", c_types.SIZE),))
 
 
 def plumbing(context: Context, type_: Named, whole: bool) -> Iterator[Call]:
     catalog = context.catalog
     record, rule = catalog.record(type_), catalog.rule(type_)
-    key, handle = context.namer.key(type_), context.handle(type_)
+    key, handle, itself = context.namer.key(type_), context.handle(type_), Plumbing(type_)
 
-    def call(kind: CallKind, name: str, what: str, result: Result, body: str, *inputs: Argument) -> Call:
-        lookups = catalog.book.rules.surface.lookup_namespaces if kind == "destructor" and rule.release else ()
+    def call(kind: CallKind, name: str, what: str, result: Result, callee: Plumbing, *inputs: Argument) -> Call:
+        crossing = (result.type, *(argument.slots[0].type for argument in inputs))
+        helpers = helpers_declaring([type_, *(c_type.target for c_type in crossing if isinstance(c_type, CPointer))])
         return Call(
             symbol=context.namer.symbol(key, name),
             kind=kind,
@@ -35,77 +42,51 @@ def plumbing(context: Context, type_: Named, whole: bool) -> Iterator[Call]:
             receiver=None,
             arguments=inputs,
             result=result,
-            cpp_body=(*(f"using namespace {space};" for space in lookups), *(i.cpp_setup for i in inputs), body),
-            releases_gil=False,
+            callee=callee,
+            lookups=catalog.book.rules.surface.lookup_namespaces if callee.release else (),
+            helpers=helpers | callee.release.helpers if callee.release else helpers,
+            effects=(plans.Destroy(0),) if kind in ("destructor", "delete_array") else (),
+            waits=False,
             throws=kind == "new_array",
             origin="implicit",
         )
 
-    ended = _input("self", handle, "moved")
+    ended = _object("self", handle, "moved")
     if rule.release:
-        release = rule.release.replace("$self", "(*self)")
-        yield call("destructor", "delete", f"Releases a {type_}.", NOTHING, f"if (self) {release};", ended)
+        release = Plumbing(type_, release=read_code(rule.release, {"self": Operand(0, pointee=True)}))
+        yield call("destructor", "delete", f"Releases a {type_}.", NOTHING, release, ended)
     if record and not record.complete:
         return
     can_delete = not rule.release and (record is None or record.destructor != "hidden")
     if can_delete:
-        yield call("destructor", "delete", f"delete ({type_}*)self", NOTHING, "tfraw::destroy(self);", ended)
-    yield call("sizeof", "sizeof", f"sizeof({type_})", _output(scalars.SIZE), f"return sizeof({type_});")
+        yield call("destructor", "delete", f"delete ({type_}*)self", NOTHING, itself, ended)
+    yield call("sizeof", "sizeof", f"sizeof({type_})", _SIZE, itself)
     if record is None:
         return
 
-    fields = [v.name for v in record.variables if not (v.static or v.bit_field or _is_reference(v.type))]
+    fields = tuple(v.name for v in record.variables if not (v.static or v.bit_field or _is_reference(v.type)))
     if whole and fields:
-        tests = "".join(f"TFRAW_OFFSET({name}); " for name in fields)
-        body = f"using Self = {type_}; {tests}return -1;"
-        yield call(
-            "offsetof",
-            "offsetof",
-            f"offsetof({type_}, field), or -1",
-            _output(_OFFSET),
-            body,
-            _input("field", scalars.TEXT),
-        )
+        yield call("offsetof", "offsetof", f"offsetof({type_}, field), or -1", _OFFSET, Plumbing(type_, fields), _FIELD)
     if whole and can_delete and not (record.abstract or type_.args) and is_default_constructible(catalog, type_):
-        count = _input("count", scalars.SIZE, "value")
-        yield call(
-            "new_array",
-            "new_array",
-            f"new {type_}[count]",
-            _output(handle, "owned"),
-            f"return new {type_}[count]();",
-            count,
-        )
-        yield call("delete_array", "delete_array", f"delete[] ({type_}*)self", NOTHING, "delete[] self;", ended)
+        yield call("new_array", "new_array", f"new {type_}[count]", Result(plans.Owner(key), handle), itself, _COUNT)
+        yield call("delete_array", "delete_array", f"delete[] ({type_}*)self", NOTHING, itself, ended)
     for base in catalog.bound_bases(record):
         base_handle, base_name = context.handle(base.type), flat(context.namer.key(base.type))
         what = f"static_cast<{base.type}*>(self)"
-        yield call(
-            "upcast", f"as_{base_name}", what, _output(base_handle, "borrowed"), "return self;", _input("self", handle)
-        )
-        cast = "dynamic_cast" if catalog.is_polymorphic(base.type) else "static_cast"
-        what = f"{cast}<{type_}*>(base)"
-        yield call(
-            "downcast",
-            f"from_{base_name}",
-            what,
-            _output(handle, "borrowed"),
-            f"return {what};",
-            _input("base", base_handle),
-        )
+        yield call("upcast", f"as_{base_name}", what, _same_object(base_handle), itself, _object("self", handle))
+        cast = Plumbing(type_, is_dynamic=catalog.is_polymorphic(base.type))
+        what = f"{'dynamic' if cast.is_dynamic else 'static'}_cast<{type_}*>(base)"
+        yield call("downcast", f"from_{base_name}", what, _same_object(handle), cast, _object("base", base_handle))
 
 
 def _is_reference(type_: types.Type) -> bool:
     return isinstance(type_, types.Indirect) and type_.sigil != "*"
 
 
-def _input(name: str, c_type: CType, ownership: Ownership = "borrowed") -> Argument:
-    setup = f"auto {name} = c_{name};"
-    return Argument(
-        name, (Slot(name, c_type),), setup, name, "", (name,), "", "", ownership, nullable=bool(c_type.class_key)
-    )
+def _object(name: str, handle: CPointer, ownership: Ownership = "borrowed") -> Argument:
+    passing = plans.Object(handle.class_key or "", writable=True)
+    return Argument(name, passing, (Slot(name, handle),), ownership=ownership, nullable=True)
 
 
-def _output(c_type: CType, ownership: Ownership = "value") -> Result:
-    kind = "object" if c_type.class_key else "number"
-    return Result(c_type, "$", "$", "", kind, ownership, nullable=ownership == "borrowed")
+def _same_object(handle: CPointer) -> Result:
+    return Result(plans.View(handle.class_key or "", of=0), handle, nullable=True)

@@ -23,4 +23,4 @@ def without(bindings: Bindings, rejected: Mapping[str, tuple[OmissionKind, str]]
 
 def _omission(call: Call, kind: OmissionKind, reason: str) -> Omission:
     names = (call.owner, call.name, call.cpp_name, call.declaration)
-    return Omission(*names, call.place, kind, reason, call.member, call.origin, len(call.arguments))
+    return Omission(*names, call.place, kind, reason, call.member, call.origin, len(call.arguments), call.declared)

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.types import Array, Indirect, Named, Signature, Type
-from tfraw_codegen.lower import scalars
-from tfraw_codegen.lower.catalog import BOX_ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
-from tfraw_codegen.lower.context import Context, hint_of
-from tfraw_codegen.lower.plan import Result, Unsupported
+from tfraw_codegen.lower import c_types
+from tfraw_codegen.lower.context import Context
+from tfraw_codegen.lower.plan import Result, Step, StepKind, Unsupported
+from tfraw_codegen.roles import BOX_ROLES, ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
+from tfraw_ffi import plans
 
-NOTHING = Result(scalars.VOID, "$", "None", "None", "void")
-ITSELF = Result(scalars.VOID, "$", "self", "_Self", "void")
+NOTHING = Result(plans.Nothing(), c_types.VOID)
+ITSELF = Result(plans.Itself(), c_types.VOID)
 _COPIED_ROLES = (*VIEW_ROLES, *SPAN_ROLES, "number", "status", "shared_ptr", "complex")
 
 
@@ -20,15 +21,14 @@ _COPIED_ROLES = (*VIEW_ROLES, *SPAN_ROLES, "number", "status", "shared_ptr", "co
 class Origin:
     """Where a borrowed result lies."""
 
-    parent: str = "None"  # Python source for its Ref.
+    parent: int | None = None
     tag: str | None = None
     follows_self: bool = False  # It is read-only exactly if the receiver is.
 
-    def view(self, key: str, const: bool) -> str:
-        function = "_borrow_const" if const else "_borrow"
-        if self.follows_self and not const:
-            function = '(_borrow if _hasattr(self, "_w") else _borrow_const)'
-        return f"{function}({key!r}, $, {self.parent}{f', {self.tag!r}' if self.tag else ''})"
+    def view(self, key: str, const: bool, raw: bool = False) -> plans.View:
+        if const:
+            return plans.View(key, self.parent, self.tag, "const", raw)
+        return plans.View(key, self.parent, self.tag, "as receiver" if self.follows_self else "mutable", raw)
 
 
 def convert_result(context: Context, type_: Type, origin: Origin) -> Result:
@@ -39,37 +39,35 @@ def convert_result(context: Context, type_: Type, origin: Origin) -> Result:
     return _pointer(context, type_, origin) if type_.sigil == "*" else _reference(context, type_.target, origin)
 
 
+def after_step(kind: StepKind, result: Result) -> Result:
+    """The same result, of a value that first takes one more step."""
+    return replace(result, steps=(Step(kind), *result.steps))
+
+
 def _value(context: Context, type_: Type, origin: Origin) -> Result:
     role = context.catalog.role(type_)
     if type_ == types.VOID:
         return NOTHING
-    if isinstance(type_, Named) and type_.is_enum:
-        c_type = context.enum_type(type_)
-        key = context.namer.key(type_)
-        return Result(c_type, f"static_cast<{c_type.cpp}>($)", f"_enums[{key!r}][$]", hint_of(key), "number")
-    if scalar := scalars.SCALARS["float"] if role == "number" else context.scalar(type_):
-        return Result(scalar.c_type, f"static_cast<{scalar.c}>($)" if role else "$", "$", scalar.hint, "number")
+    if number := context.number(type_):
+        lift, c_type = number
+        return Result(lift, c_type, (Step("cast", c_type),) if isinstance(type_, Named) else ())
     if not isinstance(type_, Named):
         raise Unsupported(f"no converter for {type_}")
     if role in (*STRING_ROLES, *VIEW_ROLES):
-        return _string("tfraw::copy_string($)", binary=role.startswith("bytes"))
+        return _string("copy string", ROLES[role].binary)
     if role == "status":
-        key = context.mention(type_)
-        cpp = "tfraw::null_if_ok($)"
-        return Result(context.handle(type_), cpp, f"_status({key!r}, $)", hint_of(key), "status", "owned", True)
+        return Result(plans.Status(context.mention(type_)), context.handle(type_), (Step("null if ok"),), nullable=True)
     if role == "status_or":
-        inner = convert_result(context, type_.args[0], origin)
-        return replace(inner, cpp=inner.cpp.replace("$", "tfraw::value_of($)"))
+        return after_step("value of", convert_result(context, type_.args[0], origin))
     if role == "unique_ptr":
-        owned = _pointer(context, Indirect(_object(type_.args[0]), "*", owned=True), origin)
-        return replace(owned, cpp=owned.cpp.replace("$", "($).release()"))
+        return after_step("release", _pointer(context, Indirect(_object(type_.args[0]), "*", owned=True), origin))
     if role in SPAN_ROLES:
         carrier = context.carrier(type_)
-        return _owned(context, carrier, f"tfraw::copy_range<{carrier}>($)")
+        return _owned(context, carrier, Step("copy range", carrier))
     record = context.catalog.record(type_)
     if record and not record.complete:
         raise Unsupported(f"{type_.name} is only declared")
-    return _unboxed(context, type_, _owned(context, type_, f"new ({type_})($)"))
+    return _unboxed(context, type_, _owned(context, type_, Step("new copy", type_)))
 
 
 def _object(type_: Type) -> Named:
@@ -78,29 +76,22 @@ def _object(type_: Type) -> Named:
     return type_
 
 
-def _string(cpp: str, binary: bool, nullable: bool = False) -> Result:
-    py, hint = ("_binary($)", "bytes") if binary else ("_text($)", "str")
-    return Result(scalars.STRING, cpp, py, hint, "string", "owned", nullable)
+def _string(copy: StepKind, binary: bool, nullable: bool = False) -> Result:
+    return Result(plans.String(binary), c_types.STRING, (Step(copy),), nullable)
 
 
-def _owned(context: Context, type_: Named, cpp: str, nullable: bool = False) -> Result:
-    key = context.mention(type_)
-    last = "_read_only($)" if type_.const else "$"
-    hint = hint_of(key)
-    return Result(context.handle(type_), cpp, f"_own({key!r}, $)", hint, "object", "owned", nullable, last)
+def _owned(context: Context, type_: Named, *steps: Step) -> Result:
+    return Result(plans.Owner(context.mention(type_), type_.const), context.handle(type_), steps)
 
 
-def _unboxed(context: Context, box: Named, result: Result) -> Result:
-    role = context.catalog.role(box)
+def _unboxed(context: Context, type_: Named, result: Result) -> Result:
+    role = context.catalog.role(type_)
     if role not in BOX_ROLES:
         return result
-    if role == "complex":
-        return replace(result, py_last="$._unbox()", hint="complex")
-    parts = context.catalog.parts(box)
-    hints = [convert_result(context, Indirect(types.with_const(part), "&"), Origin()).hint for part in parts]
-    return replace(
-        result, py_last="$._unbox()", hint=" | ".join(hints if role == "variant" else [*hints, "_MaybeNone"])
-    )
+    shape = ROLES[role].shape
+    parts = () if shape == "complex" else context.catalog.parts(type_)
+    contents = tuple(convert_result(context, types.const_ref(part), Origin()).lift for part in parts)
+    return replace(result, lift=result.lift.but(box=plans.Box(contents, shape in ("optional", "shared"))))
 
 
 def _reference(context: Context, target: Type, origin: Origin) -> Result:
@@ -108,17 +99,15 @@ def _reference(context: Context, target: Type, origin: Origin) -> Result:
     if isinstance(target, Array | Indirect):
         return convert_result(context, target, origin)
     if isinstance(target, Named) and role == "unique_ptr":
-        borrowed = _pointer(context, Indirect(_object(target.args[0]), "*"), origin)
-        return replace(borrowed, cpp=borrowed.cpp.replace("$", "($).get()"))
+        return after_step("get", _pointer(context, Indirect(_object(target.args[0]), "*"), origin))
     if isinstance(target, Named) and role == "status_or":
-        inner = _reference(context, types.with_const(target.args[0]), origin)
-        return replace(inner, cpp=inner.cpp.replace("$", "tfraw::value_of($)"))
+        return after_step("value of", _reference(context, types.with_const(target.args[0]), origin))
     is_plain = role in STRING_ROLES or context.scalar(target) is not None
     if role in _COPIED_ROLES or (is_plain and (target.const or origin.follows_self)):
         return _value(context, types.bare(target), origin)
     result = _pointer(context, Indirect(target, "*"), origin)
-    address = f"const_cast<{result.type.cpp}>(std::addressof($))" if origin.follows_self else "std::addressof($)"
-    result = replace(result, cpp=address, nullable=False)
+    address = Step("mutable address", result.type) if origin.follows_self else Step("address")
+    result = replace(result, steps=(address,), nullable=False)
     return _unboxed(context, target, result) if isinstance(target, Named) else result
 
 
@@ -126,19 +115,16 @@ def _pointer(context: Context, pointer: Indirect, origin: Origin) -> Result:
     target = pointer.target
     role = context.catalog.role(target)
     if target == types.with_const(types.CHAR):
-        return _string("tfraw::copy_c_string($)", binary=False, nullable=True)
+        return _string("copy c string", binary=False, nullable=True)
     if target.const and role in (*STRING_ROLES, *VIEW_ROLES):
-        return _string("tfraw::copy_string_at($)", binary=str(role).startswith("bytes"), nullable=True)
+        return _string("copy string at", ROLES[role].binary, nullable=True)
     if isinstance(target, Signature):
-        view = origin.view("Pointer", const=True)
-        return Result(scalars.ADDRESS, "reinterpret_cast<void*>($)", view, "_p.Pointer", "pointer", "borrowed", True)
+        return Result(origin.view("Pointer", True, raw=True), c_types.ADDRESS, (Step("erase type"),), nullable=True)
     if isinstance(target, Named) and not target.is_enum:
         if pointer.owned:
-            return _owned(context, target, "$", nullable=True)
-        key = context.mention(target)
-        view = origin.view(key, target.const)
-        return Result(context.handle(target), "$", view, hint_of(key), "object", "borrowed", nullable=True)
+            return replace(_owned(context, target), nullable=True)
+        return Result(origin.view(context.mention(target), target.const), context.handle(target), nullable=True)
     c_type = context.raw_pointer(pointer)
     scalar = context.scalar(target)
     kind = scalar.pointer if scalar else "PointerPointer" if isinstance(target, Indirect) else "Pointer"
-    return Result(c_type, "$", origin.view(kind, target.const), f"_p.{kind}", "pointer", "borrowed", nullable=True)
+    return Result(origin.view(kind, target.const, raw=True), c_type, nullable=True)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from tfraw_codegen.cpp.declarations import Function
 from tfraw_codegen.cpp.types import Named
-from tfraw_codegen.lower import containers
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.member import Member
 from tfraw_codegen.lower.members import accessors, function_members
 from tfraw_codegen.lower.naming import join
+from tfraw_codegen.roles import CLASS_ROLES
 from tfraw_codegen.rules.patterns import matches
 
 
@@ -41,7 +41,7 @@ class Selected:
 
     def named_containers(self) -> list[Named]:
         """Those that the rules give a name, which may be wanted though nothing mentions them."""
-        named = [t for t in self._namer.chosen if isinstance(t, Named) and self._catalog.role(t) in containers.MIXINS]
+        named = [t for t in self._namer.chosen if isinstance(t, Named) and self._catalog.role(t) in CLASS_ROLES]
         return [t for t in named if self._selection.follows_mentions or self._is_selected("", self._namer.key(t))]
 
     def _entries(self, free_functions: list[Function]) -> Iterator[tuple[str, Named | Member]]:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Base, Function, Record, Variable
-from tfraw_codegen.cpp.types import Indirect, Named, Signature
+from tfraw_codegen.cpp.types import Named, Signature
 from tfraw_codegen.lower import callbacks
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.member import Member, with_ownership
 from tfraw_codegen.lower.members import accessors, declared_functions, function_members
-from tfraw_codegen.lower.naming import CALLBACK, flat, identifier
-from tfraw_codegen.lower.plan import Override, Unsupported
+from tfraw_codegen.lower.naming import CALLBACK, flat
+from tfraw_codegen.lower.plan import Forwarded, Forwarding, Unsupported
 
 ON_DELETE = "on_delete"
 
@@ -21,8 +21,7 @@ ON_DELETE = "on_delete"
 class Forwarder:
     record: Record
     members: list[Member]
-    overrides: tuple[Override, ...]
-    cpp: str
+    forwarding: Forwarding
 
 
 def forwarder_of(context: Context, base: Record) -> Forwarder:
@@ -47,7 +46,7 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
     members = [Member(replace(f, **own), type_, rule) for f, rule in zip(constructors, rules, strict=True)]  # type: ignore[arg-type]
     members += _hook(context, type_, ON_DELETE, Signature(types.VOID, ()))
 
-    overrides, definitions = [], []
+    forwarded = []
     virtuals = _virtuals(context, base)
     for function in virtuals:
         (member,) = function_members(catalog, [replace(function, **own)], type_)  # type: ignore[arg-type]
@@ -60,24 +59,16 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
                 "_const" if function.const else ""
             )
         try:
-            callbacks.callback_argument(context, Named(CALLBACK, (signature,)), "function", "_0")
+            callbacks.callback_argument(context, Named(CALLBACK, (signature,)), "function")
         except Unsupported as problem:
             if function.pure:
                 raise Unsupported(f"its pure virtual {function.name} cannot be forwarded: {problem}") from None
             continue
         members += _hook(context, type_, field, signature)
         members.append(replace(member, function=replace(member.function, call=f"$self.base_{function.name}($_all)")))
-        overrides.append(Override(identifier(function.name), field, len(function.params), function.pure))
-        definitions += _definitions(base.type, function, field, signature)
+        forwarded.append(Forwarded(function, field, signature))
 
-    body = "".join(f"  {line}\n" for line in definitions)
-    cpp = (
-        f"template <class Base>\nstruct {name} final : Base {{\n"
-        f"  template <class... Args>\n  explicit {name}(Args&&... args) : Base(std::forward<Args>(args)...) {{}}\n"
-        f"  std::function<void()> {ON_DELETE};\n"
-        f"  ~{name}() {{ if ({ON_DELETE}) {ON_DELETE}(); }}\n{body}}};\n"
-    )
-    return Forwarder(record, members, tuple(overrides), cpp)
+    return Forwarder(record, members, Forwarding(name, base.type, ON_DELETE, tuple(forwarded)))
 
 
 def _hook(context: Context, owner: Named, field: str, signature: Signature) -> list[Member]:
@@ -95,21 +86,3 @@ def _virtuals(context: Context, base: Record) -> list[Function]:
             if function.virtual and function.name.isidentifier():
                 found.setdefault((function.name, function.const, *(p.type for p in function.params)), function)
     return [function for function in found.values() if not function.final]
-
-
-def _definitions(base: Named, function: Function, field: str, signature: Signature) -> list[str]:
-    params = ", ".join(f"{param.type} a{index}" for index, param in enumerate(function.params))
-    values = ", ".join(f"static_cast<decltype(a{index})&&>(a{index})" for index in range(len(function.params)))
-    head = f"{function.name}({params}){' const' if function.const else ''}"
-    inherited = f"this->{function.scope}::{function.name}({values})"
-    if function.pure:
-        inherited = f'tfraw::pure_virtual<{function.result}>("{function.name}")'
-    forwarded = f"{field}({values})"
-    if function.pure and str(function.result) == str(Indirect(base, "*")):
-        # Such a method finds a root or a parent, and its callers never expect the null that a failure gives.
-        forwarded = f"[this](auto* found) {{ return found ? found : ({function.result})this; }}({forwarded})"
-    return [
-        f"std::function<{signature}> {field};",
-        f"{function.result} base_{head} {{ return {inherited}; }}",
-        f"{function.result} {head} override {{ return {field} ? {forwarded} : base_{function.name}({values}); }}",
-    ]

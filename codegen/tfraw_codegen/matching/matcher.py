@@ -12,6 +12,7 @@ from tfraw_codegen.lower.naming import identifier, join
 from tfraw_codegen.lower.plan import MEMBER_KINDS, Bindings, Call, Omission
 from tfraw_codegen.matching.java_types import JavaTypes
 from tfraw_codegen.matching.names import NameIndex
+from tfraw_codegen.roles import ROLES
 
 Status = Literal["exact", "adapted", "changed", "removed", "unavailable"]
 CALLABLE_AS_LISTED = ("exact", "adapted")
@@ -24,17 +25,6 @@ _OPERATORS = {
     "get": "__getitem__", "apply": "__call__", "asBoolean": "__bool__",
 }  # fmt: skip
 _POINTER_METHODS = {"position", "getPointer", "limit", "capacity"}
-# What `tfraw.mixins.containers` gives each kind of container, besides its generated members.
-_KEYED = {"get", "put", "empty", "clear", "begin", "end"}
-_SEQUENCE = _KEYED | {"pop_back", "insert", "erase", "first", "second", "__init__"}
-_CONTAINER_METHODS = {
-    "vector": _SEQUENCE,
-    "stable_vector": _SEQUENCE,
-    "map": _KEYED,
-    "stable_map": _KEYED,
-    "set": _KEYED,
-    "pair": {"put"},
-}
 
 
 @dataclass(frozen=True)
@@ -121,7 +111,8 @@ class Matcher:
         is_array = params == ["long"] and any(call.kind == "new_array" for call in plan.calls)
         is_java_only = (params == ["Pointer"] or is_array) if is_constructor else member.name in _POINTER_METHODS
         is_enum_value = any(join(owner, member.name) in self._enum_values for owner in lineage)
-        if match.status != "exact" and (is_java_only or is_enum_value or name in _CONTAINER_METHODS.get(plan.role, ())):
+        is_from_mixin = plan.role in ROLES and name in ROLES[plan.role].java_methods
+        if match.status != "exact" and (is_java_only or is_enum_value or is_from_mixin):
             return Match(member, "exact", owner=key)
         if match.status == "removed" and not plan.whole:
             return Match(member, "unavailable", f"no shipped header defines {member.owner}", key)

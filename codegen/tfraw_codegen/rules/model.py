@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
+
+from tfraw_codegen.roles import ROLES
 
 FORMAT = 1
 
 Texts = tuple[str, ...]
-Role = Literal[
-    "string", "bytes", "string_view", "bytes_view", "number", "complex", "status", "status_or", "unique_ptr",
-    "shared_ptr", "optional", "variant", "tuple", "pair", "vector", "stable_vector", "span",
-    "initializer_list", "map", "stable_map", "set", "function", "uncopyable",
-]  # fmt: skip
+if TYPE_CHECKING:
+    Role = str
+else:
+    Role = Literal[tuple(ROLES)]
 
 
 class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):

@@ -2,7 +2,6 @@
 
 from tfraw_codegen.toolchain.builder import ShimBuilder
 from tfraw_codegen.toolchain.compiler import Compiler, find_compiler
-from tfraw_codegen.toolchain.extension import compile_extension
 from tfraw_codegen.toolchain.units import PIECES_PER_UNIT, Piece, Rejection, Unit
 
 __all__ = [
@@ -12,6 +11,5 @@ __all__ = [
     "Rejection",
     "ShimBuilder",
     "Unit",
-    "compile_extension",
     "find_compiler",
 ]

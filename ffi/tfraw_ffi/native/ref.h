@@ -1,7 +1,7 @@
 /* Ref: the address of one native object, and all that decides how long the address may be used.
  *
- * Generated code passes a Ref to cffi where a pointer is wanted. Converting it to an integer is the validity check,
- * and being an argument keeps the object alive during the call, whatever other threads do.
+ * A call takes a Ref where a pointer is wanted. Converting it to an integer is the validity check, and being an
+ * argument keeps the object alive during the call, whatever other threads do.
  *
  * This is C for a reason besides speed: the cycle collector runs finalizers in no set order, which could destroy an
  * allocator before its tensor. Refs are invisible to it, so a holder is always destroyed before what it holds.
@@ -12,6 +12,7 @@
 #include <Python.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <structmember.h>
 
 typedef void (*Release)(void *);
 
@@ -23,10 +24,11 @@ enum {
 };
 
 /* What all wrappers of one C++ class share. Kinds are never freed. */
-typedef struct {
+typedef struct Kind {
     PyObject_HEAD
     PyTypeObject *wrapper;
-    PyObject *family; /* Tells an object from its first member, which has the same address. */
+    PyObject *key;
+    struct Kind *family; /* Tells an object from its first member, which has the same address. */
     Release release;
     size_t size;
     int flags;
@@ -34,7 +36,6 @@ typedef struct {
 
 typedef struct Ref {
     PyObject_HEAD
-    PyObject *number; /* The address as a Python int. */
     uintptr_t address;
     Kind *kind;
     PyObject *death; /* Why it may no longer be used; NULL while it may. */
@@ -56,5 +57,39 @@ typedef struct Ref {
     struct Ref *first_child, *next_sibling, **sibling_link;
     struct Ref *next_in_bucket, **bucket_link;
 } Ref;
+
+/* The base of every Python class that stands for a native object. */
+typedef struct {
+    PyObject_HEAD
+    Ref *ref;        /* All that says whether it may be used. NULL stands for `null_ref`. */
+    PyObject *state; /* Position, limit and capacity, once the Pointer model has needed them. */
+    bool writable;
+} Wrapper;
+
+static PyTypeObject kind_type, ref_type, *wrapper_type;
+
+#define FAST(name) static PyObject *name(PyObject *self, PyObject *const *args, Py_ssize_t count)
+#define METHOD(name, function) {name, (PyCFunction)(void (*)(void))function, METH_FASTCALL, NULL}
+
+static inline bool takes(Py_ssize_t count, Py_ssize_t least, Py_ssize_t most) {
+    if (count >= least && count <= most) return true;
+    PyErr_Format(PyExc_TypeError, "expected %zd to %zd arguments, got %zd", least, most, count);
+    return false;
+}
+
+static inline bool is_a(PyObject *object, PyTypeObject *type) {
+    if (PyObject_TypeCheck(object, type)) return true;
+    PyErr_Format(PyExc_TypeError, "expected a %s, got %s", type->tp_name, Py_TYPE(object)->tp_name);
+    return false;
+}
+
+static inline PyObject *optional(PyObject *const *args, Py_ssize_t count, Py_ssize_t index) {
+    return index < count && args[index] != Py_None ? args[index] : NULL;
+}
+
+static inline bool read_address(PyObject *number, uintptr_t *address) {
+    *address = PyLong_AsUnsignedLong(number);
+    return *address != (uintptr_t)-1 || !PyErr_Occurred();
+}
 
 #endif

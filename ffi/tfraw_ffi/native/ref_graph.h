@@ -1,8 +1,5 @@
-/* How Refs are linked: by address, to their views, and to what they hold. Included once, by lifetime.c. */
+/* How Refs are linked: by address, to their views, and to what they hold. */
 
-#include "ref.h"
-
-static PyTypeObject *ref_type;
 static Kind *plain_kind;
 static PyObject *kept_forever; /* For holders that nothing here owns. */
 static PyObject *lost_target;  /* The death of a holder whose target died. */
@@ -14,7 +11,7 @@ static Ref *owners[1 << BUCKET_BITS], *views[1 << BUCKET_BITS];
 
 static inline size_t bucket_of(uintptr_t address) { return (address * 0x9E3779B97F4A7C15u) >> (64 - BUCKET_BITS); }
 
-static inline bool is_ref(PyObject *object) { return Py_TYPE(object) == ref_type; }
+static inline bool is_ref(PyObject *object) { return Py_TYPE(object) == &ref_type; }
 
 static inline bool same_object(const Ref *a, const Ref *b) {
     return a->address == b->address && a->kind->family == b->kind->family;
@@ -46,17 +43,15 @@ static inline Ref *owner_at(uintptr_t address, const Kind *kind) {
     return NULL;
 }
 
-static inline Ref *new_ref(PyObject *number, uintptr_t address, Kind *kind, Ref *parent) {
+static inline Ref *new_ref(uintptr_t address, Kind *kind, Ref *parent) {
     Ref *ref = PyObject_Malloc(sizeof(Ref));
     if (!ref) return (Ref *)PyErr_NoMemory();
-    *ref = (Ref){.number = number, .address = address, .kind = kind, .parent = parent, .root = ref};
-    PyObject_Init((PyObject *)ref, ref_type);
-    Py_INCREF(number);
+    *ref = (Ref){.address = address, .kind = kind, .parent = parent, .root = ref};
+    PyObject_Init((PyObject *)ref, &ref_type);
     if (!parent) return ref;
     Py_INCREF((PyObject *)parent);
     ref->root = parent->root;
-    ref->death = parent->death;
-    Py_XINCREF(ref->death);
+    if ((ref->death = Py_XNewRef(parent->death))) return ref; /* Only the living are listed as children. */
     if ((ref->next_sibling = parent->first_child)) ref->next_sibling->sibling_link = &ref->next_sibling;
     ref->sibling_link = &parent->first_child;
     parent->first_child = ref;
@@ -102,7 +97,7 @@ static void kill_tree(Ref *start, PyObject *reason, bool spread) {
     }
 }
 
-/* Tags are interned by the compiler of the generated code, so identity decides. */
+/* Tags are interned, so identity decides. */
 static bool has_tag(const Ref *ref, PyObject *tags) {
     for (Py_ssize_t i = PyTuple_Size(tags); i--;)
         if (PyTuple_GetItem(tags, i) == ref->tag) return true;
@@ -153,11 +148,11 @@ static int hold(Ref *ref, PyObject *value, PyObject *key) {
 
     if (!key) key = PyLong_FromVoidPtr(value);
     else if (ref == root && (root->owned || root->kept)) Py_INCREF(key);
-    else key = Py_BuildValue("OOn", ref->number, key, (Py_ssize_t)root->epoch);
+    else key = Py_BuildValue("kOn", ref->address, key, (Py_ssize_t)root->epoch);
     if (!key) return -1;
 
     if (target) {
-        Ref *tether = new_ref(target->number, target->address, target->kind, target);
+        Ref *tether = new_ref(target->address, target->kind, target);
         if (tether && (root->owned || root->kept)) tether->holder = root;
         if (tether) tether->tag = Py_XNewRef(target->root->peer); /* A Python subclass's instance is held with it. */
         value = (PyObject *)tether;
@@ -211,19 +206,16 @@ static void untether(Ref *ref) {
         if (is_ref(value)) ((Ref *)value)->holder = NULL;
 }
 
-static void call_and_report(PyObject *callable, PyObject *argument) {
-    PyObject *type, *error, *traceback;
-    PyErr_Fetch(&type, &error, &traceback);
-    PyObject *result = PyObject_CallFunctionObjArgs(callable, argument, NULL);
+static void call_and_report(PyObject *callable, uintptr_t address) {
+    PyObject *result = PyObject_CallFunction(callable, "k", address);
     if (!result) PyErr_WriteUnraisable(callable);
     Py_XDECREF(result);
-    PyErr_Restore(type, error, traceback);
 }
 
 static inline void release_object(Ref *ref) {
     stop_owning(ref);
-    if (ref->if_unread) call_and_report(ref->if_unread, ref->number);
-    if (ref->finalizer) call_and_report(ref->finalizer, ref->number);
+    if (ref->if_unread) call_and_report(ref->if_unread, ref->address);
+    if (ref->finalizer) call_and_report(ref->finalizer, ref->address);
     if (!ref->release) return;
     if (!(ref->kind->flags & MAY_BLOCK)) {
         ref->release((void *)ref->address);
@@ -235,7 +227,13 @@ static inline void release_object(Ref *ref) {
 }
 
 static inline void destroy(Ref *ref) {
-    if (ref->owned) release_object(ref);
+    if (ref->owned) {
+        /* An exception may be on its way up, and the destructor may call Python. */
+        PyObject *type = NULL, *error, *traceback;
+        if (PyErr_Occurred()) PyErr_Fetch(&type, &error, &traceback);
+        release_object(ref);
+        if (type) PyErr_Restore(type, error, traceback);
+    }
     untether(ref);
     Py_XDECREF(ref->kept);
     Py_XDECREF((PyObject *)ref->parent);
@@ -243,9 +241,7 @@ static inline void destroy(Ref *ref) {
     Py_XDECREF(ref->if_unread);
     Py_XDECREF(ref->death);
     Py_XDECREF(ref->tag);
-    Py_DECREF(ref->number);
     PyObject_Free(ref);
-    Py_DECREF((PyObject *)ref_type);
 }
 
 /* Chains of holders can be a million long, so deep ones are queued instead of overflowing the stack. */

@@ -1,0 +1,46 @@
+"""How the types of the C interface are written: in C for its callers, and in C++ where it is defined."""
+
+from __future__ import annotations
+
+from tfraw_codegen.cpp.types import Indirect
+from tfraw_codegen.lower.c_types import CFunction, CNumber, CPointer, CRuntime, CType
+from tfraw_codegen.lower.naming import PREFIX, flat
+from tfraw_ffi.plans import NUMBERS
+
+
+def c_name(key: str) -> str:
+    return PREFIX + flat(key)
+
+
+def in_c(c_type: CType, name: str = "") -> str:
+    """The type, or the declaration of `name`."""
+    if isinstance(c_type, CFunction):
+        params = ", ".join(in_c(param.type) for param in c_type.params)
+        return f"{in_c(c_type.result.type)} (*{name})({params or 'void'})"
+    return f"{_named_in_c(c_type)} {name}".rstrip()
+
+
+def _named_in_c(c_type: CRuntime | CNumber | CPointer) -> str:
+    if isinstance(c_type, CRuntime):
+        return c_type.name + "*" * c_type.stars
+    base = c_name(c_type.class_key) if c_type.class_key else NUMBERS[c_type.number] if c_type.number else "void"
+    if isinstance(c_type, CNumber):
+        return base
+    stars, target = "*", c_type.target
+    while isinstance(target, Indirect):
+        stars, target = f"*{' const' if target.const else ''}{stars}", target.target
+    return f"{'const ' if target.const else ''}{base}{stars}"
+
+
+def in_cpp(c_type: CType) -> str:
+    match c_type:
+        case CNumber():
+            return NUMBERS[c_type.number]
+        case CPointer():
+            return str(Indirect(c_type.target, "*"))
+        case CFunction(signature=signature) if signature:
+            return str(Indirect(signature, "*"))
+        case CFunction():
+            params = ", ".join(in_cpp(param.type) for param in c_type.params)
+            return f"tfraw::type<{in_cpp(c_type.result.type)}({params})>*"
+    return in_c(c_type)

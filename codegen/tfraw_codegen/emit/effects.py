@@ -1,0 +1,82 @@
+"""A call's effects for others to read: as the manifest's data, and as plain sentences."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from tfraw_codegen.lower.plan import Call
+from tfraw_ffi import plans
+
+Json = dict[str, object]
+_RESULT = "return"  # No parameter can have this name.
+
+
+def describe_effects(call: Call, name_of: Callable[[int], str]) -> list[Json]:
+    """In the order in which they happen. `name_of` gives the name of the input at a position."""
+
+    def name(index: int) -> str:
+        return _RESULT if index == plans.RESULT else name_of(index)
+
+    def subject(index: int) -> str:
+        if index == plans.RESULT:
+            return "the new object" if call.kind == "constructor" else "the result"
+        if call.receiver and index == 0:
+            return "this object"
+        is_slots = isinstance(call.inputs[index].passing, plans.Slots)
+        return f"what is stored in `{name_of(index)}`" if is_slots else f"`{name_of(index)}`"
+
+    on_failure = {(type(effect), effect.input) for effect in call.effects_on_failure}
+    entries = list(_of_result(call, name, subject))
+    for effect in call.effects:
+        for entry in _of_effect(effect, name, subject):
+            entries.append(entry | ({"on_failure": True} if (type(effect), effect.input) in on_failure else {}))
+    return entries
+
+
+def sentences(call: Call) -> list[str]:
+    described = describe_effects(call, lambda index: call.inputs[index].name)
+    return list(dict.fromkeys(str(entry["says"]) for entry in described))
+
+
+def _entry(kind: str, says: str, **fields: object) -> Json:
+    stated = {name: value for name, value in fields.items() if value is not None}
+    return {"kind": kind, **stated, "says": f"{says[0].upper()}{says[1:]}."}
+
+
+def _of_result(call: Call, name: Callable[[int], str], subject: Callable[[int], str]) -> Iterator[Json]:
+    view = call.result.lift
+    if isinstance(view, plans.View) and view.of is not None:
+        says = f"the result is a view of {subject(view.of)}, which it keeps alive"
+        yield _entry("view", says, subject=_RESULT, of=name(view.of), part=view.tag)
+
+
+def _of_effect(effect: plans.Effect, name: Callable[[int], str], subject: Callable[[int], str]) -> Iterator[Json]:
+    it, its_name = subject(effect.input), name(effect.input)
+    match effect:
+        case plans.Hold(holder, _, key) | plans.Inherit(holder, _, key):
+            is_held = isinstance(effect, plans.Hold)
+            says = f"{subject(holder)} keeps {f'{it} alive' if is_held else f'alive what {it} points to'}"
+            element = name(key.index) if isinstance(key, plans.Element) else None
+            yield _entry(
+                "hold" if is_held else "inherit",
+                says + (", in place of the last one" if key and holder != plans.RESULT else ""),
+                subject=its_name,
+                holder=name(holder),
+                key=key if isinstance(key, str) else None,
+                element=element,
+            )
+        case plans.Fill(_, owned=False, of=of) if of is not None:
+            yield _entry("view", f"{it} is a view of {subject(of)}", subject=its_name, of=name(of))
+        case plans.Move(_, to):
+            yield _entry("move", f"C++ takes over {it}", subject=its_name, holder=None if to is None else name(to))
+        case plans.MoveContents() | plans.Consume():
+            yield _entry("move contents", f"C++ moves the contents out of {it}", subject=its_name)
+        case plans.Destroy() | plans.Release():
+            yield _entry("destroy", f"it destroys {it}", subject=its_name)
+        case plans.Invalidate(_, tags) if tags:
+            says = f"it may free the {', '.join(tags)} of {it}, which ends views of that"
+            yield _entry("free parts", says, subject=its_name, parts=list(tags))
+        case plans.Invalidate():
+            yield _entry("free parts", f"it may free parts of {it}, which ends their views", subject=its_name)
+        case plans.Restructure() | plans.WriteBack():
+            yield _entry("free parts", f"it may move the elements of {it}, which ends their views", subject=its_name)

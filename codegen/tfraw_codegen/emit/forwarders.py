@@ -1,0 +1,36 @@
+"""The C++ classes through which callbacks override virtual methods."""
+
+from __future__ import annotations
+
+from tfraw_codegen.cpp.types import Indirect, Named
+from tfraw_codegen.lower.plan import Forwarded, Forwarding
+
+
+def forwarding_class(forwarding: Forwarding) -> str:
+    name, on_delete = forwarding.name, forwarding.on_delete
+    body = "".join(f"  {line}\n" for method in forwarding.methods for line in _definitions(forwarding.base, method))
+    return (
+        f"template <class Base>\nstruct {name} final : Base {{\n"
+        f"  template <class... Args>\n  explicit {name}(Args&&... args) : Base(std::forward<Args>(args)...) {{}}\n"
+        f"  std::function<void()> {on_delete};\n"
+        f"  ~{name}() {{ if ({on_delete}) {on_delete}(); }}\n{body}}};\n"
+    )
+
+
+def _definitions(base: Named, method: Forwarded) -> list[str]:
+    function, field = method.function, method.field
+    params = ", ".join(f"{param.type} a{index}" for index, param in enumerate(function.params))
+    values = ", ".join(f"static_cast<decltype(a{index})&&>(a{index})" for index in range(len(function.params)))
+    head = f"{function.name}({params}){' const' if function.const else ''}"
+    inherited = f"this->{function.scope}::{function.name}({values})"
+    if function.pure:
+        inherited = f'tfraw::pure_virtual<{function.result}>("{function.name}")'
+    forwarded = f"{field}({values})"
+    if function.pure and function.result == Indirect(base, "*"):
+        # Such a method finds a root or a parent, and its callers never expect the null that a failure gives.
+        forwarded = f"[this](auto* found) {{ return found ? found : ({function.result})this; }}({forwarded})"
+    return [
+        f"std::function<{method.signature}> {field};",
+        f"{function.result} base_{head} {{ return {inherited}; }}",
+        f"{function.result} {head} override {{ return {field} ? {forwarded} : base_{function.name}({values}); }}",
+    ]

@@ -1,0 +1,131 @@
+"""The call table, from which the engine makes Python's classes and functions."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from tfraw_codegen.emit.c_api import pointer_type
+from tfraw_codegen.emit.effects import sentences
+from tfraw_codegen.emit.groups import Group, Scope, groups_of
+from tfraw_codegen.emit.rendering import write
+from tfraw_codegen.lower.naming import OPERATORS, flat, identifier, symbol_of
+from tfraw_codegen.lower.plan import Bindings, Call, ClassPlan, Forwarding
+from tfraw_codegen.roles import CLASS_ROLES
+from tfraw_ffi import table
+from tfraw_ffi.frozen import Frozen
+from tfraw_ffi.plans import Plan
+from tfraw_ffi.table import Line, Style
+
+_BINARY_OPERATORS = {name for (_, operands), name in OPERATORS.items() if operands and name.startswith("__")} - {
+    "__getitem__"
+}
+_PLUMBING = ("destructor", "sizeof", "offsetof", "new_array", "delete_array")
+_ONLY_A_HANDLE = "This build has it only as a handle. Name it in a listing, or its header with --header."
+
+
+def write_table(bindings: Bindings, scopes: dict[str, Scope], build: Path) -> None:
+    lines = _Lines()
+    types = {key: lines.add(_class(lines, plan, scopes[key])) for key, plan in bindings.classes.items()}
+    for key, enum in bindings.enums.items():
+        values = tuple((identifier(name), value) for name, value in enum.values)
+        types[key] = lines.add(table.EnumEntry(_paragraphs(f"enum {enum.cpp_name}", enum.comment), values))
+    namespaces = {
+        path: lines.add(table.NamespaceEntry(_members(lines, scope.functions, False), _links(scope), scope.missing))
+        for path, scope in scopes.items()
+        if path not in bindings.classes
+    }
+    write(build / table.INDEX_PATH, json.dumps({"types": types, "namespaces": namespaces}, separators=(",", ":")))
+    (build / table.ENTRIES_PATH).write_bytes(lines.text)
+    write(build / table.C_TYPES_PATH, json.dumps({call.symbol: pointer_type(call) for call in bindings.all_calls()}))
+
+
+def plan_of(call: Call) -> Plan:
+    parameters = tuple(argument.parameter for argument in call.inputs)
+    effects = (call.effects, call.effects_on_failure)
+    return Plan(call.symbol, call.declaration, parameters, call.result.lift, *effects, call.waits, call.implicit)
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self.text = bytearray()
+
+    def add(self, entry: Frozen) -> Line:
+        start = len(self.text)
+        self.text += table.encode(entry)
+        return start, len(self.text) - start
+
+
+def _class(lines: _Lines, plan: ClassPlan, scope: Scope) -> table.ClassEntry:
+    bound = {call.symbol for call in plan.calls}
+    symbols: dict[str, str] = {call.kind: call.symbol for call in plan.calls if call.kind in _PLUMBING}
+    if plan.copy_symbol in bound:
+        symbols["copy"] = plan.copy_symbol
+    bases = []
+    for base in plan.bases:
+        up, down = (symbol_of(plan.key, f"{way}_{flat(base.key)}") for way in ("as", "from"))
+        bases.append(table.BaseEntry(base.key, up, down if down in bound else None, base.virtual))
+    operators = [call for call in plan.calls if call.implicit and call.receiver and call.result.kind == "object"]
+    writers, _ = plan.element_calls() if plan.role in CLASS_ROLES else ([], [])
+    return table.ClassEntry(
+        cpp_name=plan.cpp_name,
+        doc=_paragraphs(plan.cpp_name, plan.comment, "" if plan.whole else _ONLY_A_HANDLE),
+        members=_members(lines, (*groups_of(plan.calls), *scope.functions), True),  # Those are unnamed enums' values.
+        symbols=symbols,
+        links=_links(scope),
+        missing=scope.missing,
+        conversions={call.result.type.class_key or "": call.name for call in operators},
+        bases=tuple(bases),
+        mixins=plan.mixins,
+        traits=plan.traits,
+        parts=tuple(argument.parameter for call in writers for argument in call.arguments),
+        is_implicit=any(call.implicit and call.kind == "constructor" for call in plan.calls),
+        subclass=plan.subclass,
+        overrides=_overrides(plan.forwarding) if plan.forwarding else None,
+        plain_data=plan.plain_data,
+    )
+
+
+def _overrides(forwarding: Forwarding) -> tuple[table.Override, ...]:
+    return tuple(
+        table.Override(identifier(m.function.name), m.field, len(m.function.params), m.function.pure)
+        for m in forwarding.methods
+    )
+
+
+def _links(scope: Scope) -> dict[str, str]:
+    return scope.links | {path.rpartition(".")[2]: path for path in (*scope.types, *scope.namespaces)}
+
+
+def _members(lines: _Lines, groups: Iterable[Group], in_class: bool) -> tuple[tuple[str, Style, Line], ...]:
+    return tuple((group.name, _style(group, in_class), lines.add(_member(group))) for group in groups)
+
+
+def _style(group: Group, in_class: bool) -> Style:
+    if group.is_constant:
+        return "constant"
+    if not in_class:
+        return "function"
+    if group.name == "__init__":
+        return "constructor"
+    if not group.is_bound:
+        return "static"
+    if not all(call.receiver for call in group.calls):
+        return "static or bound"
+    return "operator" if group.name in _BINARY_OPERATORS else "method"
+
+
+def _member(group: Group) -> table.MemberEntry:
+    doc = _paragraphs(*dict.fromkeys(map(_documentation, group.calls)))
+    is_field = [call.kind for call in group.calls] == ["getter", "setter"]
+    return table.MemberEntry(doc, tuple(map(plan_of, group.calls)), is_field)
+
+
+def _documentation(call: Call) -> str:
+    hazard = call.hazard and f"May crash: {call.hazard}"
+    return _paragraphs(call.declaration, call.comment, "\n".join(sentences(call)), hazard)
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts)).strip()

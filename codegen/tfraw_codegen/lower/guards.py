@@ -1,0 +1,54 @@
+"""The code that rules put around a call, or in its place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.types import Named
+from tfraw_codegen.lower.catalog import Catalog
+from tfraw_codegen.lower.code import Code, Operand, read_code
+from tfraw_codegen.lower.member import Member
+from tfraw_codegen.lower.plan import Argument, Guard
+from tfraw_codegen.rules.patterns import RECEIVER
+from tfraw_ffi import plans
+
+
+class RulesCode:
+    def __init__(self, catalog: Catalog, member: Member, has_receiver: bool, arguments: tuple[Argument, ...]) -> None:
+        self._catalog = catalog
+        self._member = member
+        self._has_receiver = has_receiver
+        self._params = list(enumerate(zip(member.function.params, arguments, strict=True), has_receiver))
+        self._operands = {RECEIVER: Operand(0)} if has_receiver else {}
+        for index, (param, argument) in self._params:
+            spellings = (str(index - has_receiver), argument.name if param.name == RECEIVER else param.name)
+            self._operands |= dict.fromkeys(spellings, Operand(index))
+        self._operands["_all"] = Operand("arguments")
+
+    def before(self) -> tuple[Guard, ...]:
+        return (*self._of_types(), *_guards(self._member.rule.before, self._operands))
+
+    def after(self) -> tuple[Guard, ...]:
+        made = Operand("result", pointee=self._member.function.kind == "constructor")
+        return tuple(_guards(self._member.rule.after, self._operands | {"result": made}))
+
+    def instead(self) -> Code | None:
+        return read_code(self._member.rule.call or self._member.function.call or "", self._operands)
+
+    def _of_types(self) -> Iterator[Guard]:
+        """What the rules require of every value of a type."""
+        member, rule_of = self._member, self._catalog.rule
+        if member.rule.unchecked:
+            return
+        if self._has_receiver and member.owner and member.kind is None:
+            yield from _guards(rule_of(member.owner).require, {RECEIVER: Operand(0)})
+        for index, (param, argument) in self._params:
+            target, is_pointer = types.referent(param.type), types.is_pointer(param.type)
+            if isinstance(target, Named) and not isinstance(argument.passing, plans.Numbers):
+                subject = {RECEIVER: Operand(index, pointee=is_pointer)}
+                yield from _guards(rule_of(target).require, subject, index if is_pointer else None)
+
+
+def _guards(statements: tuple[str, ...], operands: dict[str, Operand], pointer: int | None = None) -> Iterator[Guard]:
+    return (Guard(code, pointer) for statement in statements if (code := read_code(statement, operands)))

@@ -1,0 +1,134 @@
+"""The compiled part of the engine: lifetimes, which both drivers use, and the accelerator. See `native/`."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, final
+
+_T = TypeVar("_T")
+
+# A kind's flags; `native/ref.h` explains each.
+MAY_BLOCK: int
+VALUE_LIKE: int
+INDEPENDENT: int
+ROOT_OWNED: int
+
+@final
+class Kind:
+    """What all wrappers of one C++ class, or one type of array, share. Without `family` it founds one."""
+
+    key: str
+
+    def __new__(
+        cls, wrapper: type[Wrapper], key: str, family: Kind | None, release: int, size: int, flags: int, /
+    ) -> Kind: ...
+
+@final
+class Ref:
+    """The address of a native object. `int(ref)` raises ValueError once the address may no longer be used.
+
+    A Ref is a root, or a view that keeps its parent alive and dies with it. A root that owns releases its object when
+    the last wrapper, view, holder and running call has dropped it, and then drops what it holds.
+    """
+
+    address: int
+    death: str | None  # Completes "this object ...".
+    parent: Ref | None
+    root: Ref
+    owned: bool
+    nbytes: int
+    epoch: int  # Of a root: how often elements have moved in it.
+    release: int
+    finalizer: Callable[[int], object] | None  # May be set. An owner calls it just before `release`.
+    peer: Any  # Not counted: whoever sets it clears it before that instance goes.
+
+    def __new__(cls, address: int, parent: Ref | None = None, kind: Kind = ..., /) -> Ref:
+        """A Ref that owns nothing yet."""
+
+    def __index__(self) -> int: ...
+    def own(self, release: int | Callable[[int], object] | None, nbytes: int, /) -> None:
+        """Make a root own its object. `release` is the address of a C function, or a callable; both get the address."""
+
+    def disown(self) -> dict[object, object] | None:
+        """Stop owning, without releasing. The caller takes over what was held, which is returned."""
+
+    def hold(self, value: object, key: object = None, /) -> None:
+        """Keep `value` alive, in place of what `key` kept before. If a held Ref dies, so does its holder."""
+
+    def keep(self, value: object, /) -> None:
+        """Like `hold`, but only for as long as the root lives, even if that owns nothing: `value` is the memory."""
+
+    def inherit(self, source: object, same_class: bool = False, /) -> None:
+        """Hold what a copy of the Ref `source` may point to."""
+
+    def inherit_as(self, source: object, key: object, /) -> None:
+        """Like `inherit`, in place of what `key` kept before."""
+
+    def forget(self) -> None:
+        """Drop all that is held, if this is a root."""
+
+    def kill(self, reason: str, /) -> None:
+        """End this Ref, its views and their holders."""
+
+    def retire(self, reason: str, new_owner: object = None, /) -> None:
+        """End every Ref of this object. Its holders die too, unless it lives on in `new_owner`: they hold that."""
+
+    def invalidate(self, reason: str, tags: tuple[str, ...] | None = None, /) -> None:
+        """End the views into this object, or those with one of `tags`."""
+
+    def restructure(self, reason: str, /) -> None:
+        """End the views of this container's elements, which have moved."""
+
+    def watch(self, if_unread: Callable[[int], object], /) -> None:
+        """Call `if_unread(address)` just before the release, unless the Ref is used first."""
+
+NULL_REF: Ref
+
+class Wrapper:
+    @property
+    def _ref(self) -> Ref:
+        """What a call receives. It is dead if this may not be used, and its address is 0 if this has let go of it."""
+
+    @property
+    def _writable(self) -> bool: ...
+    @property
+    def _state(self) -> Any: ...
+    def _set(self, ref: Ref, writable: bool, state: object = None, /) -> None:
+        """Change all three in one step."""
+
+    def _swap(self, old_ref: Ref, old_state: object, ref: Ref, state: object, /) -> bool:
+        """Change the two in one step, unless another thread has changed them."""
+
+def own(kind: Kind, address: int, writable: bool = True, wrapper: Wrapper | None = None, /) -> Any:
+    """An owning wrapper, which is new unless one is given. None for null."""
+
+def borrow(kind: Kind, address: int, writable: bool = True, parent: object = None, tag: str | None = None, /) -> Any:
+    """A new view, or None for null. Its parent is the object's own owner, where Python has one. Tags are interned."""
+
+def set_adoption_hook(hook: Callable[[Any], object] | None, /) -> None:
+    """Have each new owner passed to `hook`. If that raises, so does what made the owner."""
+
+def totals() -> tuple[int, int]:
+    """How many objects are owned, and their bytes."""
+
+def call_waiting(function: Callable[..., _T], /, *arguments: Any) -> _T:
+    """Make a call that the four functions below count."""
+
+def call_clock() -> int: ...
+def last_call_began() -> int: ...
+def is_inside_call() -> bool: ...
+def is_any_call_running() -> bool: ...
+
+# For which later calls the choice of an overload holds.
+HOLDS_ONCE: int
+HOLDS_FOR_COUNT: int
+HOLDS_FOR_TYPES: int
+HOLDS_FOR_TRAITS: int
+
+def accelerate(routine: tuple[Any, ...], pending: list[Any], /) -> Callable[..., Any] | None:
+    """What runs a Routine, or None if its arguments do not fit `native/registers.h`."""
+
+@final
+class Method:
+    """Stands in for `member`, whose `choose(values)` gives a callable and for which later calls that holds."""
+
+    def __new__(cls, member: object, /) -> Method: ...
+    def __call__(self, *values: Any, **named: Any) -> Any: ...

@@ -1,0 +1,156 @@
+/* Call: runs one routine, step for step as `cffi_driver.py` does. Calls are never freed, like their classes. */
+
+typedef struct {
+    PyObject_VAR_HEAD
+    vectorcallfunc vectorcall;
+    PyObject *routine; /* It keeps alive every object below, and in the inputs and the output. */
+    void *function;
+    int waits;
+    int skipped;
+    PyObject *defaults, *finish;
+    PyObject *pending; /* The list of callbacks' exceptions. */
+    Output output;
+    Input inputs[];
+} Call;
+
+static PyTypeObject call_type;
+
+/* What is null in `items` is taken from `otherwise`. */
+static PyObject *tuple_of(PyObject *const *items, PyObject *const *otherwise, Py_ssize_t count) {
+    PyObject *tuple = PyTuple_New(count);
+    for (Py_ssize_t i = 0; tuple && i < count; i++)
+        PyTuple_SET_ITEM(tuple, i, Py_NewRef(items[i] ? items[i] : otherwise[i]));
+    return tuple;
+}
+
+/* Has the routine raise a clearer exception than the one that is set, if it knows one. */
+static void explain(Call *call, PyObject *const *values) {
+    if (!PyErr_ExceptionMatches(PyExc_Exception)) return;
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyObject *result = PyObject_CallMethod(call->routine, "explain", "(N)", tuple_of(values, values, Py_SIZE(call)));
+    if (result) {
+        Py_DECREF(result);
+        PyErr_Restore(type, error, traceback);
+    } else {
+        Py_XDECREF(type), Py_XDECREF(error), Py_XDECREF(traceback);
+    }
+}
+
+static inline bool fill_frame(Call *call, Frame *frame, PyObject *const *values, PyObject **held, Py_ssize_t *begun) {
+    bool ran_python = false;
+    for (Py_ssize_t i = 0; i < Py_SIZE(call); i++) {
+        Input *input = &call->inputs[i];
+        held[i] = NULL, *begun = i + 1;
+        if (push_plain(frame, input, values[i], &held[i])) continue;
+        ran_python = true;
+        PyObject *arguments[] = {values[i], input->count < 0 ? NULL : values[input->count]};
+        held[i] = PyObject_Vectorcall(input->lower, arguments, input->count < 0 ? 1 : 2, NULL);
+        if (!held[i] || !push_lowered(frame, input->shape.form, held[i])) return false;
+    }
+    /* That code, or another thread meanwhile, may have ended an earlier argument. */
+    for (Py_ssize_t i = 0; ran_python && i < Py_SIZE(call); i++)
+        if (held[i] && is_ref(held[i]) && ((Ref *)held[i])->death) return ref_index(held[i]) != NULL;
+    return true;
+}
+
+/* Calls `hook(first, values, held)`, and steals `first`. */
+static PyObject *call_hook(Call *call, PyObject *hook, PyObject *first, PyObject *const *values, PyObject *const *held) {
+    PyObject *arguments[] = {first, tuple_of(values, values, Py_SIZE(call)), tuple_of(held, values, Py_SIZE(call))};
+    PyObject *result = hook && first && arguments[1] && arguments[2] ? PyObject_Vectorcall(hook, arguments, 3, NULL) : NULL;
+    for (int i = 0; i < 3; i++) Py_XDECREF(arguments[i]);
+    return result;
+}
+
+static inline PyObject *conclude(Call *call, Value raw, PyObject *subject, PyObject *const *values, PyObject **held) {
+    const Output *output = &call->output;
+    PyObject *result = has_shortcut(output, raw)
+        ? take_shortcut(output, raw, subject, held)
+        : PyObject_CallFunction(output->lift, "NON", as_it_is(raw, output->shape), subject,
+                                tuple_of(held, values, Py_SIZE(call)));
+    if (result && call->finish != Py_None) return call_hook(call, call->finish, result, values, held);
+    if (result && output->shortcut == CONSTRUCTED) Py_SETREF(result, Py_NewRef(Py_None));
+    if (result && call->waits && PyList_GET_SIZE(call->pending)) {
+        PyObject *delivered = PyObject_CallMethod(call->routine, "deliver", NULL);
+        if (!delivered) Py_CLEAR(result);
+        Py_XDECREF(delivered);
+    }
+    return result;
+}
+
+static inline PyObject *run_call(Call *call, PyObject *const *args, Py_ssize_t count) {
+    PyObject *const *values = args + call->skipped, *padded[MOST_WORDS + MOST_REALS], *held[MOST_WORDS + MOST_REALS];
+    Py_ssize_t given = count - call->skipped, required = Py_SIZE(call) - PyTuple_GET_SIZE(call->defaults), begun = 0;
+    if (given != Py_SIZE(call)) {
+        if (!takes(given, required, Py_SIZE(call))) return NULL;
+        for (Py_ssize_t i = 0; i < Py_SIZE(call); i++)
+            padded[i] = i < given ? values[i] : PyTuple_GET_ITEM(call->defaults, i - required);
+        values = padded;
+    }
+
+    PyObject *result = NULL;
+    Frame frame;
+    frame.word_count = frame.real_count = 0;
+    if (fill_frame(call, &frame, values, held, &begun)) {
+        tfraw_error *error = NULL;
+        push(&frame, (Word)&error);
+        PyThreadState *thread = NULL;
+        uint64_t began = 0;
+        if (call->waits) began = begin_waiting(), thread = PyEval_SaveThread();
+        Value raw = call_function(call->function, &frame, is_real(call->output.shape.form));
+        if (thread) PyEval_RestoreThread(thread), end_waiting(began);
+        if (error) {
+            PyObject *fail = PyObject_GetAttrString(call->routine, "fail");
+            result = call_hook(call, fail, PyLong_FromVoidPtr(error), values, held);
+            Py_XDECREF(fail);
+        } else {
+            result = conclude(call, raw, count ? args[0] : Py_None, values, held);
+        }
+    } else {
+        explain(call, values);
+    }
+    for (Py_ssize_t i = 0; i < begun; i++) Py_XDECREF(held[i]);
+    return result;
+}
+
+static PyObject *call_vectorcall(PyObject *self, PyObject *const *args, size_t flags, PyObject *keywords) {
+    if (keywords && PyTuple_GET_SIZE(keywords)) return PyErr_Format(PyExc_TypeError, "a Call takes no keywords");
+    return run_call((Call *)self, args, PyVectorcall_NARGS(flags));
+}
+
+FAST(accelerate) {
+    PyObject *inputs, *output, *explainer, *after_failure;
+    Call head = {0};
+    unsigned long function;
+    if (!takes(count, 2, 2) || !is_a(args[0], &PyTuple_Type) || !is_a(args[1], &PyList_Type)) return NULL;
+    if (!PyArg_ParseTuple(args[0], "kpiO!O!O!OOO", &function, &head.waits, &head.skipped, &PyTuple_Type, &inputs,
+                          &PyTuple_Type, &head.defaults, &PyTuple_Type, &output, &head.finish, &explainer,
+                          &after_failure))
+        return NULL;
+    Call *call = (Call *)PyType_GenericAlloc(&call_type, PyTuple_GET_SIZE(inputs));
+    if (!call) return NULL;
+    bool is_read = read_output(output, &call->output);
+    int words = 1, reals = 0; /* The error slot is a word. */
+    for (Py_ssize_t i = 0; is_read && i < Py_SIZE(call); i++) {
+        is_read = read_input(PyTuple_GET_ITEM(inputs, i), &call->inputs[i]);
+        words += words_of(call->inputs[i].shape.form), reals += is_real(call->inputs[i].shape.form);
+    }
+    if (!is_read || !KNOWS_THE_ABI || words > MOST_WORDS || reals > MOST_REALS) {
+        Py_DECREF((PyObject *)call);
+        return is_read ? Py_NewRef(Py_None) : NULL;
+    }
+    call->vectorcall = call_vectorcall, call->function = (void *)function;
+    call->routine = Py_NewRef(args[0]), call->pending = Py_NewRef(args[1]);
+    call->waits = head.waits, call->skipped = head.skipped, call->defaults = head.defaults, call->finish = head.finish;
+    return (PyObject *)call;
+}
+
+static PyTypeObject call_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "tfraw_ffi._native.Call",
+    .tp_basicsize = sizeof(Call),
+    .tp_itemsize = sizeof(Input),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL,
+    .tp_vectorcall_offset = offsetof(Call, vectorcall),
+    .tp_call = PyVectorcall_Call,
+};

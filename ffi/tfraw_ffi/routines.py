@@ -1,0 +1,78 @@
+"""A routine is a plan made ready to run: a C function, and the Python functions around it. Either driver runs it.
+
+Those functions define the behaviour. The other fields let the accelerator skip them in plain cases, and
+`native/call.h` reads all fields by position. Hooks get `values`, the call's inputs, and `held`, what each became.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NamedTuple, NoReturn
+
+from tfraw_ffi import failures
+
+# The C parameters that each form stands for, and so what an input's `lower` gives. A form may also be a result.
+FORMS: dict[str, tuple[str, ...]] = {
+    "void": ("void",),
+    "bool": ("_Bool",),
+    **{f"{sign}int{bits}": (f"{sign}int{bits}_t",) for sign in ("", "u") for bits in (8, 16, 32, 64)},
+    "float32": ("float",),
+    "float64": ("double",),
+    "address": ("uintptr_t",),  # Anything with `__index__`, usually a Ref.
+    "text": ("char *", "size_t"),  # Bytes.
+    "c text": ("char *",),  # Bytes, or cffi's NULL.
+    "context": ("uintptr_t",) * 2,  # A tuple of ints.
+    "callback": ("uintptr_t",) * 3,
+}
+_SAME_FORMS = {"char": "int8", "float16": "float32"}
+
+Values = Sequence[Any]
+Shortcut = Literal["", "as it is", "itself", "enum", "string", "bytes", "status", "owner", "constructed", "view"]
+
+
+def form_of(number: str) -> str:
+    return _SAME_FORMS.get(number, number)
+
+
+class Input(NamedTuple):
+    form: str
+    lower: Callable[..., Any]
+    counted_by: int = -1  # The input whose value `lower` also takes.
+    key: str | None = None  # A usable wrapper of this class lowers to its Ref.
+    writable: bool = False
+    nullable: bool = False
+    kept: bool = False
+
+
+class Output(NamedTuple):
+    form: str
+    lift: Callable[[Any, Any, Values], Any]  # Takes the C result, the receiver or the new wrapper, and `held`.
+    shortcut: Shortcut = ""
+    detail: object = None  # The enum's members, the C function that frees a string, the OK Ref, or the Kind.
+    writable: bool | None = True  # None: as the receiver is.
+    within: int = -1  # The input that a view lies in.
+    tag: str | None = None
+    chained: bool = False
+
+
+class Routine(NamedTuple):
+    address: int
+    waits: bool
+    skipped: int  # Leading arguments that are no inputs: a constructor's new wrapper, a static overload's receiver.
+    inputs: tuple[Input, ...]
+    defaults: tuple[Any, ...]  # Of the last inputs.
+    output: Output
+    finish: Callable[[Any, Values, Values], Any] | None  # Takes the lifted result, and gives the final one.
+    explain: Callable[[Values], None]  # An input was refused. It raises a clearer exception, if it can.
+    after_failure: Callable[[Values, Values], None] | None
+
+    def deliver(self) -> None:
+        """For a routine that waits and has no `finish`, which would do it."""
+        failures.deliver()
+
+    def fail(self, error_address: int, values: Values, held: Values) -> NoReturn:
+        try:
+            failures.raise_native(error_address)
+        finally:
+            if self.after_failure:
+                self.after_failure(values, held)

@@ -1,0 +1,120 @@
+"""The call table: a build's classes, enums and plans, each on a line of its own that is read when it is first used."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import Any, Literal
+
+from tfraw_ffi.errors import BuildError
+from tfraw_ffi.frozen import Frozen
+from tfraw_ffi.locate import Build
+from tfraw_ffi.plans import Parameter, Plan
+
+INDEX_PATH = "table/index.json"
+ENTRIES_PATH = "table/entries.jsonl"
+C_TYPES_PATH = "table/c_types.json"  # By symbol: the type of each C function, for `tfraw.raw`.
+_TYPE = "is"
+
+Line = tuple[int, int]  # Its offset and its length.
+Style = Literal["function", "method", "static", "static or bound", "operator", "constructor", "constant"]
+Trait = Literal["MAY_BLOCK", "VALUE_LIKE", "INDEPENDENT", "ROOT_OWNED"]  # `native/ref.h` explains each.
+
+
+class MemberEntry(Frozen):
+    """All that one Python name stands for."""
+
+    doc: str
+    plans: tuple[Plan, ...]
+    is_field: bool = False  # A getter and then a setter.
+
+
+class BaseEntry(Frozen):
+    key: str
+    upcast: str
+    downcast: str | None
+    virtual: bool = False
+
+
+class Override(Frozen):
+    """A virtual method that a forwarding class passes on to the callable in one of its fields."""
+
+    method: str
+    field: str
+    arity: int
+    pure: bool
+
+
+class ClassEntry(Frozen):
+    cpp_name: str
+    doc: str
+    members: tuple[tuple[str, Style, Line], ...]
+    symbols: dict[str, str]  # Its plumbing, by kind.
+    links: dict[str, str]  # Other names in it, and the paths that they lead to.
+    missing: dict[str, str]  # Members that are not bound, and why.
+    conversions: dict[str, str]  # By class: the method behind its conversion operator.
+    bases: tuple[BaseEntry, ...] = ()
+    mixins: tuple[str, ...] = ()  # "module:Class"
+    traits: tuple[Trait, ...] = ()
+    parts: tuple[Parameter, ...] = ()  # Of a container: what its elements accept.
+    is_implicit: bool = False  # A constructor converts to it.
+    subclass: str | None = None  # The key of its forwarding class.
+    overrides: tuple[Override, ...] | None = None
+    plain_data: bool = False
+
+
+class EnumEntry(Frozen):
+    doc: str
+    values: tuple[tuple[str, int], ...]
+
+
+class NamespaceEntry(Frozen):
+    members: tuple[tuple[str, Style, Line], ...]
+    links: dict[str, str]
+    missing: dict[str, str]
+
+
+def encode(entry: Frozen) -> bytes:
+    return _ENCODER.encode(entry).encode() + b"\n"
+
+
+_ENCODER = json.JSONEncoder(default=lambda part: {_TYPE: type(part).__name__, **part.stated()}, separators=(",", ":"))
+
+
+def _decoder() -> Callable[[str], Any]:
+    types = {cls.__name__: cls for cls in Frozen.__subclasses__()}
+
+    def frozen(value: Any) -> Any:
+        return tuple(map(frozen, value)) if type(value) is list else value
+
+    def record(pairs: list[tuple[str, Any]]) -> Any:
+        is_record = pairs and pairs[0][0] == _TYPE  # No name in Python is a keyword.
+        fields = {name: frozen(value) for name, value in pairs}
+        return types[fields.pop(_TYPE)](**fields) if is_record else fields
+
+    return json.JSONDecoder(object_pairs_hook=record).decode
+
+
+class Table:
+    def __init__(self, build: Build) -> None:
+        self._build = build
+        self._decode = _decoder()
+        index = self._load(INDEX_PATH, json.loads)
+        self.types: dict[str, Line] = index["types"]
+        self.namespaces: dict[str, Line] = index["namespaces"]
+
+    def read(self, line: Line) -> Any:
+        return self._load(ENTRIES_PATH, self._decode, *line)
+
+    def c_types(self) -> dict[str, str]:
+        types: dict[str, str] = self._load(C_TYPES_PATH, json.loads)
+        return types
+
+    def _load(self, name: str, decode: Callable[[str], Any], offset: int = 0, length: int = -1) -> Any:
+        build = self._build
+        try:
+            with open(build.path / name, "rb") as file:
+                file.seek(offset)
+                return decode(file.read(length).decode())
+        except (OSError, ValueError) as error:
+            raise BuildError(f"The build in {build.home} is damaged ({name}: {error}). {build.cure}") from None

@@ -1,0 +1,301 @@
+"""What a parameter accepts: how well a value fits it, for choosing an overload, and why not, for the message.
+
+A lower rank is a better fit. Without `exact`, only the value's type is judged.
+"""
+
+from __future__ import annotations
+
+import enum
+import functools
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+from tfraw._engine.resolving import Resolve, pointer_class
+from tfraw.pointers import NULL, BytePointer, Pointer, PointerPointer
+from tfraw_ffi import plans
+
+CONVERSION = 100
+_INTEGER_ORDER = ("int32", "int64", "uint64", "uint32", "int16", "uint16", "int8", "uint8", "char")
+_FLOAT_ORDER = ("float32", "float64", "float16")
+
+
+class Accepts:
+    depends_on_value = False  # Two values of one type can rank differently.
+    nullable = False
+    is_pointer = False
+
+    passing: plans.Passing
+
+    def rank(self, value: Any, exact: bool = True) -> int | None:
+        if value is None and self.nullable:
+            return 0
+        return 0 if value is NULL and self.is_pointer else self._rank(value, exact)
+
+    def _rank(self, value: Any, exact: bool) -> int | None:
+        return 0
+
+    def expected(self) -> str:
+        return "any object"
+
+    def problem(self, value: Any) -> Exception | None:
+        """Completes "argument x: ..."."""
+        if self.rank(value, exact=False) is not None:
+            return self._problem_with_value(value) if value is not None and value is not NULL else None
+        if value is None and self.is_pointer:
+            return TypeError(
+                f"expected {self.expected()}, got None; tfraw.NULL passes a null pointer, at your own risk"
+            )
+        return TypeError(f"expected {self.expected()}, got {type(value).__name__}")
+
+    def _problem_with_value(self, value: Any) -> Exception | None:
+        return value._unusable() if isinstance(value, Pointer) else None
+
+
+def _dtype_of(value: object) -> str:
+    """Of a NumPy scalar or array, without importing NumPy."""
+    return str(getattr(getattr(value, "dtype", None), "name", ""))
+
+
+def _is_integer(value: object) -> bool:
+    return (
+        hasattr(value, "__index__")
+        and getattr(value, "ndim", 0) == 0
+        and not _dtype_of(value).startswith(("f", "b", "c"))
+    )
+
+
+def integer_range(number: str) -> range:
+    bits = 8 if number == "char" else int(number.partition("int")[2])
+    return range(2**bits) if number.startswith("u") else range(-(2 ** (bits - 1)), 2 ** (bits - 1))
+
+
+class _Integer(Accepts):
+    depends_on_value = True
+
+    def __init__(self, number: str) -> None:
+        self._number, self.range = number, integer_range(number)
+
+    def _rank(self, value: Any, exact: bool) -> int | None:
+        if not _is_integer(value) or (exact and operator.index(value) not in self.range):
+            return None
+        if _dtype_of(value) == self._number:
+            return 0
+        return 1 + _INTEGER_ORDER.index(self._number) + 10 * isinstance(value, bool | enum.Enum)
+
+    def expected(self) -> str:
+        return "an int"
+
+    def _problem_with_value(self, value: Any) -> Exception | None:
+        return None if operator.index(value) in self.range else OverflowError(f"{value} does not fit in {self._number}")
+
+
+class _Float(Accepts):
+    def __init__(self, number: str) -> None:
+        self._number = number
+
+    def _rank(self, value: Any, exact: bool) -> int | None:
+        if _dtype_of(value) == self._number and value.ndim == 0:
+            return 0
+        is_float = isinstance(value, float) or ("float" in _dtype_of(value) and value.ndim == 0)
+        return _FLOAT_ORDER.index(self._number) + (1 if is_float else 30) if is_float or _is_integer(value) else None
+
+    def expected(self) -> str:
+        return "a number"
+
+
+class _Bool(Accepts):
+    depends_on_value = True
+
+    def _rank(self, value: Any, exact: bool) -> int | None:
+        if isinstance(value, bool) or (_dtype_of(value) == "bool" and value.ndim == 0):
+            return 0
+        return 40 if _is_integer(value) and (not exact or value in (0, 1)) else None
+
+    def expected(self) -> str:
+        return "a bool"
+
+
+class _Enum(Accepts):
+    def __init__(self, key: str, resolve: Resolve) -> None:
+        self.key, self._resolve = key, resolve
+
+    def _rank(self, value: Any, exact: bool) -> int | None:
+        if isinstance(value, enum.Enum):
+            return 0 if isinstance(value, self._resolve(self.key)) else 50
+        return 25 if _is_integer(value) and not isinstance(value, bool) else None
+
+    def expected(self) -> str:
+        return f"a {self.key}"
+
+
+def is_buffer(value: Any) -> bool:
+    try:
+        memoryview(value)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _is_array(value: Any) -> bool:
+    """NumPy's scalars have buffers too."""
+    return is_buffer(value) and memoryview(value).ndim > 0
+
+
+class _String(Accepts):
+    def __init__(self, is_c_string: bool) -> None:
+        self.is_pointer = is_c_string
+
+    def _rank(self, value: Any, exact: bool) -> int | None:
+        if isinstance(value, str | bytes | bytearray | memoryview | BytePointer):
+            return int(self.is_pointer)
+        is_string_object = hasattr(type(value), "getStringBytes")
+        return 3 * CONVERSION if is_string_object or (_is_array(value)) else None
+
+    def expected(self) -> str:
+        return "a str or bytes"
+
+
+class _Object(Accepts):
+    is_pointer = True
+
+    def __init__(self, key: str, resolve: Resolve, writes: bool = False, converts: bool = False) -> None:
+        self.key, self._resolve, self.converts = key, resolve, converts
+        self.writes = self.depends_on_value = writes
+
+    def _rank(self, value: Any, exact: bool) -> int | None:
+        if _stands_for(value, self.key):
+            if exact and self.writes and value._ref.address and value._unusable(True):
+                return None
+            return 2 * type(value).__mro__.index(self._resolve(self.key)) + (not self.writes)
+        if not self.converts or (self.writes and not isinstance(value, list | dict | set | bytearray | BytePointer)):
+            return None
+        rank = rank_conversion(self._resolve(self.key), value, exact)
+        return None if rank is None else CONVERSION + rank
+
+    def expected(self) -> str:
+        return f"a {self.key} or something that converts to one" if self.converts else f"a {self.key}"
+
+    def _problem_with_value(self, value: Any) -> Exception | None:
+        return value._unusable(self.writes) if isinstance(value, Pointer) else None
+
+
+def _stands_for(value: Any, key: str) -> bool:
+    """Like `isinstance`, but it loads no class."""
+    native = value._native if isinstance(value, Pointer) else None
+    return native is not None and (key == native.key or key in native.upcasts)
+
+
+class _Structs(_Object):
+    def _rank(self, value: Any, exact: bool) -> int | None:
+        return CONVERSION if isinstance(value, list | tuple) else super()._rank(value, exact)
+
+
+def rank_conversion(cls: Any, value: Any, exact: bool) -> int | None:
+    if cls._native.key in getattr(type(value), "_conversions", ()):
+        return 0
+    rank: int | None = cls._rank_source(value, exact)
+    return rank
+
+
+class _Memory(Accepts):
+    """An array of numbers, or raw memory."""
+
+    is_pointer = True
+
+    def __init__(self, pointer: str | None, writes: bool) -> None:
+        self.key, self.writes = pointer, writes
+
+    def _rank(self, value: Any, exact: bool) -> int | None:
+        wanted = pointer_class(self.key or "Pointer")
+        if isinstance(value, Pointer):
+            if self.key:
+                return 0 if holds_same_numbers(type(value), wanted) else None
+            return 0 if type(value) is Pointer else 60
+        if _is_array(value):
+            return 60 if not self.key or wanted._same_format(memoryview(value)) else 2 * CONVERSION
+        is_list = self.key and not self.writes and isinstance(value, Sequence) and not isinstance(value, str)
+        return 2 * CONVERSION if is_list else None
+
+    def expected(self) -> str:
+        return f"a {self.key or 'Pointer'} or an array"
+
+    def _problem_with_value(self, value: Any) -> Exception | None:
+        return value._unusable(self.writes) if isinstance(value, Pointer) else None
+
+
+def holds_same_numbers(cls: Any, wanted: Any) -> bool:
+    """Signedness aside, as JavaCPP has no unsigned pointers."""
+    kinds = [getattr(pointer, "_dtype", "?")[0].replace("u", "i") for pointer in (cls, wanted)]
+    return bool(cls._itemsize == wanted._itemsize and kinds[0] == kinds[1])
+
+
+class _Slots(Accepts):
+    is_pointer = True
+
+    def __init__(self, key: str | None, resolve: Resolve) -> None:
+        self.key, self._resolve = key, resolve
+
+    def _rank(self, value: Any, exact: bool) -> int | None:
+        if isinstance(value, PointerPointer):
+            return 0
+        if isinstance(value, Pointer):
+            return 20 if not self.key or issubclass(type(value), self._resolve(self.key)) else None
+        return 2 * CONVERSION if isinstance(value, list | tuple) else None
+
+    def expected(self) -> str:
+        return f"a PointerPointer, a list or {self.key or 'Pointer'}.null()"
+
+    def _problem_with_value(self, value: Any) -> Exception | None:
+        return value._unusable() if isinstance(value, PointerPointer) else None
+
+
+class _Callable(Accepts):
+    is_pointer = True
+
+    def _rank(self, value: Any, exact: bool) -> int | None:
+        return 0 if callable(value) else None
+
+    def expected(self) -> str:
+        return "a callable"
+
+
+TEXT: Accepts = _String(is_c_string=False)
+
+
+def accepts(parameter: plans.Parameter, resolve: Resolve) -> Accepts:
+    """Equal parameters share one."""
+    return _shared(parameter.passing, parameter.nullable, resolve)
+
+
+@functools.cache
+def _shared(passing: plans.Passing, nullable: bool, resolve: Resolve) -> Accepts:
+    found = _for_passing(passing, resolve)
+    found.passing, found.nullable = passing, nullable
+    return found
+
+
+def _for_passing(passing: plans.Passing, resolve: Resolve) -> Accepts:
+    match passing:
+        case plans.Number(number):
+            return _Bool() if number == "bool" else _Float(number) if number in _FLOAT_ORDER else _Integer(number)
+        case plans.Enumerator(key):
+            return _Enum(key, resolve)
+        case plans.Text() | plans.CText():
+            return _String(isinstance(passing, plans.CText))
+        case plans.Object(key, writable):
+            return _Object(key, resolve, writable)
+        case plans.Structs(key, writable):
+            return _Object(key, resolve, writes=True) if writable else _Structs(key, resolve)
+        case plans.Convertible(key) | plans.Fillable(key):
+            return _Object(key, resolve, writes=isinstance(passing, plans.Fillable), converts=True)
+        case plans.Numbers(pointer, writable):
+            return _Memory(pointer, writable)
+        case plans.Memory(writable):
+            return _Memory(None, writable)
+        case plans.Slots(key):
+            return _Slots(key, resolve)
+        case plans.Callback():
+            return _Callable()
+        case plans.Context():
+            return Accepts()

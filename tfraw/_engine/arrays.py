@@ -1,0 +1,142 @@
+"""Makes Python values into the arrays that a native call takes. `count` is how many elements it will use."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from tfraw._engine.accepts import holds_same_numbers, is_buffer
+from tfraw._engine.conversions import converter, ref_as, to_bytes, usable_ref
+from tfraw.pointers import NULL, Pointer, PointerPointer
+from tfraw.pointers.state import Origin, has_ended, state_of
+from tfraw_ffi._native import Ref, borrow, own
+from tfraw_ffi.c import ffi, libc
+
+
+def c_string(value: Any, count: int | None = None) -> Any:
+    if value is NULL:
+        return ffi.NULL
+    data = to_bytes(value)
+    if count is not None:
+        _require_elements(count, len(data) + 1)
+    elif b"\0" in data:
+        raise ValueError("a C string would end at the NUL inside this one")
+    return data
+
+
+def _require_elements(count: int | None, available: int | None) -> None:
+    if count is not None and available is not None and operator.index(count) > available:
+        raise IndexError(f"the call would use {count} elements of an array of {available}")
+
+
+def numbers(cls: Any, writing: bool, value: Any, count: int | None = None) -> Any:
+    kind = cls.__name__
+    if value is NULL:
+        return 0
+    if isinstance(value, Pointer):
+        if not holds_same_numbers(type(value), cls):
+            raise TypeError(f"expected a {kind}, got {type(value).__name__}")
+    elif is_buffer(value) and _shares(memoryview(value), cls):
+        value = cls(memoryview(value).cast("B"))
+    elif writing:
+        raise TypeError(f"expected a {kind}, or a contiguous array of {cls._dtype} for the call to write to")
+    else:
+        value = cls(value if is_buffer(value) else list(value))
+    _require_elements(count, value._remaining())
+    return usable_ref(value, writing)
+
+
+def _shares(view: memoryview, cls: Any) -> bool:
+    is_integers = cls._dtype[0] in "iu" and view.format.lstrip("@=<").lower() in ("b", "h", "i", "l", "q")
+    return bool(
+        view.nbytes and view.c_contiguous and view.itemsize == cls._itemsize and (is_integers or cls._same_format(view))
+    )
+
+
+def memory(writing: bool, value: Any, count: int | None = None) -> Any:
+    if value is NULL:
+        return 0
+    pointer = value if isinstance(value, Pointer) else Pointer._of_buffer(value)
+    remaining = pointer._remaining()
+    _require_elements(count, remaining and remaining * max(1, Pointer.sizeof(pointer)))
+    return usable_ref(pointer, writing)
+
+
+def allocation(value: Any) -> Any:
+    """Memory that C++ is about to free, which therefore must not be Python's to free as well."""
+    if value is NULL:
+        return 0
+    pointer = value if isinstance(value, Pointer) else Pointer._of_buffer(value)
+    extent = state_of(pointer).extent
+    if extent and extent.origin is not Origin.MALLOC:
+        raise ValueError("this memory belongs to a Python object, so it would be freed twice")
+    return memory(False, pointer)
+
+
+def structs(cls: Any, writing: bool, value: Any, count: int) -> Any:
+    key = cls._native.key
+    if isinstance(value, list | tuple) and not writing:
+        items, value = value, cls.array(len(value))
+        for index, item in enumerate(items):
+            source = converter(cls)(item)
+            libc.memmove(value[index]._ref, source, cls._native.size)
+            value._ref.inherit(source)
+    ref = ref_as(value, key, writing)
+    if ref is None:
+        raise TypeError(f"expected an array of {key}, got {type(value).__name__}")
+    _require_elements(count, None if value is NULL else value._remaining())
+    return ref
+
+
+class Slots:
+    """A `T**`. It stands for a PointerPointer, for a list, or for one wrapper that the call may replace."""
+
+    def __init__(self, cls: Any, const: bool, value: Any, count: int | None = None) -> None:
+        self._value, self._cls, self._const = value, cls, const
+        self.filled: list[Ref] = []  # What the call stored.
+        self._ref: Ref | int = 0
+        self._array: Any = value
+        self._before: list[int] = []
+        if value is NULL:
+            return
+        if not isinstance(value, PointerPointer):
+            items = value if isinstance(value, list | tuple) else [value]
+            self._array = PointerPointer([self._element(item) for item in items])
+        _require_elements(count, self._array._remaining())
+        self._ref = usable_ref(self._array, False)
+        self._before = self._addresses(count)
+
+    def _element(self, item: Any) -> Any:
+        if item is None or item is NULL or (isinstance(item, Pointer) and has_ended(item) and item is self._value):
+            return None
+        if self._cls is None:
+            return item
+        if ref_as(item, self._cls._native.key, writing=not self._const) is None:
+            raise TypeError(f"expected a {self._cls._native.key} or None, got {type(item).__name__}")
+        return self._cls.cast(item)
+
+    def _addresses(self, count: int | None) -> list[int]:
+        length = self._array._remaining()
+        length = max(1, count or 1) if length is None else length
+        addresses: list[int] = ffi.unpack(ffi.cast("uintptr_t *", self.__index__()), length)
+        return addresses
+
+    def __index__(self) -> int:
+        return operator.index(self._ref)
+
+    def fill(self, owned: bool, parent: Any) -> None:
+        """Wraps what the call stored, and hands it to the caller's value."""
+        value = self._value
+        is_typed = isinstance(value, Pointer) and value is not self._array and not value._native
+        kind = (self._cls or (value if is_typed else Pointer))._kind
+        for index, address in enumerate(self._addresses(len(self._before)) if self._before else ()):
+            if address == self._before[index]:
+                continue
+            wrapper = own(kind, address) if owned else borrow(kind, address, not self._const, parent)
+            self.filled += [] if wrapper is None else [wrapper._ref]
+            if value is self._array:
+                value._store(index, wrapper)
+            elif isinstance(value, list):
+                value[index] = wrapper
+            elif isinstance(value, Pointer):
+                value._become(wrapper)

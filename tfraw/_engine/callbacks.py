@@ -1,0 +1,138 @@
+"""Converts what a callback takes and gives."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tfraw._engine import arrays, conversions, lifting, transfers
+from tfraw._engine.accepts import Accepts, accepts
+from tfraw._engine.resolving import Resolve
+from tfraw.pointers import NULL, Pointer, ownership
+from tfraw.pointers.state import state_of
+from tfraw_ffi import library, plans
+from tfraw_ffi._native import Ref
+from tfraw_ffi.callbacks import Entry, Invoker, context
+from tfraw_ffi.routines import form_of
+
+_Reply = Callable[[Any, Entry], Any]
+_EXACT: dict[str, Callable[[Any], Any]] = {"bool": bool, "float16": float, "float32": float, "float64": float}
+
+
+@functools.cache
+def invoker(callback: plans.Callback, resolve: Resolve) -> Invoker:
+    outputs = [lifting.output_of(lift, resolve) for lift in callback.arguments]
+    lifts = [output.lift for output in outputs]
+    boxed = [index for index, lift in enumerate(callback.arguments) if lifting.is_boxed(lift)]
+    form, reply = _reply(callback.reply, resolve)
+
+    def invoke(entry: Entry, scope: Ref, raws: Sequence[Any]) -> Any:
+        held = (scope,)
+        arguments = [lift(raw, None, held) for lift, raw in zip(lifts, raws, strict=True)]
+        for index in boxed:
+            arguments[index] = arguments[index]._unbox()
+        return reply(entry.function(*arguments), entry)
+
+    return Invoker(invoke, form, [output.form for output in outputs], callback.carried)
+
+
+def _require_callable(function: object) -> None:
+    if not callable(function):
+        raise TypeError(f"expected a callable, got {type(function).__name__}")
+
+
+def with_context(invoker: Invoker, function: object) -> tuple[int, int, int]:
+    _require_callable(function)
+    return (invoker.address, *context(function))
+
+
+def plain(invoker: Invoker, function: Any) -> Any:
+    if function is NULL:
+        return 0
+    if type(function) is Pointer:
+        return function._ref
+    _require_callable(function)
+    return invoker.address_for(function)
+
+
+def _reply(reply: plans.Reply, resolve: Resolve) -> tuple[str, _Reply]:
+    """Its form, and what converts it."""
+    partial = functools.partial
+    match reply:
+        case plans.Nothing():
+            return "void", lambda value, entry: None
+        case plans.Number(number):
+            wanted, exact = accepts(plans.Parameter("", reply), resolve), _EXACT.get(number, operator.index)
+            return form_of(number), lambda value, entry: exact(_checked(wanted, value))
+        case plans.Text():
+            return "address", lambda value, entry: library.new_string(conversions.to_bytes(value))
+        case plans.Memory():
+            return "address", partial(_address_reply, accepts(plans.Parameter("", plans.Number("uint64")), resolve))
+        case plans.Object(key, taken=taken):
+            return "address", partial(_moved_reply if taken else _pointer_reply, key)
+        case plans.Copy(key):
+            return "address", partial(_value_reply, resolve(key))
+
+
+def _checked(wanted: Accepts, value: Any) -> Any:
+    if problem := wanted.problem(value):
+        raise type(problem)(f"the result of a callback: {problem}")
+    return value
+
+
+def _address_reply(an_address: Accepts, value: Any, entry: Entry) -> int:
+    if value is None or isinstance(value, int):
+        address: int = _checked(an_address, value or 0)
+        return address
+    ref = arrays.memory(False, value)
+    if not isinstance(value, Pointer) or state_of(value).extent:  # Python's memory, whether or not a Ref owns it.
+        entry.lent[ref.address] = ref
+    return _lend(ref, entry)
+
+
+def _pointer_reply(key: str, value: Any, entry: Entry) -> int:
+    if value is None:
+        return 0
+    ref, peer = _required(value, key), getattr(value, "_peer", None)
+    if peer is None:
+        return _lend(ref, entry)
+    # A factory's caller may delete the instance, which then ends the loan. A method's own instance needs none.
+    if getattr(entry.function, "peer", None) is not peer and value._ref.address not in entry.lent:
+        entry.lent[value._ref.address] = value
+        peer.lent_by.append(entry.lent)
+    return operator.index(ref)
+
+
+def _lend(ref: Any, entry: Entry) -> int:
+    address = operator.index(ref)
+    if address and ref.root.owned:
+        entry.lent[address] = ref
+    return address
+
+
+def _moved_reply(key: str, value: Any, entry: Entry) -> int:
+    if value is None:
+        return 0
+    address = operator.index(transfers.movable(value, _required(value, key, writing=True)))
+    transfers.moved(value, None)
+    return address
+
+
+def _value_reply(cls: Any, value: Any, entry: Entry) -> int:
+    """A copy for C++ to own. None stands for a default-constructed value, such as an OK Status."""
+    if value is None and hasattr(cls, "ok"):
+        return 0
+    ref = conversions.converter(cls)(value)
+    if isinstance(value, Pointer) and ownership.owner_of(value) is not None:
+        entry.lent[0] = ref  # The copy may point to what the original holds.
+    address: int = cls._native.copy(ref)
+    return address
+
+
+def _required(value: Any, key: str, writing: bool = False) -> Any:
+    ref = conversions.ref_as(value, key, writing)
+    if ref is None:
+        raise TypeError(f"the result of a callback: expected a {key} or None, got {type(value).__name__}")
+    return ref

@@ -1,0 +1,96 @@
+"""Makes Python values into the strings and objects that a native call takes."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from tfraw._engine.accepts import rank_conversion
+from tfraw.pointers import NULL, BytePointer, Pointer
+from tfraw_ffi._native import borrow
+
+_NO_CLASSES: dict[str, Any] = {}
+
+
+def to_bytes(value: Any) -> bytes:
+    if type(value) is bytes:
+        return value
+    if isinstance(value, str):
+        return value.encode("utf-8", "surrogateescape")
+    return value.getStringBytes() if hasattr(value, "getStringBytes") else memoryview(value).tobytes()
+
+
+def ref_as(value: Any, key: str, writing: bool = False) -> Any:
+    """The Ref of a wrapper as the class `key`, or None if it is of another class."""
+    upcasts = getattr(type(value), "_upcasts", _NO_CLASSES)
+    if key not in upcasts:
+        return 0 if value is NULL else None
+    upcast = upcasts[key]
+    return usable_ref(value, writing) if upcast is None else upcast(usable_ref(value, writing))
+
+
+def usable_ref(wrapper: Any, writing: bool) -> Any:
+    if (wrapper._ref.death or (writing and not wrapper._writable)) and (problem := wrapper._unusable(writing)):
+        raise problem
+    return wrapper._ref
+
+
+@functools.cache
+def converter(cls: Any, writing: bool = False) -> Callable[[Any], Any]:
+    """What gives the Ref of a `cls`, or of a new one that a value converts to: as in C++, or by a mixin."""
+    key = cls._native.key
+    by_type: dict[type, Callable[[Any], Any]] = {}
+
+    def convert(value: Any) -> Any:
+        make = by_type.get(type(value))
+        if make is None:
+            if (ref := ref_as(value, key, writing)) is not None:
+                return ref
+            make = _maker(cls, value)
+            if _converts_by_type(value):
+                by_type[type(value)] = make
+        return make(value)._ref
+
+    return convert
+
+
+def _maker(cls: Any, value: Any) -> Callable[[Any], Any]:
+    key = cls._native.key
+    method = getattr(type(value), "_conversions", _NO_CLASSES).get(key)
+    if not method and rank_conversion(cls, value, exact=False) is None:
+        raise TypeError(f"expected a {key} or something that converts to one, got {type(value).__name__}")
+    make: Callable[[Any], Any] = getattr(type(value), method) if method else cls._from_source
+    return make
+
+
+def _converts_by_type(value: Any) -> bool:
+    """Whether every value of this type converts to the same classes. For a collection that depends on its elements."""
+    if isinstance(value, Pointer):
+        return value._native is not None and not value._native.parts
+    return type(value) in (bool, int, float, str, bytes)
+
+
+def own_copy(cls: Any, value: Any) -> Any:
+    """A container that only the caller's holder will have."""
+    return value.__copy__()._ref if type(value) is cls else converter(cls)(value)
+
+
+def fillable(cls: Any, value: Any) -> Any:
+    """A container or string for the call to fill. A Python collection gets the contents afterwards."""
+    key = cls._native.key
+    ref = ref_as(value, key, writing=True)
+    if ref is not None:
+        return ref
+    if not isinstance(value, list | dict | set | bytearray | BytePointer):
+        raise TypeError(f"expected a {key}, or a mutable collection for its contents; got {type(value).__name__}")
+    return converter(cls)(b"" if isinstance(value, BytePointer) and Pointer.isNull(value) else value)
+
+
+def write_back(cls: Any, value: Any, ref: Any) -> None:
+    if not ref:
+        return
+    if not isinstance(value, Pointer) or isinstance(value, BytePointer):
+        borrow(cls._kind, ref.address, True, ref)._write_to(value)
+    elif value._native and value._native.parts:
+        ref.restructure("was in a container that a call has refilled")

@@ -1,0 +1,103 @@
+"""For each way of passing a value into C++, the function that makes it what the C function takes."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import types
+from collections.abc import Callable
+from typing import Any
+
+from tfraw._engine import arrays, callbacks, conversions, transfers
+from tfraw._engine.accepts import integer_range
+from tfraw._engine.resolving import Resolve, pointer_class
+from tfraw_ffi import plans
+from tfraw_ffi.c import ffi
+from tfraw_ffi.callbacks import context
+from tfraw_ffi.routines import FORMS, Input, form_of
+
+_EMPTY = {"list": (), "map": types.MappingProxyType[Any, Any]({})}
+
+
+def default_value(default: plans.Default) -> Any:
+    return _EMPTY[default.empty] if default.empty else default.value
+
+
+def input_of(parameter: plans.Parameter, resolve: Resolve) -> Input:
+    found = _input(parameter.passing, resolve)._replace(kept=parameter.kept, nullable=parameter.nullable)
+    if parameter.count is not None:
+        found = found._replace(counted_by=parameter.count)
+    if not parameter.nullable:
+        return found
+    lower, null = found.lower, ffi.NULL if found.form == "c text" else 0
+    return found._replace(lower=lambda value, *count: null if value is None else lower(value, *count))
+
+
+def _input(passing: plans.Passing, resolve: Resolve) -> Input:
+    partial = functools.partial
+    match passing:
+        case plans.Number() | plans.Enumerator():
+            return Input(form_of(passing.type), _number(form_of(passing.type)))
+        case plans.Text():
+            return Input("text", conversions.to_bytes)
+        case plans.CText():
+            return Input("c text", arrays.c_string)
+        case plans.Object(key, writable, taken=False):
+            return Input("address", _object(key, writable), key=key, writable=writable)
+        case plans.Object(key):
+            lower = _object(key, True)
+            return Input("address", lambda value: transfers.movable(value, lower(value)))
+        case plans.Convertible(key, own_copy=True):
+            return Input("address", partial(conversions.own_copy, resolve(key)))
+        case plans.Convertible(key, writable):
+            return Input("address", conversions.converter(resolve(key), writable), key=key, writable=writable)
+        case plans.Fillable(key):
+            return Input("address", partial(conversions.fillable, resolve(key)), key=key, writable=True)
+        case plans.Structs(key, writable):
+            return Input("address", partial(arrays.structs, resolve(key), writable))
+        case plans.Numbers(pointer, writable):
+            return Input("address", partial(arrays.numbers, pointer_class(pointer), writable))
+        case plans.Memory(writable, freed):
+            return Input("address", arrays.allocation if freed else partial(arrays.memory, writable))
+        case plans.Slots(key, const):
+            return Input("address", partial(arrays.Slots, resolve(key) if key else None, const))
+        case plans.Context():
+            return Input("context", context)
+        case plans.Callback(plain=True):
+            return Input("address", partial(callbacks.plain, callbacks.invoker(passing, resolve)))
+        case plans.Callback():
+            return Input("callback", partial(callbacks.with_context, callbacks.invoker(passing, resolve)))
+
+
+@functools.cache
+def _number(form: str) -> Callable[[Any], Any]:
+    if "int" not in form:
+        c_type, exact = ffi.typeof(f"{FORMS[form][0]} *"), bool if form == "bool" else float
+        return lambda value: value if type(value) is exact else ffi.new(c_type, _not_none(value))[0]
+    least, most = integer_range(form)[0], integer_range(form)[-1]
+
+    def lower(value: Any) -> int:
+        number = operator.index(value)  # cffi would take anything with __int__, and cut a NumPy float down.
+        if not least <= number <= most:
+            raise OverflowError("the integer is out of range")
+        return number
+
+    return lower
+
+
+def _not_none(value: Any) -> Any:
+    """To `ffi.new`, None means zero."""
+    if value is None:
+        raise TypeError("expected a number, got None")
+    return value
+
+
+@functools.cache
+def _object(key: str, writable: bool) -> Callable[[Any], Any]:
+    def lower(value: Any) -> Any:
+        ref = conversions.ref_as(value, key, writable)
+        if ref is None:
+            raise TypeError(f"expected a {key}, got {type(value).__name__}")
+        return ref
+
+    return lower

@@ -1,0 +1,215 @@
+"""Chooses among overloads, and remembers each choice for as many later calls as it holds for."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn, TypeVar
+
+from tfraw._engine.accepts import Accepts, accepts
+from tfraw._engine.calls import function_of
+from tfraw._engine.lowering import default_value
+from tfraw._engine.resolving import Resolve
+from tfraw.pointers import Pointer
+from tfraw_ffi import plans
+from tfraw_ffi._native import HOLDS_FOR_COUNT, HOLDS_FOR_TRAITS, HOLDS_FOR_TYPES, HOLDS_ONCE
+from tfraw_ffi.table import Style
+
+T = TypeVar("T")
+Function = Callable[..., Any]
+Choice = tuple[Function, int]  # And for which later calls it holds.
+_Pairs = list[tuple[Accepts, Any]]
+_FIXED_RANK = (str, bytes, float, bool, type(None))
+_LONGEST_REMEMBERED_LIST = 8
+_MOST_REMEMBERED_CHOICES = 1024
+
+
+class Overload:
+    def __init__(self, plan: plans.Plan, is_bound: bool, among: Overloads) -> None:
+        self.plan = plan
+        self._among = among
+        self.skipped = int(is_bound and not plan.has_receiver)
+        self.accepts = [accepts(parameter, among.resolve) for parameter in plan.parameters]
+        required = sum(parameter.default is None for parameter in plan.parameters)
+        self.counts = range(self.skipped + required, self.skipped + len(plan.parameters) + 1)
+
+    @functools.cached_property
+    def function(self) -> Function:
+        return function_of(self.plan, self._among.path, self.skipped, self._explain, self._among.resolve)
+
+    def rest(self, count: int, named: Mapping[str, Any]) -> tuple[plans.Parameter, ...] | None:
+        """The parameters after `count` positional arguments, or None if their number or the names do not fit."""
+        if not self.skipped <= count < self.counts.stop:
+            return None
+        rest = self.plan.parameters[count - self.skipped :]
+        lacks_one = any(each.name not in named and each.default is None for each in rest)
+        return None if lacks_one or not named.keys() <= {each.name for each in rest} else rest
+
+    def pair(self, values: Sequence[Any], named: Mapping[str, Any]) -> _Pairs | None:
+        """Each value with what its parameter accepts."""
+        rest = self.rest(len(values), named)
+        if rest is None:
+            return None
+        later = zip(self.accepts[len(values) - self.skipped :], rest, strict=True)
+        pairs = list(zip(self.accepts, values[self.skipped :], strict=False))
+        return pairs + [(wanted, named[each.name]) for wanted, each in later if each.name in named]
+
+    def _explain(self, values: Sequence[Any]) -> None:
+        path = self._among.shown_path
+        for parameter, wanted, value in zip(self.plan.parameters, self.accepts, values, strict=True):
+            if problem := wanted.problem(value):
+                is_receiver = parameter.name == "self"
+                where = f"{path}()" if is_receiver else f"{path}(), argument {parameter.name!r}"
+                listing = self._among.listing() if type(problem) is TypeError and not is_receiver else ""
+                raise type(problem)(f"{where}: {problem}{listing and '. The overloads are:'}{listing}") from None
+
+
+_Ranked = tuple[tuple[int, int], Overload, _Pairs]
+
+
+class Overloads:
+    """Those of one name. If it is bound, all take `self` first, which is the class when they are called on that."""
+
+    def __init__(self, path: str, style: Style, all_plans: Sequence[plans.Plan], resolve: Resolve) -> None:
+        self._is_constructor = style == "constructor"
+        self._is_bound = style not in ("function", "static", "constant")
+        self.path, self.resolve = path, resolve
+        self.shown_path = path.removesuffix(".__init__")
+        self.entries = [Overload(plan, self._is_bound, self) for plan in all_plans]
+        self._by_count: dict[int, Choice] = {}
+        self._by_types: dict[Any, Choice] = {}
+        self._by_traits: dict[Any, Choice] = {}
+        self._by_keywords: dict[Any, tuple[Function, list[tuple[str, Any]]]] = {}
+        self._conversions: dict[Any, Function] = {}
+
+    def listing(self) -> str:
+        return "".join(f"\n  {overload.plan.declaration}" for overload in self.entries)
+
+    def choose(self, values: tuple[Any, ...]) -> Choice:
+        return (
+            self._by_count.get(len(values))
+            or (self._by_types and self._by_types.get(tuple(map(type, values))))
+            or self._by_traits.get(_traits(values))
+            or self._choose_anew(values)
+        )
+
+    def call_with_keywords(self, values: tuple[Any, ...], named: Mapping[str, Any]) -> Any:
+        shape = (len(values), *named)
+        known = self._by_keywords.get(shape)
+        if known is None:
+            fitting = [overload for overload in self.entries if overload.rest(len(values), named) is not None]
+            ranked = self._ranked(values, named, exact=True) or self._ranked(values, named, exact=False)
+            best = fitting[0] if len(fitting) == 1 else ranked[0][1] if ranked else self._refuse(values, named)
+            rest = best.rest(len(values), named) or ()
+            known = best.function, [(each.name, each.default and default_value(each.default)) for each in rest]
+            _remember(self._by_keywords, shape if len(fitting) == 1 else None, known)
+        return known[0](*values, *[named.get(name, default) for name, default in known[1]])
+
+    def converting(self, value: Any, exact: bool) -> list[_Ranked]:
+        """The implicit constructors that take `value`. As in C++, one conversion may not lead to another, except that
+        a Python collection may first become a container."""
+        found = []
+        for overload in (overload for overload in self.entries if overload.plan.implicit):
+            wanted, passing = overload.accepts[0], overload.plan.parameters[0].passing
+            target = self.resolve(passing.cls) if isinstance(passing, plans.Convertible) else None
+            if _needs_no_constructor(target, value) if target else value is not None:
+                rank = wanted.rank(value, exact)
+                found += [((rank, 0), overload, [(wanted, value)])] if rank is not None else []
+        return sorted(found, key=lambda entry: entry[0])
+
+    def best_converting(self, value: Any) -> Function:
+        """The implicit constructor for a value that is known to convert."""
+        traits = _traits((value,))
+        function = self._conversions.get(traits)
+        if function is None:
+            function = (self.converting(value, True) or self.converting(value, False))[0][1].function
+            _remember(self._conversions, traits, function)
+        return function
+
+    def _ranked(self, values: Sequence[Any], named: Mapping[str, Any], exact: bool) -> list[_Ranked]:
+        """The overloads that fit, the best first."""
+        found = []
+        for overload in self.entries:
+            pairs = overload.pair(values, named)
+            ranks = [wanted.rank(value, exact) for wanted, value in pairs or ()]
+            if pairs is not None and None not in ranks:
+                found.append(((sum(filter(None, ranks)), len(overload.accepts)), overload, pairs))
+        return sorted(found, key=lambda entry: entry[0])
+
+    def _choose_anew(self, values: tuple[Any, ...]) -> Choice:
+        fitting = [overload for overload in self.entries if len(values) in overload.counts]
+        may_cast = self._is_constructor and len(values) == 2
+        if len(fitting) == 1 and not may_cast:
+            return self._by_count.setdefault(len(values), (fitting[0].function, HOLDS_FOR_COUNT))
+        possible = self._ranked(values, {}, exact=False)
+        if not possible:
+            return self._without_overload, HOLDS_ONCE
+        if len(possible) == 1 or _types_decide(possible):
+            choice = (possible[0][1].function, HOLDS_FOR_TYPES)
+            _remember(self._by_types, tuple(map(type, values)), choice)
+            return choice
+        best = self._ranked(values, {}, exact=True)
+        if not best:  # The nearest overload says what is wrong with these values.
+            return possible[0][1].function, HOLDS_ONCE
+        # The accelerator knows the traits of all but lists.
+        choice = (best[0][1].function, HOLDS_ONCE if _traits(values, may_nest=False) is None else HOLDS_FOR_TRAITS)
+        _remember(self._by_traits, _traits(values), choice)
+        return choice
+
+    def _without_overload(self, *values: Any) -> None:
+        if not (self._is_constructor and values and values[0]._init_otherwise(values[1:], self)):
+            self._refuse(values, {})
+
+    def _refuse(self, values: tuple[Any, ...], named: Mapping[str, Any]) -> NoReturn:
+        given = [type(value).__name__ for value in values[self._is_bound :]]
+        given += [f"{name}={type(value).__name__}" for name, value in named.items()]
+        message = f"no overload of {self.shown_path} takes ({', '.join(given)}). They are:{self.listing()}"
+        if any(value is None for value in values[self._is_bound :]):
+            message += "\ntfraw.NULL passes a null pointer, at your own risk."
+        raise TypeError(message)
+
+
+def _needs_no_constructor(cls: Any, value: Any) -> bool:
+    return (
+        isinstance(value, cls)
+        or bool(cls._native.parts)
+        or cls._implicit is None
+        or cls._native.key in getattr(value, "_conversions", ())
+    )
+
+
+def _types_decide(possible: list[_Ranked]) -> bool:
+    """Whether other values of the same types would be ranked in the same order."""
+    if len({len(pairs) for _, _, pairs in possible}) > 1:
+        return False
+    for column in zip(*(pairs for _, _, pairs in possible), strict=True):
+        value, differ = column[0][1], len({wanted for wanted, _ in column}) > 1
+        is_single = isinstance(value, Pointer) and not getattr(value._native, "parts", ())
+        if differ and type(value) not in _FIXED_RANK and (not is_single or any(a.depends_on_value for a, _ in column)):
+            return False
+    return True
+
+
+def _remember(choices: dict[Any, T], traits: tuple[object, ...] | None, choice: T) -> None:
+    if len(choices) >= _MOST_REMEMBERED_CHOICES:
+        choices.clear()
+    if traits is not None:
+        choices[traits] = choice
+
+
+def _traits(values: Sequence[Any], may_nest: bool = True) -> tuple[object, ...] | None:
+    """All that ranking looks at, where that is little. A collection's rank depends on its elements."""
+    traits: list[object] = []
+    for value in values:
+        traits.append(type(value))
+        if isinstance(value, int):
+            traits.append((value < 0, (~value if value < 0 else value).bit_length()))
+        elif isinstance(value, Pointer):
+            traits.append((value._writable, value._ref.death is None))
+        elif type(value) not in _FIXED_RANK:
+            is_short = type(value) in (list, tuple) and may_nest and len(value) <= _LONGEST_REMEMBERED_LIST
+            elements = _traits(value, may_nest=False) if is_short else None
+            if elements is None:
+                return None
+            traits.append(elements)
+    return tuple(traits)
