@@ -1,0 +1,43 @@
+"""How the packages' modules depend on each other, and what importing them does."""
+
+import ast
+import graphlib
+
+import pytest
+
+from support import ROOT, run_script
+
+PACKAGES = [ROOT / name for name in ("tfraw", "codegen/tfraw_codegen", "ffi/tfraw_ffi", "shim/tfraw_shim")]
+MODULES = {
+    ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for package in PACKAGES
+    for path in package.rglob("*.py")
+}
+
+
+def imported_by(path):
+    """Also inside functions, and for type checkers."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            whole = [f"{node.module}.{alias.name}" for alias in node.names]
+            yield from (name if name in MODULES else node.module for name in whole)
+
+
+def test_no_imports_form_a_cycle():
+    graph = {name: {*imported_by(path)} & {*MODULES} for name, path in MODULES.items()}
+    assert "tfraw.pointers.state" in graph["tfraw.pointers.pointer"]
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+@pytest.mark.parametrize("package", ["tfraw_ffi.", "tfraw._engine.", "tfraw.pointers."])
+def test_importing_needs_no_build_and_registers_nothing(package, tmp_path):
+    script = f"""
+        import atexit, importlib, logging, sys, tfraw
+        before = atexit._ncallbacks(), list(sys.meta_path)
+        for name in {[name for name in MODULES if name.startswith(package)]}:
+            importlib.import_module(name)
+        print(before == (atexit._ncallbacks(), sys.meta_path), "tensorflow_framework" in open("/proc/self/maps").read())
+    """
+    assert run_script(script, env={"TFRAW_BUILD": str(tmp_path)}).split() == ["True", "False"]
