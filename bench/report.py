@@ -11,22 +11,26 @@ from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 
-from bench.results import TFRAW, Row
+from bench.results import CFFI, MOST_OF_RELEASE, RELEASE, TFRAW, Row
 from tfraw_ffi.installation import find_installed
 
-HEADER = "| Work | tfraw | Beside it | Ratio | Target | Met |\n|---|---|---|---|---|---|"
+_COLUMNS = ("Work", "tfraw", "cffi path", "Of the release", "Beside it", "Ratio", "Target", "Met")
+HEADER = f"| {' | '.join(_COLUMNS)} |\n{'|---' * len(_COLUMNS)}|"
 _BEGIN, _END = "<!-- results -->", "<!-- /results -->"
 
 
 def line(row: Row) -> str:
     amounts = {name: _amount(statistics.median(samples), row.in_bytes) for name, samples in row.samples.items()}
-    others = [f"{name} {amount}" for name, amount in amounts.items() if name != TFRAW]
+    others = [f"{name} {amount}" for name, amount in amounts.items() if name not in (TFRAW, CFFI, RELEASE)]
     others += [f"{name} missing" for name in row.missing if name not in amounts]
     verdict = ["", "", ""]
     if target := row.target:
         goal = f"{'at least' if target.faster else 'at most'} {target.factor:g}x"
         verdict = [comparison(row), goal, {True: "yes", False: "**no**", None: "unknown"}[row.is_met]]
-    return f"| {' | '.join([row.work, amounts[TFRAW], '; '.join(others), *verdict])} |"
+    share = row.of_release
+    of_release = "" if share is None else f"{share:.2f}x" + ", **too slow**" * (share > MOST_OF_RELEASE)
+    cells = [row.work, amounts[TFRAW], amounts.get(CFFI, ""), of_release, "; ".join(others), *verdict]
+    return f"| {' | '.join(cells)} |"
 
 
 def comparison(row: Row) -> str:

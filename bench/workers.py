@@ -9,13 +9,16 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from bench.peers.compiling import CACHE, SOURCES, plain_program
 from bench.timing import Job, Missing
 
+ROOT = SOURCES.parents[1]
+
 
 class Worker:
-    def __init__(self, name: str, command: Sequence[str], **variables: str) -> None:
+    def __init__(self, name: str, command: Sequence[str], folder: Path = ROOT, /, **variables: str) -> None:
         self._name = name
         CACHE.mkdir(parents=True, exist_ok=True)
         with (CACHE / f"{name}.log").open("w") as log:
@@ -25,7 +28,7 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 bufsize=0,
-                cwd=SOURCES.parents[1],
+                cwd=folder,
                 env=os.environ | variables,
             )
         atexit.register(self.close)

@@ -8,18 +8,26 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from bench.results import TFRAW, Row, at_most
-from bench.timing import Effort, short_rounds, statement
-from tfraw.runtime.registry import api
+from bench.results import Peers, Row, at_most
+from bench.timing import Effort, Job, short_rounds, statement
+from bench.variants import api, in_each
+
+
+def ours() -> dict[str, Job]:
+    large, wrap = _aligned(64 << 20), api.Tensor.from_numpy
+    assert np.shares_memory(wrap(large).numpy(), large)
+    return {"large": _there_and_back(wrap, large)}
+
+
+def _there_and_back(wrap: Any, array: Any) -> Job:
+    return statement("wrap(array).numpy()", {"wrap": wrap, "array": array})
 
 
 def rows(effort: Effort) -> Iterator[Row]:
-    large, small, wrap = _aligned(64 << 20), _aligned(64), api.Tensor.from_numpy
-    assert np.shares_memory(wrap(large).numpy(), large)
     jobs = {
-        TFRAW: statement("wrap(array).numpy()", {"wrap": wrap, "array": large}),
-        "64 bytes": statement("wrap(array).numpy()", {"wrap": wrap, "array": small}),
-        "tf.convert_to_tensor": statement("wrap(array).numpy()", {"wrap": tf.convert_to_tensor, "array": large}),
+        **in_each(__name__, "large", Peers()),
+        "64 bytes": _there_and_back(api.Tensor.from_numpy, _aligned(64)),
+        "tf.convert_to_tensor": _there_and_back(tf.convert_to_tensor, _aligned(64 << 20)),
     }
     yield Row("64 MiB from NumPy and back", short_rounds(jobs, effort), at_most("64 bytes", 2))
 

@@ -9,16 +9,22 @@ import numpy as np
 import tensorflow as tf
 
 import tfraw
-from bench.results import TFRAW, Row, at_most
+from bench.results import Peers, Row, at_most
 from bench.timing import Effort, Job, short_rounds, statement
+from bench.variants import in_each
 
 NODES = 101
 RIVAL = "tf.numpy_function"
 
 
-def rows(effort: Effort) -> Iterator[Row]:
+def ours() -> dict[str, Job]:
     op = tfraw.register_op("BenchNegate", inputs=["x: float"], outputs=["y: float"], kernel=np.negative, stateful=True)
-    jobs = {TFRAW: _chain(op), RIVAL: _chain(lambda x: tf.numpy_function(np.negative, [x], tf.float32))}
+    return {"chain": _chain(op)}
+
+
+def rows(effort: Effort) -> Iterator[Row]:
+    jobs = in_each(__name__, "chain", Peers())
+    jobs |= {RIVAL: _chain(lambda x: tf.numpy_function(np.negative, [x], tf.float32))}
     samples = {name: [each / NODES for each in times] for name, times in short_rounds(jobs, effort).items()}
     yield Row("Python kernel in a graph, per node", samples, at_most(RIVAL, 1))
 

@@ -12,15 +12,15 @@ from bench.peers import members
 from bench.peers.compiling import binding
 from bench.results import CPP, TFRAW, Peers, Row, at_most
 from bench.timing import Effort, Job, Missing, Samples, short_rounds
+from bench.variants import api, in_each
 from bench.workers import Worker, plain_cpp
-from tfraw.runtime.registry import api
 
 
 def rows(effort: Effort) -> Iterator[Row]:
-    ours, peers = _tfraw_jobs(), Peers()
+    peers = Peers()
     measured: list[dict[str, Samples]] = []
-    for call, job in ours.items():
-        jobs = {TFRAW: job}
+    for call in members.CALLS:
+        jobs = in_each(__name__, call, peers)
         for peer in ("pybind11", "nanobind", "cppyy", CPP):
             jobs |= peers.job(peer, functools.partial(_peer_job, peer, call))
         measured.append(short_rounds(jobs, effort))
@@ -29,10 +29,12 @@ def rows(effort: Effort) -> Iterator[Row]:
         name: [statistics.geometric_mean(times) for times in zip(*(row[name] for row in measured), strict=True)]
         for name in measured[-1]
     }
-    yield Row("One call: geometric mean", means, at_most("pybind11", 1.5), peers.missing)
+    yield Row("One call: geometric mean", means, at_most("nanobind", 1.3), peers.missing)
+    beside_cppyy = {name: means[name] for name in (TFRAW, "cppyy") if name in means}
+    yield Row("One call: the same mean", beside_cppyy, at_most("cppyy", 1))
 
 
-def _tfraw_jobs() -> dict[str, Job]:
+def ours() -> dict[str, Job]:
     node = api.NodeDef()
     node.add_input("x")
     objects = {

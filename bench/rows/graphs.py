@@ -8,16 +8,21 @@ from collections.abc import Iterator
 import tensorflow as tf
 
 from bench.results import CPP, TFRAW, Peers, Row, at_least, at_most
-from bench.timing import Effort, interleave
+from bench.timing import Effort, Job, interleave
+from bench.variants import api, in_each
 from bench.workers import plain_cpp
-from tfraw.runtime.registry import api
 
 OPS = 10_000
 
 
+def ours() -> dict[str, Job]:
+    return {"graph": _with_tfraw}
+
+
 def rows(effort: Effort) -> Iterator[Row]:
     peers = Peers()
-    jobs = {TFRAW: _with_tfraw, "tf.raw_ops": _with_tensorflow, **peers.job(CPP, lambda: plain_cpp().job("graph"))}
+    jobs = {**in_each(__name__, "graph", peers), "tf.raw_ops": _with_tensorflow}
+    jobs |= peers.job(CPP, lambda: plain_cpp().job("graph"))
     for job in jobs.values():
         job(10)
     counted = {"large": (_with_tfraw, 10 * OPS), **{name: (job, OPS) for name, job in jobs.items()}}

@@ -9,12 +9,22 @@ import numpy as np
 import tensorflow as tf
 
 import tfraw
-from bench.results import CPP, TFRAW, Peers, Row, at_least
-from bench.timing import Effort, short_rounds, statement
+from bench.results import CPP, Peers, Row, at_least
+from bench.timing import Effort, Job, short_rounds, statement
+from bench.variants import api, in_each
 from bench.workers import plain_cpp
-from tfraw.runtime.registry import api
 
 WEIGHTS, FEED = np.ones((4, 4), np.float32), np.full((1, 4), 0.25, np.float32)
+
+
+def ours() -> dict[str, Job]:
+    source, sessions = "session.run(y, {x: feed})", {"session": _with_tfraw(0), "unpooled session": _with_tfraw(-1)}
+    return {job: _checked(source, names) for job, names in sessions.items()}
+
+
+def _checked(source: str, names: dict[str, Any]) -> Job:
+    np.testing.assert_allclose(eval(source, names.copy()), np.tanh(FEED @ WEIGHTS), rtol=1e-5)
+    return statement(source, names)
 
 
 def rows(effort: Effort) -> Iterator[Row]:
@@ -23,16 +33,13 @@ def rows(effort: Effort) -> Iterator[Row]:
 
 
 def _row(work: str, plain_job: str, inter_op_threads: int, effort: Effort) -> Row:
-    ours, theirs, peers = _with_tfraw(inter_op_threads), _with_tensorflow(inter_op_threads), Peers()
+    theirs, peers = _with_tensorflow(inter_op_threads), Peers()
     sources = {
-        TFRAW: ("session.run(y, {x: feed})", ours),
         "Session.run": ("session.run(y, {x: feed})", theirs),
         "make_callable": ("public_callable(feed)", theirs),
         "private callable": ("private_callable(feed)[0]", theirs),
     }
-    for source, names in sources.values():
-        np.testing.assert_allclose(eval(source, names.copy()), np.tanh(FEED @ WEIGHTS), rtol=1e-5)
-    jobs = {name: statement(*source) for name, source in sources.items()}
+    jobs = in_each(__name__, plain_job, peers) | {name: _checked(*source) for name, source in sources.items()}
     jobs |= peers.job(CPP, lambda: plain_cpp().job(plain_job))
     return Row(work, short_rounds(jobs, effort), at_least("Session.run", 3), peers.missing)
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from bench.peers.compiling import plain_program
 from bench.results import CPP, TFRAW, Peers, Row, at_least, at_most
 from bench.timing import Effort, Job, interleave
+from bench.variants import each, start
 from bench.workers import Worker
 
 TENSORFLOW = "import tensorflow"
@@ -26,28 +27,32 @@ open(0).read()
 def rows(effort: Effort) -> Iterator[Row]:
     peers, peaks = Peers(), dict[str, list[float]]()
 
-    def job(name: str, command: Sequence[str]) -> Job:
-        return functools.partial(_start, command, peaks.setdefault(name, []))
+    def job(name: str, begin: Callable[[], Worker]) -> Job:
+        _start(begin, [], 1)  # Writes tfraw's bytecode, as pip has done for TensorFlow.
+        return functools.partial(_start, begin, peaks.setdefault(name, []))
 
-    jobs = {
-        TFRAW: job(TFRAW, _python("tfraw", "tfraw.Kernel('AddV2')(x, x)")),
-        TENSORFLOW: job(TENSORFLOW, _python("tensorflow", "tensorflow.raw_ops.AddV2(x=x, y=x)")),
-        **peers.job(CPP, lambda: job(CPP, [str(plain_program())])),
-    }
-    jobs[TFRAW](1)  # Writes the bytecode of a new build, as pip has done for TensorFlow.
-    peaks[TFRAW].clear()
-    times = interleave({name: (start, 1) for name, start in jobs.items()}, effort.long_rounds)
+    def ours(program: str) -> dict[str, Job]:
+        def of(variant: str) -> Job:
+            return job(variant, lambda: start(variant, "startup", ["-c", program]))
+
+        return {TFRAW: of(TFRAW), **each(of, peers)}
+
+    theirs = _PROGRAM.format(module="tensorflow", call="tensorflow.raw_ops.AddV2(x=x, y=x)")
+    jobs = ours(_PROGRAM.format(module="tfraw", call="tfraw.Kernel('AddV2')(x, x)"))
+    jobs[TENSORFLOW] = job(TENSORFLOW, lambda: Worker("startup", [sys.executable, "-c", theirs]))
+    jobs |= peers.job(CPP, lambda: job(CPP, lambda: Worker("startup", [str(plain_program())])))
+    times = interleave({name: (begin, 1) for name, begin in jobs.items()}, effort.long_rounds)
     yield Row("Start to first result", times, at_least(TENSORFLOW, 6), peers.missing)
     yield Row("Peak memory by then", peaks, at_most(TENSORFLOW, 1), peers.missing, in_bytes=True)
 
+    peaks = {}
+    jobs = ours("import tfraw; print(0, flush=True); open(0).read()")
+    yield Row("Start and `import tfraw`", interleave({name: (begin, 1) for name, begin in jobs.items()}, effort.rounds))
 
-def _python(module: str, call: str) -> list[str]:
-    return [sys.executable, "-c", _PROGRAM.format(module=module, call=call)]
 
-
-def _start(command: Sequence[str], peaks: list[float], count: int) -> float:
+def _start(begin: Callable[[], Worker], peaks: list[float], count: int) -> float:
     began = time.perf_counter()
-    worker = Worker("startup", command)
+    worker = begin()
     worker.run("add", count)
     seconds = time.perf_counter() - began
     peaks.append(worker.peak_bytes())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -11,24 +10,29 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 import tfraw
-from bench.results import TFRAW, Row, at_least
+from bench.results import TFRAW, Peers, Row, at_least
 from bench.timing import Effort, Job, interleave, statement
+from bench.variants import api, each, start
 from bench.workers import Worker, serve
-from tfraw.runtime.registry import api
 
 ONE = "one thread"
 PRODUCTS = 100  # In a round: enough to hide the start of a thread.
 
 
 def rows(effort: Effort) -> Iterator[Row]:
-    command = [sys.executable, "-m", __name__]
-    workers = [Worker(f"threads-{n}", command, TF_NUM_INTRAOP_THREADS="1", OMP_NUM_THREADS="1") for n in (1, 2)]
-    jobs = {name: workers[0].job(name) for name in (TFRAW, ONE)}
+    def worker(variant: str, name: str = "threads") -> Worker:
+        workers.append(start(variant, name, ["-m", __name__], TF_NUM_INTRAOP_THREADS="1", OMP_NUM_THREADS="1"))
+        return workers[-1]
+
+    workers: list[Worker] = []
+    pair = [worker(TFRAW), worker(TFRAW, "second")]
+    jobs = {name: pair[0].job(name) for name in (TFRAW, ONE)}
+    jobs |= each(lambda variant: worker(variant).job(TFRAW), Peers())
     # Processes share no GIL, so this is the most that the machine gives.
-    jobs["two processes"] = functools.partial(_in_threads, [worker.job(ONE) for worker in workers])
+    jobs["two processes"] = functools.partial(_in_threads, [one.job(ONE) for one in pair])
     samples = interleave({name: (job, PRODUCTS) for name, job in jobs.items()}, effort.rounds)
-    for worker in workers:
-        worker.close()
+    for started in workers:
+        started.close()
     yield Row("Two threads, per 256 x 256 MatMul", samples, at_least(ONE, 1.7))
 
 
