@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tfraw_ffi import layout, library
-from tfraw_ffi.plans import Parameter
+from tfraw_ffi.plans import Parameter, Plan
 from tfraw_ffi.table import Line, Table
 
 
@@ -24,19 +24,18 @@ def _members_of(owner: str) -> dict[str, Line]:
     return {name: line for name, _, line in entry.members}
 
 
+@functools.cache
+def _plans_of(path: str) -> dict[str, Plan]:
+    """By symbol. Of overloads that take the same Python values, only one has a plan."""
+    owner, _, name = path.rpartition(".")
+    return {plan.symbol: plan for plan in _table().read(_members_of(owner)[name]).plans}
+
+
 @dataclass(frozen=True)
 class Overload:
     path: str  # Below `tfraw`.
     kind: str
-    symbol: str
-
-    @functools.cached_property
-    def params(self) -> tuple[Parameter, ...]:
-        """`self` is among them."""
-        owner, _, name = self.path.rpartition(".")
-        plans = _table().read(_members_of(owner)[name]).plans
-        parameters: tuple[Parameter, ...] = next(plan.parameters for plan in plans if plan.symbol == self.symbol)
-        return parameters
+    params: tuple[Parameter, ...]  # `self` is among them.
 
 
 @dataclass
@@ -76,7 +75,10 @@ class Catalog:
         member = self.members.setdefault(path, Member(path, function["owner"], header))
         member.is_marked |= "hazard" in function
         member.classes.update(param["class"] for param in function["params"] if "class" in param)
-        overload = Overload(path, function["kind"], function["symbol"])
+        plan = _plans_of(path).get(function["symbol"])
+        if plan is None:
+            return
+        overload = Overload(path, function["kind"], plan.parameters)
         member.overloads.append(overload)
         if "class" in function["result"] and function["kind"] != "setter":
             for name in self.lineage(function["result"]["class"]):

@@ -2,11 +2,12 @@
 
 import json
 
+import msgspec
 import pytest
 
 from support import older_wheel, run_tfraw
-from tfraw_codegen.inventory.members import analyse_tensorflow, read_manifest
-from tfraw_codegen.inventory.signatures import signature_of
+from tfraw_codegen.inventory.members import Declared, analyse_tensorflow, read_manifest
+from tfraw_codegen.inventory.signatures import plain_name, signature_of
 from tfraw_ffi.locate import find_build
 
 
@@ -17,44 +18,47 @@ def old_wheel():
     return older_wheel("2.16.2")
 
 
+def signature(result, *params, **flags):
+    """A parameter is its type, or its type and its default."""
+    pairs = [(param, "") if isinstance(param, str) else param for param in params]
+    fields = {"type": result, "params": [{"type": type_, "default": default} for type_, default in pairs], **flags}
+    return signature_of(msgspec.convert(fields, Declared))
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("tsl::Allocator* tensorflow::A::f(tsl::Env* env)", "tensorflow::Allocator* tsl::A::f(tensorflow::Env* e)"),
-        ("absl::lts_20230802::Status f()", "absl::lts_20250814::Status f()"),
-        ("void f(absl::optional<int> a = absl::nullopt)", "void f(std::optional<int> b = std::nullopt)"),
-        ("void f(absl::string_view a)", "void f(std::basic_string_view<char> a)"),
+        (signature("tsl::Allocator*", "tsl::Env*"), signature("tensorflow::Allocator*", "tensorflow::Env*")),
+        (signature("absl::lts_20230802::Status"), signature("absl::lts_20250814::Status")),
         (
-            "void f(std::map<int, int> a, tfraw::type<void(int)>* b)",
-            "void f(std::map<int, int> c, tfraw::type<void(int)>* d)",
+            signature("void", ("absl::optional<int>", "absl::nullopt")),
+            signature("void", ("std::optional<int>", "std::nullopt")),
         ),
-        (
-            'void f(const char* a = ", (<", int b = 1 << 2, int c = 0)',
-            'void f(const char* x = ", (<", int y = 1<<2, int z = 0)',
-        ),
+        (signature("void", "absl::string_view"), signature("void", "std::basic_string_view<char>")),
+        (signature("void", ("int", "1 << 2")), signature("void", ("int", "1<<2"))),
     ],
 )
 def test_what_is_no_change(old, new):
-    assert signature_of(old, "f") == signature_of(new, "f")
+    assert old == new
 
 
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("void f(unsigned int a)", "void f(unsigned long a)"),
-        ("void f(int a)", "int f(int a)"),
-        ("void A::f()", "void A::f() const"),
-        ("void A::f()", "static void A::f()"),
-        ("void f(int a = 1)", "void f(int a = 2)"),
-        ("void f(int a)", "void f(int a, int b = 0)"),
-        ("void f(const A& a)", "void f(A& a)"),
-        ("void f(tensorflow::ops::A a)", "void f(tensorflow::A a)"),
-        ("std::function<void(int)> A::f", "std::function<void(long)> A::f"),
-        ("E::f = 1", "E::f = 2"),
+        (signature("void", "unsigned int"), signature("void", "unsigned long")),
+        (signature("void", "int"), signature("int", "int")),
+        (signature("void"), signature("void", const=True)),
+        (signature("void"), signature("void", static=True)),
+        (signature("void", ("int", "1")), signature("void", ("int", "2"))),
+        (signature("void", ("const char*", '"a b"')), signature("void", ("const char*", '"ab"'))),
+        (signature("void", "int"), signature("void", "int", ("int", "0"))),
+        (signature("void", "const A&"), signature("void", "A&")),
+        (signature("void", "tensorflow::ops::A"), signature("void", "tensorflow::A")),
+        (signature("int"), signature("int", params=None)),
     ],
 )
 def test_what_is_a_change(old, new):
-    assert signature_of(old, "f") != signature_of(new, "f")
+    assert old != new
 
 
 def test_a_build_does_not_differ_from_its_tensorflow():
@@ -68,6 +72,7 @@ def test_changes_are_grouped_by_class(tmp_path):
     build = find_build().path
     manifest = (build / "tfraw.json").read_text()
     edits = {"Tensor::dim_size(int d)": "Tensor::dim_size(long d)", "RefCountIsOne": "HasOneReference"}
+    edits['"type": "long", "params": [{"type": "int"}]'] = '"type": "long", "params": [{"type": "long"}]'
     lines = manifest.splitlines()
     for old, new in edits.items():
         lines = [line.replace(old, new) if '"owner": "Tensor",' in line else line for line in lines]
@@ -104,9 +109,8 @@ def test_a_member_with_the_same_signature_has_the_same_symbol(old_wheel):
     def symbols(manifest):
         found = {}
         for function in manifest.functions:
-            signature = signature_of(function.cpp, function.name)
-            derived = function.owner if function.kind == "upcast" else ""  # Its declaration names only the base.
-            key = (signature.head, signature.params, signature.const, function.kind, derived)
+            declared = signature_of(function.declared) if function.declared.type else plain_name(function.cpp)
+            key = (function.owner, plain_name(function.name), function.kind, declared)
             found.setdefault(key, set()).add(function.symbol)
         return found
 

@@ -2,36 +2,28 @@
 
 from __future__ import annotations
 
-import contextlib
-import io
 from typing import Any
 
-import cffi
-
-from tfraw_ffi import library
+from tfraw_ffi import c, library
 from tfraw_ffi.table import Table
 
 
-def _declare_types() -> Any:
-    """As an out-of-line module, which reads each function's type many times faster than `cffi.FFI` would."""
-    builder, source = cffi.FFI(), io.StringIO()
-    builder.cdef((library.build().path / "cdef/types.cdef").read_text("utf-8"))
-    builder.set_source(__name__, None)
-    with contextlib.redirect_stdout(io.StringIO()):
-        builder.emit_python_code(source)
-    module: dict[str, Any] = {}
-    exec(source.getvalue(), module)
-    return module["ffi"]
+def _as_written(value: Any) -> Any:
+    """JSON has no bytes and no tuples."""
+    if isinstance(value, list):
+        return tuple(map(_as_written, value))
+    return value.encode("latin-1") if isinstance(value, str) else value
 
 
-ffi: Any = _declare_types()
+_c_types = Table(library.build()).c_types()
+ffi: Any = type(c.ffi)(__name__, **{name: _as_written(value) for name, value in _c_types["parsed"].items()})
 
 
 class _Library:
-    """Every function and constant of the C headers, as an attribute. Parsing all prototypes would take seconds."""
+    """Every function and constant of the C headers, as an attribute."""
 
     def __init__(self) -> None:
-        self._types = Table(library.build()).c_types()
+        self._types: dict[str, str] = _c_types["functions"]
         self._common = ffi.dlopen(ffi.cast("void *", library.handle()))
 
     def __getattr__(self, name: str) -> Any:

@@ -13,6 +13,7 @@ from tfraw_codegen.analysis import Analysis, analyse
 from tfraw_codegen.emit.c_api import write_c_api
 from tfraw_codegen.emit.groups import scopes_of
 from tfraw_codegen.emit.manifest import write_manifest
+from tfraw_codegen.emit.raw_types import write_raw_types
 from tfraw_codegen.emit.report import write_report
 from tfraw_codegen.emit.shim import include_lines, shim_units
 from tfraw_codegen.emit.stubs import write_stubs
@@ -85,6 +86,7 @@ def _write_interfaces(analysis: Analysis, matches: list[Match], stage: Path) -> 
     version = analysis.surface.target.version
     bindings = with_listed_names(analysis.bindings, matches, version)
     write_c_api(bindings, stage)
+    write_raw_types(bindings, stage)
     scopes = scopes_of(bindings)
     write_table(bindings, scopes, stage)
     write_stubs(bindings, scopes, stage / "stubs")

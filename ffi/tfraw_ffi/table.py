@@ -13,7 +13,7 @@ from tfraw_ffi.plans import Parameter, Plan
 
 INDEX_PATH = "table/index.json"
 ENTRIES_PATH = "table/entries.jsonl"
-C_TYPES_PATH = "table/c_types.json"  # By symbol: the type of each C function, for `tfraw.raw`.
+C_TYPES_PATH = "table/c_types.json"  # The C types, and that of each function, for `tfraw.raw`.
 _TYPE = "is"
 
 Line = tuple[int, int]  # Its offset and its length.
@@ -106,8 +106,8 @@ class Table:
     def read(self, line: Line) -> Any:
         return self._load(ENTRIES_PATH, self._decode, *line)
 
-    def c_types(self) -> dict[str, str]:
-        types: dict[str, str] = self._load(C_TYPES_PATH, json.loads)
+    def c_types(self) -> dict[str, Any]:
+        types: dict[str, Any] = self._load(C_TYPES_PATH, json.loads)
         return types
 
     def _load(self, name: str, decode: Callable[[str], Any], offset: int = 0, length: int = -1) -> Any:

@@ -41,8 +41,9 @@ def test_every_plan_can_be_made_ready_to_run():
                 assert getattr(scope, name) is not None
                 overloads = Overloads(f"{path}.{name}", style, table.read(at).plans, resolve)
                 ready |= {overload.plan.symbol for overload in overloads.entries if callable(overload.function)}
-        manifest = json.loads((library.build().path / "tfraw.json").read_bytes())
-        print(len(ready), ready == {function["symbol"] for function in manifest["functions"] if function["python"]})
+        functions = json.loads((library.build().path / "tfraw.json").read_bytes())["functions"]
+        names = {function["python"] for function in functions if function["symbol"] in ready}
+        print(len(ready), names == {function["python"] for function in functions} - {None})
     """
     count, is_all = run_script(script, poisoned=False).split()
     assert int(count) > 20_000 and is_all == "True"

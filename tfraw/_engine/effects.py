@@ -57,9 +57,14 @@ def _named(index: int | None, result: Any, held: Values) -> Any:
     return None if index is None else held[index]
 
 
+def _place(container: Ref, index: int) -> tuple[int, int]:
+    """Once elements have moved, an index means another one."""
+    return index, container.root.epoch
+
+
 def _keeping(plan: plans.Plan, holder: int, keep: Callable[..., object], i: int, option: Any) -> Step:
     if isinstance(option, plans.Element):
-        return lambda result, values, held: keep(held[holder], held[i], values[option.index])
+        return lambda result, values, held: keep(held[holder], held[i], _place(held[holder], values[option.index]))
     if holder == plans.RESULT:
         return lambda result, values, held: result is None or keep(result._ref, held[i], option)
     if not isinstance(plan.parameters[holder].passing, plans.Slots):

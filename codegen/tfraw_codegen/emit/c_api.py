@@ -74,9 +74,8 @@ def runtime_declarations() -> str:
 def write_c_api(bindings: Bindings, build: Path) -> None:
     """Writes include/ and cdef/."""
     write(build / "include/tfraw/runtime.h", _RUNTIME_HEADER.read_text())
-    types = {"classes": list(map(c_name, bindings.classes)), "enums": list(map(_enum, bindings.enums.values()))}
-    write(build / "include/tfraw/types.h", render("types.h", guard=True, **types))
-    declarations = {"types": runtime_declarations() + render("types.h", guard=False, **types)}
+    write(build / "include/tfraw/types.h", _types(bindings, guard=True))
+    declarations = {"types": type_declarations(bindings)}
 
     areas, releases = calls_by_area(bindings), destructors(bindings)
     for area, calls in areas.items():
@@ -88,6 +87,15 @@ def write_c_api(bindings: Bindings, build: Path) -> None:
     write(build / "include/tfraw.h", render("all.h", areas=areas))
     for area, text in declarations.items():
         write(build / f"cdef/{area}.cdef", text)
+
+
+def type_declarations(bindings: Bindings) -> str:
+    return runtime_declarations() + _types(bindings, guard=False)
+
+
+def _types(bindings: Bindings, guard: bool) -> str:
+    enums = list(map(_enum, bindings.enums.values()))
+    return render("types.h", guard=guard, classes=list(map(c_name, bindings.classes)), enums=enums)
 
 
 def prototype(call: Call) -> str:

@@ -6,7 +6,6 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from tfraw_codegen.emit.c_api import pointer_type
 from tfraw_codegen.emit.effects import sentences
 from tfraw_codegen.emit.groups import Group, Scope, groups_of
 from tfraw_codegen.emit.rendering import write
@@ -38,7 +37,6 @@ def write_table(bindings: Bindings, scopes: dict[str, Scope], build: Path) -> No
     }
     write(build / table.INDEX_PATH, json.dumps({"types": types, "namespaces": namespaces}, separators=(",", ":")))
     (build / table.ENTRIES_PATH).write_bytes(lines.text)
-    write(build / table.C_TYPES_PATH, json.dumps({call.symbol: pointer_type(call) for call in bindings.all_calls()}))
 
 
 def plan_of(call: Call) -> Plan:

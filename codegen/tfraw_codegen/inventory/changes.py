@@ -38,7 +38,7 @@ class _Side:
         for member in members_of(manifest):
             if member.origin in ("header", "template") and member.kind not in ("internal", "removed"):
                 overloads = self.members.setdefault(member.owner, {}).setdefault(plain_name(member.name), {})
-                overloads.setdefault(signature_of(member), member)
+                overloads.setdefault(signature_of(member.declared), member)
 
 
 def compare(old_manifest: Manifest, new_manifest: Manifest) -> Iterator[Group]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from tfraw_codegen.inventory.members import Member
+from tfraw_codegen.inventory.members import Declared
 
 # Names that TensorFlow has moved between without changing what they mean.
 _SAME = [
@@ -29,8 +29,7 @@ class Signature(NamedTuple):
     defaults: tuple[str, ...]
 
 
-def signature_of(member: Member) -> Signature:
-    declared = member.declared
+def signature_of(declared: Declared) -> Signature:
     params = None if declared.params is None else tuple(plain_name(param.type) for param in declared.params)
     defaults = tuple(_default(param.default) for param in declared.params or ())
     return Signature(plain_name(declared.type), params, declared.const, declared.static, defaults)
