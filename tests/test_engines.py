@@ -96,3 +96,58 @@ def test_a_build_holds_no_python():
     paths = list(library.build().path.rglob("*"))
     assert not [path for path in paths if path.suffix in (".py", ".pyc")]
     assert [path.name for path in paths if path.suffix == ".so"] == ["libtfraw.so"]
+
+
+each_engine = pytest.mark.parametrize("engine", ["accelerated", "cffi"])
+
+
+@each_engine
+def test_a_first_call_may_come_from_a_finalizer_at_exit(engine):
+    script = """
+        import os, threading, tfraw
+
+        class Holder:
+            def __init__(self):
+                self.node, self.write = tfraw.NodeDef.from_text("name: 'n' attr { key: 'k' value { i: 3 } }"), os.write
+
+            def __del__(self):
+                self.write(1, f"{self.node.name()} {self.node.input_size()}".encode())
+
+        holder, tensor = Holder(), tfraw.Tensor(1.0)
+        # The thread must not keep this module's names alive.
+        threading.Thread(target=exec, args=["while True: tensor.dims()", {"tensor": tensor}], daemon=True).start()
+    """
+    assert run_script(script, env={"TFRAW_ENGINE": engine}, timeout=60) == "n 0"
+
+
+@each_engine
+def test_threads_may_use_names_for_the_first_time_at_once(engine):
+    script = """
+        import sys, tfraw
+        from concurrent.futures import ThreadPoolExecutor
+
+        sys.setswitchinterval(1e-6)
+        config = tfraw.ConfigProto()
+        jobs = [config.gpu_options, lambda: tfraw.DEVICE_CPU, config.graph_options, lambda: tfraw.DEVICE_GPU]
+        jobs += [config.rpc_options, lambda: tfraw.Graph.kControlSlot, config.cluster_def, lambda: tfraw.Tensor(1)]
+        print(len(list(ThreadPoolExecutor(8).map(lambda job: job(), jobs))))
+    """
+    assert run_script(script, env={"TFRAW_ENGINE": engine}, timeout=60) == "8\n"
+
+
+def test_a_subclass_may_use_ordinary_private_names():
+    class Node(tfraw.NodeDef):
+        def __init__(self):
+            super().__init__()
+            for name in ("ref", "state", "writable", "set", "swap", "kind", "upcasts"):
+                setattr(self, f"_{name}", name)
+
+    with Node() as node:
+        node.set_name("n")
+        assert (copy.copy(node).name(), node.position(), vars(node)["_state"]) == ("n", 0, "state")
+    assert node.isNull()
+
+
+def test_a_class_with_an_equality_operator_can_be_a_key():
+    shape = tfraw.TensorShape([2])
+    assert {shape: 1}[shape] == 1

@@ -84,17 +84,17 @@ NULL_REF: Ref
 
 class Wrapper:
     @property
-    def _ref(self) -> Ref:
+    def _tf_ref(self) -> Ref:
         """What a call receives. It is dead if this may not be used, and its address is 0 if this has let go of it."""
 
     @property
-    def _writable(self) -> bool: ...
+    def _tf_writable(self) -> bool: ...
     @property
-    def _state(self) -> Any: ...
-    def _set(self, ref: Ref, writable: bool, state: object = None, /) -> None:
+    def _tf_state(self) -> Any: ...
+    def _tf_set(self, ref: Ref, writable: bool, state: object = None, /) -> None:
         """Change all three in one step."""
 
-    def _swap(self, old_ref: Ref, old_state: object, ref: Ref, state: object, /) -> bool:
+    def _tf_swap(self, old_ref: Ref, old_state: object, ref: Ref, state: object, /) -> bool:
         """Change the two in one step, unless another thread has changed them."""
 
 def own(kind: Kind, address: int, writable: bool = True, wrapper: Wrapper | None = None, /) -> Any:

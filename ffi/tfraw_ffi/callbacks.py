@@ -11,6 +11,8 @@ from typing import Any
 
 from tfraw_ffi import _native, drivers, failures, library
 from tfraw_ffi.c import address_of, ffi
+from tfraw_ffi.cffi_driver import others_may_call
+from tfraw_ffi.lazy import lazy
 from tfraw_ffi.routines import FORMS
 
 _EXPIRED = "was an argument of a callback that has returned"
@@ -58,13 +60,13 @@ class Invoker:
     """Serves every callable of one signature."""
 
     def __init__(self, invoke: Invoke, result: str, parameters: Sequence[str], carried: bool) -> None:
-        self._invoke = _letting_others_call(invoke) if drivers.engine() == drivers.CFFI else invoke
+        self._invoke = others_may_call()(invoke) if drivers.engine() == drivers.CFFI else invoke
         self._carried = carried
         self._result, *self._parameters = (FORMS[form][0] for form in (result, *parameters))
         self._failed = None if result == "void" else 0
         self._plain: dict[Any, int] = {}
 
-    @functools.cached_property
+    @lazy
     def address(self) -> int:
         """Of a C function that takes a context first and an error slot last."""
         return self._closure(self._call, "uintptr_t", *self._parameters, "uintptr_t *")
@@ -102,12 +104,6 @@ class Invoker:
             arguments[-1][0] = failures.record(error, self._carried)
         else:
             failures.discard(failures.record(error, carried=False))
-
-
-def _letting_others_call(invoke: Invoke) -> Invoke:
-    from tfraw_ffi.cffi_driver import others_may_call
-
-    return others_may_call()(invoke)
 
 
 def close_at_exit() -> None:

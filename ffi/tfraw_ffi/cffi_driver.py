@@ -6,6 +6,7 @@ import contextlib
 import functools
 import operator
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -16,6 +17,7 @@ from tfraw_ffi.routines import FORMS, Routine, Values
 
 # cffi releases the GIL in every call. Calls that never wait are promised to run one at a time, so this stands in.
 _quick_calls = threading.RLock()
+_is_finalizing = sys.is_finalizing
 
 
 def prepare(routine: Routine) -> Callable[..., Any]:
@@ -36,6 +38,8 @@ def prepare(routine: Routine) -> Callable[..., Any]:
             # cffi takes each Ref's address only now, which is also the check that it is still alive.
             if waits:
                 raw = _native.call_waiting(function, *spread(held), error)
+            elif _is_finalizing():  # A daemon thread may have been ended with the lock in its hands.
+                raw = function(*spread(held), error)
             else:
                 with _quick_calls:
                     raw = function(*spread(held), error)

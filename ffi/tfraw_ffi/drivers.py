@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from tfraw_ffi import _native, failures
+from tfraw_ffi import _native, cffi_driver, failures
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.routines import Routine
 
@@ -26,8 +26,6 @@ def prepare(routine: Routine) -> Callable[..., Any]:
     """A function of the routine's arguments, all positional."""
     if engine() == ACCELERATED and (call := _native.accelerate(routine, failures.pending)):
         return call
-    from tfraw_ffi import cffi_driver
-
     return cffi_driver.prepare(routine)
 
 

@@ -18,7 +18,7 @@ FORMS: dict[str, tuple[str, ...]] = {
     **{f"{sign}int{bits}": (f"{sign}int{bits}_t",) for sign in ("", "u") for bits in (8, 16, 32, 64)},
     "float32": ("float",),
     "float64": ("double",),
-    "address": ("uintptr_t",),  # Anything with `__index__`, usually a Ref.
+    "address": ("uintptr_t",),  # Anything with `__int__` and `__index__`, usually a Ref.
     "text": ("char *", "size_t"),  # Bytes.
     "c text": ("char *",),  # Bytes, or cffi's NULL.
     "context": ("uintptr_t",) * 2,  # A tuple of ints.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -99,22 +100,24 @@ class Table:
     def __init__(self, build: Build) -> None:
         self._build = build
         self._decode = _decoder()
-        index = self._load(INDEX_PATH, json.loads)
+        # Kept open, since a member may first be called while Python shuts down, when `open` has gone.
+        self._entries = self._guarded(ENTRIES_PATH, lambda: os.open(build.path / ENTRIES_PATH, os.O_RDONLY))
+        index = self._load(INDEX_PATH)
         self.types: dict[str, Line] = index["types"]
         self.namespaces: dict[str, Line] = index["namespaces"]
 
     def read(self, line: Line) -> Any:
-        return self._load(ENTRIES_PATH, self._decode, *line)
+        return self._guarded(ENTRIES_PATH, lambda: self._decode(os.pread(self._entries, line[1], line[0]).decode()))
 
-    def c_types(self) -> dict[str, Any]:
-        types: dict[str, Any] = self._load(C_TYPES_PATH, json.loads)
-        return types
+    def c_types(self) -> Any:
+        return self._load(C_TYPES_PATH)
 
-    def _load(self, name: str, decode: Callable[[str], Any], offset: int = 0, length: int = -1) -> Any:
+    def _load(self, name: str) -> Any:
+        return self._guarded(name, lambda: json.loads((self._build.path / name).read_bytes()))
+
+    def _guarded(self, name: str, read: Callable[[], Any]) -> Any:
         build = self._build
         try:
-            with open(build.path / name, "rb") as file:
-                file.seek(offset)
-                return decode(file.read(length).decode())
+            return read()
         except (OSError, ValueError) as error:
             raise BuildError(f"The build in {build.home} is damaged ({name}: {error}). {build.cure}") from None

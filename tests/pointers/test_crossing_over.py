@@ -32,7 +32,7 @@ def test_a_shared_buffer_cannot_be_resized():
 
 def test_a_read_only_buffer_stays_read_only():
     p = BytePointer(Pointer._of_buffer(b"abc"))
-    assert not p._writable and p._unusable() is None
+    assert not p._tf_writable and p._unusable() is None
     assert not np.asarray(p).flags.writeable and p.asByteBuffer().readonly
     for write in (p.zero, lambda: p.put(0), lambda: p[1:].put(0), lambda: Pointer.memcpy(p, p, 1)):
         with pytest.raises(TypeError, match="read-only"):
@@ -40,7 +40,7 @@ def test_a_read_only_buffer_stays_read_only():
 
 
 def test_empty_and_strided_buffers():
-    assert Pointer(b"")._remaining() == 0 and int(Pointer(b"")._ref)
+    assert Pointer(b"")._remaining() == 0 and int(Pointer(b"")._tf_ref)
     with pytest.raises(ValueError, match="contiguous"):
         Pointer(np.zeros(4)[::2])
 

@@ -55,7 +55,7 @@ def test_elements_are_constructed_and_separate():
 def test_invalidating_one_element_spares_the_others(Params):
     array = Params.array(2)
     second = array[1].step_id(5)
-    array[0]._ref.invalidate("was reset")
+    array[0]._tf_ref.invalidate("was reset")
     assert second.step_id() == 5
 
 

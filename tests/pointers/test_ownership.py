@@ -53,7 +53,7 @@ def test_a_borrowed_pointer_releases_nothing():
 def test_set_null_frees_later(owned):
     p = IntPointer(1)
     p.setNull()
-    assert p.isNull() and not p._ref.address and owned() == 1
+    assert p.isNull() and not p._tf_ref.address and owned() == 1
     del p
     assert owned() == 0
 

@@ -42,10 +42,10 @@ def test_null_is_one_false_object():
 def test_native_code_receives_the_position():
     p = IntPointer(4)
     assert p.position(3) is p
-    assert int(p._ref) == p.address() + 12
+    assert int(p._tf_ref) == p.address() + 12
     for outside in (4, -1, 2**70):
         p.position(outside)
-        assert p._ref.death and not p._ref.address
+        assert p._tf_ref.death and not p._tf_ref.address
         assert isinstance(p._unusable(), IndexError)
     assert p.position(0)._unusable(writing=True) is None
 

@@ -165,7 +165,7 @@ class _Object(Accepts):
 
     def _rank(self, value: Any, exact: bool) -> int | None:
         if _stands_for(value, self.key):
-            if exact and self.writes and value._ref.address and value._unusable(True):
+            if exact and self.writes and value._tf_ref.address and value._unusable(True):
                 return None
             return 2 * type(value).__mro__.index(self._resolve(self.key)) + (not self.writes)
         if not self.converts or (self.writes and not isinstance(value, list | dict | set | bytearray | BytePointer)):

@@ -8,7 +8,7 @@ from typing import Any
 from tfraw._engine.accepts import holds_same_numbers, is_buffer
 from tfraw._engine.conversions import converter, ref_as, to_bytes, usable_ref
 from tfraw.pointers import NULL, Pointer, PointerPointer
-from tfraw.pointers.state import Origin, has_ended, state_of
+from tfraw.pointers.state import Origin, state_of
 from tfraw_ffi._native import Ref, borrow, own
 from tfraw_ffi.c import ffi, libc
 
@@ -79,8 +79,8 @@ def structs(cls: Any, writing: bool, value: Any, count: int) -> Any:
         items, value = value, cls.array(len(value))
         for index, item in enumerate(items):
             source = converter(cls)(item)
-            libc.memmove(value[index]._ref, source, cls._native.size)
-            value._ref.inherit(source)
+            libc.memmove(value[index]._tf_ref, source, cls._native.size)
+            value._tf_ref.inherit(source)
     ref = ref_as(value, key, writing)
     if ref is None:
         raise TypeError(f"expected an array of {key}, got {type(value).__name__}")
@@ -107,7 +107,11 @@ class Slots:
         self._before = self._addresses(count)
 
     def _element(self, item: Any) -> Any:
-        if item is None or item is NULL or (isinstance(item, Pointer) and has_ended(item) and item is self._value):
+        if (
+            item is None
+            or item is NULL
+            or (isinstance(item, Pointer) and not item._tf_ref.address and item is self._value)
+        ):
             return None
         if self._cls is None:
             return item
@@ -124,16 +128,18 @@ class Slots:
     def __index__(self) -> int:
         return operator.index(self._ref)
 
+    __int__ = __index__
+
     def fill(self, owned: bool, parent: Any) -> None:
         """Wraps what the call stored, and hands it to the caller's value."""
         value = self._value
         is_typed = isinstance(value, Pointer) and value is not self._array and not value._native
-        kind = (self._cls or (value if is_typed else Pointer))._kind
+        kind = (self._cls or (value if is_typed else Pointer))._tf_kind
         for index, address in enumerate(self._addresses(len(self._before)) if self._before else ()):
             if address == self._before[index]:
                 continue
             wrapper = own(kind, address) if owned else borrow(kind, address, not self._const, parent)
-            self.filled += [] if wrapper is None else [wrapper._ref]
+            self.filled += [] if wrapper is None else [wrapper._tf_ref]
             if value is self._array:
                 value._store(index, wrapper)
             elif isinstance(value, list):

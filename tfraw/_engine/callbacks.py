@@ -52,7 +52,7 @@ def plain(invoker: Invoker, function: Any) -> Any:
     if function is NULL:
         return 0
     if type(function) is Pointer:
-        return function._ref
+        return function._tf_ref
     _require_callable(function)
     return invoker.address_for(function)
 
@@ -99,8 +99,8 @@ def _pointer_reply(key: str, value: Any, entry: Entry) -> int:
     if peer is None:
         return _lend(ref, entry)
     # A factory's caller may delete the instance, which then ends the loan. A method's own instance needs none.
-    if getattr(entry.function, "peer", None) is not peer and value._ref.address not in entry.lent:
-        entry.lent[value._ref.address] = value
+    if getattr(entry.function, "peer", None) is not peer and value._tf_ref.address not in entry.lent:
+        entry.lent[value._tf_ref.address] = value
         peer.lent_by.append(entry.lent)
     return operator.index(ref)
 

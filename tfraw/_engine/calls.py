@@ -24,7 +24,7 @@ def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, res
     lift = plan.result
     if steps and isinstance(lift, plans.Status):  # Watching can raise, which must not keep effects from being recorded.
         lift = lift.but(watched=False)
-        steps.append(lambda result, values, held: result._writable and statuses.watch(result))
+        steps.append(lambda result, values, held: result._tf_writable and statuses.watch(result))
     undone = [step_of(effect, plan, path, resolve) for effect in plan.effects_on_failure]
 
     def after_failure(values: Values, held: Values) -> None:

@@ -23,7 +23,7 @@ def to_bytes(value: Any) -> bytes:
 
 def ref_as(value: Any, key: str, writing: bool = False) -> Any:
     """The Ref of a wrapper as the class `key`, or None if it is of another class."""
-    upcasts = getattr(type(value), "_upcasts", _NO_CLASSES)
+    upcasts = getattr(type(value), "_tf_upcasts", _NO_CLASSES)
     if key not in upcasts:
         return 0 if value is NULL else None
     upcast = upcasts[key]
@@ -31,9 +31,9 @@ def ref_as(value: Any, key: str, writing: bool = False) -> Any:
 
 
 def usable_ref(wrapper: Any, writing: bool) -> Any:
-    if (wrapper._ref.death or (writing and not wrapper._writable)) and (problem := wrapper._unusable(writing)):
+    if (wrapper._tf_ref.death or (writing and not wrapper._tf_writable)) and (problem := wrapper._unusable(writing)):
         raise problem
-    return wrapper._ref
+    return wrapper._tf_ref
 
 
 @functools.cache
@@ -50,7 +50,7 @@ def converter(cls: Any, writing: bool = False) -> Callable[[Any], Any]:
             make = _maker(cls, value)
             if _converts_by_type(value):
                 by_type[type(value)] = make
-        return make(value)._ref
+        return make(value)._tf_ref
 
     return convert
 
@@ -73,7 +73,7 @@ def _converts_by_type(value: Any) -> bool:
 
 def own_copy(cls: Any, value: Any) -> Any:
     """A container that only the caller's holder will have."""
-    return value.__copy__()._ref if type(value) is cls else converter(cls)(value)
+    return value.__copy__()._tf_ref if type(value) is cls else converter(cls)(value)
 
 
 def fillable(cls: Any, value: Any) -> Any:
@@ -91,6 +91,6 @@ def write_back(cls: Any, value: Any, ref: Any) -> None:
     if not ref:
         return
     if not isinstance(value, Pointer) or isinstance(value, BytePointer):
-        borrow(cls._kind, ref.address, True, ref)._write_to(value)
+        borrow(cls._tf_kind, ref.address, True, ref)._write_to(value)
     elif value._native and value._native.parts:
         ref.restructure("was in a container that a call has refilled")

@@ -71,11 +71,11 @@ class Definitions:
     def _describe(self, cls: Any, key: str, entry: ClassEntry) -> None:
         parts = tuple(accepts(part, self._resolve) for part in entry.parts)
         cls._native = native = native_class(cls, key, entry, self._resolve)._replace(parts=parts)
-        cls._generated_class, cls._upcasts = cls, {key: None, **native.upcasts}
+        cls._generated_class, cls._tf_upcasts = cls, {key: None, **native.upcasts}
         cls._conversions = {**cls._conversions, **entry.conversions}
-        same_address = [self._resolve(base.key)._kind for base in entry.bases if native.upcasts[base.key] is None]
+        same_address = [self._resolve(base.key)._tf_kind for base in entry.bases if native.upcasts[base.key] is None]
         flags = sum(getattr(_native, trait) for trait in entry.traits)
-        cls._kind = _native.Kind(cls, key, next(iter(same_address), None), native.release, native.size or 0, flags)
+        cls._tf_kind = _native.Kind(cls, key, next(iter(same_address), None), native.release, native.size or 0, flags)
 
     def _add_names(self, cls: Any, key: str, entry: ClassEntry) -> None:
         for name, path in entry.links.items():
@@ -83,9 +83,9 @@ class Definitions:
         for name, reason in entry.missing.items():
             if not any(name in vars(base) for base in cls.__mro__):
                 setattr(cls, name, generated.Missing(f"{key}.{name}", reason))
-        if vars(cls).get("__hash__", ...) is None:  # Defining `==` has hidden the hash that a mixin gives.
+        if vars(cls).get("__hash__", ...) is None:  # Defining `==` has hidden a mixin's hash, or else that by identity.
             hashes = (base.__hash__ for base in cls.__mro__[1:])
-            cls.__hash__ = next((h for h in hashes if h not in (None, Pointer.__hash__, object.__hash__)), None)
+            cls.__hash__ = next((h for h in hashes if h not in (None, Pointer.__hash__)), None)
 
     def _allow_subclasses(self, cls: Any, entry: ClassEntry) -> None:
         if entry.overrides is not None:

@@ -53,7 +53,7 @@ def step_of(effect: plans.Effect, plan: plans.Plan, path: str, resolve: Resolve)
 def _named(index: int | None, result: Any, held: Values) -> Any:
     """The Ref of an input or of the result, or something false."""
     if index == plans.RESULT:
-        return None if result is None else result._ref
+        return None if result is None else result._tf_ref
     return None if index is None else held[index]
 
 
@@ -66,7 +66,7 @@ def _keeping(plan: plans.Plan, holder: int, keep: Callable[..., object], i: int,
     if isinstance(option, plans.Element):
         return lambda result, values, held: keep(held[holder], held[i], _place(held[holder], values[option.index]))
     if holder == plans.RESULT:
-        return lambda result, values, held: result is None or keep(result._ref, held[i], option)
+        return lambda result, values, held: result is None or keep(result._tf_ref, held[i], option)
     if not isinstance(plan.parameters[holder].passing, plans.Slots):
         return lambda result, values, held: held[holder] and keep(held[holder], held[i], option)
 

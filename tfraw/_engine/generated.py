@@ -23,7 +23,7 @@ class Generated(Pointer):
     _generated_class: ClassVar[Any]  # Itself, or the one that a Python subclass derives from.
     _conversions: ClassVar[dict[str, str]] = {}  # By class: the method behind its conversion operator.
     _implicit: ClassVar[Overloads | None] = None  # Its constructors, if one of them converts.
-    _upcasts: ClassVar[dict[str, Cast | None]] = {}  # For each class that a call may take it as, itself included.
+    _tf_upcasts: ClassVar[dict[str, Cast | None]] = {}  # For each class that a call may take it as, itself included.
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:

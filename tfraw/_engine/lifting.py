@@ -34,13 +34,13 @@ def output_of(lift: plans.Lift, resolve: Resolve) -> Output:
         case plans.Status(key, watched):
             return _status(resolve(key), watched)
         case plans.Owner(key, const):
-            kind, writable = resolve(key)._kind, not const
+            kind, writable = resolve(key)._tf_kind, not const
             return Output("address", lambda raw, subject, held: own(kind, raw, writable), "owner", kind, writable)
         case plans.Constructed(key):
-            kind = resolve(key)._kind
+            kind = resolve(key)._tf_kind
             return Output("address", lambda raw, subject, held: own(kind, raw, True, subject), "constructed", kind)
         case plans.View():
-            return _view(lift, (pointer_class if lift.raw else resolve)(lift.cls)._kind)
+            return _view(lift, (pointer_class if lift.raw else resolve)(lift.cls)._tf_kind)
 
 
 def is_boxed(lift: plans.Lift) -> bool:
@@ -73,9 +73,9 @@ def _status(cls: Any, watched: bool) -> Output:
 
     def lift(raw: int, subject: Any, held: Values) -> Any:
         if raw:
-            return statuses.watch(own(cls._kind, raw)) if watched else own(cls._kind, raw)
+            return statuses.watch(own(cls._tf_kind, raw)) if watched else own(cls._tf_kind, raw)
         ok = object.__new__(cls)
-        ok._set(shared, False)
+        ok._tf_set(shared, False)
         return ok
 
     return Output("address", lift, "status", shared)
@@ -89,7 +89,7 @@ def _view(view: plans.View, kind: Any) -> Output:
     def lift(raw: int, subject: Any, held: Values) -> Any:
         if chained and held[0] and raw == held[0].address:
             return subject
-        may_write = bool(held[0]) and subject._writable if writable is None else writable
+        may_write = bool(held[0]) and subject._tf_writable if writable is None else writable
         return borrow(kind, raw, may_write, None if within < 0 else held[within], tag)
 
     return Output("address", lift, "view", kind, writable, within, tag, chained)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import types
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tfraw._engine.lowering import default_value
 from tfraw._engine.overloads import Choice, Overloads
 from tfraw._engine.resolving import Resolve
+from tfraw_ffi.lazy import lazy
 from tfraw_ffi.table import MemberEntry, Style
 
 if TYPE_CHECKING:
@@ -22,13 +22,14 @@ class Member:
     def __init__(self, path: str, module: str, style: Style, read: Callable[[], MemberEntry], resolve: Resolve) -> None:
         self.__name__, self.__module__ = path.rpartition(".")[2], module
         self.__qualname__ = f"tfraw.{path}".removeprefix(f"{module}.")
+        self.__annotations__ = {}
         self._path, self._style, self._read, self._resolve = path, style, read, resolve
 
-    @functools.cached_property
+    @lazy
     def _entry(self) -> MemberEntry:
         return self._read()
 
-    @functools.cached_property
+    @lazy
     def overloads(self) -> Overloads:
         return Overloads(self._path, self._style, self._entry.plans, self._resolve)
 

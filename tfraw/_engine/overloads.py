@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn, TypeVar
 
@@ -13,6 +12,7 @@ from tfraw._engine.resolving import Resolve
 from tfraw.pointers import Pointer
 from tfraw_ffi import plans
 from tfraw_ffi._native import HOLDS_FOR_COUNT, HOLDS_FOR_TRAITS, HOLDS_FOR_TYPES, HOLDS_ONCE
+from tfraw_ffi.lazy import lazy
 from tfraw_ffi.table import Style
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ class Overload:
         required = sum(parameter.default is None for parameter in plan.parameters)
         self.counts = range(self.skipped + required, self.skipped + len(plan.parameters) + 1)
 
-    @functools.cached_property
+    @lazy
     def function(self) -> Function:
         return function_of(self.plan, self._among.path, self.skipped, self._explain, self._among.resolve)
 
@@ -161,6 +161,11 @@ class Overloads:
             self._refuse(values, {})
 
     def _refuse(self, values: tuple[Any, ...], named: Mapping[str, Any]) -> NoReturn:
+        if len(self.entries) == 1 and not self._is_constructor:
+            later = self.entries[0].plan.parameters[len(values) :]
+            if missing := [each.name for each in later if each.default is None and each.name not in named]:
+                count = f"{len(missing)} required positional argument{'s' * (len(missing) > 1)}"
+                raise TypeError(f"{self.shown_path}() missing {count}: {', '.join(map(repr, missing))}")
         given = [type(value).__name__ for value in values[self._is_bound :]]
         given += [f"{name}={type(value).__name__}" for name, value in named.items()]
         message = f"no overload of {self.shown_path} takes ({', '.join(given)}). They are:{self.listing()}"
@@ -205,7 +210,7 @@ def _traits(values: Sequence[Any], may_nest: bool = True) -> tuple[object, ...] 
         if isinstance(value, int):
             traits.append((value < 0, (~value if value < 0 else value).bit_length()))
         elif isinstance(value, Pointer):
-            traits.append((value._writable, value._ref.death is None))
+            traits.append((value._tf_writable, value._tf_ref.death is None))
         elif type(value) not in _FIXED_RANK:
             is_short = type(value) in (list, tuple) and may_nest and len(value) <= _LONGEST_REMEMBERED_LIST
             elements = _traits(value, may_nest=False) if is_short else None

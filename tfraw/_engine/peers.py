@@ -38,8 +38,8 @@ class Peer:
     _is_finalizing = staticmethod(sys.is_finalizing)  # By then this module's names may be gone.
 
     def __init__(self, instance: Any) -> None:
-        owning = instance._ref
-        self._kind, self._release, self._nbytes = instance._kind, owning.release, owning.nbytes
+        owning = instance._tf_ref
+        self._kind, self._release, self._nbytes = instance._tf_kind, owning.release, owning.nbytes
         self._ref = Ref(owning.address, None, self._kind)
         self._pointed_to = owning.disown()  # The object needs these whoever owns it.
         self._claim: Callable[[], _Claim | None] = lambda: None
@@ -131,4 +131,4 @@ def _replace_ref(instance: Any, ref: Any) -> None:
     former = state_of(instance).anchor
     if former is not None and former is not instance._peer._ref:
         former.peer = None
-    instance._set(ref, True)
+    instance._tf_set(ref, True)

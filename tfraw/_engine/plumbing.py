@@ -68,7 +68,7 @@ def _cast(symbol: str | None, cls: Any, ref: Ref) -> Ref:
     address = library.function(symbol, _CAST)(ref)
     if not address:
         raise TypeError(f"this object is not a {key}")
-    return Ref(address, ref, cls._kind)
+    return Ref(address, ref, cls._tf_kind)
 
 
 def _then(first: Cast | None, second: Cast | None) -> Cast | None:

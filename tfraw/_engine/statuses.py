@@ -14,9 +14,9 @@ from tfraw_ffi.errors import UncheckedStatusWarning
 @functools.cache
 def shared_ok(cls: Any) -> Ref:
     """What all OK results read through."""
-    ref = cls()._ref
+    ref = cls()._tf_ref
     ref.disown()
-    return Ref(ref.address, None, cls._kind)
+    return Ref(ref.address, None, cls._tf_kind)
 
 
 def watch(status: Any) -> Any:
@@ -24,7 +24,7 @@ def watch(status: Any) -> Any:
     if status is not None and hasattr(status, "_native") and not status.ok():
         failures.redeem(status.message())
         if not failures.pending:
-            status._ref.watch(functools.partial(_warn, status._kind))
+            status._tf_ref.watch(functools.partial(_warn, status._tf_kind))
     return status
 
 

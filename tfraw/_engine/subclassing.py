@@ -60,7 +60,7 @@ def equip(forwarder: Any, overrides: _Overrides) -> None:
         if "_hooks" not in vars(cls):
             cls._hooks = _find_hooks(cls, forwarder, overrides)
         construct(self, *arguments, **named)
-        if not self._ref.owned:
+        if not self._tf_ref.owned:
             raise TypeError(f"a {cls.__name__} needs the arguments of a C++ constructor; it cannot be a cast")
         self._peer = peer = Peer(self)
         forwarder.on_delete(self, peer.deleted)

@@ -16,10 +16,10 @@ _kept_for_ever: list[object] = []
 
 def _owning_ref(value: Pointer) -> Any:
     owner = ownership.owner_of(value)
-    if owner is None or state_of(owner).is_array or not owner._ref.owned:
+    if owner is None or state_of(owner).is_array or not owner._tf_ref.owned:
         shared = "shared" if owner is not None and not state_of(owner).is_array else "borrowed"
         raise ValueError(f"the call takes over its {type(value).__name__}, but this one is {shared}")
-    return owner._ref
+    return owner._tf_ref
 
 
 def movable(value: Any, ref: Any) -> Any:

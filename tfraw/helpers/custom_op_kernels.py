@@ -115,7 +115,7 @@ def kernel_factory_class() -> Any:
                     continue
                 # As `arrays.view` does it, less what the plan already knows. The destructor only holds the Ref.
                 pointer = ffi.gc(
-                    ffi.cast(_BYTES, context._input_address(index)), context._copy_input(index)._ref.__eq__
+                    ffi.cast(_BYTES, context._input_address(index)), context._copy_input(index)._tf_ref.__eq__
                 )
                 array: Any = np.ndarray(shape, dtype, ffi.buffer(pointer, nbytes))
                 array.setflags(False)

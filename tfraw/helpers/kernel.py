@@ -153,7 +153,7 @@ class Kernel:
 def _outside_scopes(wrapper: Any) -> Any:
     """A second wrapper, which an open PointerScope does not know and so will not close."""
     twin: Any = object.__new__(type(wrapper))
-    twin._set(wrapper._ref, False)
+    twin._tf_set(wrapper._tf_ref, False)
     return twin
 
 

@@ -32,14 +32,14 @@ class Allocator(Generated):
                 memory = Pointer(memory)
             address = _checked_address(memory, alignment, num_bytes)
             if address:
-                peer.pin(address, getattr(memory, "_ref", None))
+                peer.pin(address, getattr(memory, "_tf_ref", None))
             return address
 
         def deallocate(pointer: Pointer | None, *more: Any) -> None:
             if pointer is None:
                 return
             # The pin is taken out first, as another thread may be given this address at once.
-            pin = peer.pins.pop(pointer._ref.address, None)
+            pin = peer.pins.pop(pointer._tf_ref.address, None)
             hook(pointer, *more)
             del pin
 
@@ -55,7 +55,7 @@ def _checked_address(memory: int | Pointer | None, alignment: int, num_bytes: in
         room = memory._remaining()
         if room is not None and (size := room * Pointer.sizeof(memory)) < num_bytes:
             raise ValueError(f"AllocateRaw gave {size} bytes where {num_bytes} were asked for")
-        memory = operator.index(memory._ref)
+        memory = operator.index(memory._tf_ref)
     if memory and (memory < 0 or memory % max(1, alignment)):
         raise ValueError(f"AllocateRaw gave the address {memory:#x}, which is not aligned to {alignment} bytes")
     return memory or 0

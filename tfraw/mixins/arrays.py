@@ -100,8 +100,8 @@ def view(tensor: Any) -> NDArray[Any]:
     if nbytes < 0:
         return _strings(pinned._pack_strings(), shape)
     # cffi keeps a pointer's destructor alive, and this one does nothing but hold the Ref.
-    memory = _buffer(_tie(_cast(_BYTES, _read_address(packed)[0] or ALIGNMENT), pinned._ref.__eq__), nbytes)
-    if writable and tensor._writable:
+    memory = _buffer(_tie(_cast(_BYTES, _read_address(packed)[0] or ALIGNMENT), pinned._tf_ref.__eq__), nbytes)
+    if writable and tensor._tf_writable:
         return _Array(shape, dtype, memory)
     return np.frombuffer(memoryview(memory).toreadonly(), dtype).reshape(shape)
 

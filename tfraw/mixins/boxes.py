@@ -20,7 +20,7 @@ class Variant(Generated):
 
     def _unbox(self: Any) -> Any:
         contents = self.get()
-        is_new_view = isinstance(contents, Pointer) and contents._ref.parent is self._ref
+        is_new_view = isinstance(contents, Pointer) and contents._tf_ref.parent is self._tf_ref
         return contents._present_as_owner() if is_new_view and ownership.owner_of(self) is not None else contents
 
     @classmethod
@@ -49,7 +49,7 @@ class Shared(Variant):
 
     def _unbox(self: Any) -> Any:
         contents = self.get()
-        return contents if contents is None or contents._ref.peer is contents else contents._present_as_owner()
+        return contents if contents is None or contents._tf_ref.peer is contents else contents._present_as_owner()
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
@@ -58,7 +58,7 @@ class Shared(Variant):
     @classmethod
     def _from_source(cls, value: Any) -> Any:
         make: Any = cls
-        return make(value, value._ref)
+        return make(value, value._tf_ref)
 
 
 class Complex(Generated):

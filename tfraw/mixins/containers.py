@@ -139,7 +139,7 @@ class Vector(_Collection, Generic[In, Out]):
 
     def clear(self: Any) -> None:
         self._erase(0, len(self))
-        self._ref.forget()
+        self._tf_ref.forget()
 
     def pop_back(self: Any) -> Out:
         """Remove the last element, and return a copy of it."""
@@ -231,7 +231,7 @@ class Map(_Collection, Generic[Key, In, Out]):
 
     def get(self: Any, key: Key) -> Out:
         """As in C++ and JavaCPP, this adds a missing key to a writable map. `map[key]` raises KeyError instead."""
-        if self._writable and key not in self:
+        if self._tf_writable and key not in self:
             self._add(key)
         value: Out = self[key]
         return value
@@ -242,7 +242,7 @@ class Map(_Collection, Generic[Key, In, Out]):
 
     def clear(self: Any) -> None:
         self._clear()
-        self._ref.forget()
+        self._tf_ref.forget()
 
     def keys(self: Any) -> list[Key]:
         return list(self._keys())

@@ -46,8 +46,8 @@ def _overridable(generated: Any) -> type:
 
     def call(self: Any, *arguments: Any) -> Any:
         own = object.__new__(generated)
-        own._set(self._ref, False)
+        own._tf_set(self._tf_ref, False)
         return generated.call(own, *arguments)
 
-    members = {"call": call, "empty": lambda self: False, "_upcasts": {}}
+    members = {"call": call, "empty": lambda self: False, "_tf_upcasts": {}}
     return type(generated.__name__, (generated,), {"__slots__": (), "_generated": True, **members})

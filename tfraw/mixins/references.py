@@ -30,7 +30,7 @@ class RefCounted(Generated):
         _added[address] -= 1
         if not _added[address]:
             del _added[address]
-        ref = self._ref
+        ref = self._tf_ref
         is_gone = bool(self._drop_reference())
         if is_gone:
             ref.retire("lost its last reference")

@@ -36,5 +36,5 @@ class Status(Generated):
 
     def _stop_sharing(self: Any) -> None:
         """OK results share one native object until one of them is written to."""
-        if not self._writable and self._ref is statuses.shared_ok(self._generated_class):
+        if not self._tf_writable and self._tf_ref is statuses.shared_ok(self._generated_class):
             self._become(self._generated_class())

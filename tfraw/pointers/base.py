@@ -14,6 +14,6 @@ class Base(Wrapper):
     __slots__ = ()
 
     _native: ClassVar[NativeClass | None] = None
-    _kind: ClassVar[Kind]
+    _tf_kind: ClassVar[Kind]
     _itemsize: ClassVar[int] = 1
     _ctype: ClassVar[str] = "void"

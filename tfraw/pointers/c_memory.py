@@ -34,7 +34,7 @@ def _bytes_at(p: Base, nbytes: int, writing: bool = False) -> tuple[Ref, int]:
 def _from_malloc(address: int, nbytes: int) -> State | None:
     if not address:
         return None
-    state = anchored_at(Ref(address, None, Base._kind))
+    state = anchored_at(Ref(address, None, Base._tf_kind))
     state.extent = Extent(address, address + nbytes, Origin.MALLOC)
     return state
 

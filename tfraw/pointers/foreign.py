@@ -28,7 +28,7 @@ def memory_of(p: Base, nbytes: int) -> memoryview:
     """The bytes from the position on. The view keeps them alive."""
     keeper, address = locate(p, 0, nbytes)
     view = memoryview(ffi.buffer(memory.tied("char *", address, keeper), nbytes))
-    return view if p._writable else view.toreadonly()
+    return view if p._tf_writable else view.toreadonly()
 
 
 def share_buffer(cls: type[Base], buffer: Any) -> State:
@@ -41,7 +41,7 @@ def share_buffer(cls: type[Base], buffer: Any) -> State:
     address = address_of(export)
     if view.nbytes % size or address % size:
         raise ValueError(f"a buffer for {cls.__name__} needs an address and a length that are multiples of {size}")
-    root = Ref(address, None, cls._kind)
+    root = Ref(address, None, cls._tf_kind)
     root.keep(export)
     state = anchored_at(root)
     state.set_length(view.nbytes // size)
@@ -83,10 +83,10 @@ def from_address(
         raise ValueError("a capacity cannot be negative")
     if not address:
         return object.__new__(cls)
-    kind, native = cls._kind, cls._native
+    kind, native = cls._tf_kind, cls._native
     # Borrowing finds the owner of this object, if Python has one.
     found = borrow(kind, address)
-    anchor = found._ref
+    anchor = found._tf_ref
     has_owner = anchor.parent is not None or anchor.owned or anchor.peer is not None
     if has_owner and (owned or deallocator is not None):
         raise ValueError(f"Python already owns the object at {address:#x}: call deallocate(False) on its owner first")

@@ -58,7 +58,7 @@ def allocate(cls: type[Base], count: int) -> State:
     else:
         # At least one spare zero byte ends any C string in it.
         padded = (nbytes // _ALIGNMENT + 1) * _ALIGNMENT
-        address, kind, release = libc.aligned_alloc(_ALIGNMENT, padded), cls._kind, memory.FREE
+        address, kind, release = libc.aligned_alloc(_ALIGNMENT, padded), cls._tf_kind, memory.FREE
         if address:
             libc.memset(address, 0, padded)
     if not address:
@@ -233,7 +233,7 @@ def _start_owning(p: Base, state: State, anchor: Ref) -> Ref:
         anchor.own(None, nbytes)
         return anchor
     # Only a root can own. Earlier views do not keep the new root alive, so they end with it.
-    root = Ref(state.address, None, p._kind)
+    root = Ref(state.address, None, p._tf_kind)
     root.own(lambda _: anchor.kill("was released by its deallocator"), nbytes)
     root.hold(anchor)
     state.anchor, state.anchor_key = root, key_of(type(p))

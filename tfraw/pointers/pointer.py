@@ -53,7 +53,7 @@ class Pointer(Base, MemoryFunctions, accounting.Accounting):
         if "_ctype" in vars(cls):
             # Typed pointers share a family, so that a view of any element type finds the owner of the memory.
             cls._itemsize = ffi.sizeof(cls._ctype)
-            cls._kind = Kind(cls, cls.__name__, Pointer._kind, memory.FREE, cls._itemsize, 0)
+            cls._tf_kind = Kind(cls, cls.__name__, Pointer._tf_kind, memory.FREE, cls._itemsize, 0)
 
     def __init__(self, source: object = None, /) -> None:
         if source is None or source is NULL or isinstance(source, Pointer):
@@ -101,8 +101,8 @@ class Pointer(Base, MemoryFunctions, accounting.Accounting):
 
     def address(self) -> int:
         """The address of element 0, whatever the position. 0 once the pointer is null, closed or invalid."""
-        if self._state is None:
-            ref = self._ref
+        if self._tf_state is None:
+            ref = self._tf_ref
             return 0 if ref.death else ref.address
         return 0 if state.death_of(self) else state_of(self).address
 
@@ -342,8 +342,8 @@ class Pointer(Base, MemoryFunctions, accounting.Accounting):
             raise TypeError(f"cannot copy a {type(self).__name__}: it has no C++ copy constructor")
         if state_of(self).is_array:
             raise TypeError(f"cannot copy an array of {type(self).__name__}: copy its elements")
-        new: Self = own(self._kind, native.copy(ref), True, object.__new__(type(self)))
-        new._ref.inherit(ref, True)
+        new: Self = own(self._tf_kind, native.copy(ref), True, object.__new__(type(self)))
+        new._tf_ref.inherit(ref, True)
         if hasattr(self, "__dict__"):
             vars(new).update(vars(self))
         return new
@@ -425,7 +425,7 @@ class Pointer(Base, MemoryFunctions, accounting.Accounting):
         return views.wrap(Pointer, foreign.share_buffer(Pointer, buffer))
 
 
-Base._kind = Kind(Pointer, "Pointer", None, memory.FREE, 1, 0)
+Base._tf_kind = Kind(Pointer, "Pointer", None, memory.FREE, 1, 0)
 
 
 def _pointer_or_none(numbers: State | None) -> Pointer | None:

@@ -47,7 +47,7 @@ def load(holder: Pointer, offset: int, cls: type[P]) -> P | None:
         return None
     found = (state_of(holder).targets or {}).get(slot)
     if found is None or state_of(found).address != address:  # C++ wrote this slot.
-        found = borrow(cls._kind, address, True, anchor)
+        found = borrow(cls._tf_kind, address, True, anchor)
     peer = state.current(found).peer
     if cls is not Pointer and isinstance(peer, cls):
         return peer

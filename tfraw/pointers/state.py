@@ -69,7 +69,7 @@ class State:
 
 
 def key_of(cls: type[Base]) -> str:
-    return cls._kind.key
+    return cls._tf_kind.key
 
 
 def size_of(cls: type[Base]) -> int:
@@ -78,11 +78,11 @@ def size_of(cls: type[Base]) -> int:
 
 
 def state_of(p: Base) -> State:
-    state: State | None = p._state
+    state: State | None = p._tf_state
     while state is None:
-        ref = p._ref
-        p._swap(ref, None, ref, _first_state(p, ref))
-        state = p._state
+        ref = p._tf_ref
+        p._tf_swap(ref, None, ref, _first_state(p, ref))
+        state = p._tf_state
     return state
 
 
@@ -90,7 +90,7 @@ def _first_state(p: Base, ref: Ref) -> State:
     if not ref.address:
         return State()
     state = anchored_at(ref)
-    state.anchor_key, state.writable = key_of(type(p)), p._writable
+    state.anchor_key, state.writable = key_of(type(p)), p._tf_writable
     if ref.owned:
         mark_single(state, type(p))
     return state
@@ -110,14 +110,14 @@ def mark_single(state: State, cls: type[Base]) -> None:
 
 def install(p: Base, state: State) -> None:
     """Give `p` this state, and the Ref that follows from it."""
-    p._set(_ref_at_position(type(p), state, p._ref), state.writable, state)
+    p._tf_set(_ref_at_position(type(p), state, p._tf_ref), state.writable, state)
 
 
 def refresh(p: Base) -> None:
     """After a change of position or bounds. A wrapper that has ended, even just now on another thread, stays so."""
-    state, ref = state_of(p), p._ref
+    state, ref = state_of(p), p._tf_ref
     if ref.address or ref is _OUTSIDE:
-        p._swap(ref, state, _ref_at_position(type(p), state, ref), state)
+        p._tf_swap(ref, state, _ref_at_position(type(p), state, ref), state)
 
 
 def _ref_at_position(cls: type[Base], state: State, former: Ref) -> Ref:
@@ -133,7 +133,7 @@ def _ref_at_position(cls: type[Base], state: State, former: Ref) -> Ref:
         return _OUTSIDE
     if address == anchor.address and (not cls._native or state.anchor_key == cls._native.key):
         return anchor
-    return former if former.address == address and former.parent is anchor else Ref(address, anchor, cls._kind)
+    return former if former.address == address and former.parent is anchor else Ref(address, anchor, cls._tf_kind)
 
 
 def end(p: Base, reason: str) -> None:
@@ -144,22 +144,22 @@ def end(p: Base, reason: str) -> None:
 
 
 def end_with(p: Base, reason: str, state: State) -> None:
-    p._set(_tombstone(reason), state.writable, state)
+    p._tf_set(_tombstone(reason), state.writable, state)
 
 
 def set_null(p: Base) -> None:
     state = state_of(p)
     if not has_ended(p):
-        p._set(NULL_REF, state.writable, state)
+        p._tf_set(NULL_REF, state.writable, state)
 
 
 def is_null(p: Base) -> bool:
-    return p._ref is NULL_REF
+    return p._tf_ref is NULL_REF
 
 
 def has_ended(p: Base) -> bool:
     """Whether it is null, closed or moved, as opposed to a view of something that has gone."""
-    ref = p._ref
+    ref = p._tf_ref
     return not ref.address and ref is not _OUTSIDE
 
 
@@ -175,7 +175,7 @@ def bounds(state: State, size: int) -> tuple[int, int]:
 
 def death_of(p: Base) -> str | None:
     """Why it has no memory, wherever its position is. Completes "this object ..."."""
-    ref = p._ref
+    ref = p._tf_ref
     return (state_of(p).anchor or NULL_REF).death if ref is _OUTSIDE else ref.death
 
 
@@ -185,15 +185,15 @@ def live(p: Base, writing: bool = False) -> tuple[State, Ref]:
     anchor, death = state.anchor, death_of(p)
     if death or anchor is None:
         raise ValueError(f"this {type(p).__name__} {death or NULL_REF.death}")
-    if writing and not p._writable:
+    if writing and not p._tf_writable:
         raise TypeError(f"this {type(p).__name__} is read-only: it views a const object or a read-only buffer")
     return state, anchor
 
 
 def current(p: Base, writing: bool = False) -> Ref:
     """The Ref of the element at the position."""
-    ref = p._ref
-    if ref.death or (writing and not p._writable):
+    ref = p._tf_ref
+    if ref.death or (writing and not p._tf_writable):
         state, _ = live(p, writing)
         raise IndexError(f"position {state.position} is outside {_describe_room(p, state)}")
     return ref

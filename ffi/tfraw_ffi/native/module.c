@@ -28,7 +28,7 @@ static bool make_shared_objects(void) {
     return plain_kind && (null_ref = new_ref(0, plain_kind, NULL)) &&
            (null_ref->death = PyUnicode_FromString("is null")) && (kept_forever = PyDict_New()) &&
            (lost_target = PyUnicode_FromString("points to an object that is no longer valid")) &&
-           (upcasts_name = PyUnicode_InternFromString("_upcasts")) &&
+           (upcasts_name = PyUnicode_InternFromString("_tf_upcasts")) &&
            (choose_name = PyUnicode_InternFromString("choose"));
 }
 

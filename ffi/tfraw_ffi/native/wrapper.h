@@ -51,8 +51,8 @@ static PyTypeObject *make_wrapper_type(void) {
     static PyMemberDef members[] = {
         {"ref", T_OBJECT_EX, offsetof(Wrapper, ref)}, {"state", T_OBJECT_EX, offsetof(Wrapper, state)}, {NULL},
     };
-    static PyMethodDef methods[] = {METHOD("_set", wrapper_set), METHOD("_swap", wrapper_swap), {NULL}};
-    static PyGetSetDef attributes[] = {{"_ref", get_ref}, {"_state", get_state}, {"_writable", get_writable}, {NULL}};
+    static PyMethodDef methods[] = {METHOD("_tf_set", wrapper_set), METHOD("_tf_swap", wrapper_swap), {NULL}};
+    static PyGetSetDef attributes[] = {{"_tf_ref", get_ref}, {"_tf_state", get_state}, {"_tf_writable", get_writable}, {NULL}};
     static PyType_Slot slots[] = {
         {Py_tp_members, members}, {Py_tp_methods, methods}, {Py_tp_getset, attributes},
         {Py_tp_traverse, wrapper_traverse}, {Py_tp_clear, wrapper_clear}, {0},
