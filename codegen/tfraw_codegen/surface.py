@@ -20,6 +20,7 @@ from tfraw_codegen.rules.model import Rules
 from tfraw_codegen.target import Target
 from tfraw_codegen.toolchain import Compiler
 
+CHECKS_HEADER = "tfraw_shim/checks.h"
 SHIM_HEADERS = ("tfraw_shim/callbacks.h",)
 
 
@@ -39,7 +40,8 @@ class Surface:
 
     @property
     def prelude(self) -> tuple[str, ...]:
-        return (*self.default_headers, *self.rules.surface.includes, *SHIM_HEADERS)
+        checks = (CHECKS_HEADER,) if self.default_headers else ()
+        return (*checks, *self.default_headers, *self.rules.surface.includes, *SHIM_HEADERS)
 
     @property
     def extra_headers(self) -> tuple[str, ...]:
