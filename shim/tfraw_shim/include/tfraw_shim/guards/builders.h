@@ -5,8 +5,8 @@
 #include "tfraw_shim/guards/fields.h"
 
 namespace tfraw::fields {
-TFRAW_EXPOSE(builder_op, tensorflow::NodeDefBuilder, op_def_)
-TFRAW_EXPOSE(def_builder, tensorflow::NodeBuilder, def_builder_)
+TFRAW_EXPOSE(builder_op, tensorflow::NodeDefBuilder, op_def_, const tensorflow::OpDef*)
+TFRAW_EXPOSE(def_builder, tensorflow::NodeBuilder, def_builder_, tensorflow::NodeDefBuilder)
 }  // namespace tfraw::fields
 
 namespace tfraw::builders {

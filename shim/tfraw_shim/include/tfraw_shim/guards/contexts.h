@@ -7,10 +7,10 @@
 #include "tfraw_shim/guards/forks.h"
 
 namespace tfraw::fields {
-TFRAW_EXPOSE(context_outputs, tensorflow::OpKernelContext, outputs_)
-TFRAW_EXPOSE(context_params, tensorflow::OpKernelContext, params_)
+TFRAW_EXPOSE(context_outputs, tensorflow::OpKernelContext, outputs_, std::vector<tensorflow::TensorValue>)
+TFRAW_EXPOSE(context_params, tensorflow::OpKernelContext, params_, tensorflow::OpKernelContext::Params*)
 #if __has_include("tensorflow/core/framework/node_properties.h")
-TFRAW_EXPOSE(context_tracking_state, tensorflow::OpKernelContext, tracking_state_)
+TFRAW_EXPOSE(context_tracking_state, tensorflow::OpKernelContext, tracking_state_, void*)
 #else  // TensorFlow 1 has that state in line.
 inline bool context_tracking_state(const tensorflow::OpKernelContext&) { return true; }
 #endif

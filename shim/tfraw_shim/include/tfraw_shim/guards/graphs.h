@@ -10,7 +10,7 @@
 #include "tfraw_shim/guards/nodes.h"
 
 namespace tfraw::fields {
-TFRAW_EXPOSE(scope_status, tensorflow::Scope::Impl, status_)
+TFRAW_EXPOSE(scope_status, tensorflow::Scope::Impl, status_, std::shared_ptr<tensorflow::Status>)
 }
 
 namespace tfraw::graphs {

@@ -7,16 +7,16 @@
 #include "tfraw_shim/guards/fields.h"
 
 namespace tfraw::fields {
-TFRAW_EXPOSE(node_graph, tensorflow::Node, graph_)
-TFRAW_EXPOSE(free_nodes, tensorflow::Graph, free_nodes_)
-TFRAW_EXPOSE(free_edges, tensorflow::Graph, free_edges_)
-TFRAW_EXPOSE(device_names, tensorflow::Graph, device_names_)
-TFRAW_EXPOSE(cursor_graph, tensorflow::NodeIter, graph_)
-TFRAW_EXPOSE(cursor_id, tensorflow::NodeIter, id_)
-TFRAW_EXPOSE(edge_position, tensorflow::GraphEdgesIterable::const_iterator, iter_)
-TFRAW_EXPOSE(edges_end, tensorflow::GraphEdgesIterable::const_iterator, end_)
-TFRAW_EXPOSE(builder_inputs, tensorflow::NodeBuilder, inputs_)
-TFRAW_EXPOSE(builder_controls, tensorflow::NodeBuilder, control_inputs_)
+TFRAW_EXPOSE(node_graph, tensorflow::Node, graph_, tensorflow::Graph*)
+TFRAW_EXPOSE(free_nodes, tensorflow::Graph, free_nodes_, std::vector<tensorflow::Node*>)
+TFRAW_EXPOSE(free_edges, tensorflow::Graph, free_edges_, std::vector<tensorflow::Edge*>)
+TFRAW_EXPOSE(device_names, tensorflow::Graph, device_names_, std::vector<std::string>)
+TFRAW_EXPOSE(cursor_graph, tensorflow::NodeIter, graph_, const tensorflow::Graph*)
+TFRAW_EXPOSE(cursor_id, tensorflow::NodeIter, id_, int)
+TFRAW_EXPOSE(edge_position, tensorflow::GraphEdgesIterable::const_iterator, iter_, std::vector<tensorflow::Edge*>::const_iterator)
+TFRAW_EXPOSE(edges_end, tensorflow::GraphEdgesIterable::const_iterator, end_, std::vector<tensorflow::Edge*>::const_iterator)
+TFRAW_EXPOSE(builder_inputs, tensorflow::NodeBuilder, inputs_, std::vector<tensorflow::NodeBuilder::NodeOut>)
+TFRAW_EXPOSE(builder_controls, tensorflow::NodeBuilder, control_inputs_, std::vector<tensorflow::Node*>)
 }  // namespace tfraw::fields
 
 namespace tfraw::nodes {

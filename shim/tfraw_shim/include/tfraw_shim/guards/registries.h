@@ -12,8 +12,12 @@
 #include "tfraw_shim/guards/fields.h"
 
 namespace tfraw::fields {
-TFRAW_EXPOSE(first_allocation_made, tensorflow::AllocatorFactoryRegistry, first_alloc_made_)
-TFRAW_EXPOSE(factories, tensorflow::AllocatorFactoryRegistry, factories_)
+struct FactoryEntry {
+  std::string name;
+  int priority;
+};
+TFRAW_EXPOSE(first_allocation_made, tensorflow::AllocatorFactoryRegistry, first_alloc_made_, bool)
+TFRAW_EXPOSE(factories, tensorflow::AllocatorFactoryRegistry, factories_, std::vector<FactoryEntry>)
 }  // namespace tfraw::fields
 
 namespace tfraw::registries {
