@@ -8,6 +8,7 @@
 #include <atomic>
 #include <chrono>
 #include <future>
+#include <map>
 
 #include "tensorflow/cc/saved_model/loader.h"
 #include "tensorflow/core/framework/tensor_util.h"
@@ -48,10 +49,11 @@ struct Session {
 
 class Callable {
  public:
-  Callable(std::shared_ptr<Session> owner, const tensorflow::CallableOptions& options)
-      : session(std::move(owner)), options(options) {
+  Callable(std::shared_ptr<Session> owner, const tensorflow::CallableOptions& asked) : session(std::move(owner)), options(asked) {
     session->require_open();
-    require_ok(session->raw->MakeCallable(options, &handle_));
+    take_out_fed_fetches(asked);
+    const bool only_echoes = !echoes_.empty() && options.fetch().empty() && options.target().empty();
+    if (!only_echoes) require_ok(session->raw->MakeCallable(options, &handle_));
 
     std::vector<std::string> wanted(options.fetch().begin(), options.fetch().end());
     wanted.insert(wanted.end(), options.target().begin(), options.target().end());
@@ -64,9 +66,12 @@ class Callable {
 
   void run(const Tensors& feeds, Tensors* fetched) {
     const auto start = Clock::now();
-    const tensorflow::Status status = dispatch(feeds, fetched);
+    const Tensors fed = echoes_.empty() ? Tensors() : feeds;  // `fetched` may be the same vector.
+    const tensorflow::Status status = handle_ == kNone ? tensorflow::Status() : dispatch(feeds, fetched);
     last_time_ = Clock::now() - start;
     require_ok(status);
+    if (!echoes_.empty()) fetched->resize(options.fetch_size());
+    for (const Echo& echo : echoes_) fetched->insert(fetched->begin() + echo.fetch, fed[echo.feed]);
     for (tensorflow::Tensor& tensor : *fetched) {  // It may be a variable's, a constant's or a feed's own buffer.
       const bool is_data = tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) || tensor.dtype() == tensorflow::DT_STRING;
       if (is_data && !tensor.RefCountIsOne()) tensor = tensorflow::tensor::DeepCopy(tensor);
@@ -74,12 +79,31 @@ class Callable {
   }
 
   const std::shared_ptr<Session> session;
-  const tensorflow::CallableOptions options;
+  tensorflow::CallableOptions options;
   std::vector<tensorflow::PartialTensorShape> feed_shapes;
 
  private:
   using Handle = tensorflow::Session::CallableHandle;
   static constexpr Handle kNone = -1;
+
+  struct Echo {
+    int fetch, feed;
+  };
+
+  // A callable refuses to fetch what it is fed, so those values go round it.
+  void take_out_fed_fetches(const tensorflow::CallableOptions& asked) {
+    std::map<tensorflow::TensorId, int> feeds;
+    for (int i = 0; i < asked.feed_size(); ++i) feeds.emplace(tensorflow::ParseTensorName(asked.feed(i)), i);
+    options.clear_fetch();
+    for (int i = 0; i < asked.fetch_size(); ++i) {
+      const auto feed = feeds.find(tensorflow::ParseTensorName(asked.fetch(i)));
+      if (feed == feeds.end()) {
+        options.add_fetch(asked.fetch(i));
+      } else {
+        echoes_.push_back({i, feed->second});
+      }
+    }
+  }
 
   tensorflow::Status dispatch(const Tensors& feeds, Tensors* fetched) {
     tensorflow::Session& raw = *session->raw;
@@ -106,6 +130,7 @@ class Callable {
     return unpooled_handle_ != kNone;
   }
 
+  std::vector<Echo> echoes_;
   Handle handle_ = kNone;
   bool may_wait_ = true;
   std::atomic<Handle> unpooled_handle_{kNone};
