@@ -15,8 +15,24 @@ tensorflow::Status close(File& file) {
   return std::strstr(typeid(file).name(), "PosixWritableFile") ? file.Flush() : file.Close();
 }
 
+// Where RandomAccessFile is not abstract, each of its two Read methods is by default a call of the other.
+template <class File>
+struct Unopened final : File {
+  tensorflow::Status Read(tensorflow::uint64, size_t, tensorflow::StringPiece*, char*) const override {
+    return tensorflow::errors::FailedPrecondition("this RandomAccessFile was never opened");
+  }
+};
+
+constexpr const char* kUnopened = "this RandomAccessFile is no file: pass RandomAccessFile.null() to Env.NewRandomAccessFile";
+
+template <class File>
+void require_derived(const File& file) {
+  require(typeid(file) != typeid(tensorflow::RandomAccessFile), kUnopened);
+}
+
 template <class File>
 std::string read(const File& file, unsigned long offset, size_t size) {
+  if constexpr (!std::is_abstract_v<File>) require(typeid(file) != typeid(Unopened<File>), kUnopened);
   const std::unique_ptr<char[]> scratch(new char[size]);
   tensorflow::StringPiece result;
   const tensorflow::Status status = file.Read(offset, size, &result, scratch.get());
