@@ -56,6 +56,15 @@ void require_rows(const Tensor& tensor, long long first, long long count) {
   require_range(first, count, tensor.dim_size(0));
 }
 
+// Sizes that do not add up give a Status.
+template <class Tensor, class Sizes>
+void require_parts(const Tensor& tensor, const Sizes& sizes) {
+  unsigned long long total = 0;
+  for (const auto size : sizes) total += size;
+  if (tensor.dims() == 0 || total != static_cast<unsigned long long>(tensor.dim_size(0))) return;
+  for (const auto size : sizes) require_index(size, total + 1);
+}
+
 // Some functions take a tensor by pointer where their siblings take a reference.
 template <class T>
 const T& object(const T& value) {

@@ -1,6 +1,7 @@
 // What TensorFlow's executor guarantees a kernel, checked for callers who fill in the context themselves.
 #pragma once
 
+#include "tensorflow/core/framework/device_attributes.pb.h"
 #include "tensorflow/core/framework/op_kernel.h"
 #include "tfraw_shim/core.h"
 #include "tfraw_shim/guards/fields.h"
@@ -9,6 +10,12 @@
 namespace tfraw::fields {
 TFRAW_EXPOSE(context_outputs, tensorflow::OpKernelContext, outputs_, std::vector<tensorflow::TensorValue>)
 TFRAW_EXPOSE(context_params, tensorflow::OpKernelContext, params_, tensorflow::OpKernelContext::Params*)
+TFRAW_EXPOSE(inputs_context, tensorflow::OpInputList, ctx_, tensorflow::OpKernelContext*)
+TFRAW_EXPOSE(inputs_start, tensorflow::OpInputList, start_, int)
+TFRAW_EXPOSE(references_context, tensorflow::OpMutableInputList, ctx_, tensorflow::OpKernelContext*)
+TFRAW_EXPOSE(references_start, tensorflow::OpMutableInputList, start_, int)
+TFRAW_EXPOSE(outputs_context, tensorflow::OpOutputList, ctx_, tensorflow::OpKernelContext*)
+TFRAW_EXPOSE(outputs_start, tensorflow::OpOutputList, start_, int)
 #if __has_include("tensorflow/core/framework/node_properties.h")
 TFRAW_EXPOSE(context_tracking_state, tensorflow::OpKernelContext, tracking_state_, void*)
 #else  // TensorFlow 1 has that state in line.
@@ -107,6 +114,55 @@ inline void require_unset(OpKernelContext& context, int index) {
   require_output(context, index);
   require(!tensorflow::IsRefType(context.expected_output_dtype(index)), "that output is a reference");
   require(!context.mutable_output(index), "that output is already set");
+}
+
+// A name that is unknown, or a list's, gives a Status.
+inline void require_unset_by_name(OpKernelContext& context, tensorflow::StringPiece name) {
+  int first, limit;
+  if (kernel_of(context).OutputRange(name, &first, &limit).ok() && limit == first + 1) require_unset(context, first);
+}
+
+// A list is a range of its context's inputs or outputs, and checks neither that range nor their kind.
+inline OpKernelContext& usable(OpKernelContext* context) {
+  require_usable(*TFRAW_NOT_NULL(context, "this list's context"));
+  return *context;
+}
+
+inline void require_element(const tensorflow::OpInputList& list, int i) {
+  require_input(usable(fields::inputs_context(list)), fields::inputs_start(list) + i, false);
+}
+
+inline void require_element(const tensorflow::OpMutableInputList& list, int i) {
+  require_input(usable(fields::references_context(list)), fields::references_start(list) + i, true);
+}
+
+inline void require_element(const tensorflow::OpOutputList& list, int i) {
+  require_output(usable(fields::outputs_context(list)), fields::outputs_start(list) + i);
+}
+
+inline void require_unset(const tensorflow::OpOutputList& list, int i) {
+  require_unset(*fields::outputs_context(list), fields::outputs_start(list) + i);
+}
+
+// OpOutputList::set_ref does not add the list's start.
+inline void require_reference(const tensorflow::OpOutputList& list, int i) {
+  require_output(*fields::outputs_context(list), i);
+  require(tensorflow::IsRefType(fields::outputs_context(list)->expected_output_dtype(i)), "that output is no reference");
+}
+
+template <class Handle>
+auto owns_resource(const Handle& handle, int) -> decltype(handle.IsRefCounting()) {
+  return handle.IsRefCounting();
+}
+template <class Handle>
+bool owns_resource(const Handle&, long) {
+  return false;
+}
+
+// A handle of another device gives a Status.
+inline void require_manager(const OpKernelContext& context, const tensorflow::ResourceHandle& handle) {
+  require(context.resource_manager() || owns_resource(handle, 0) || handle.device() != context.device()->attributes().name(),
+          "Params.resource_manager is not set");
 }
 
 inline bool uses_resources(const OpKernel& kernel) {

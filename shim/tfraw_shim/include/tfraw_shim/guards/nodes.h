@@ -5,6 +5,7 @@
 #include "tensorflow/core/graph/node_builder.h"
 #include "tfraw_shim/core.h"
 #include "tfraw_shim/guards/fields.h"
+#include "tfraw_shim/guards/libraries.h"
 
 namespace tfraw::fields {
 TFRAW_EXPOSE(node_graph, tensorflow::Node, graph_, tensorflow::Graph*)
@@ -69,8 +70,39 @@ inline void require_slots(const Node& source, int output, const Node& destinatio
   require_index(input, destination.num_inputs());
 }
 
-inline void require_empty(const Graph& destination, const Graph& source) {
+// A copy of a node looks its op up again, and functions are not copied with the nodes.
+inline void require_ops_known(const Graph& destination, const Graph& source) {
+  for (const Node* node : source.op_nodes()) libraries::require_op(destination.flib_def(), node->type_string());
+}
+
+inline void require_copyable(const Graph& destination, const Graph& source) {
   require(destination.num_op_nodes() == 0 && &destination != &source, "a graph can only be copied into another, empty one");
+  require_ops_known(destination, source);
+}
+
+// An input may have two edges for a while, but a GraphDef cannot say so.
+inline void require_one_edge_per_input(const Graph& graph, int first_id = 0) {
+  std::vector<bool> is_taken;
+  for (int id = first_id; id < graph.num_node_ids(); ++id) {
+    const Node* node = graph.FindNodeId(id);
+    if (!node || !node->IsOp()) continue;
+    is_taken.assign(node->num_inputs(), false);
+    for (const Edge* edge : node->in_edges()) {
+      if (edge->IsControlEdge()) continue;
+      const size_t input = edge->dst_input();
+      if (input >= is_taken.size() || is_taken[input]) {
+        fail(TFRAW_ERROR_VALUE, "'" + node->name() + "' has one edge too many, at input " + std::to_string(input));
+      }
+      is_taken[input] = true;
+    }
+  }
+}
+
+// UpdateEdge rewrites the input in the NodeDef, which AddEdge does not put there.
+inline void require_listed_input(const Node* node, int input) {
+  const Edge* edge;
+  if (!node || input < node->def().input_size() || !node->input_edge(input, &edge).ok()) return;
+  fail(TFRAW_ERROR_VALUE, "the NodeDef of '" + node->name() + "' does not list input " + std::to_string(input));
 }
 
 inline void require_device_index(const Graph& graph, int index) { require_index(index, fields::device_names(graph).size()); }

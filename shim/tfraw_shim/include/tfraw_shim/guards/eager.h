@@ -1,0 +1,40 @@
+// Guards for eager operations and handles, in C++ and through the C API.
+#pragma once
+
+#if __has_include("tensorflow/c/eager/tfe_op_internal.h")
+#include <variant>
+
+#include "tensorflow/c/eager/tfe_op_internal.h"
+#include "tensorflow/core/common_runtime/eager/eager_operation.h"
+#include "tensorflow/core/common_runtime/eager/tensor_handle_data.h"
+#include "tfraw_shim/core.h"
+#include "tfraw_shim/guards/fields.h"
+
+namespace tfraw::fields {
+TFRAW_EXPOSE(next_argument, tensorflow::EagerOperation, inference_arg_idx_, int)
+TFRAW_EXPOSE(readiness, tensorflow::LocalTensorHandleData, ctrl_, std::variant<bool>)
+}  // namespace tfraw::fields
+
+namespace tfraw::eager {
+
+// An operation infers its attributes from each input that is added, and takes for granted that its op has one more.
+inline void require_room_for(const tensorflow::AbstractOperation& abstract, size_t count) {
+  const auto* operation = dynamic_cast<const tensorflow::EagerOperation*>(&abstract);
+  const tensorflow::OpDef* op = operation ? operation->OpDef() : nullptr;
+  if (!op) return;
+  const int next = fields::next_argument(*operation);
+  if (next >= op->input_arg_size()) fail(TFRAW_ERROR_VALUE, op->name() + " takes no further input");
+  const auto& argument = op->input_arg(next);
+  require(count > 0 || argument.number_attr().empty() || argument.type_attr().empty(), "an empty list has no dtype to infer");
+}
+
+inline void require_room_for(TFE_Op* operation, size_t count) {
+  require_room_for(*tensorflow::unwrap(TFRAW_NOT_NULL(operation, "op")), count);
+}
+
+inline void require_made_empty(const tensorflow::LocalTensorHandleData& data) {
+  require(fields::readiness(data).index() != 0, "this handle was made with its tensor, so it cannot be given another");
+}
+
+}  // namespace tfraw::eager
+#endif
