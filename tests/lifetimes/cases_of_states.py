@@ -280,6 +280,30 @@ def test_none_where_tensorflow_takes_null(tmp_path):
     assert not tfraw.checkpoint.TensorSliceReader(str(tmp_path / "absent")).HasTensor("any", None, None)
 
 
+@pytest.mark.parametrize("functions", [library, lambda: None])
+def test_grappler_replaces_a_graph(functions):
+    scope, graph, device, devices = tfraw.Scope.NewRootScope(), empty_graph(), cpu(), tfraw.DeviceSet()
+    ops.Neg(scope.WithOpName("y"), ops.Const(scope, 2.0))
+    scope.ToGraph(graph).check()
+    devices.AddDevice(device)
+    config, options = tfraw.ConfigProto(), tfraw.grappler.GrapplerItem.OptimizationOptions()
+    rewriting = config.mutable_graph_options().mutable_rewrite_options()
+    rewriting.set_min_graph_nodes(-1)
+
+    def optimized(graph):
+        tfraw.grappler.OptimizeGraph(["y"], [], functions(), devices, device, config, "id", options, graph).check()
+        return [node.type_string() for node in graph.op_nodes()]
+
+    old_node = graph.FindNodeId(3)
+    rewriting.set_disable_meta_optimizer(True)
+    assert optimized(graph) == ["Const", "Neg"]
+    rewriting.set_disable_meta_optimizer(False)
+    assert optimized(graph) == ["Const"]
+    assert old_node.type_string() == "Neg"
+    with pytest.raises(ValueError, match="must hold a graph"):
+        optimized(tfraw.Graph.null())
+
+
 def test_both_ends_of_a_pipe_let_python_run():
     sent, received = NodeDef.from_text(f"name: '{'n' * 500_000}'"), NodeDef()  # More than a pipe holds.
     reader, writer = os.pipe()

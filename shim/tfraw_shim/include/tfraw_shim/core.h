@@ -152,10 +152,11 @@ struct Lent {
 // A unique_ptr for the callee to fill, whose object then goes to the caller.
 template <class Unique>
 struct Received {
-  explicit Received(typename Unique::pointer* out) : out(out) {}
-  ~Received() { *out = pointer.release(); }
-  typename Unique::pointer* out;
-  Unique pointer;
+  explicit Received(typename Unique::pointer* out) { pointer.out = out; }
+  ~Received() { *pointer.out = pointer.release(); }
+  struct : Unique {
+    typename Unique::pointer* out;  // Rules read it for the few callees that want an object there on entry.
+  } pointer;
 };
 
 }  // namespace tfraw

@@ -98,6 +98,28 @@ inline void require_one_edge_per_input(const Graph& graph, int first_id = 0) {
   }
 }
 
+// For a callee that deletes the graph in a unique_ptr and puts another there. It gets a copy, so the caller's graph and
+// its nodes stay valid, and the caller receives a new graph only if the copy was replaced.
+template <class Slot>
+class Replaceable {
+ public:
+  explicit Replaceable(Slot& slot) : slot_(slot) {
+    auto* given = *slot.out;
+    require(given, "this argument must hold a graph already");
+    libraries::require_fit_for_graph(given->flib_def());
+    require_ops_known(*given, *given);
+    require_one_edge_per_input(*given);
+    slot.reset(copy_ = given->Clone().release());
+  }
+  ~Replaceable() {
+    if (slot_.get() == copy_) slot_.reset(*slot_.out);
+  }
+
+ private:
+  Slot& slot_;
+  Graph* copy_;
+};
+
 // UpdateEdge rewrites the input in the NodeDef, which AddEdge does not put there.
 inline void require_listed_input(const Node* node, int input) {
   const Edge* edge;
