@@ -2,10 +2,16 @@
 #pragma once
 
 #if __has_include("tensorflow/c/c_api_internal.h")
+#include <map>
+#include <mutex>
+
 #include "tensorflow/c/c_api_internal.h"
 #include "tensorflow/c/eager/c_api.h"
 #include "tensorflow/c/env.h"
+#include "tensorflow/c/ops.h"
+#include "tensorflow/core/framework/op_def_util.h"
 #include "tfraw_shim/guards/arguments.h"
+#include "tfraw_shim/guards/builders.h"
 #include "tfraw_shim/guards/nodes.h"
 
 namespace tfraw::c_api {
@@ -37,6 +43,30 @@ inline void require_shape(const int64_t* dims, int count) {
   require_ok(tensorflow::TensorShapeUtils::MakeShape(dims, count, &shape));
 }
 
+// A tensor without elements may have no buffer to ask for its size.
+inline void require_room_in(TF_Tensor* tensor, const int64_t* dims, int count) {
+  const size_t element_size = TF_DataTypeSize(TF_TensorType(TFRAW_NOT_NULL(tensor, "tensor")));
+  const int64_t present = TF_TensorElementCount(tensor);
+  int64_t wanted = 1;
+  for (int d = 0; d < count; ++d) wanted *= dims[d];
+  if (wanted <= present || !present || !element_size) return;
+  require(static_cast<size_t>(wanted) <= TF_TensorByteSize(tensor) / element_size, "the tensor's buffer is too small for this shape");
+}
+
+// The registry would end the process on an op that is invalid or exists already.
+inline void register_op(TF_OpDefinitionBuilder* builder, TF_Status* status) {
+  tensorflow::OpRegistrationData made;
+  const tensorflow::OpRegistrationData* known;
+  tensorflow::Status outcome = reinterpret_cast<tensorflow::OpDefBuilder*>(TFRAW_NOT_NULL(builder, "builder"))->Finalize(&made);
+  if (outcome.ok()) outcome = tensorflow::ValidateOpDef(made.op_def);
+  if (outcome.ok() && tensorflow::OpRegistry::Global()->LookUp(made.op_def.name(), &known).ok()) {
+    outcome = tensorflow::errors::AlreadyExists("an op named ", made.op_def.name(), " is already registered");
+  }
+  if (outcome.ok()) return TF_RegisterOpDefinition(builder, status);
+  TF_DeleteOpDefinitionBuilder(builder);
+  TF_SetStatus(status, static_cast<TF_Code>(outcome.code()), message_of(outcome, 0).c_str());
+}
+
 inline TF_Tensor* new_tensor(TF_DataType dtype, const int64_t* dims, int count, void* data, size_t size,
                              void (*deallocator)(void*, size_t, void*), void* argument) {
   if (deallocator) return TF_NewTensor(dtype, dims, count, data, size, deallocator, argument);
@@ -53,11 +83,47 @@ inline TF_OperationDescription* hand_over(TF_OperationDescription* description) 
   return contents;
 }
 
+// A copy of a TF_WhileParams shares its graphs and arrays, which only one of the two may finish or abort.
+class CopiedLoops {
+ public:
+  static void forget(const TF_WhileParams& loop) {
+    std::lock_guard<std::mutex> lock(mutex_);
+    has_ended_.erase(loop.cond_graph);
+  }
+
+  static void add(const TF_WhileParams& loop) {
+    std::lock_guard<std::mutex> lock(mutex_);
+    if (loop.cond_graph) has_ended_.emplace(loop.cond_graph, false);
+  }
+
+  static void end(const TF_WhileParams* loop) {
+    std::lock_guard<std::mutex> lock(mutex_);
+    const auto entry = has_ended_.find(TFRAW_NOT_NULL(loop, "params")->cond_graph);
+    require(entry == has_ended_.end() || !std::exchange(entry->second, true), "a copy of this loop has ended it already");
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline std::map<const TF_Graph*, bool> has_ended_;
+};
+
+// Mistakes in a TF_Output or a TF_Input that some functions report in a TF_Status.
+enum Mistake {
+  kNull = 1,
+  kOtherGraph = 2,
+  kUnknownName = 4,  // It is of another graph, and none of this graph has its name. This covers a TF_Operation too.
+  kHighIndex = 8,
+  kNegativeIndex = 16,
+  kIndex = kHighIndex | kNegativeIndex,
+};
+
 // Checks the operations among a function's arguments, against the graph of an earlier argument if there is one.
 class Operands {
  public:
+  void leave_to_status(int mistakes) { reported_ = mistakes; }
+
   template <class... Arguments>
-  explicit Operands(const Arguments&... arguments) {
+  void check_all(const Arguments&... arguments) {
     (check(arguments), ...);
   }
 
@@ -83,24 +149,36 @@ class Operands {
   void check(TF_OperationDescription* description) {
     graph_ = TFRAW_NOT_NULL(description, "desc")->graph;
     require(graph_, "this operation is finished already");
+    if (!builders::has_op(description->node_builder)) reported_ = 0;  // The message would read the OpDef.
   }
 
   void check(const TF_Operation* operation) {
-    require(operation, "an operation is null: set `oper` in every TF_Output and TF_Input");
-    if (graph_) nodes::require_in(graph_->graph, &operation->node);
+    require_set(operation);
+    if (graph_ && !is_unknown(operation->node)) nodes::require_in(graph_->graph, &operation->node);
   }
   void check(TF_Operation* operation) { check(static_cast<const TF_Operation*>(operation)); }
 
-  void check(const TF_Output& output) {
-    check(output.oper);
-    require_index(output.index, output.oper->node.num_outputs());
+  void check(const TF_Output& output) { check_end(output.oper, output.index, &tensorflow::Node::num_outputs); }
+  void check(const TF_Input& input) { check_end(input.oper, input.index, &tensorflow::Node::num_inputs); }
+
+  template <class Count>
+  void check_end(const TF_Operation* operation, int index, Count count) {
+    if (!operation && reported_ & kNull) return;
+    require_set(operation);
+    if (!(reported_ & kOtherGraph)) check(operation);
+    if (!(reported_ & (index < 0 ? kNegativeIndex : kHighIndex))) require_index(index, (operation->node.*count)());
   }
 
-  void check(const TF_Input& input) {
-    check(input.oper);
-    require_index(input.index, input.oper->node.num_inputs());
+  static void require_set(const TF_Operation* operation) {
+    require(operation, "an operation is null: set `oper` in every TF_Output and TF_Input");
   }
 
+  bool is_unknown(const tensorflow::Node& node) const {
+    if (!(reported_ & kUnknownName) || fields::node_graph(node) == &graph_->graph) return false;
+    return !TF_GraphOperationByName(const_cast<TF_Graph*>(graph_), node.name().c_str());
+  }
+
+  int reported_ = 0;
   const TF_Graph* graph_ = nullptr;
 };
 
