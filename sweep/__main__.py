@@ -7,26 +7,13 @@ import dataclasses
 import fnmatch
 import gc
 import json
-import os
 import random
-import shutil
-import subprocess
 import sys
-import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
-_ISOLATE = ["unshare", "--map-root-user", "--net"]
-_ENVIRONMENT = {
-    "MALLOC_ARENA_MAX": "1",
-    "MALLOC_PERTURB_": "165",  # Freed memory is overwritten, so that a dangling pointer shows.
-    "OPENBLAS_NUM_THREADS": "1",
-    "PYTHONFAULTHANDLER": "",
-    "TF_CPP_MIN_LOG_LEVEL": "2",
-    "TF_NUM_INTEROP_THREADS": "2",
-    "TF_NUM_INTRAOP_THREADS": "2",
-}
+from sweep.confinement import run_confined
 
 
 def main() -> int:
@@ -40,25 +27,14 @@ def main() -> int:
     if options.sample is not None and options.sample < 1:
         parser.error("--sample must be at least 1")
     if not options.confined:
-        return _run_confined()
-    output = options.json and options.json.resolve()
-    with tempfile.TemporaryDirectory(prefix="tfraw-sweep-") as folder:
-        result = _sweep(options, folder)
-    if output:
-        output.write_text(json.dumps(result, indent=1))
+        return run_confined("sweep")
+    result = _sweep(options)
+    if options.json:
+        options.json.write_text(json.dumps(result, indent=1))
     return _report(result)
 
 
-def _run_confined() -> int:
-    """Runs this command again, with no network where the system allows that."""
-    can_isolate = shutil.which("unshare") and subprocess.run([*_ISOLATE, "true"], capture_output=True).returncode == 0
-    if not can_isolate:
-        print("note: no network namespace can be made here, so the workers run without one", file=sys.stderr)
-    command = [*(_ISOLATE if can_isolate else []), sys.executable, "-m", "sweep", "--confined", *sys.argv[1:]]
-    return subprocess.run(command, env=os.environ | _ENVIRONMENT, stdin=subprocess.DEVNULL).returncode
-
-
-def _sweep(options: argparse.Namespace, folder: str) -> dict[str, Any]:
+def _sweep(options: argparse.Namespace) -> dict[str, Any]:
     from sweep import policy
     from sweep.catalog import Catalog
     from sweep.supervisor import supervise
@@ -77,8 +53,6 @@ def _sweep(options: argparse.Namespace, folder: str) -> dict[str, Any]:
     reasons = {member.path: policy.reason_to_leave_out(catalog, member) for member in chosen}
     job = Job(catalog, [member for member in chosen if not reasons[member.path]], options.seed)
 
-    os.chdir(folder)
-    os.environ["TMPDIR"] = folder
     gc.freeze()  # Or each worker's collector would copy the catalog's pages.
     crashes, strays = supervise(job)
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 import signal
+import tempfile
 import traceback
 from dataclasses import dataclass
 
-from sweep import recipes
-from sweep.worker import Job
+from sweep import recipes, sandbox
+from sweep.worker import MEMORY_CAP, Job
 
 _MOST_CRASHES_PER_MEMBER = 3
 _OWN_FAULT = 70
@@ -33,7 +34,7 @@ def supervise(job: Job) -> tuple[list[Crash], list[Crash]]:
     crashes: list[Crash] = []
     strays: list[Crash] = []
     suspect = None
-    while death := _run_worker(job, start):
+    while death := _run_in_new_folder(job, start):
         index, number = progress.member, progress.case
         crash = Crash(job.members[index].path, death[0], progress.description.decode(), death[1])
         # A member's own earlier cases may share the blame, but no other member may.
@@ -55,13 +56,19 @@ def supervise(job: Job) -> tuple[list[Crash], list[Crash]]:
     return crashes, strays + ([suspect] if suspect else [])
 
 
-def _run_worker(job: Job, start: tuple[int, int]) -> tuple[str, str] | None:
+def _run_in_new_folder(job: Job, start: tuple[int, int]) -> tuple[str, str] | None:
+    with tempfile.TemporaryDirectory(prefix="tfraw-sweep-") as folder:
+        return _run_worker(job, start, folder)
+
+
+def _run_worker(job: Job, start: tuple[int, int], folder: str) -> tuple[str, str] | None:
     """The kind of its death and its last words, or None if it finished."""
     reading, writing = os.pipe()
     if (pid := os.fork()) == 0:
         try:
             os.dup2(writing, 1)
             os.dup2(writing, 2)
+            sandbox.enter(folder, MEMORY_CAP)
             job.work(*start)
             os._exit(0)
         finally:

@@ -6,7 +6,6 @@ import contextlib
 import ctypes
 import itertools
 import mmap
-import resource
 import signal
 import warnings
 from collections.abc import Sequence
@@ -43,8 +42,6 @@ class Job:
         self.reached = mmap.mmap(-1, len(members) + 1)  # A flag for each member.
 
     def work(self, first_member: int, first_case: int) -> None:
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
         warnings.simplefilter("ignore")
         progress = self.progress
         values = Values(self.catalog, self.avoided, lambda path: setattr(progress, "producer", path.encode()))
