@@ -42,7 +42,7 @@ bench: build
 	$(BIN)/python -m bench
 
 sweep: build
-	$(BIN)/python -m sweep
+	$(BIN)/python -m sweep; calls=$$?; $(BIN)/python -m sweep.programs && exit $$calls
 
 release-snapshot: $(VENV)/installed
 	PYTHONPATH=tests $(BIN)/python tests/release/remake_snapshot.py

@@ -1,0 +1,1 @@
+"""Seeded random programs over a pool of live objects. See docs/sweep.md."""
