@@ -5,19 +5,14 @@ from __future__ import annotations
 import re
 
 from sweep.catalog import Catalog, Member
+from sweep.off_limits import OFF_LIMITS
 
-# Each is searched for in a member's path, its header, and the classes of its parameters.
-_LEFT_OUT = {
-    "files": r"\bEnv\w*\.|File(?!Descriptor)|Dir(s|ectories)?\b|Reader|Writer|Bundle|\bio\.|/io/|/env\.h|file_system"
-    r"|saved_model/(loader|reader)|SavedModel$|^(Read|Write)\w+Proto$|Dump|checkpoint\.Open|TF_StringStream",
-    "network": r"Server(?!Def\b)|SetServerDef|distributed_runtime/(?!call_options|message_wrappers)|Distributed"
-    r"|Context\.\w*(Remote|Client|Master)|^(TF_)?Reset$|TF_SetTarget|EnableCollective|^Collective(Executor|Remote|Registr)",
-    "loads libraries": r"Load\w*Library|FromLibrary|Plugin|TF_Library|TF_GetOpList",
-    "aborts or exits": r"Exit|Fatal|Crash|Abort$|Shutdown|FailDynamicCast|CheckOp|TfCheck|InitMain",
-    "blocks": r"Wait(?!QueueDone)|Sleep|Join|Block(ing|Until)|\.Recv$|mutex\.h|Thread(Pool)?\.|StartThread"
-    r"|^LocalTensorHandleData\.(Tensor|Shape|Num|Dim)",
-    "changes the process": r"setenv$|Regist(er(?!ed)|rar|ration\.)|^(En|Dis)able\w+$|SetCEagerContext|SetDefaultCustom"
-    r"|OpRegistry\.(Set|Defer|Clear|Process)|SetSessionCreated|SetProtobuf|AllocatorFactoryRegistry|Wrapper\.__call__",
+# A worker calls many members, one after another on one thread, so it must leave out two more kinds.
+_LEFT_OUT = OFF_LIMITS | {
+    "waits": r"Sleep|\.Await|\.wait$|^WaitForMilli|\.Recv$|^LocalTensorHandleData\.(Tensor|Shape|Num|Dim|Wait)",
+    "changes the process": r"setenv$|(?<!CancellationManager\.)Regist(er(?!ed|Function|TensorSlice)|rar|ration\.)"
+    r"|^(En|Dis)able\w+$|SetCEagerContext|SetDefaultCustom|OpRegistry\.(Set|Defer|Clear|Process)|SetSessionCreated"
+    r"|SetProtobuf|AllocatorFactoryRegistry|Wrapper\.__call__|OnShutdown",
 }
 _PATTERNS = {reason: re.compile(pattern) for reason, pattern in _LEFT_OUT.items()}
 
@@ -40,8 +35,8 @@ def is_protected(catalog: Catalog, member: Member) -> bool:
 
 def reason_to_leave_out(catalog: Catalog, member: Member) -> str | None:
     if is_data(catalog, member.owner):
-        return "files" if member.name.endswith("FileDescriptor") else None
+        return "other files" if member.name.endswith("FileDescriptor") else None
     if re.match(r"_[a-z]", member.name):
         return "private"
-    texts = [member.path, member.header, *(name for name in member.classes if not is_data(catalog, name))]
+    texts = member.path, member.header
     return next((reason for reason, pattern in _PATTERNS.items() if any(map(pattern.search, texts))), None)
