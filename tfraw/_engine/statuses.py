@@ -6,12 +6,14 @@ import functools
 import warnings
 from typing import Any
 
+from tfraw.pointers.accounting import unscoped
 from tfraw_ffi import failures
 from tfraw_ffi._native import Kind, Ref, borrow
 from tfraw_ffi.errors import UncheckedStatusWarning
 
 
 @functools.cache
+@unscoped()
 def shared_ok(cls: Any) -> Ref:
     """What all OK results read through."""
     ref = cls()._tf_ref

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tfraw._engine.registry import api
+from tfraw.pointers.accounting import unscoped
 from tfraw_ffi import failures
 
 _OPTIMIZER = "TfrawPythonPass"
@@ -93,6 +94,7 @@ def _in_functions(number: int) -> Iterator[None]:
 
 
 @functools.cache
+@unscoped()
 def _register() -> None:
     class PythonPass(api.grappler.CustomGraphOptimizer):  # type: ignore[misc]
         _number = 0

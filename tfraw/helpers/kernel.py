@@ -13,6 +13,7 @@ from tfraw._engine.registry import api
 from tfraw.helpers.attrs import has_one_output, is_list, set_attr
 from tfraw.mixins.arrays import for_reading, small_layout
 from tfraw.pointers import Pointer
+from tfraw.pointers.accounting import unscoped
 from tfraw_ffi.errors import StatusError
 
 if TYPE_CHECKING:
@@ -41,13 +42,14 @@ class Kernel:
 
     __slots__ = ("__weakref__", "_arity", "_gives_tuple", "_inputs", "_op", "_runner", "_types")
 
+    @unscoped()
     def __init__(self, op: str, /, **attrs: Any) -> None:
         definition = api.OpDef.null()
         api.OpRegistry.Global().LookUpOpDef(op, definition).check()
         node = _node(definition, attrs)
         given = node.attr()
         self._op = op
-        self._runner = _outside_scopes(api.KernelRunner(node))
+        self._runner = api.KernelRunner(node)
         self._inputs = [
             _Input(
                 arg.name(),
@@ -148,13 +150,6 @@ class Kernel:
 
     def __repr__(self) -> str:
         return f"<Kernel {self._op}({', '.join(arg.name for arg in self._inputs)})>"
-
-
-def _outside_scopes(wrapper: Any) -> Any:
-    """A second wrapper, which an open PointerScope does not know and so will not close."""
-    twin: Any = object.__new__(type(wrapper))
-    twin._tf_set(wrapper._tf_ref, False)
-    return twin
 
 
 def _typed_tensor(value: Any) -> Any:

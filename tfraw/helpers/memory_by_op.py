@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from tfraw._engine.registry import api
+from tfraw.pointers.accounting import unscoped
 from tfraw_ffi.c import libc
 
 if TYPE_CHECKING:
@@ -91,6 +92,7 @@ class MemoryByOp:
 
 
 @functools.cache
+@unscoped()
 def _install() -> None:
     current_annotation = api.profiler.ScopedMemoryDebugAnnotation.CurrentAnnotation
     charges: dict[int, tuple[int, list[Usage]]] = {}

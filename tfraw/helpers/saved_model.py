@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from tfraw._engine.registry import api
 from tfraw.helpers.attrs import shape_from, tensor_from
 from tfraw.helpers.runs import Run, session_options
+from tfraw.pointers.accounting import unscoped
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -57,6 +58,7 @@ class Signature:
     def __repr__(self) -> str:
         return f"<Signature {self.name}({', '.join(self.inputs)}) -> {', '.join(self.outputs)}>"
 
+    @unscoped()
     def _prepare(self) -> Run:
         if composite := [key for key, spec in (*self.inputs.items(), *self.outputs.items()) if not spec.name]:
             raise TypeError(f"{composite[0]!r} is a sparse or ragged tensor: run its parts with the model's `session`")
@@ -80,6 +82,7 @@ class _Signatures(dict[str, Signature]):
 class LoadedModel:
     """`model[name]` is a signature, and calling the model calls its default one. Threads can share it."""
 
+    @unscoped()
     def __init__(self, path: str, tags: set[str], options: Any) -> None:
         bundle = api.SavedModelBundle()
         api.LoadSavedModel(options, api.RunOptions(), path, tags, bundle).check()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tfraw._engine.registry import api
 from tfraw.helpers.runs import Run, session_options
+from tfraw.pointers.accounting import unscoped
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -24,6 +25,7 @@ class ScopeSession:
     `options` is a SessionOptions or a ConfigProto.
     """
 
+    @unscoped()
     def __init__(self, scope: Any, options: Any = None) -> None:
         if not isinstance(scope, api.Scope):
             raise TypeError(f"expected a Scope, got {type(scope).__name__}")
@@ -83,6 +85,7 @@ class ScopeSession:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    @unscoped()
     def _prepare(
         self, key: object, fetches: Iterable[Any], feeds: Iterable[Any], targets: Iterable[Any]
     ) -> tuple[Run, object]:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import operator
 import os
 import threading
+from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import Any
 
 from tfraw.pointers import state
@@ -15,12 +18,8 @@ from tfraw_ffi import _native
 _CAP_VARIABLES = {"maxBytes": "TFRAW_MAX_BYTES", "maxPhysicalBytes": "TFRAW_MAX_PHYSICAL_BYTES"}
 
 
-class _ThreadScopes(threading.local):
-    def __init__(self) -> None:
-        self.stack: list[Any] = []  # Of PointerScopes.
-
-
-scopes = _ThreadScopes()
+# The PointerScopes that were opened in this context, outermost first. Some may have been closed since.
+scopes: ContextVar[tuple[Any, ...]] = ContextVar("tfraw scopes", default=())
 _open_scopes = 0  # On all threads.
 _caps: dict[str, int] = {}
 _hook_lock = threading.RLock()
@@ -83,10 +82,20 @@ def admit(p: Base) -> None:
     except MemoryError:
         state.end(p, "was released, as it exceeded a memory cap")
         raise
-    for scope in reversed(scopes.stack):
-        if scope._accepts(p):
+    for scope in reversed(scopes.get()):
+        if scope._is_current() and scope._accepts(p):
             scope.attach(p)
             return
+
+
+@contextlib.contextmanager
+def unscoped() -> Iterator[None]:
+    """For making what tfraw keeps for itself, which no scope of the caller may close. Also a decorator."""
+    token = scopes.set(())
+    try:
+        yield
+    finally:
+        scopes.reset(token)
 
 
 def _proc_fields(path: str) -> list[bytes]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+import threading
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -12,8 +14,19 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
+def _open_scopes() -> tuple[PointerScope, ...]:
+    return tuple(scope for scope in accounting.scopes.get() if scope._is_open)
+
+
+def _current_task() -> object:
+    try:
+        return sys.modules["asyncio"].current_task() if "asyncio" in sys.modules else None
+    except RuntimeError:  # No loop is running.
+        return None
+
+
 class PointerScope:
-    """Until it is closed, retains each owner that this thread makes, or only those of the given classes."""
+    """Until it is closed, retains each owner that this thread or task makes, or only those of the given classes."""
 
     def __init__(self, *forClasses: type[Base]) -> None:
         for cls in forClasses:
@@ -23,8 +36,8 @@ class PointerScope:
         self._members: dict[int, tuple[Base, int]] = {}
         self._extended = False
         accounting.count_scopes(+1)
-        self._stack: list[PointerScope] | None = accounting.scopes.stack
-        self._stack.append(self)
+        self._is_open, self._thread, self._task = True, threading.current_thread(), _current_task()
+        accounting.scopes.set((*_open_scopes(), self))
 
     @staticmethod
     def getInnerScope() -> PointerScope | None:
@@ -32,11 +45,16 @@ class PointerScope:
 
     @staticmethod
     def getScopeIterator() -> Iterator[PointerScope]:
-        """This thread's open scopes, innermost first."""
-        return iter(accounting.scopes.stack[::-1])
+        """This thread's or task's open scopes, innermost first."""
+        return (scope for scope in _open_scopes()[::-1] if scope._is_current())
 
     def forClasses(self) -> tuple[type[Base], ...]:
         return self._classes
+
+    def _is_current(self) -> bool:
+        """A task or a thread can start with a copy of its maker's context, and may outlive the scopes in that."""
+        is_here = self._is_open and self._thread is threading.current_thread()
+        return is_here and (self._task is None or self._task is _current_task())
 
     def _accepts(self, p: Base) -> bool:
         return not self._classes or isinstance(p, self._classes)
@@ -69,9 +87,9 @@ class PointerScope:
 
     def close(self) -> None:
         """Stop collecting, and release the members, newest first."""
-        stack, self._stack = self._stack, None
-        if stack is not None:
-            stack.remove(self)
+        was_open, self._is_open = self._is_open, False
+        if was_open:
+            accounting.scopes.set(_open_scopes())
             accounting.count_scopes(-1)
         extended, self._extended = self._extended, False
         while self._members and not extended:
