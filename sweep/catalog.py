@@ -46,7 +46,6 @@ class Member:
     owner: str
     header: str
     overloads: list[Overload] = field(default_factory=list)
-    classes: set[str] = field(default_factory=set)  # That its parameters mention.
     is_marked: bool = False  # It has a `hazard` rule.
 
     @property
@@ -74,7 +73,6 @@ class Catalog:
         path, header = function["python"], (function["location"] or "").partition(":")[0]
         member = self.members.setdefault(path, Member(path, function["owner"], header))
         member.is_marked |= "hazard" in function
-        member.classes.update(param["class"] for param in function["params"] if "class" in param)
         plan = _plans_of(path).get(function["symbol"])
         if plan is None:
             return

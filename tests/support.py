@@ -1,5 +1,6 @@
 """What tests in several folders share."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -50,3 +51,13 @@ def older_wheel(version):
         if wheels
         else pytest.skip(f"no wheel of TensorFlow {version} in TFRAW_TEST_WHEELS: run `make wheels`")
     )
+
+
+def require_sandbox():
+    if problem := _sandbox_problem():
+        pytest.skip(problem)
+
+
+@functools.cache
+def _sandbox_problem():
+    return run_script("from sweep import sandbox; print(sandbox.problem() or '')", cwd=ROOT).strip()

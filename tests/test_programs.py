@@ -5,7 +5,9 @@ import textwrap
 
 import pytest
 
-from support import ROOT, run, run_script
+from support import ROOT, require_sandbox, run, run_script
+
+setup_module = require_sandbox
 
 PRELUDE = """
     import json, os, pathlib

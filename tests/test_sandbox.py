@@ -2,7 +2,9 @@
 
 import json
 
-from support import ROOT, run_script
+from support import ROOT, require_sandbox, run_script
+
+setup_module = require_sandbox
 
 ATTEMPTS = """
     import json, os, socket, subprocess, sys, threading, time

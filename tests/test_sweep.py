@@ -2,7 +2,9 @@
 
 import json
 
-from support import ROOT, run, run_script
+from support import ROOT, require_sandbox, run, run_script
+
+setup_module = require_sandbox
 
 
 def sweep(tmp_path, *arguments):
