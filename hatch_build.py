@@ -53,9 +53,8 @@ class EngineHook(BuildHookInterface):  # type: ignore[type-arg]
 
 
 def _compile_extension(root: Path, work: Path) -> Path:
-    extension = setuptools.Extension(
-        "_native", [str(root / PACKAGE / "native/module.c")], [str(root / INCLUDE)], extra_compile_args=["-O2"]
-    )
+    source, flags = str(root / PACKAGE / "native/module.c"), ["-O2", "-fno-plt"]
+    extension = setuptools.Extension("_native", [source], [str(root / INCLUDE)], extra_compile_args=flags)
     command: Any = setuptools.Distribution({"ext_modules": [extension]}).get_command_obj("build_ext")
     command.build_lib = command.build_temp = str(work)
     command.ensure_finalized()

@@ -12,6 +12,7 @@ from tfraw_codegen.errors import UserError
 from tfraw_codegen.headers.cache import cached_api
 from tfraw_codegen.lower.bindings import lower
 from tfraw_codegen.lower.catalog import Catalog
+from tfraw_codegen.lower.lost_guards import with_lost_guards_marked
 from tfraw_codegen.lower.naming import Namer, join
 from tfraw_codegen.lower.plan import Bindings
 from tfraw_codegen.lower.pruning import without
@@ -75,6 +76,8 @@ def analyse(surface: Surface, compiler: Compiler, progress: Progress) -> Analysi
     finally:
         gc.freeze()
         gc.enable()
+    own_rules = [rule for rule in surface.rules.members if is_from(rule, surface.user_rules)]
+    bindings = with_lost_guards_marked(bindings, {part for r in own_rules for part in book.usage.meant_for_each(r)})
     # A listing leaves out most of what our own rules are for.
     stale = [text for rule, text in book.usage.problems() if surface.is_default or is_from(rule, surface.user_rules)]
     return Analysis(surface, replace(bindings, notes=(*surface.notes, *stale)), tuple(api.outside_files), namespaces)

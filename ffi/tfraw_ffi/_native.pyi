@@ -10,12 +10,14 @@ MAY_BLOCK: int
 VALUE_LIKE: int
 INDEPENDENT: int
 ROOT_OWNED: int
+EXCLUSIVE: int
 
 @final
 class Kind:
     """What all wrappers of one C++ class, or one type of array, share. Without `family` it founds one."""
 
     key: str
+    flags: int
 
     def __new__(
         cls, wrapper: type[Wrapper], key: str, family: Kind | None, release: int, size: int, flags: int, /
@@ -37,6 +39,7 @@ class Ref:
     nbytes: int
     epoch: int  # Of a root: how often elements have moved in it.
     release: int
+    successor: Any  # See `bequeath`.
     finalizer: Callable[[int], object] | None  # May be set. An owner calls it just before `release`.
     peer: Any  # Not counted: whoever sets it clears it before that instance goes.
 
@@ -77,6 +80,15 @@ class Ref:
     def restructure(self, reason: str, /) -> None:
         """End the views of this container's elements, which have moved."""
 
+    def bequeath(self, successor: Wrapper | None, /) -> None:
+        """Give every Ref of this object a copy of it, as it is about to be overwritten.
+
+        None takes that back. The caller must still have the copy then, since nothing may be freed meanwhile.
+        """
+
+    def overlaps(self, other: Ref, /) -> bool:
+        """Whether the two are one object, or one was reached through the other."""
+
     def watch(self, if_unread: Callable[[int], object], /) -> None:
         """Call `if_unread(address)` just before the release, unless the Ref is used first."""
 
@@ -103,13 +115,25 @@ def own(kind: Kind, address: int, writable: bool = True, wrapper: Wrapper | None
 def borrow(kind: Kind, address: int, writable: bool = True, parent: object = None, tag: str | None = None, /) -> Any:
     """A new view, or None for null. Its parent is the object's own owner, where Python has one. Tags are interned."""
 
+def has_other_views(wrapper: Wrapper, /) -> bool: ...
+def watch_frees(library: int, /) -> None:
+    """From now on, a Ref dies when code in this library frees its memory. Takes a handle from `dlopen`."""
+
+def clear_on_main_thread(items: list[Any], /) -> None:
+    """Empty the list soon. It must always be the same one, and live for ever."""
+
+def call_claiming(
+    held: tuple[object, ...], writes: int, calls_back: bool, function: Callable[..., _T], /, *arguments: Any
+) -> _T:
+    """Make a call once no other uses these inputs in a way that clashes. `writes` has a bit for each."""
+
 def set_adoption_hook(hook: Callable[[Any], object] | None, /) -> None:
     """Have each new owner passed to `hook`. If that raises, so does what made the owner."""
 
 def totals() -> tuple[int, int]:
     """How many objects are owned, and their bytes."""
 
-def call_waiting(function: Callable[..., _T], /, *arguments: Any) -> _T:
+def call_counted(function: Callable[..., _T], /, *arguments: Any) -> _T:
     """Make a call that the four functions below count."""
 
 def call_clock() -> int: ...
@@ -124,7 +148,7 @@ HOLDS_FOR_TYPES: int
 HOLDS_FOR_TRAITS: int
 
 def accelerate(routine: tuple[Any, ...], pending: list[Any], /) -> Callable[..., Any] | None:
-    """What runs a Routine, or None if its arguments do not fit `native/registers.h`."""
+    """What runs a Routine, or None if it has a `before`, or its arguments do not fit `native/registers.h`."""
 
 @final
 class Method:

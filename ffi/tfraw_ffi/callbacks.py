@@ -126,5 +126,5 @@ class _Shutdown:
             # TensorFlow's threads may still be using memory that these own.
             _native.Ref(0).hold((_entries, _closures))
             close = library.function("tfraw_callbacks_close", "void(*)(int32_t)")
-            _native.call_waiting(close, _EXIT_WAIT_MILLISECONDS)
+            _native.call_counted(close, _EXIT_WAIT_MILLISECONDS)
             failures.abandon()

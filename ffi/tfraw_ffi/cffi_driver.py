@@ -25,37 +25,48 @@ def prepare(routine: Routine) -> Callable[..., Any]:
     parameters = ", ".join([*(c_type for entry in inputs for c_type in FORMS[entry.form]), "uintptr_t *"])
     function = ffi.cast(f"{FORMS[routine.output.form][0]}(*)({parameters})", routine.address)
     waits, lift, required = routine.waits, routine.output.lift, len(inputs) - len(defaults)
-    lowerings = [(index, entry.lower, entry.counted_by) for index, entry in enumerate(inputs)]
+    lowerings = [(index, entry.lower, entry.also) for index, entry in enumerate(inputs)]
     is_constructor = routine.output.shortcut == "constructed"
     spread = _spreader([entry.form for entry in inputs])
+    writes = sum(entry.writable << index for index, entry in enumerate(inputs))
+    make_call = _native.call_counted if waits else _call_alone
     _renew_lock_at_fork()
 
     def call(*arguments: Any) -> Any:
         values = arguments[skipped:] + defaults[len(arguments) - skipped - required :]
         error = ffi.new("uintptr_t *")
         try:
-            held = [lower(values[i]) if count < 0 else lower(values[i], values[count]) for i, lower, count in lowerings]
+            held = [lower(values[i]) if also < 0 else lower(values[i], values[also]) for i, lower, also in lowerings]
+            if routine.before:
+                routine.before(values, held)
             # cffi takes each Ref's address only now, which is also the check that it is still alive.
-            if waits:
-                raw = _native.call_waiting(function, *spread(held), error)
-            elif _is_finalizing():  # A daemon thread may have been ended with the lock in its hands.
-                raw = function(*spread(held), error)
-            else:
-                with _quick_calls:
-                    raw = function(*spread(held), error)
+            raw = _native.call_claiming(
+                tuple(held), writes, routine.calls_back, make_call, function, *spread(held), error
+            )
         except Exception:
             routine.explain(values)
             raise
+        began = _native.last_call_began()
         if error[0]:
             routine.fail(error[0], values, held)
-        result = lift(raw, arguments[0] if arguments else None, held)
-        if finish:
-            return finish(result, values, held)
-        if waits and failures.pending:
-            routine.deliver()
+        try:
+            result = lift(raw, arguments[0] if arguments else None, held)
+            result = finish(result, values, held) if finish else result
+        except BaseException:
+            routine.report_rest(began)
+            raise
+        if failures.pending:
+            routine.deliver(began)
         return None if is_constructor else result
 
     return call
+
+
+def _call_alone(function: Callable[..., Any], *arguments: Any) -> Any:
+    if _is_finalizing():  # A daemon thread may have been ended with the lock in its hands.
+        return function(*arguments)
+    with _quick_calls:
+        return _native.call_counted(function, *arguments)
 
 
 def _spreader(forms: list[str]) -> Callable[[Values], Values]:

@@ -94,16 +94,22 @@ def redeem(message: str) -> None:
     """Raises the exception that a failed Status stands for, if there is one."""
     for number in _TICKET.findall(message) if _tickets else ():
         if raised := _tickets.pop(int(number), None):
-            _raise_first([raised, *(other for other in _claim() if other is not raised)])
+            _raise_first([raised, *(other for other in _claim(raised.clock) if other is not raised)])
 
 
-def deliver() -> None:
-    """Raises what callbacks raised during the call that has just returned on this thread."""
-    _raise_first(_claim())
+def deliver(began: int) -> None:
+    """Raises what callbacks raised during this thread's call, which began at that time."""
+    _raise_first(_claim(began))
 
 
-def _claim() -> list[_Raised]:
-    began, thread = _native.last_call_began(), threading.get_ident()
+def report_rest(began: int) -> None:
+    """The call is raising another exception already."""
+    for raised in _claim(began):
+        report_unraisable(raised.error)
+
+
+def _claim(began: int) -> list[_Raised]:
+    thread = threading.get_ident()
     claimed = []
     for raised in [raised for raised in pending if raised.clock >= began and raised.thread in (None, thread)]:
         try:
@@ -138,13 +144,13 @@ def report_unraisable(error: BaseException) -> None:
 
 def raise_native(address: int) -> NoReturn:
     """Takes over a `tfraw_error`."""
-    native = ffi.cast("tfraw_error *", address)
+    began, native = _native.last_call_began(), ffi.cast("tfraw_error *", address)
     kind, code = native.kind, native.code
     message = ffi.unpack(native.message, native.size).decode(errors="replace")
     discard(address)
     try:
         redeem(message)
-        deliver()
+        deliver(began)
         if kind == libc.TFRAW_ERROR_STATUS:
             raise StatusError(code, message)
         raise _EXCEPTION_TYPES.get(kind, RuntimeError)(message)

@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+from tfraw_ffi import _native
 from tfraw_ffi.c import ffi, libc
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.installation import FRAMEWORK_LIBRARY, Installation, find_installed, inspect_package
@@ -24,6 +25,8 @@ def load_library(build: Build) -> int:
     for library in build.user_libraries:
         _open(library.name, library, os.RTLD_LAZY, build)
     handle = _open(build.library.name, build.library, os.RTLD_NOW, build)
+    for library in (*tensorflow.libraries, *build.user_libraries, build.library):
+        _native.watch_frees(_open(library.name, library, os.RTLD_LAZY, build))
     if build.brings_tensorflow:
         sys.meta_path.insert(0, _OtherTensorFlowGuard(tensorflow, build.home))
     return handle

@@ -118,6 +118,7 @@ class Parameter(Frozen):
     default: Default | None = None
     count: int | None = None  # The input that says how many elements are used.
     kept: bool = False  # C++ stores a pointer to it.
+    apart_from: int | None = None  # The input that the call changes. If one lies in the other, it gets a copy of this.
 
 
 # How a value travels out: a result, or an argument of a callback.
@@ -210,6 +211,14 @@ class Inherit(Frozen):
     same_class: bool = False
 
 
+class Lend(Frozen):
+    """C++ uses the input after the call, until it calls the input `until`."""
+
+    input: int
+    until: int
+    is_freed: bool = False  # That is its deallocator.
+
+
 class Fill(Frozen):
     """The call stores pointers in this `T**`."""
 
@@ -267,6 +276,13 @@ class Invalidate(Frozen):
     tags: tuple[str, ...] | None = None
 
 
+class Overwrite(Frozen):
+    """The call overwrites or removes one element of this container, and leaves the others alone."""
+
+    input: int
+    element: Element
+
+
 class Restructure(Frozen):
     """The call may move this container's elements."""
 
@@ -275,7 +291,7 @@ class Restructure(Frozen):
 
 Effect = (
     Hold | Inherit | Fill | WriteBack | Watch | Move | MoveContents | Consume | Destroy | Release | Invalidate
-    | Restructure
+    | Overwrite | Restructure | Lend
 )  # fmt: skip
 
 
@@ -290,6 +306,7 @@ class Plan(Frozen):
     effects_on_failure: tuple[Effect, ...] = ()
     waits: bool = True  # It may block, so other threads run meanwhile.
     implicit: bool = False  # A constructor that C++ applies unasked.
+    calls_back: bool = False  # It takes a callable.
 
     @property
     def has_receiver(self) -> bool:

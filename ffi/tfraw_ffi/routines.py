@@ -37,11 +37,12 @@ def form_of(number: str) -> str:
 class Input(NamedTuple):
     form: str
     lower: Callable[..., Any]
-    counted_by: int = -1  # The input whose value `lower` also takes.
+    also: int = -1  # The input whose value `lower` also takes.
     key: str | None = None  # A usable wrapper of this class lowers to its Ref.
     writable: bool = False
     nullable: bool = False
     kept: bool = False
+    kept_apart: bool = False  # It lowers to its Ref only if it does not overlap the input `also`.
 
 
 class Output(NamedTuple):
@@ -55,6 +56,15 @@ class Output(NamedTuple):
     chained: bool = False
 
 
+class RefStep(NamedTuple):
+    """A call of a method of the subject's Ref, if it has one."""
+
+    method: str
+    subject: int  # An input, or RESULT.
+    input: int  # What this became is the first argument, unless it is -1.
+    constants: tuple[object, ...]
+
+
 class Routine(NamedTuple):
     address: int
     waits: bool
@@ -65,10 +75,15 @@ class Routine(NamedTuple):
     finish: Callable[[Any, Values, Values], Any] | None  # Takes the lifted result, and gives the final one.
     explain: Callable[[Values], None]  # An input was refused. It raises a clearer exception, if it can.
     after_failure: Callable[[Values, Values], None] | None
+    calls_back: bool = False  # It takes a callable.
+    before: Callable[[Values, Values], None] | None = None  # Runs once all inputs are lowered.
+    ref_steps: tuple[RefStep, ...] = ()  # If there are any, `finish` does nothing else.
 
-    def deliver(self) -> None:
-        """For a routine that waits and has no `finish`, which would do it."""
-        failures.deliver()
+    def deliver(self, began: int) -> None:
+        failures.deliver(began)
+
+    def report_rest(self, began: int) -> None:
+        failures.report_rest(began)
 
     def fail(self, error_address: int, values: Values, held: Values) -> NoReturn:
         try:

@@ -1,12 +1,14 @@
 """What the default build covers, and how it presents itself."""
 
 import json
+import os
 import pydoc
 
 import pytest
 
 import tfraw
 from support import EXAMPLES, run, run_script
+from tfraw_codegen.lower.lost_guards import RECORD
 from tfraw_codegen.rules.load import DEFAULT_RULES, load_rules
 from tfraw_ffi.locate import find_build
 
@@ -24,6 +26,15 @@ def test_coverage(report):
 
 def test_every_rule_matches_something(report):
     assert [note for note in report["notes"] if ".toml, [[" in note] == []
+
+
+def test_no_guard_is_lost_and_their_record_is_current(report):
+    """TFRAW_REFRESH=1 rewrites the record."""
+    if not report["tensorflow"].startswith("2.22."):
+        pytest.skip("the record is of TensorFlow 2.22")
+    if os.environ.get("TFRAW_REFRESH"):
+        RECORD.write_text(json.dumps(report["guards"], indent=1, sort_keys=True) + "\n")
+    assert report["guards"] == json.loads(RECORD.read_bytes()) and not report["lost_guards"]
 
 
 def test_every_plan_can_be_made_ready_to_run():

@@ -1,5 +1,6 @@
 """What the generator finds out about a small header before it compiles anything."""
 
+import json
 import subprocess
 
 import pytest
@@ -27,7 +28,7 @@ def analysed(tmp_path):
         (tmp_path / "list.txt").write_text(listing)
         paths = [tmp_path / str(number) / "rules.toml" for number in range(len(rules))]
         for path, text in zip(paths, rules, strict=True):
-            path.parent.mkdir()
+            path.parent.mkdir(exist_ok=True)
             path.write_text(f"[[member]]\n{text}")
         request = Request(
             listings=(tmp_path / "list.txt",),
@@ -49,6 +50,27 @@ def statuses(analysis):
 def test_a_rule_on_a_parameter_that_is_not_there_is_noted(analysed, part):
     notes = analysed(rules=[f'match = "Box::at"\n{part}']).bindings.notes
     assert [("No overload has" in note, "position" in note) for note in notes] == [(True, True)]
+
+
+def lost_guards(analysis):
+    return {call.declaration: call for call in analysis.bindings.all_calls() if call.lost_guards}
+
+
+@pytest.mark.parametrize("match", ["Box::at", "*::at"])
+def test_a_member_that_a_guard_no_longer_fits_is_marked(analysed, match):
+    (call,) = lost_guards(
+        analysed(rules=[f'match = "{match}"\nbefore = "tfraw::require_index($position, 3)"'])
+    ).values()
+    assert call.name == "at" and "lost a guard" in call.hazard and "$position" in call.hazard
+    assert not lost_guards(analysed(rules=['match = "Box::*"\nbefore = "tfraw::require_index($index, 3)"']))
+
+
+def test_the_record_tells_which_member_a_wide_rule_was_meant_for(analysed, tmp_path, monkeypatch):
+    rules = ['match = "Box::*"\nbefore = "tfraw::require_index($index, 3)"']
+    (guard,) = next(call.fitting for call in analysed(rules=rules).bindings.all_calls() if call.name == "at")
+    (tmp_path / "record.json").write_text(json.dumps({"Box.fill": {"tfraw_Box__fill__int32": [guard]}}))
+    monkeypatch.setattr("tfraw_codegen.lower.lost_guards.RECORD", tmp_path / "record.json")
+    assert list(lost_guards(analysed(rules=rules))) == ["void Box::fill(int value)"]
 
 
 def test_rules_files_of_one_name_are_told_apart(analysed, tmp_path):

@@ -9,7 +9,7 @@ from support import run, run_script
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize("cases", ["cases_of_views.py", "cases_of_holders.py"])
+@pytest.mark.parametrize("cases", ["cases_of_views.py", "cases_of_holders.py", "cases_of_programs.py"])
 def test_cases(cases):
     run("-m", "pytest", "-q", HERE / cases)
 

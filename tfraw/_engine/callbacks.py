@@ -26,6 +26,7 @@ def invoker(callback: plans.Callback, resolve: Resolve) -> Invoker:
     outputs = [lifting.output_of(lift, resolve) for lift in callback.arguments]
     lifts = [output.lift for output in outputs]
     boxed = [index for index, lift in enumerate(callback.arguments) if lifting.is_boxed(lift)]
+    slots = [index for index, lift in enumerate(callback.arguments) if _is_slots(lift)]
     form, reply = _reply(callback.reply, resolve)
 
     def invoke(entry: Entry, scope: Ref, raws: Sequence[Any]) -> Any:
@@ -33,9 +34,16 @@ def invoker(callback: plans.Callback, resolve: Resolve) -> Invoker:
         arguments = [lift(raw, None, held) for lift, raw in zip(lifts, raws, strict=True)]
         for index in boxed:
             arguments[index] = arguments[index]._unbox()
+        for index in slots:
+            if arguments[index] is not None:
+                state_of(arguments[index]).hands_over = True
         return reply(entry.function(*arguments), entry)
 
     return Invoker(invoke, form, [output.form for output in outputs], callback.carried)
+
+
+def _is_slots(lift: plans.Lift) -> bool:
+    return isinstance(lift, plans.View) and lift.raw and lift.cls == "PointerPointer"
 
 
 def _require_callable(function: object) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from tfraw._engine.accepts import rank_conversion
 from tfraw.pointers import NULL, BytePointer, Pointer
-from tfraw_ffi._native import borrow
+from tfraw_ffi._native import borrow, own
 
 _NO_CLASSES: dict[str, Any] = {}
 
@@ -69,6 +69,19 @@ def _converts_by_type(value: Any) -> bool:
     if isinstance(value, Pointer):
         return value._native is not None and not value._native.parts
     return type(value) in (bool, int, float, str, bytes)
+
+
+def apart(lower: Callable[[Any], Any], may_be_same: bool, value: Any, changed: Any) -> Any:
+    """A call that changes an object could free a part of it before reading that, so it gets a copy of the part.
+
+    C++ expects that a method may be given its own object, but not that an input is also an output.
+    """
+    if isinstance(value, Pointer) and isinstance(changed, Pointer) and value._native and value._native.copy:
+        ref, other = value._tf_ref, changed._tf_ref
+        if not (may_be_same and ref.address == other.address) and not ref.death and ref.overlaps(other):
+            value = own(value._tf_kind, value._native.copy(ref))
+            value._tf_ref.inherit(ref, True)
+    return lower(value)
 
 
 def own_copy(cls: Any, value: Any) -> Any:

@@ -3,27 +3,44 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine import conversions, statuses, transfers
 from tfraw._engine.resolving import Resolve
 from tfraw_ffi import plans
 from tfraw_ffi._native import Ref
-from tfraw_ffi.routines import Values
+from tfraw_ffi.routines import RefStep, Values
 
 Step = Callable[[Any, Values, Values], object]  # Takes the result, the inputs, and what each became.
 
 
-def step_of(effect: plans.Effect, plan: plans.Plan, path: str, resolve: Resolve) -> Step:
-    i, invalidated = effect.input, f"was invalidated by {path}()"
+def ref_step_of(effect: plans.Effect, plan: plans.Plan, path: str) -> RefStep | None:
+    """For the effects that concern nothing but Refs, which the accelerator records by itself."""
     match effect:
-        case plans.Hold(holder, key=key):
-            return _keeping(plan, holder, Ref.hold, i, key)
-        case plans.Inherit(holder, key=None):
-            return _keeping(plan, holder, Ref.inherit, i, effect.same_class)
-        case plans.Inherit(holder, key=key):
-            return _keeping(plan, holder, Ref.inherit_as, i, key)
+        case plans.Hold(holder, i, key) | plans.Inherit(holder, i, key):
+            if isinstance(key, plans.Element) or _is_slots(plan, holder):
+                return None
+            method, option = _keeping(effect)
+            return RefStep(method, holder, i, (option,))
+        case plans.Invalidate(i, tags):
+            return RefStep("invalidate", i, -1, (_invalidated_by(path), tags and tuple(map(sys.intern, tags))))
+        case plans.Restructure(i):
+            return RefStep("restructure", i, -1, (_invalidated_by(path),))
+    return None
+
+
+def step_of(effect: plans.Effect, plan: plans.Plan, path: str, resolve: Resolve) -> Step:
+    i = effect.input
+    if ref_step := ref_step_of(effect, plan, path):
+        return _on_ref(ref_step)
+    match effect:
+        case plans.Hold(holder, key=key) | plans.Inherit(holder, key=key):
+            method, option = _keeping(effect)
+            keep = getattr(Ref, method)
+            if isinstance(key, plans.Element):
+                return lambda result, values, held: keep(held[holder], held[i], _place(held[holder], values[key.index]))
+            return lambda result, values, held: held[holder] and [keep(r, held[i], option) for r in held[holder].filled]
         case plans.Fill(owned=owned, of=of):
             return lambda result, values, held: held[i] and held[i].fill(owned, _named(of, result, held))
         case plans.WriteBack():
@@ -43,11 +60,28 @@ def step_of(effect: plans.Effect, plan: plans.Plan, path: str, resolve: Resolve)
             return lambda result, values, held: transfers.destroyed(held[i], f"was destroyed by {path}()")
         case plans.Release():
             return lambda result, values, held: transfers.release(values[i])
-        case plans.Invalidate():
-            tags = effect.tags and tuple(map(sys.intern, effect.tags))
-            return lambda result, values, held: held[i] and held[i].invalidate(invalidated, tags)
-        case plans.Restructure():
-            return lambda result, values, held: held[i].restructure(invalidated)
+        case plans.Overwrite(element=element):
+            return lambda result, values, held: values[i]._end_views_of(values[element.index], _invalidated_by(path))
+        case plans.Invalidate() | plans.Restructure() | plans.Lend():
+            raise AssertionError("these are RefSteps, or are left to loans.py")
+
+
+def _on_ref(step: RefStep) -> Step:
+    method, (_, subject, i, constants) = getattr(Ref, step.method), step
+
+    def take(result: Any, values: Values, held: Values) -> None:
+        ref = _named(subject, result, held)
+        if type(ref) is Ref:
+            method(ref, *constants) if i < 0 else method(ref, held[i], *constants)
+
+    return take
+
+
+def _keeping(effect: plans.Hold | plans.Inherit) -> tuple[str, object]:
+    """The method of Ref, and its last argument."""
+    if isinstance(effect, plans.Hold):
+        return "hold", effect.key
+    return ("inherit", effect.same_class) if effect.key is None else ("inherit_as", effect.key)
 
 
 def _named(index: int | None, result: Any, held: Values) -> Any:
@@ -57,22 +91,14 @@ def _named(index: int | None, result: Any, held: Values) -> Any:
     return None if index is None else held[index]
 
 
+def _is_slots(plan: plans.Plan, index: int) -> bool:
+    return index != plans.RESULT and isinstance(plan.parameters[index].passing, plans.Slots)
+
+
 def _place(container: Ref, index: int) -> tuple[int, int]:
     """Once elements have moved, an index means another one."""
     return index, container.root.epoch
 
 
-def _keeping(plan: plans.Plan, holder: int, keep: Callable[..., object], i: int, option: Any) -> Step:
-    if isinstance(option, plans.Element):
-        return lambda result, values, held: keep(held[holder], held[i], _place(held[holder], values[option.index]))
-    if holder == plans.RESULT:
-        return lambda result, values, held: result is None or keep(result._tf_ref, held[i], option)
-    if not isinstance(plan.parameters[holder].passing, plans.Slots):
-        return lambda result, values, held: held[holder] and keep(held[holder], held[i], option)
-
-    def in_each_slot(result: Any, values: Values, held: Values) -> None:
-        made: Iterable[Ref] = held[holder].filled if held[holder] else ()
-        for ref in made:
-            keep(ref, held[i], option)
-
-    return in_each_slot
+def _invalidated_by(path: str) -> str:
+    return f"was invalidated by {path}()"

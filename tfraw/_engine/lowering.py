@@ -26,7 +26,10 @@ def default_value(default: plans.Default) -> Any:
 def input_of(parameter: plans.Parameter, resolve: Resolve) -> Input:
     found = _input(parameter.passing, resolve)._replace(kept=parameter.kept, nullable=parameter.nullable)
     if parameter.count is not None:
-        found = found._replace(counted_by=parameter.count)
+        found = found._replace(also=parameter.count)
+    if parameter.apart_from is not None:
+        apart = functools.partial(conversions.apart, found.lower, parameter.apart_from == 0)
+        found = found._replace(lower=apart, also=parameter.apart_from, kept_apart=True)
     if not parameter.nullable:
         return found
     lower, null = found.lower, ffi.NULL if found.form == "c text" else 0
@@ -46,7 +49,7 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
             return Input("address", _object(key, writable), key=key, writable=writable)
         case plans.Object(key):
             lower = _object(key, True)
-            return Input("address", lambda value: transfers.movable(value, lower(value)))
+            return Input("address", lambda value: transfers.movable(value, lower(value)), writable=True)
         case plans.Convertible(key, own_copy=True):
             return Input("address", partial(conversions.own_copy, resolve(key)))
         case plans.Convertible(key, writable):

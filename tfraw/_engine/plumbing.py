@@ -52,13 +52,8 @@ def _offset(symbol: str | None, field: str) -> int:
 def _maker(symbol: str, waits: bool) -> Callable[[Any], int]:
     """For a C function that takes one word, and gives the address of something new."""
     word, address = Input("address", lambda value: value), Output("address", lambda raw, subject, held: raw, "as it is")
-    routine = Routine(library.address(symbol), waits, 0, (word,), (), address, _keep_result, lambda values: None, None)
+    routine = Routine(library.address(symbol), waits, 0, (word,), (), address, None, lambda values: None, None)
     return drivers.prepare(routine)
-
-
-def _keep_result(address: int, values: object, held: object) -> int:
-    """Raising a callback's exception here would leak what was made."""
-    return address
 
 
 def _cast(symbol: str | None, cls: Any, ref: Ref) -> Ref:

@@ -87,6 +87,9 @@ class String(Generated):
 
     __str__ = getString
 
+    def __copy__(self) -> Any:
+        return self._from_source(bytes(self))
+
     def __bytes__(self: Any) -> bytes:
         return bytes(self.getStringBytes())
 

@@ -12,6 +12,9 @@ from tfraw._engine.accepts import Accepts
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import resolve
 from tfraw.pointers import Pointer
+from tfraw.pointers.accounting import unscoped
+from tfraw_ffi import plans
+from tfraw_ffi._native import has_other_views
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -33,8 +36,33 @@ def _worst(parts: Iterable[Accepts], values: Iterable[Any], exact: bool) -> int 
     return None if None in ranks else max(filter(None, ranks), default=0)
 
 
+def _assign(container: Any, place: Any, old: Any, value: Any) -> None:
+    """In `a[0], a[1] = a[1], a[0]` the second value is a view of what the first assignment overwrites. So the views
+    of an overwritten element get a copy of it, which serves in their place in a later assignment."""
+    if isinstance(value, Pointer) and value._tf_ref.death and value._tf_ref.successor is not None:
+        value = value._tf_ref.successor
+    if not (isinstance(old, Generated) and old._native.copy and has_other_views(old)):
+        container._put(place, value)
+        return
+    with unscoped():
+        copy = Pointer.__copy__(old)
+    old._tf_ref.bequeath(copy)
+    try:
+        container._put(place, value)
+    finally:
+        old._tf_ref.bequeath(None)  # For the views that live on, as all do if it fails.
+
+
 class _Collection(Generated):
     __slots__ = ()
+
+    @classmethod
+    def _holds_objects(cls, part: int) -> bool:
+        """As opposed to numbers, strings, pointers or boxes."""
+        wanted = cls._native.parts[part] if cls._native.parts else None
+        if wanted is None or wanted.nullable or not isinstance(wanted.passing, plans.Object | plans.Convertible):
+            return False
+        return not hasattr(resolve(wanted.passing.cls), "_unbox")
 
     def __len__(self: Any) -> int:
         return int(self.size())
@@ -126,6 +154,9 @@ class Vector(_Collection, Generic[In, Out]):
     def __eq__(self, other: object) -> bool:
         return list(self) == list(other) if isinstance(other, Vector | list | tuple) else NotImplemented
 
+    def _end_views_of(self: Any, index: int, reason: str) -> None:
+        self._get(index)._tf_ref.retire(reason)
+
     def _from_end(self, index: int) -> int:
         index = operator.index(index)
         return index + len(self) if -len(self) <= index < 0 else index
@@ -174,12 +205,13 @@ class Vector(_Collection, Generic[In, Out]):
 
     def __setitem__(self: Any, index: Any, value: Any) -> None:
         if not isinstance(index, slice):
-            self._put(self._from_end(index), value)
+            index = self._from_end(index)
+            _assign(self, index, self._get(index) if self._holds_objects(0) else None, value)
             return
         elements = list(self)
         elements[index] = value
         copies = self._from_source(elements)  # The elements are views, which the next line ends.
-        self._erase(0, len(self))
+        self.clear()
         for item in copies:
             self.push_back(item)
 
@@ -187,6 +219,8 @@ class Vector(_Collection, Generic[In, Out]):
         for i in sorted(range(len(self))[index], reverse=True) if isinstance(index, slice) else [self._from_end(index)]:
             self._get(i)  # Raises IndexError past the end.
             self._erase(i, i + 1)
+        if not self.size():
+            self._tf_ref.forget()
 
     def _init_otherwise(self: Any, arguments: tuple[Any, ...], constructors: Overloads | None) -> bool:
         """From a size, from a sequence, or from the values themselves."""
@@ -267,11 +301,17 @@ class Map(_Collection, Generic[Key, In, Out]):
         return value
 
     def __setitem__(self: Any, key: Key, value: In) -> None:
-        self._put(key, value)
+        _assign(self, key, self._at(key) if self._holds_objects(1) and key in self else None, value)
+
+    def _end_views_of(self: Any, key: Key, reason: str) -> None:
+        if key in self:  # Else its memory was freed, which has ended them.
+            self._at(key)._tf_ref.retire(reason)
 
     def __delitem__(self: Any, key: Key) -> None:
         self[key]  # Raises KeyError.
         self.erase(key)
+        if not self.size():
+            self._tf_ref.forget()
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:

@@ -8,11 +8,12 @@ from tfraw.pointers import state, views
 from tfraw.pointers.null import NULL
 from tfraw.pointers.pointer import Pointer
 from tfraw.pointers.state import locate, state_of
-from tfraw_ffi._native import borrow
+from tfraw_ffi._native import Ref, borrow
 from tfraw_ffi.c import ffi
 
 P = TypeVar("P", bound=Pointer)
 SLOT_BYTES: int = ffi.sizeof("void *")
+_handed_over: list[tuple[Ref, object]] = []  # Each with what it points to.
 
 
 def store(holder: Pointer, offset: int, target: Pointer | None, dies_with_target: bool = True) -> None:
@@ -30,6 +31,9 @@ def store(holder: Pointer, offset: int, target: Pointer | None, dies_with_target
         view = None  # Keeping a view of itself would leak the holder.
 
     numbers = state_of(holder)
+    if numbers.hands_over and ref is not None:
+        _hand_over(ref.root if ref.root.address == ref.address else ref)
+        return
     if numbers.targets is None:
         numbers.targets = {}
     if view is None:
@@ -38,6 +42,15 @@ def store(holder: Pointer, offset: int, target: Pointer | None, dies_with_target
         numbers.targets[slot] = view
     # C++ may keep the array after its wrapper has gone.
     anchor.hold(ref if dies_with_target else view, ("slot", slot))
+
+
+def _hand_over(ref: Ref) -> None:
+    """C++ may now own the object, so Python never releases it. Its wrappers end if C++ deletes it."""
+    if ref.peer is not None:
+        ref.peer._peer.given_away()
+    _handed_over.append((ref, ref.disown() if ref.owned else None))
+    if len(_handed_over) & (len(_handed_over) - 1) == 0:  # At each doubling, which keeps the cost linear.
+        _handed_over[:] = [entry for entry in _handed_over if not entry[0].death]
 
 
 def load(holder: Pointer, offset: int, cls: type[P]) -> P | None:

@@ -62,6 +62,7 @@ class State:
     presented_as_owner = False
     deallocator: object = None
     suspended: tuple[int, int] | None = None  # The release function and byte count that `deallocate(False)` set aside.
+    hands_over = False  # It is a callback's `T**`, so what is stored in it may become C++'s.
     targets: dict[int, Any] | None = None  # What a PointerPointer's slots point to, by slot address.
 
     def set_length(self, length: int) -> None:

@@ -46,7 +46,7 @@ def shared(source: Base) -> State:
     state = anchored_at(anchor)
     state.anchor_key, state.writable, state.extent = old.anchor_key, old.writable, old.extent
     state.address, state.position, state.limit, state.capacity = old.address, old.position, old.limit, old.capacity
-    state.is_array, state.targets = old.is_array, old.targets
+    state.is_array, state.targets, state.hands_over = old.is_array, old.targets, old.hands_over
     state.owner = ownership.link_to_owner(source)
     return state
 

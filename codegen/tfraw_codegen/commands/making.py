@@ -42,6 +42,8 @@ def make_build(
     )
     if statuses := Counter(member["status"] for member in report["listed"]):
         print(f"Listed members: {', '.join(f'{count} {status}' for status, count in statuses.most_common())}.")
+    if lost := report["lost_guards"]:
+        print(f"warning: {len(lost)} member(s) lost a guard and may crash, such as {next(iter(lost))}. See the report.")
     for note in report["notes"]:
         if any(f": {path}, [[" in note for path in request.rules):
             print(f"warning: {note}")

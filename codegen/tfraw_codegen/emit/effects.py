@@ -67,6 +67,11 @@ def _of_effect(effect: plans.Effect, name: Callable[[int], str], subject: Callab
             )
         case plans.Fill(_, owned=False, of=of) if of is not None:
             yield _entry("view", f"{it} is a view of {subject(of)}", subject=its_name, of=name(of))
+        case plans.Lend(_, until):
+            yield _entry("lend", f"C++ uses {it} until it calls `{name(until)}`", subject=its_name, until=name(until))
+        case plans.Overwrite(_, element):
+            says = f"it overwrites or removes one element of {it}, which ends the views of that"
+            yield _entry("free parts", says, subject=its_name, element=name(element.index))
         case plans.Move(_, to):
             yield _entry("move", f"C++ takes over {it}", subject=its_name, holder=None if to is None else name(to))
         case plans.MoveContents() | plans.Consume():

@@ -132,6 +132,10 @@ def _function(call: Call, area: str, releases: dict[str, str]) -> Json:
         entry["shortens"] = call.member
     if effects := describe_effects(call, lambda index: c_api.slot_name(call.inputs[index].slots[0])):
         entry["effects"] = effects
+    if guards := [guard.text for guard in (*call.guards, *call.guards_after)]:
+        entry["guards"] = list(dict.fromkeys(guards))
+    if call.lost_guards:
+        entry["lost_guards"] = list(call.lost_guards)
     entry |= _declared(call.declared, call.origin)
     return entry | ({"hazard": call.hazard} if call.hazard else {})
 

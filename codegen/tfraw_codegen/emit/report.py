@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tfraw_codegen.emit.rendering import render, write
+from tfraw_codegen.lower.lost_guards import record_of
 from tfraw_codegen.lower.naming import join
 from tfraw_codegen.lower.plan import Bindings, Call, Omission
 
@@ -30,6 +31,8 @@ def write_report(
         "listed": list(listed),
         "notes": bindings.notes,
         "hazards": [{"symbol": c.symbol, "cpp": c.declaration, "reason": c.hazard} for c in calls if c.hazard],
+        "guards": record_of(calls),
+        "lost_guards": {join(c.owner, c.name): c.lost_guards for c in calls if c.lost_guards},
         "omissions": [
             {
                 "python": join(omission.owner, omission.name),

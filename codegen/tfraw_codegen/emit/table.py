@@ -11,7 +11,7 @@ from tfraw_codegen.emit.groups import Group, Scope, groups_of
 from tfraw_codegen.emit.rendering import write
 from tfraw_codegen.lower.naming import OPERATORS, flat, identifier, symbol_of
 from tfraw_codegen.lower.plan import Bindings, Call, ClassPlan, Forwarding
-from tfraw_codegen.roles import CLASS_ROLES
+from tfraw_codegen.roles import CLASS_ROLES, STRING_ROLES
 from tfraw_ffi import table
 from tfraw_ffi.frozen import Frozen
 from tfraw_ffi.plans import Plan
@@ -42,7 +42,8 @@ def write_table(bindings: Bindings, scopes: dict[str, Scope], build: Path) -> No
 def plan_of(call: Call) -> Plan:
     parameters = tuple(argument.parameter for argument in call.inputs)
     effects = (call.effects, call.effects_on_failure)
-    return Plan(call.symbol, call.declaration, parameters, call.result.lift, *effects, call.waits, call.implicit)
+    manners = (call.waits, call.implicit, call.calls_back)
+    return Plan(call.symbol, call.declaration, parameters, call.result.lift, *effects, *manners)
 
 
 class _Lines:
@@ -58,7 +59,7 @@ class _Lines:
 def _class(lines: _Lines, plan: ClassPlan, scope: Scope) -> table.ClassEntry:
     bound = {call.symbol for call in plan.calls}
     symbols: dict[str, str] = {call.kind: call.symbol for call in plan.calls if call.kind in _PLUMBING}
-    if plan.copy_symbol in bound:
+    if plan.copy_symbol in bound and plan.role not in STRING_ROLES:  # Theirs takes text.
         symbols["copy"] = plan.copy_symbol
     bases = []
     for base in plan.bases:

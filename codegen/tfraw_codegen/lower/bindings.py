@@ -157,6 +157,7 @@ class _Lowerer:
             "VALUE_LIKE": record is None or rule.copies is not None,
             "INDEPENDENT": rule.copies == "independent",
             "ROOT_OWNED": rule.owned_by_root,
+            "EXCLUSIVE": self._context.contents.is_exclusive(type_),
         }
         copy_symbol = self._namer.symbol(key, CONSTRUCTOR, (types.const_ref(type_),))
         return ClassPlan(

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, Param
-from tfraw_codegen.cpp.types import Indirect, Named
+from tfraw_codegen.cpp.types import Indirect, Named, Signature
 from tfraw_codegen.lower.arguments import Site, convert_argument
 from tfraw_codegen.lower.c_types import Ownership
 from tfraw_codegen.lower.code import Code, helpers_declaring
@@ -16,17 +16,20 @@ from tfraw_codegen.lower.defaults import python_default
 from tfraw_codegen.lower.effects import Effects
 from tfraw_codegen.lower.guards import RulesCode
 from tfraw_codegen.lower.keeping import Source
+from tfraw_codegen.lower.lending import loans
 from tfraw_codegen.lower.member import Member, with_ownership
 from tfraw_codegen.lower.naming import identifier, operator_sign
 from tfraw_codegen.lower.plan import Argument, Call, Result, Slot, Unsupported
 from tfraw_codegen.lower.results import ITSELF, Origin, convert_result
 from tfraw_codegen.roles import COLLECTION_ROLES, SPAN_ROLES
 from tfraw_codegen.rules.patterns import CONSTRUCTOR, RECEIVER
+from tfraw_codegen.rules.usage import naming_parameters
 from tfraw_ffi import plans
 from tfraw_ffi.plans import Default
 
 _COUNT = re.compile(r"n|len|length|size|count|n[a-z]+s|num_\w+|\w+_(len|length|size)|max_\w+")
 _DATA = re.compile(r"b|p|s|buf|buffer|bytes|data|dst|ptr|scratch|src|str|value")
+_OBJECTS = (plans.Object, plans.Convertible)
 _ACCESSOR_SUFFIX = {"getter": "_get", "setter": "_set", "constant": "_get"}
 
 
@@ -103,6 +106,8 @@ class _Lowering:
         code = [*(guard.code for guard in (*before, *after)), *([instead] if instead else [])]
         # A callback's closure holds the `on_failure` code.
         has_code = code or any(isinstance(argument.passing, plans.Callback) for argument in arguments)
+        inputs = (receiver, *arguments) if receiver else arguments
+        named = naming_parameters(rule, function, self._catalog.book.short)
         return Call(
             symbol=self._context.namer.symbol(owner, symbol_name, symbol_types, function.const and not member.kind),
             kind=member.kind or function.kind,
@@ -117,12 +122,15 @@ class _Lowering:
             callee=instead or function,
             guards=before,
             guards_after=after,
+            fitting=tuple(part for part, fits in named.items() if fits),
+            unfit=tuple(part for part, fits in named.items() if not fits),
             lookups=self._catalog.book.rules.surface.lookup_namespaces if has_code else (),
             helpers=self._helpers(code, arguments),
-            effects=effects.on_success(arguments),
+            effects=(*effects.on_success(arguments), *loans(self._catalog, member, self._params, inputs)),
             effects_on_failure=effects.on_failure(arguments),
             comment=function.comment,
             waits=not is_quick,
+            calls_back=any(self._is_callable(source) for source in self._params),
             implicit=self._is_implicit(),
             origin=function.origin,
             linker_name=function.linker_name,
@@ -185,9 +193,35 @@ class _Lowering:
         argument = replace(convert_argument(self._context, param.type, site), default=default)
         if argument.ownership != "borrowed":
             return argument
+        is_viewed = isinstance(self._function.result, Indirect)
+        if not site.stored and not effects.ends(source) and not (is_viewed and source.index == self._parent()):
+            argument = replace(argument, apart_from=self._changed_beside(source, argument))
         return replace(
             argument, ownership="destroyed" if effects.ends(source) else "kept" if site.stored else "borrowed"
         )
+
+    def _is_callable(self, source: Source) -> bool:
+        target = types.referent(source.type)
+        return isinstance(target, Signature) or self._catalog.role(target) == "function"
+
+    def _changed_beside(self, source: Source, argument: Argument) -> int | None:
+        """For a value that is passed by reference: the object that the call changes, of which it could be a part."""
+        type_ = source.type
+        is_reference = isinstance(type_, Indirect) and type_.sigil == "&" and type_.target.const
+        target = types.bare(types.referent(type_))
+        if not (is_reference and isinstance(target, Named) and isinstance(argument.passing, _OBJECTS)):
+            return None
+        if self._member.stores or not self._context.contents.is_exclusive(target):
+            return None
+        changed = (
+            other.index
+            for other in self._sources.values()
+            if isinstance(other.type, Indirect)
+            and isinstance(other.type.target, Named)
+            and not (other.type.target.const or other.type.target.is_enum or other.type.sigil == "&&")
+            and self._catalog.role(other.type.target) in (None, *COLLECTION_ROLES)
+        )
+        return next(changed, None)
 
     def _parent(self) -> int | None:
         """What borrowed values lie in: the receiver, or else the first class, or collection, passed by address."""

@@ -104,11 +104,17 @@ class _Container:
     def _output(self, part: Type) -> Type:
         return Indirect(part, "&") if isinstance(part, Named) and not part.is_enum else part
 
+    def _overwritten(self, element: Type, otherwise: plans.Effect) -> plans.Effect | None:
+        """Which views end with one element. Those of a box's or a pointer's contents cannot be told from the others."""
+        if not isinstance(element, Named) or element.is_enum:
+            return None
+        role = self._catalog.role(element)
+        return plans.Overwrite(0, plans.Element(1)) if role is None or ROLES[role].family == "collection" else otherwise
+
     def _sequence(self) -> Iterator[Member]:
         (element,) = self._parts
         value = self._input(element)
-        has_views = isinstance(element, Named) and not element.is_enum
-        replaced = plans.Invalidate(0) if has_views else None
+        replaced = self._overwritten(element, plans.Invalidate(0))
         yield self._reader("_get", self._output(element), "tfraw::element($self, $i)", i=INT64)
         yield self._writer("_put", "tfraw::put($self, $i, $value)", replaced, plans.Element(1), i=INT64, value=value)
         yield self._writer("push_back", "tfraw::append($self, $value)", self._grown, value=value)
@@ -120,7 +126,9 @@ class _Container:
         keys = Named("std::vector", (types.bare(self._parts[0]),))
         yield self._reader("count", SIZE, "$self.count($key)", key=key)
         yield self._reader("_keys", keys, f"tfraw::keys_of<{keys}>($self)")
-        yield replace(self._writer("erase", "$self.erase($key)", _RESTRUCTURE, key=key), stores=())
+        is_stable = self._shape == "map" and not self._grown
+        ended = self._overwritten(self._parts[1], _RESTRUCTURE) if is_stable else _RESTRUCTURE
+        yield replace(self._writer("erase", "$self.erase($key)", ended, key=key), stores=())
         yield self._writer("_clear", "$self.clear()", _RESTRUCTURE)
         if self._shape == "set":
             yield self._writer("insert", "$self.insert($key)", key=key)
@@ -128,9 +136,7 @@ class _Container:
         value = self._parts[1]
         yield self._reader("_at", self._output(value), "tfraw::value_at($self, $key)", key=key)
         yield self._writer("_add", "tfraw::add_default($self, $key)", self._grown, key=key)
-        yield self._writer(
-            "_put", "tfraw::assign($self, $key, $value)", _RESTRUCTURE, key=key, value=self._input(value)
-        )
+        yield self._writer("_put", "tfraw::assign($self, $key, $value)", ended, key=key, value=self._input(value))
 
     def _fixed(self) -> Iterator[Member]:
         parts = self._parts * 2 if self._shape == "complex" else self._parts

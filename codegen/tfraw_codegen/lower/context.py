@@ -8,6 +8,7 @@ from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.types import Builtin, Indirect, Named, Type
 from tfraw_codegen.lower.c_types import CNumber, CPointer
 from tfraw_codegen.lower.catalog import Catalog
+from tfraw_codegen.lower.contents import Contents
 from tfraw_codegen.lower.naming import Namer, operator_sign
 from tfraw_codegen.lower.plan import Unsupported
 from tfraw_codegen.lower.scalars import HALF, SCALARS, Scalar
@@ -22,6 +23,7 @@ class Context:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self.namer = Namer(catalog)
+        self.contents = Contents(catalog)
         self.mentioned: list[Named] = []
         self.converts = functools.cache(self._converts)
         self._conversion_targets = {

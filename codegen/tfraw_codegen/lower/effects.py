@@ -26,6 +26,7 @@ class _Sink:
     index: int  # An input, or RESULT.
     type: Type
     is_slots: bool = False  # It stands for the objects that the call puts in a `T**`.
+    may_take_over: bool = True
 
 
 class Effects:
@@ -39,7 +40,7 @@ class Effects:
         self._sources = sources
         self._keeps = self._decide(result, parent)
         # Where what C++ takes over is likely to end up.
-        self.new_owner = next((sink.index for sink, _ in self._keeps if not sink.is_slots), None)
+        self.new_owner = next((sink.index for sink, _ in self._keeps if sink.may_take_over and not sink.is_slots), None)
 
     def picked(self, selectors: tuple[str, ...]) -> list[Source]:
         names = selected(self._catalog, selectors, self._function)
@@ -75,7 +76,8 @@ class Effects:
         return (*(plans.Move(move.input) for move in moves), *self._invalidations())
 
     def _invalidations(self) -> list[Effect]:
-        return [plans.Invalidate(source.index) for source in self.picked(self._member.rule.invalidates)]
+        rule = self._member.rule
+        return [plans.Invalidate(source.index) for source in self.picked(() if rule.spares_views else rule.invalidates)]
 
     def _decide(self, result: Result, parent: int | None) -> list[tuple[_Sink, list[Keep]]]:
         function, catalog, member = self._function, self._catalog, self._member
@@ -109,7 +111,21 @@ class Effects:
         if function.kind == "method" and not function.const:
             stored = [source for source in sources if source.index not in {own.index, *out_arguments}]
             decided.append((own, keeping.kept_by_receiver(catalog, own.type, stored, function.name)))
-        return decided
+        return decided + [(sink, keeps) for sink, keeps in self._filled_objects(sources, out_arguments, gone) if keeps]
+
+    def _filled_objects(
+        self, sources: list[Source], known: set[int], gone: list[Source]
+    ) -> Iterator[tuple[_Sink, list[Keep]]]:
+        """Any other object that the call may change, with the inputs that it could then point into."""
+        for out in sources:
+            type_ = out.type
+            if out.name == RECEIVER or out.index in known or not isinstance(type_, Indirect) or type_.owned:
+                continue
+            target = type_.target
+            if isinstance(target, Named) and not (target.const or target.is_enum or type_.sigil == "&&" or out in gone):
+                others = [source for source in sources if source != out and source not in gone]
+                keeps = keeping.kept_by_out_argument(self._catalog, self._context.contents, out, others)
+                yield _Sink(out.index, target, may_take_over=False), keeps
 
     def _has_memory(self, type_: Type) -> bool:
         """Numbers are passed as they are, so there is nothing of them to hold."""

@@ -51,4 +51,4 @@ class RulesCode:
 
 
 def _guards(statements: tuple[str, ...], operands: dict[str, Operand], pointer: int | None = None) -> Iterator[Guard]:
-    return (Guard(code, pointer) for statement in statements if (code := read_code(statement, operands)))
+    return (Guard(code, statement, pointer) for statement in statements if (code := read_code(statement, operands)))

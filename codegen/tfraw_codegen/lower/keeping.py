@@ -14,6 +14,7 @@ from typing import Literal
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.types import Indirect, Named, Signature, Type
 from tfraw_codegen.lower.catalog import ANYTHING, CHARACTERS, Catalog
+from tfraw_codegen.lower.contents import Contents
 from tfraw_codegen.roles import COLLECTION_ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
 from tfraw_ffi import plans
 
@@ -60,6 +61,37 @@ def kept_by_receiver(catalog: Catalog, sink: Type, sources: Sequence[Source], me
     is_setter = len(sources) == 1 and bool(_SETTER.match(member))
     keeps = _keeps(catalog, sink, sources, cautious=is_setter)
     return [Keep(keep.source, keep.mode, member if is_setter else None) for keep in keeps]
+
+
+def kept_by_out_argument(catalog: Catalog, contents: Contents, out: Source, sources: Sequence[Source]) -> list[Keep]:
+    """For an object that the call may change. It lives on through many calls, so it keeps only what its fields name."""
+    sink = types.bare(types.referent(out.type))
+    record = catalog.record(sink)
+    if record is None or record.polymorphic or catalog.role(sink) or _is_declared(catalog, sink):
+        return []
+    wanted, keeps = catalog.reach(sink) - {ANYTHING}, []
+    for source in sources if wanted else ():
+        target = types.bare(types.referent(source.type))
+        offered = contents.leads_to(target)
+        is_lent = isinstance(source.type, Indirect) or catalog.role(target) in (*VIEW_ROLES, *SPAN_ROLES)
+        is_moved = isinstance(source.type, Indirect) and (source.type.owned or source.type.sigil == "&&")
+        if wanted.isdisjoint(offered) and (ANYTHING not in offered or wanted == {CHARACTERS}):
+            continue
+        if isinstance(target, Indirect) or catalog.role(target) in (*STRING_ROLES, "function", "status", "unique_ptr"):
+            continue
+        if target == sink or is_moved or not is_lent:
+            keeps += [Keep(source, "inherit")] if catalog.reach(target) else []
+        elif not _may_hold(catalog, source, out):
+            keeps.append(Keep(source, "hold"))
+    return keeps
+
+
+def _may_hold(catalog: Catalog, source: Source, out: Source) -> bool:
+    """Two objects that held each other would never be freed. Outputs come last, so the later one holds the earlier."""
+    target, sink = types.bare(types.referent(source.type)), types.referent(out.type)
+    is_changed = isinstance(source.type, Indirect) and not source.type.target.const
+    points_back = isinstance(sink, Named) and not catalog.reach(target).isdisjoint(catalog.owners(sink))
+    return points_back or (is_changed and source.index > out.index)
 
 
 def kept_by_slot(catalog: Catalog, source: Source, key: Key) -> list[Keep]:

@@ -108,17 +108,20 @@ class Argument:
     nullable: bool = False
     default: Default | None = None
     count: int | None = None
+    apart_from: int | None = None
     closure: Closure | None = None
     effects: tuple[Effect, ...] = ()  # Those that follow from its type alone.
 
     @property
     def parameter(self) -> Parameter:
-        return Parameter(self.name, self.passing, self.nullable, self.default, self.count, self.ownership == "kept")
+        is_kept = self.ownership == "kept"
+        return Parameter(self.name, self.passing, self.nullable, self.default, self.count, is_kept, self.apart_from)
 
 
 @dataclass(frozen=True, slots=True)
 class Guard:
     code: Code
+    text: str  # As its rule has it.
     unless_null: int | None = None  # The input that it is about, if that is a pointer.
 
 
@@ -147,6 +150,10 @@ class Call:
     callee: Function | Code | Plumbing
     guards: tuple[Guard, ...] = ()
     guards_after: tuple[Guard, ...] = ()
+    # Of the parts of its rules that name parameters: those that fit it, those that do not, and those that should.
+    fitting: tuple[str, ...] = ()
+    unfit: tuple[str, ...] = ()
+    lost_guards: tuple[str, ...] = ()
     lookups: tuple[str, ...] = ()  # Namespaces that its rules' code may leave out.
     helpers: frozenset[str] = frozenset()  # Namespaces below `tfraw::` whose headers it needs.
     effects: tuple[Effect, ...] = ()
@@ -154,6 +161,7 @@ class Call:
     comment: str = ""
     waits: bool = True  # It may block, so Python releases the GIL.
     throws: bool = True
+    calls_back: bool = False
     implicit: bool = False  # A constructor or an operator that C++ applies unasked.
     origin: str = "header"
     linker_name: str | None = None

@@ -38,6 +38,7 @@ class ClassRule(Rule, frozen=True, kw_only=True):
     owned_by_root: bool | None = None
     copyable: bool | None = None
     quick: bool | None = None
+    exclusive: bool | None = None
     require: Texts = ()
     on_failure: str | None = None
     message: bool | None = None
@@ -67,6 +68,7 @@ class MemberRule(Rule, frozen=True, kw_only=True):
     holder: Texts = ()
     only_reads: Texts = ()
     invalidates: Texts = ()
+    spares_views: bool | None = None
     tag: str | None = None
     invalidates_tags: Texts = ()
     quick: bool | None = None

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from tfraw_codegen.cpp.declarations import Function
+from tfraw_codegen.cpp.source import on_one_line
 from tfraw_codegen.rules.model import ClassRule, MemberRule, Rule, Rules, TemplateRule
 from tfraw_codegen.rules.patterns import PLACEHOLDER, RECEIVER, picks
 
 _CODE_KEYS = ("before", "after", "call")
 _SELECTOR_KEYS = ("nullable", "takes", "releases", "destroys", "frees", "keeps", "holder", "only_reads", "invalidates")
+_ALWAYS_NAMED = (RECEIVER, "_all", "result")
 _Part = tuple[str, str]  # A key, and one of its statements or selectors.
 
 
@@ -23,15 +25,12 @@ class Usage:
     def note(self, rule: Rule, function: Function | None = None) -> None:
         self._matched.add(rule.origin)
         if function and (parts := self._unfit.get(rule.origin)):
-            self._unfit[rule.origin] = [part for part in parts if not self._fits(part, function)]
+            self._unfit[rule.origin] = [part for part in parts if not _fits(part, function, self._short)]
 
-    def _fits(self, part: _Part, function: Function) -> bool:
-        key, text = part
-        receiver = [RECEIVER] if function.kind == "method" else []
-        if key in _SELECTOR_KEYS:
-            return text in receiver or bool(picks((text,), function, self._short))
-        names = {"_all", *receiver, *(param.name for param in function.params), *map(str, range(len(function.params)))}
-        return set(PLACEHOLDER.findall(text)) <= (names | {"result"} if key == "after" else names)
+    def meant_for_each(self, rule: MemberRule) -> Iterator[str]:
+        """The parts that every member it matches should have: all unless it has a wildcard, and those that none has."""
+        is_exact = not any("*" in pattern.replace("\\*", "") for pattern in rule.match)
+        return map(_spelled, () if rule.optional else _parts(rule) if is_exact else self._unfit[rule.origin])
 
     def problems(self) -> Iterator[tuple[Rule, str]]:
         rules = self._rules
@@ -46,6 +45,29 @@ class Usage:
                 continue
             for key, text in self._unfit.get(rule.origin, ()):
                 yield rule, f"No overload has the parameters that this names: {rule.origin}: {key} = {text!r}"
+
+
+def naming_parameters(rule: MemberRule, function: Function, short: Callable[[str], str]) -> dict[str, bool]:
+    """The parts of a rule that safety depends on and that name a parameter, each with whether the function has it."""
+    found = {}
+    for key, text in _parts(rule):
+        names = PLACEHOLDER.findall(text) if key in _CODE_KEYS else [text] if text.isidentifier() else []
+        if key != "nullable" and any(name not in _ALWAYS_NAMED and not name.isdigit() for name in names):
+            found[_spelled((key, text))] = _fits((key, text), function, short)
+    return found
+
+
+def _fits(part: _Part, function: Function, short: Callable[[str], str]) -> bool:
+    key, text = part
+    receiver = [RECEIVER] if function.kind == "method" else []
+    if key in _SELECTOR_KEYS:
+        return text in receiver or bool(picks((text,), function, short))
+    names = {"_all", *receiver, *(param.name for param in function.params), *map(str, range(len(function.params)))}
+    return set(PLACEHOLDER.findall(text)) <= (names | {"result"} if key == "after" else names)
+
+
+def _spelled(part: _Part) -> str:
+    return f"{part[0]} = {on_one_line(part[1])}"
 
 
 def _parts(rule: MemberRule) -> Iterator[_Part]:

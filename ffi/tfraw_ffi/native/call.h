@@ -5,11 +5,13 @@ typedef struct {
     vectorcallfunc vectorcall;
     PyObject *routine; /* It keeps alive every object below, and in the inputs and the output. */
     void *function;
-    int waits;
-    int skipped;
+    int waits, calls_back, skipped;
+    uint64_t writes;
     PyObject *defaults, *finish;
     PyObject *pending; /* The list of callbacks' exceptions. */
     Output output;
+    Step steps[MOST_STEPS]; /* If there are any, they stand for `finish`. */
+    int step_count;
     Input inputs[];
 } Call;
 
@@ -24,7 +26,7 @@ static PyObject *tuple_of(PyObject *const *items, PyObject *const *otherwise, Py
 }
 
 /* Has the routine raise a clearer exception than the one that is set, if it knows one. */
-static void explain(Call *call, PyObject *const *values) {
+RARE void explain(Call *call, PyObject *const *values) {
     if (!PyErr_ExceptionMatches(PyExc_Exception)) return;
     PyObject *type, *error, *traceback;
     PyErr_Fetch(&type, &error, &traceback);
@@ -37,21 +39,33 @@ static void explain(Call *call, PyObject *const *values) {
     }
 }
 
-static inline bool fill_frame(Call *call, Frame *frame, PyObject *const *values, PyObject **held, Py_ssize_t *begun) {
+static inline bool share_a_root(PyObject *a, PyObject *b) {
+    return PyObject_TypeCheck(a, wrapper_type) && PyObject_TypeCheck(b, wrapper_type) &&
+           ref_of((Wrapper *)a)->root == ref_of((Wrapper *)b)->root;
+}
+
+/* Python code, or another thread meanwhile, may have ended an argument that was found usable. */
+static bool are_still_usable(PyObject *const *held, Py_ssize_t count) {
+    catch_up();
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (held[i] && is_ref(held[i]) && ((Ref *)held[i])->death) return ref_index(held[i]) != NULL;
+    return true;
+}
+
+INLINED bool fill_frame(Call *call, Frame *frame, PyObject *const *values, PyObject **held, Py_ssize_t *begun) {
     bool ran_python = false;
+    catch_up();
     for (Py_ssize_t i = 0; i < Py_SIZE(call); i++) {
         Input *input = &call->inputs[i];
         held[i] = NULL, *begun = i + 1;
-        if (push_plain(frame, input, values[i], &held[i])) continue;
+        bool may_overlap = input->kept_apart && share_a_root(values[i], values[input->count]);
+        if (!may_overlap && push_plain(frame, input, values[i], &held[i])) continue;
         ran_python = true;
         PyObject *arguments[] = {values[i], input->count < 0 ? NULL : values[input->count]};
         held[i] = PyObject_Vectorcall(input->lower, arguments, input->count < 0 ? 1 : 2, NULL);
         if (!held[i] || !push_lowered(frame, input->shape.form, held[i])) return false;
     }
-    /* That code, or another thread meanwhile, may have ended an earlier argument. */
-    for (Py_ssize_t i = 0; ran_python && i < Py_SIZE(call); i++)
-        if (held[i] && is_ref(held[i]) && ((Ref *)held[i])->death) return ref_index(held[i]) != NULL;
-    return true;
+    return !ran_python || are_still_usable(held, Py_SIZE(call));
 }
 
 /* Calls `hook(first, values, held)`, and steals `first`. */
@@ -62,23 +76,31 @@ static PyObject *call_hook(Call *call, PyObject *hook, PyObject *first, PyObject
     return result;
 }
 
-static inline PyObject *conclude(Call *call, Value raw, PyObject *subject, PyObject *const *values, PyObject **held) {
+INLINED PyObject *conclude(Call *call, Value raw, PyObject *subject, PyObject *const *values, PyObject **held) {
     const Output *output = &call->output;
     PyObject *result = has_shortcut(output, raw)
         ? take_shortcut(output, raw, subject, held)
         : PyObject_CallFunction(output->lift, "NON", as_it_is(raw, output->shape), subject,
                                 tuple_of(held, values, Py_SIZE(call)));
-    if (result && call->finish != Py_None) return call_hook(call, call->finish, result, values, held);
+    for (int i = 0; result && i < call->step_count; i++)
+        if (!take_step(&call->steps[i], result, values, held)) Py_CLEAR(result);
+    if (result && !call->step_count && call->finish != Py_None) result = call_hook(call, call->finish, result, values, held);
     if (result && output->shortcut == CONSTRUCTED) Py_SETREF(result, Py_NewRef(Py_None));
-    if (result && call->waits && PyList_GET_SIZE(call->pending)) {
-        PyObject *delivered = PyObject_CallMethod(call->routine, "deliver", NULL);
-        if (!delivered) Py_CLEAR(result);
-        Py_XDECREF(delivered);
-    }
     return result;
 }
 
-static inline PyObject *run_call(Call *call, PyObject *const *args, Py_ssize_t count) {
+/* Steals `result`, which is null if the call is raising already. */
+RARE PyObject *deliver(Call *call, uint64_t began, PyObject *result) {
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyObject *delivered = PyObject_CallMethod(call->routine, result ? "deliver" : "report_rest", "K", began);
+    if (!delivered) Py_CLEAR(result);
+    Py_XDECREF(delivered);
+    if (type) PyErr_Restore(type, error, traceback);
+    return result;
+}
+
+INLINED PyObject *run_call(Call *call, PyObject *const *args, Py_ssize_t count) {
     PyObject *const *values = args + call->skipped, *padded[MOST_WORDS + MOST_REALS], *held[MOST_WORDS + MOST_REALS];
     Py_ssize_t given = count - call->skipped, required = Py_SIZE(call) - PyTuple_GET_SIZE(call->defaults), begun = 0;
     if (given != Py_SIZE(call)) {
@@ -91,20 +113,30 @@ static inline PyObject *run_call(Call *call, PyObject *const *args, Py_ssize_t c
     PyObject *result = NULL;
     Frame frame;
     frame.word_count = frame.real_count = 0;
-    if (fill_frame(call, &frame, values, held, &begun)) {
+    Claim claim = {held, Py_SIZE(call), call->writes, call->calls_back};
+    bool is_ready = fill_frame(call, &frame, values, held, &begun);
+    bool is_claimed = is_ready && (call->waits || claims); /* Under the GIL, no other call can begin. */
+    if (is_claimed) {
+        bool may_have_waited = claims != NULL;
+        is_ready = is_claimed = begin_claim(&claim);
+        if (is_ready && may_have_waited && !(is_ready = are_still_usable(held, begun))) delist(&claim);
+    }
+    if (is_ready) {
         tfraw_error *error = NULL;
         push(&frame, (Word)&error);
-        PyThreadState *thread = NULL;
-        uint64_t began = 0;
-        if (call->waits) began = begin_waiting(), thread = PyEval_SaveThread();
+        uint64_t began = begin_call();
+        PyThreadState *thread = call->waits ? PyEval_SaveThread() : NULL;
         Value raw = call_function(call->function, &frame, is_real(call->output.shape.form));
-        if (thread) PyEval_RestoreThread(thread), end_waiting(began);
+        if (thread) PyEval_RestoreThread(thread);
+        end_call(began);
+        if (is_claimed) delist(&claim);
         if (error) {
             PyObject *fail = PyObject_GetAttrString(call->routine, "fail");
             result = call_hook(call, fail, PyLong_FromVoidPtr(error), values, held);
             Py_XDECREF(fail);
         } else {
             result = conclude(call, raw, count ? args[0] : Py_None, values, held);
+            if (PyList_GET_SIZE(call->pending)) result = deliver(call, began, result);
         }
     } else {
         explain(call, values);
@@ -119,28 +151,32 @@ static PyObject *call_vectorcall(PyObject *self, PyObject *const *args, size_t f
 }
 
 FAST(accelerate) {
-    PyObject *inputs, *output, *explainer, *after_failure;
+    PyObject *inputs, *output, *explainer, *after_failure, *before, *steps;
     Call head = {0};
     unsigned long function;
     if (!takes(count, 2, 2) || !is_a(args[0], &PyTuple_Type) || !is_a(args[1], &PyList_Type)) return NULL;
-    if (!PyArg_ParseTuple(args[0], "kpiO!O!O!OOO", &function, &head.waits, &head.skipped, &PyTuple_Type, &inputs,
+    if (!PyArg_ParseTuple(args[0], "kpiO!O!O!OOOpOO!", &function, &head.waits, &head.skipped, &PyTuple_Type, &inputs,
                           &PyTuple_Type, &head.defaults, &PyTuple_Type, &output, &head.finish, &explainer,
-                          &after_failure))
+                          &after_failure, &head.calls_back, &before, &PyTuple_Type, &steps))
         return NULL;
     Call *call = (Call *)PyType_GenericAlloc(&call_type, PyTuple_GET_SIZE(inputs));
     if (!call) return NULL;
     bool is_read = read_output(output, &call->output);
+    call->step_count = PyTuple_GET_SIZE(steps) <= MOST_STEPS ? PyTuple_GET_SIZE(steps) : 0;
+    for (int i = 0; is_read && i < call->step_count; i++) is_read = read_step(PyTuple_GET_ITEM(steps, i), &call->steps[i]);
     int words = 1, reals = 0; /* The error slot is a word. */
     for (Py_ssize_t i = 0; is_read && i < Py_SIZE(call); i++) {
         is_read = read_input(PyTuple_GET_ITEM(inputs, i), &call->inputs[i]);
+        call->writes |= (uint64_t)(call->inputs[i].writable && i < 64) << i % 64;
         words += words_of(call->inputs[i].shape.form), reals += is_real(call->inputs[i].shape.form);
     }
-    if (!is_read || !KNOWS_THE_ABI || words > MOST_WORDS || reals > MOST_REALS) {
+    if (!is_read || !KNOWS_THE_ABI || before != Py_None || words > MOST_WORDS || reals > MOST_REALS) {
         Py_DECREF((PyObject *)call);
         return is_read ? Py_NewRef(Py_None) : NULL;
     }
     call->vectorcall = call_vectorcall, call->function = (void *)function;
     call->routine = Py_NewRef(args[0]), call->pending = Py_NewRef(args[1]);
+    call->calls_back = head.calls_back;
     call->waits = head.waits, call->skipped = head.skipped, call->defaults = head.defaults, call->finish = head.finish;
     return (PyObject *)call;
 }

@@ -1,27 +1,28 @@
-/* Which calls that may wait are running, for giving a callback's exception to the call that it happened in. */
+/* Which calls are running, for giving a callback's exception to the call that it happened in. */
 
 static uint64_t calls_begun; /* The GIL guards these two. */
 static int calls_running;
-static _Thread_local struct { int depth; uint64_t began; } this_thread;
+/* Every call changes it, and this model saves a function call each time. */
+static _Thread_local __attribute__((tls_model("initial-exec"))) struct { int depth; uint64_t began; } this_thread;
 
-static inline uint64_t begin_waiting(void) {
+static inline uint64_t begin_call(void) {
     calls_running += 1;
     this_thread.depth += 1;
     return ++calls_begun;
 }
 
-static inline void end_waiting(uint64_t began) {
+static inline void end_call(uint64_t began) {
     this_thread.depth -= 1;
     this_thread.began = began;
     calls_running -= 1;
 }
 
 /* No Python code runs between the call and the clock's two changes, so no signal can come between them. */
-FAST(call_waiting) {
+FAST(call_counted) {
     if (!takes(count, 1, PY_SSIZE_T_MAX)) return NULL;
-    uint64_t began = begin_waiting();
+    uint64_t began = begin_call();
     PyObject *result = PyObject_Vectorcall(args[0], args + 1, count - 1, NULL);
-    end_waiting(began);
+    end_call(began);
     return result;
 }
 
@@ -29,3 +30,16 @@ FAST(call_clock) { return PyLong_FromUnsignedLongLong(calls_begun); }
 FAST(last_call_began) { return PyLong_FromUnsignedLongLong(this_thread.began); }
 FAST(is_inside_call) { return PyBool_FromLong(this_thread.depth > 0); }
 FAST(is_any_call_running) { return PyBool_FromLong(calls_running > 0); }
+
+static bool is_clearing_due;
+
+static int clear_list(void *list) {
+    is_clearing_due = false;
+    return PyList_SetSlice(list, 0, PY_SSIZE_T_MAX, NULL);
+}
+
+FAST(clear_on_main_thread) {
+    if (!takes(count, 1, 1) || !is_a(args[0], &PyList_Type)) return NULL;
+    if (!is_clearing_due) is_clearing_due = Py_AddPendingCall(clear_list, args[0]) == 0;
+    Py_RETURN_NONE;
+}

@@ -13,7 +13,7 @@ typedef struct {
     PyObject *lower;
     int count; /* The input that `lower` also takes, or -1. */
     PyObject *key;
-    int writable, nullable, kept;
+    int writable, nullable, kept, kept_apart;
     PyTypeObject *seen; /* The last class found to stand for `key` at its own address. */
 } Input;
 
@@ -43,11 +43,20 @@ static inline Word narrowed(Word word, Shape shape) {
 
 static bool read_input(PyObject *fields, Input *input) {
     const char *form;
-    if (!PyArg_ParseTuple(fields, "sOiOppp", &form, &input->lower, &input->count, &input->key, &input->writable,
-                          &input->nullable, &input->kept))
+    if (!PyArg_ParseTuple(fields, "sOiOpppp", &form, &input->lower, &input->count, &input->key, &input->writable,
+                          &input->nullable, &input->kept, &input->kept_apart))
         return false;
     if (input->key == Py_None) input->key = NULL;
     return read_shape(form, &input->shape);
+}
+
+static inline long read_long(PyObject *number, int *overflow) {
+#if PY_VERSION_HEX >= 0x030C0000
+    if (PyUnstable_Long_IsCompact((PyLongObject *)number)) return PyUnstable_Long_CompactValue((PyLongObject *)number);
+#else
+    if (Py_SIZE(number) == 0 || Py_SIZE(number) == 1) return Py_SIZE(number) ? ((PyLongObject *)number)->ob_digit[0] : 0;
+#endif
+    return PyLong_AsLongAndOverflow(number, overflow);
 }
 
 static inline void push(Frame *frame, Word word) { frame->words[frame->word_count++] = word; }
@@ -56,7 +65,7 @@ static inline void push_real(Frame *frame, Form form, double real) {
     frame->reals[frame->real_count++] = form == FLOAT32 ? (Value){.narrow = (float)real} : (Value){.wide = real};
 }
 
-static bool stands_for_key(Input *input, PyTypeObject *type) {
+static __attribute__((noinline)) bool stands_for_key(Input *input, PyTypeObject *type) {
     if (!PyType_IsSubtype(type, wrapper_type)) return false;
     PyObject *upcasts = PyObject_GetAttr((PyObject *)type, upcasts_name);
     bool fits = upcasts && PyDict_Check(upcasts) && PyDict_GetItem(upcasts, input->key) == Py_None;
@@ -68,7 +77,7 @@ static bool stands_for_key(Input *input, PyTypeObject *type) {
 }
 
 /* Runs no Python code and sets no error. `*held` is set to a new reference if there is a Ref. */
-static inline bool push_plain(Frame *frame, Input *input, PyObject *value, PyObject **held) {
+INLINED bool push_plain(Frame *frame, Input *input, PyObject *value, PyObject **held) {
     switch (input->shape.form) {
     case ADDRESS: {
         if (value == Py_None && input->nullable) return push(frame, 0), *held = PyLong_FromLong(0), true;
@@ -80,8 +89,8 @@ static inline bool push_plain(Frame *frame, Input *input, PyObject *value, PyObj
     case SIGNED:
     case UNSIGNED: {
         if (!PyLong_Check(value)) return false;
-        int overflow;
-        long number = PyLong_AsLongAndOverflow(value, &overflow);
+        int overflow = 0;
+        long number = read_long(value, &overflow);
         if (overflow || narrowed(number, input->shape) != (Word)number) return false;
         return (number >= 0 || input->shape.form == SIGNED) && (push(frame, number), true);
     }
@@ -106,7 +115,7 @@ static inline bool push_plain(Frame *frame, Input *input, PyObject *value, PyObj
 }
 
 /* Takes what the input's Python function gave. */
-static bool push_lowered(Frame *frame, Form form, PyObject *lowered) {
+static __attribute__((noinline)) bool push_lowered(Frame *frame, Form form, PyObject *lowered) {
     if (is_real(form)) {
         push_real(frame, form, PyFloat_AsDouble(lowered));
     } else if (form == TEXT || form == C_TEXT) {

@@ -66,7 +66,7 @@ static void remember(Method *method, PyObject *target, int holds, PyObject *cons
     Py_XDECREF(old.target);
 }
 
-static PyObject *ask_and_call(Method *method, PyObject *const *args, Py_ssize_t count) {
+static __attribute__((noinline)) PyObject *ask_and_call(Method *method, PyObject *const *args, Py_ssize_t count) {
     PyObject *values = tuple_of(args, args, count), *target, *result = NULL;
     PyObject *answer = values ? PyObject_CallMethodOneArg(method->member, choose_name, values) : NULL;
     int holds;

@@ -3,30 +3,43 @@
 #define PY_SSIZE_T_CLEAN
 #include "ref.h"
 
+#include <dlfcn.h>
+#include <link.h>
+#include <malloc.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include "tfraw/runtime.h"
 
 /* Lifetimes, which both drivers use. Each part builds on those before it. */
+#include "ref_index.h"
+#include "frees.h"
 #include "ref_graph.h"
 #include "ref_type.h"
 #include "wrapper.h"
 #include "clock.h"
+#include "claims.h"
 
 /* The accelerator. */
 #include "registers.h"
 #include "inputs.h"
 #include "outputs.h"
+#include "steps.h"
 #include "call.h"
 #include "method.h"
 
-static void count_fork(void) { fork_count += 1; }
+static void after_fork_in_child(void) {
+    unlock_index();
+    drop_claims_of_other_threads();
+    fork_count += 1;
+}
 
 static bool make_shared_objects(void) {
     if (!(wrapper_type = make_wrapper_type())) return false;
     plain_kind = (Kind *)PyObject_CallFunction((PyObject *)&kind_type, "OsOiii", wrapper_type, "", Py_None, 0, 0, 0);
-    return plain_kind && (null_ref = new_ref(0, plain_kind, NULL)) &&
-           (null_ref->death = PyUnicode_FromString("is null")) && (kept_forever = PyDict_New()) &&
+    return plain_kind && (null_ref = new_ref(0, plain_kind, NULL, NULL)) &&
+           (null_ref->death = PyUnicode_FromString("is null")) && (null_ref->is_cut = true) &&
+           (was_freed = PyUnicode_FromString("was freed by C++")) && (kept_forever = PyDict_New()) &&
            (lost_target = PyUnicode_FromString("points to an object that is no longer valid")) &&
            (upcasts_name = PyUnicode_InternFromString("_tf_upcasts")) &&
            (choose_name = PyUnicode_InternFromString("choose"));
@@ -38,19 +51,21 @@ static bool make_shared_objects(void) {
 PyMODINIT_FUNC PyInit__native(void) {
     static PyMethodDef functions[] = {
         METHOD("own", own), METHOD("borrow", borrow), METHOD("set_adoption_hook", set_adoption_hook),
-        METHOD("totals", totals), METHOD("call_waiting", call_waiting), METHOD("call_clock", call_clock),
+        METHOD("totals", totals), METHOD("call_counted", call_counted), METHOD("call_clock", call_clock),
         METHOD("last_call_began", last_call_began), METHOD("is_inside_call", is_inside_call),
-        METHOD("is_any_call_running", is_any_call_running), METHOD("accelerate", accelerate), {NULL},
+        METHOD("is_any_call_running", is_any_call_running), METHOD("accelerate", accelerate),
+        METHOD("watch_frees", watch_frees), METHOD("call_claiming", call_claiming),
+        METHOD("has_other_views", has_other_views), METHOD("clear_on_main_thread", clear_on_main_thread), {NULL},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tfraw_ffi._native", NULL, -1, functions};
     PyObject *module = PyModule_Create(&definition);
     bool is_made = module && ADD_TYPE(&kind_type) && ADD_TYPE(&ref_type) && ADD_TYPE(&method_type) &&
                    PyType_Ready(&call_type) == 0 && make_shared_objects() && ADD_TYPE(wrapper_type) &&
                    PyModule_AddObjectRef(module, "NULL_REF", (PyObject *)null_ref) == 0 && ADD_NUMBER(MAY_BLOCK) &&
-                   ADD_NUMBER(VALUE_LIKE) && ADD_NUMBER(INDEPENDENT) && ADD_NUMBER(ROOT_OWNED) &&
+                   ADD_NUMBER(VALUE_LIKE) && ADD_NUMBER(INDEPENDENT) && ADD_NUMBER(ROOT_OWNED) && ADD_NUMBER(EXCLUSIVE) &&
                    ADD_NUMBER(HOLDS_ONCE) && ADD_NUMBER(HOLDS_FOR_COUNT) && ADD_NUMBER(HOLDS_FOR_TYPES) &&
                    ADD_NUMBER(HOLDS_FOR_TRAITS);
     if (!is_made) Py_CLEAR(module);
-    else pthread_atfork(NULL, NULL, count_fork);
+    else pthread_atfork(lock_index, unlock_index, after_fork_in_child);
     return module;
 }

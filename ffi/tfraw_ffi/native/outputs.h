@@ -35,7 +35,7 @@ static bool read_output(PyObject *fields, Output *output) {
     return !PyErr_Occurred() && is_a(output->detail, detail_type) && read_shape(form, &output->shape);
 }
 
-static inline PyObject *as_it_is(Value raw, Shape shape) {
+INLINED PyObject *as_it_is(Value raw, Shape shape) {
     switch (shape.form) {
     case VOID: Py_RETURN_NONE;
     case BOOL: return Py_NewRef((uint8_t)raw.word ? Py_True : Py_False);
@@ -51,7 +51,7 @@ static inline bool has_shortcut(const Output *output, Value raw) {
 }
 
 /* `subject` is the receiver, or the wrapper that a constructor fills. */
-static inline PyObject *take_shortcut(const Output *output, Value raw, PyObject *subject, PyObject *const *held) {
+INLINED PyObject *take_shortcut(const Output *output, Value raw, PyObject *subject, PyObject *const *held) {
     switch (output->shortcut) {
     case ITSELF:
         return Py_NewRef(subject);

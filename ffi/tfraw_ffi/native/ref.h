@@ -21,6 +21,7 @@ enum {
     VALUE_LIKE = 2,  /* A copy of one of its parts does not point back into it. */
     INDEPENDENT = 4, /* It never points into the object that it was copied out of. */
     ROOT_OWNED = 8,  /* It belongs to the outermost owner, not to the view that led to it. */
+    EXCLUSIVE = 16,  /* Only one thread at a time may use it while one changes it. */
 };
 
 /* What all wrappers of one C++ class share. Kinds are never freed. */
@@ -34,11 +35,20 @@ typedef struct Kind {
     int flags;
 } Kind;
 
+/* The living views of one part of an object. */
+typedef struct Brood {
+    PyObject *tag;
+    struct Ref *first;
+    struct Brood *next;
+} Brood;
+
 typedef struct Ref {
     PyObject_HEAD
     uintptr_t address;
     Kind *kind;
     PyObject *death; /* Why it may no longer be used; NULL while it may. */
+    bool is_cut;     /* It has died together with its views. One whose memory was freed dies alone. */
+    bool is_freed, was_indexed;
 
     bool owned;
     unsigned forks; /* How many forks lay behind the process when it became owned. */
@@ -54,7 +64,10 @@ typedef struct Ref {
 
     PyObject *tag; /* The part of the parent that this views. */
     struct Ref *parent, *root;
-    struct Ref *first_child, *next_sibling, **sibling_link;
+    PyObject *successor;     /* A wrapper of a copy, made just before this element was overwritten. */
+    struct Ref *first_alias; /* The views of this very object: casts, and those of holders. */
+    Brood parts;             /* The other views: first those with no tag, then a brood for each tag. */
+    struct Ref *next_sibling, **sibling_link;
     struct Ref *next_in_bucket, **bucket_link;
 } Ref;
 
@@ -68,6 +81,8 @@ typedef struct {
 
 static PyTypeObject kind_type, ref_type, *wrapper_type;
 
+#define INLINED static inline __attribute__((always_inline))
+#define RARE static __attribute__((cold, noinline))
 #define FAST(name) static PyObject *name(PyObject *self, PyObject *const *args, Py_ssize_t count)
 #define METHOD(name, function) {name, (PyCFunction)(void (*)(void))function, METH_FASTCALL, NULL}
 

@@ -1,35 +1,16 @@
-/* How Refs are linked: by address, to their views, and to what they hold. */
+/* How Refs are linked to their views, and to what they hold. */
 
 static Kind *plain_kind;
-static PyObject *kept_forever; /* For holders that nothing here owns. */
-static PyObject *lost_target;  /* The death of a holder whose target died. */
+static PyObject *kept_forever;             /* For holders that nothing here owns. */
+static PyObject *lost_target, *was_freed; /* The deaths of a holder whose target died, and of what C++ freed. */
 static size_t owned_count, owned_bytes;
 static unsigned fork_count;
 
-enum { BUCKET_BITS = 18, MOST_INHERITED = 16 };
-static Ref *owners[1 << BUCKET_BITS], *views[1 << BUCKET_BITS];
-
-static inline size_t bucket_of(uintptr_t address) { return (address * 0x9E3779B97F4A7C15u) >> (64 - BUCKET_BITS); }
+enum { MOST_INHERITED = 16, MOST_SPARES = 64 };
+static Ref *spare_refs[MOST_SPARES];
+static int spare_count;
 
 static inline bool is_ref(PyObject *object) { return Py_TYPE(object) == &ref_type; }
-
-static inline bool same_object(const Ref *a, const Ref *b) {
-    return a->address == b->address && a->kind->family == b->kind->family;
-}
-
-static inline void leave_table(Ref *ref) {
-    if (!ref->bucket_link) return;
-    if ((*ref->bucket_link = ref->next_in_bucket)) ref->next_in_bucket->bucket_link = ref->bucket_link;
-    ref->bucket_link = NULL;
-}
-
-static inline void enter_table(Ref **table, Ref *ref) {
-    leave_table(ref);
-    Ref **head = &table[bucket_of(ref->address)];
-    if ((ref->next_in_bucket = *head)) (*head)->bucket_link = &ref->next_in_bucket;
-    ref->bucket_link = head;
-    *head = ref;
-}
 
 static inline void leave_siblings(Ref *ref) {
     if (!ref->sibling_link) return;
@@ -37,25 +18,47 @@ static inline void leave_siblings(Ref *ref) {
     ref->sibling_link = NULL;
 }
 
-static inline Ref *owner_at(uintptr_t address, const Kind *kind) {
-    for (Ref *ref = owners[bucket_of(address)]; ref; ref = ref->next_in_bucket)
-        if (ref->address == address && ref->kind->family == kind->family && !ref->death) return ref;
-    return NULL;
+/* Tags are interned, so identity decides. */
+static inline Brood *brood_of(Ref *parent, const PyObject *tag) {
+    Brood *brood = &parent->parts;
+    while (brood && brood->tag != tag) brood = brood->next;
+    return brood;
 }
 
-static inline Ref *new_ref(uintptr_t address, Kind *kind, Ref *parent) {
-    Ref *ref = PyObject_Malloc(sizeof(Ref));
+static inline Ref **place_among_views(Ref *parent, Ref *ref) {
+    if (same_object(ref, parent)) return &parent->first_alias;
+    Brood *brood = brood_of(parent, ref->tag);
+    if (!brood && (brood = PyObject_Malloc(sizeof(Brood)))) {
+        *brood = (Brood){Py_NewRef(ref->tag), NULL, parent->parts.next};
+        parent->parts.next = brood;
+    }
+    return brood ? &brood->first : &parent->parts.first;
+}
+
+static inline Ref *new_ref(uintptr_t address, Kind *kind, Ref *parent, PyObject *tag) {
+    Ref *ref = spare_count ? spare_refs[--spare_count] : PyObject_Malloc(sizeof(Ref));
     if (!ref) return (Ref *)PyErr_NoMemory();
-    *ref = (Ref){.address = address, .kind = kind, .parent = parent, .root = ref};
+    static volatile size_t size = sizeof(Ref); /* GCC's inline code for a known size is several times slower. */
+    memset(ref, 0, size);
+    ref->address = address, ref->kind = kind, ref->parent = parent, ref->root = ref, ref->tag = Py_XNewRef(tag);
     PyObject_Init((PyObject *)ref, &ref_type);
     if (!parent) return ref;
     Py_INCREF((PyObject *)parent);
     ref->root = parent->root;
-    if ((ref->death = Py_XNewRef(parent->death))) return ref; /* Only the living are listed as children. */
-    if ((ref->next_sibling = parent->first_child)) ref->next_sibling->sibling_link = &ref->next_sibling;
-    ref->sibling_link = &parent->first_child;
-    parent->first_child = ref;
+    if ((ref->is_cut = (ref->death = Py_XNewRef(parent->death)) != NULL)) return ref;
+    ref->sibling_link = place_among_views(parent, ref);
+    if ((ref->next_sibling = *ref->sibling_link)) ref->next_sibling->sibling_link = &ref->next_sibling;
+    *ref->sibling_link = ref;
     return ref;
+}
+
+static inline bool lies_in(const Ref *inner, const Ref *outer) {
+    while (inner && !same_object(inner, outer)) inner = inner->parent;
+    return inner != NULL;
+}
+
+static bool overlap(const Ref *a, const Ref *b) {
+    return same_object(a, b) || (a->root == b->root && (lies_in(a, b) || lies_in(b, a)));
 }
 
 static inline void start_owning(Ref *ref, Release release, size_t nbytes) {
@@ -65,7 +68,7 @@ static inline void start_owning(Ref *ref, Release release, size_t nbytes) {
     ref->nbytes = nbytes;
     owned_count += 1;
     owned_bytes += nbytes;
-    enter_table(owners, ref);
+    enter_index(ref, true);
 }
 
 static inline void stop_owning(Ref *ref) {
@@ -75,62 +78,70 @@ static inline void stop_owning(Ref *ref) {
     owned_bytes -= ref->nbytes;
 }
 
+static inline Ref *any_view_of(Ref *ref) {
+    Brood *brood = &ref->parts;
+    while (!brood->first && brood->next) brood = brood->next;
+    return ref->first_alias ? ref->first_alias : brood->first;
+}
+
+static inline void cut(Ref *ref, PyObject *reason) {
+    ref->is_cut = true;
+    Py_XSETREF(ref->death, Py_NewRef(reason)); /* It says more than `was_freed`, which is all that it can replace. */
+}
+
 /* Marks `start` and its views as dead, and with `spread` their holders too. It frees nothing and runs no Python
- * code, so callers may be walking a table. */
+ * code, so callers may be walking the index. */
 static void kill_tree(Ref *start, PyObject *reason, bool spread) {
-    if (start->death) return;
+    if (start->is_cut) return;
     leave_siblings(start);
-    start->death = Py_NewRef(reason);
-    start->next_sibling = NULL; /* Dead Refs have no siblings, so the link is free to chain the work list. */
+    cut(start, reason);
+    start->next_sibling = NULL; /* Such Refs have no siblings, so the link is free to chain the work list. */
     for (Ref *work = start; work;) {
         Ref *ref = work;
         work = ref->next_sibling;
-        for (Ref *next; (next = ref->first_child ? ref->first_child : spread ? ref->holder : NULL);) {
-            bool is_holder = !ref->first_child;
-            if (is_holder) ref->holder = NULL;
+        for (Ref *view, *next; (next = (view = any_view_of(ref)) ? view : spread ? ref->holder : NULL);) {
+            if (!view) ref->holder = NULL;
             leave_siblings(next);
-            if (next->death) continue;
-            next->death = Py_NewRef(is_holder ? lost_target : ref->death);
+            if (next->is_cut) continue;
+            cut(next, view ? ref->death : lost_target);
             next->next_sibling = work;
             work = next;
         }
     }
 }
 
-/* Tags are interned, so identity decides. */
-static bool has_tag(const Ref *ref, PyObject *tags) {
-    for (Py_ssize_t i = PyTuple_Size(tags); i--;)
-        if (PyTuple_GetItem(tags, i) == ref->tag) return true;
-    return false;
-}
-
-/* Kills the children of `parent` that `doomed` picks. A kill can spread to any sibling, which restarts the walk. */
-static void kill_children(Ref *parent, bool (*doomed)(const Ref *, void *), void *context, PyObject *reason) {
-    for (Ref *child = parent->first_child, *next; child; child = next) {
-        next = child->next_sibling;
-        if (!doomed(child, context)) continue;
-        kill_tree(child, reason, true);
-        if (next && next->death) next = parent->first_child;
+/* Spares the views of `spared`. A kill can spread to any sibling, which restarts the walk. */
+static void kill_brood(Brood *brood, const Ref *spared, PyObject *reason) {
+    for (Ref *view = brood ? brood->first : NULL; view;) {
+        bool is_spared = spared && same_object(view, spared);
+        if (!is_spared) kill_tree(view, reason, true);
+        view = is_spared ? view->next_sibling : brood->first;
     }
 }
 
-static bool is_tagged_part(const Ref *child, void *tags) {
-    return !same_object(child, child->parent) && (!tags || has_tag(child, tags));
-}
-
-/* An element that was reached through the parent's own accessor, past the container's view. */
-static bool is_element_of(const Ref *sibling, void *container) {
-    return sibling->tag == ((Ref *)container)->tag && !same_object(sibling, container);
-}
-
-/* Visits every Ref of the object that `ref` stands for, however each was reached. */
-#define FOR_EACH_ALIAS(alias, ref)                                                                        \
-    for (int pass = 0; pass < 2; pass++)                                                                  \
-        for (Ref *alias = (pass ? views : owners)[bucket_of((ref)->address)]; alias; alias = alias->next_in_bucket) \
-            if (same_object(alias, ref))
-
 static void kill_parts(Ref *ref, PyObject *tags, PyObject *reason) {
-    FOR_EACH_ALIAS(alias, ref) kill_children(alias, is_tagged_part, tags, reason);
+    FOR_EACH_ALIAS(alias, ref) {
+        for (Brood *brood = &alias->parts; !tags && brood; brood = brood->next) kill_brood(brood, NULL, reason);
+        for (Py_ssize_t i = 0; tags && i < PyTuple_GET_SIZE(tags); i++)
+            kill_brood(brood_of(alias, PyTuple_GET_ITEM(tags, i)), NULL, reason);
+    }
+}
+
+/* What was reached through a freed object may lie elsewhere and live on. If not, it was noticed for itself. */
+static void mark_freed_refs(void) {
+    for (Ref *ref; (ref = take_freed_ref());) {
+        if (!ref->death) ref->death = Py_NewRef(was_freed);
+        for (Ref *alias = ref->first_alias; alias;) {
+            bool is_held = alias->holder != NULL;
+            if (is_held) kill_tree(alias, was_freed, true);
+            alias = is_held ? ref->first_alias : alias->next_sibling;
+        }
+    }
+}
+
+/* Comes before any look at a Ref's death. */
+static inline void catch_up(void) {
+    if (PEEK(freed_refs)) mark_freed_refs();
 }
 
 static int store(Ref *root, PyObject *key, PyObject *value) {
@@ -152,9 +163,9 @@ static int hold(Ref *ref, PyObject *value, PyObject *key) {
     if (!key) return -1;
 
     if (target) {
-        Ref *tether = new_ref(target->address, target->kind, target);
+        /* As its tag, a Python subclass's instance is held with it. */
+        Ref *tether = new_ref(target->address, target->kind, target, target->root->peer);
         if (tether && (root->owned || root->kept)) tether->holder = root;
-        if (tether) tether->tag = Py_XNewRef(target->root->peer); /* A Python subclass's instance is held with it. */
         value = (PyObject *)tether;
     } else {
         Py_INCREF(value);
@@ -214,9 +225,10 @@ static void call_and_report(PyObject *callable, uintptr_t address) {
 
 static inline void release_object(Ref *ref) {
     stop_owning(ref);
-    if (ref->if_unread) call_and_report(ref->if_unread, ref->address);
+    if (ref->if_unread && !ref->is_freed) call_and_report(ref->if_unread, ref->address);
     if (ref->finalizer) call_and_report(ref->finalizer, ref->address);
-    if (!ref->release) return;
+    if (!ref->release || ref->is_freed) return; /* C++ took it over unannounced, and has deleted it. */
+    if (ref->release == free) note_freed(ref->address, ref->nbytes);
     if (!(ref->kind->flags & MAY_BLOCK)) {
         ref->release((void *)ref->address);
     } else if (ref->forks == fork_count) { /* After a fork it could wait for threads that are gone. */
@@ -241,14 +253,20 @@ static inline void destroy(Ref *ref) {
     Py_XDECREF(ref->if_unread);
     Py_XDECREF(ref->death);
     Py_XDECREF(ref->tag);
-    PyObject_Free(ref);
+    Py_XDECREF(ref->successor);
+    for (Brood *brood; (brood = ref->parts.next); PyObject_Free(brood)) {
+        ref->parts.next = brood->next;
+        Py_DECREF(brood->tag);
+    }
+    if (spare_count < MOST_SPARES) spare_refs[spare_count++] = ref;
+    else PyObject_Free(ref);
 }
 
 /* Chains of holders can be a million long, so deep ones are queued instead of overflowing the stack. */
 static void ref_dealloc(PyObject *self) {
     static _Thread_local struct { int depth; Ref *queue; } thread;
     Ref *ref = (Ref *)self;
-    leave_table(ref);
+    leave_index(ref);
     leave_siblings(ref);
     if (!ref->kept && (!ref->parent || Py_REFCNT((PyObject *)ref->parent) > 1)) {
         destroy(ref);

@@ -25,7 +25,9 @@ static PyTypeObject kind_type = {
     .tp_basicsize = sizeof(Kind),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = kind_new,
-    .tp_members = (PyMemberDef[]){{"key", T_OBJECT, offsetof(Kind, key), READONLY}, {NULL}},
+    .tp_members = (PyMemberDef[]){
+        {"key", T_OBJECT, offsetof(Kind, key), READONLY}, {"flags", T_INT, offsetof(Kind, flags), READONLY}, {NULL},
+    },
 };
 
 #define SELF ((Ref *)self)
@@ -35,12 +37,13 @@ static PyObject *ref_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
     uintptr_t address;
     if (!PyArg_ParseTuple(args, "O|OO!", &number, &parent, &kind_type, &kind)) return NULL;
     if ((parent != Py_None && !is_a(parent, type)) || !read_address(number, &address)) return NULL;
-    Ref *ref = new_ref(address, (Kind *)kind, parent == Py_None ? NULL : (Ref *)parent);
-    if (ref && address) enter_table(views, ref);
+    Ref *ref = new_ref(address, (Kind *)kind, parent == Py_None ? NULL : (Ref *)parent, NULL);
+    if (ref && address) enter_index(ref, false);
     return (PyObject *)ref;
 }
 
 static PyObject *ref_index(PyObject *self) {
+    catch_up();
     if (SELF->death) return PyErr_Format(PyExc_ValueError, "this object %U", SELF->death);
     Py_CLEAR(SELF->if_unread);
     return PyLong_FromUnsignedLong(SELF->address);
@@ -59,7 +62,7 @@ FAST(ref_own) {
 }
 
 FAST(ref_disown) {
-    if (SELF->owned) enter_table(views, SELF);
+    if (SELF->owned) enter_index(SELF, false);
     stop_owning(SELF);
     untether(SELF);
     PyObject *kept = SELF->kept ? SELF->kept : Py_NewRef(Py_None);
@@ -86,7 +89,7 @@ FAST(ref_inherit) {
 
 FAST(ref_inherit_as) {
     if (!takes(count, 2, 2)) return NULL;
-    Ref *bundle = new_ref(SELF->address, plain_kind, NULL);
+    Ref *bundle = new_ref(SELF->address, plain_kind, NULL, NULL);
     if (!bundle) return NULL;
     /* A part of the holder itself points only to what the holder keeps already, and that has to stay. */
     bool own_part = is_ref(args[0]) && ((Ref *)args[0])->root == SELF->root;
@@ -131,7 +134,7 @@ FAST(ref_retire) {
 }
 
 FAST(ref_invalidate) {
-    if (!takes(count, 1, 2)) return NULL;
+    if (!takes(count, 1, 2) || (optional(args, count, 1) && !is_a(args[1], &PyTuple_Type))) return NULL;
     kill_parts(SELF, optional(args, count, 1), args[0]);
     Py_RETURN_NONE;
 }
@@ -140,9 +143,19 @@ FAST(ref_restructure) {
     if (!takes(count, 1, 1)) return NULL;
     SELF->root->epoch += 1;
     kill_parts(SELF, NULL, args[0]);
-    if (SELF->tag && SELF->parent)
-        FOR_EACH_ALIAS(alias, SELF->parent) kill_children(alias, is_element_of, SELF, args[0]);
+    /* Elements can also be reached through the parent's own accessors, past this view. */
+    if (SELF->tag && SELF->parent) FOR_EACH_ALIAS(alias, SELF->parent) kill_brood(brood_of(alias, SELF->tag), SELF, args[0]);
     Py_RETURN_NONE;
+}
+
+FAST(ref_bequeath) {
+    if (!takes(count, 1, 1)) return NULL;
+    FOR_EACH_ALIAS(alias, SELF) if (!alias->death) Py_XSETREF(alias->successor, Py_XNewRef(optional(args, count, 0)));
+    Py_RETURN_NONE;
+}
+
+FAST(ref_overlaps) {
+    return takes(count, 1, 1) && is_a(args[0], &ref_type) ? PyBool_FromLong(overlap(SELF, (Ref *)args[0])) : NULL;
 }
 
 FAST(ref_watch) {
@@ -154,11 +167,12 @@ FAST(ref_watch) {
 
 static PyObject *or_none(void *object) { return Py_NewRef(object ? (PyObject *)object : Py_None); }
 static PyObject *get_address(PyObject *self, void *_) { return PyLong_FromUnsignedLong(SELF->address); }
-static PyObject *get_death(PyObject *self, void *_) { return or_none(SELF->death); }
+static PyObject *get_death(PyObject *self, void *_) { return catch_up(), or_none(SELF->death); }
 static PyObject *get_parent(PyObject *self, void *_) { return or_none(SELF->parent); }
 static PyObject *get_root(PyObject *self, void *_) { return or_none(SELF->root); }
 static PyObject *get_finalizer(PyObject *self, void *_) { return or_none(SELF->finalizer); }
 static PyObject *get_peer(PyObject *self, void *_) { return or_none(SELF->peer); }
+static PyObject *get_successor(PyObject *self, void *_) { return or_none(SELF->successor); }
 static PyObject *get_owned(PyObject *self, void *_) { return PyBool_FromLong(SELF->owned); }
 static PyObject *get_nbytes(PyObject *self, void *_) { return PyLong_FromSize_t(SELF->nbytes); }
 static PyObject *get_epoch(PyObject *self, void *_) { return PyLong_FromSize_t(SELF->epoch); }
@@ -173,7 +187,7 @@ static int set_finalizer(PyObject *self, PyObject *finalizer, void *_) {
 
 static int set_peer(PyObject *self, PyObject *peer, void *_) {
     SELF->peer = peer == Py_None ? NULL : peer;
-    if (!SELF->death) enter_table(SELF->peer ? owners : views, SELF); /* Found by address even while C++ owns it. */
+    if (!SELF->death) enter_index(SELF, SELF->peer != NULL); /* Found by address even while C++ owns it. */
     return 0;
 }
 
@@ -181,13 +195,14 @@ static PyMethodDef ref_methods[] = {
     METHOD("own", ref_own), METHOD("disown", ref_disown), METHOD("hold", ref_hold), METHOD("inherit", ref_inherit),
     METHOD("inherit_as", ref_inherit_as), METHOD("forget", ref_forget), METHOD("kill", ref_kill),
     METHOD("retire", ref_retire), METHOD("invalidate", ref_invalidate), METHOD("restructure", ref_restructure),
-    METHOD("watch", ref_watch), METHOD("keep", ref_keep), {NULL},
+    METHOD("watch", ref_watch), METHOD("keep", ref_keep), METHOD("bequeath", ref_bequeath),
+    METHOD("overlaps", ref_overlaps), {NULL},
 };
 
 static PyGetSetDef ref_attributes[] = {
     {"address", get_address}, {"death", get_death}, {"parent", get_parent}, {"root", get_root},
     {"finalizer", get_finalizer, set_finalizer}, {"peer", get_peer, set_peer}, {"owned", get_owned},
-    {"nbytes", get_nbytes}, {"release", get_release}, {"epoch", get_epoch}, {NULL},
+    {"nbytes", get_nbytes}, {"release", get_release}, {"epoch", get_epoch}, {"successor", get_successor}, {NULL},
 };
 
 static PyTypeObject ref_type = {

@@ -29,9 +29,12 @@ typedef struct {
 #define REAL_TYPE(at) double
 #define ALL(word, real) EIGHT(word, 0), EIGHT(word, 8), EIGHT(word, 16), EIGHT(word, 24), EIGHT(real, 0)
 
-static inline Value call_function(void *function, const Frame *frame, bool gives_real) {
+static __attribute__((noinline)) Value call_with_all(void *function, const Frame *frame, bool gives_real) {
     if (gives_real) return (Value){.wide = ((double (*)(ALL(WORD_TYPE, REAL_TYPE)))function)(ALL(WORD, REAL))};
-    if (frame->word_count > FEW_WORDS || frame->real_count)
-        return (Value){.word = ((Word (*)(ALL(WORD_TYPE, REAL_TYPE)))function)(ALL(WORD, REAL))};
+    return (Value){.word = ((Word (*)(ALL(WORD_TYPE, REAL_TYPE)))function)(ALL(WORD, REAL))};
+}
+
+INLINED Value call_function(void *function, const Frame *frame, bool gives_real) {
+    if (gives_real || frame->word_count > FEW_WORDS || frame->real_count) return call_with_all(function, frame, gives_real);
     return (Value){.word = ((Word (*)(SIX_TYPES))function)(WORD(0), WORD(1), WORD(2), WORD(3), WORD(4), WORD(5))};
 }

@@ -11,6 +11,7 @@ static inline Ref *ref_of(const Wrapper *wrapper) { return wrapper->ref ? wrappe
 static inline void fill(Wrapper *wrapper, Ref *ref, bool writable, PyObject *state) {
     PyObject *old_ref = (PyObject *)wrapper->ref, *old_state = wrapper->state;
     wrapper->ref = ref, wrapper->writable = writable, wrapper->state = state;
+    if (state && !PyObject_GC_IsTracked((PyObject *)wrapper)) PyObject_GC_Track(wrapper);
     Py_XDECREF(old_ref);
     Py_XDECREF(old_state);
 }
@@ -66,9 +67,20 @@ static PyTypeObject *make_wrapper_type(void) {
     return (PyTypeObject *)type;
 }
 
+/* With no attributes and no state it can be in no cycle, so the collector need not know of it yet. */
+static inline PyObject *new_wrapper(PyTypeObject *type) {
+    if (type->tp_dictoffset || type->tp_finalize || type->tp_basicsize > (Py_ssize_t)(sizeof(Wrapper) + sizeof(void *)))
+        return PyType_GenericAlloc(type, 0);
+    Wrapper *wrapper = PyObject_GC_New(Wrapper, type);
+    if (!wrapper) return NULL;
+    wrapper->ref = NULL, wrapper->state = NULL;
+    if (type->tp_basicsize > (Py_ssize_t)sizeof(Wrapper)) *(void **)(wrapper + 1) = NULL; /* Its weak references. */
+    return (PyObject *)wrapper;
+}
+
 /* Steals `ref`. Without `wrapper` it makes one. */
 static inline PyObject *wrap(PyObject *wrapper, Ref *ref, bool writable) {
-    wrapper = wrapper ? Py_NewRef(wrapper) : PyType_GenericAlloc(ref->kind->wrapper, 0);
+    wrapper = wrapper ? Py_NewRef(wrapper) : new_wrapper(ref->kind->wrapper);
     if (wrapper) fill((Wrapper *)wrapper, ref, writable, NULL);
     else Py_DECREF((PyObject *)ref);
     return wrapper;
@@ -78,7 +90,7 @@ static inline PyObject *make_owner(PyObject *wrapper, Kind *kind, uintptr_t addr
     if (!address) Py_RETURN_NONE;
     Ref *known = wrapper ? NULL : owner_at(address, kind);
     if (known && known->peer) return PyObject_CallMethod(known->peer, "_take_back", NULL);
-    Ref *ref = new_ref(address, kind, NULL);
+    Ref *ref = new_ref(address, kind, NULL, NULL);
     if (!ref) return NULL;
     start_owning(ref, kind->release, kind->size);
     wrapper = wrap(wrapper, ref, writable);
@@ -99,10 +111,10 @@ static inline PyObject *make_view(Kind *kind, uintptr_t address, bool writable, 
     } else if (parent && (kind->flags & ROOT_OWNED)) {
         parent = parent->root, tag = NULL;
     }
-    Ref *ref = new_ref(address, kind, parent);
-    if (!ref) return NULL;
-    enter_table(views, ref);
-    ref->tag = Py_XNewRef(tag);
+    Ref *ref = view_at(address, kind, parent, tag);
+    if (ref) return wrap(NULL, (Ref *)Py_NewRef((PyObject *)ref), writable);
+    if (!(ref = new_ref(address, kind, parent, tag))) return NULL;
+    enter_index(ref, false);
     return wrap(NULL, ref, writable);
 }
 
@@ -119,6 +131,14 @@ FAST(borrow) {
     if (!takes(count, 2, 5) || !is_a(args[0], &kind_type) || !read_address(args[1], &address)) return NULL;
     bool writable = count < 3 || args[2] == Py_True;
     return make_view((Kind *)args[0], address, writable, optional(args, count, 3), optional(args, count, 4));
+}
+
+FAST(has_other_views) {
+    if (!takes(count, 1, 1) || !is_a(args[0], wrapper_type)) return NULL;
+    Ref *ref = ref_of((Wrapper *)args[0]);
+    bool found = Py_REFCNT(ref) > 1;
+    FOR_EACH_ALIAS(alias, ref) found |= alias != ref && !alias->death;
+    return PyBool_FromLong(found);
 }
 
 FAST(set_adoption_hook) {

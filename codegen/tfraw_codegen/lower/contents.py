@@ -1,0 +1,84 @@
+"""What a class has inside it, judged by its fields."""
+
+from __future__ import annotations
+
+import functools
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.types import Array, Indirect, Named, Signature, Type, Verbatim
+from tfraw_codegen.lower.catalog import ANYTHING, CHARACTERS, Catalog
+from tfraw_codegen.roles import COLLECTION_ROLES, MAP_ROLES, SEQUENCE_ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
+
+_GROWING_ROLES = (*SEQUENCE_ROLES, *MAP_ROLES, "set", *STRING_ROLES)
+
+
+class Contents:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self.leads_to = functools.cache(self._leads_to)
+        self.is_exclusive = functools.cache(self._is_exclusive)
+
+    def _leads_to(self, type_: Type) -> frozenset[str]:
+        """The short names of all that code could find in a value of this type, owned or not."""
+        catalog, found = self._catalog, set[str]()
+        for part in self._parts(type_, follows_pointers=True):
+            record, role = catalog.record(part), catalog.role(part)
+            found.update(catalog.owners(part) if isinstance(part, Named) else [catalog.pointee_name(part)])
+            found.update([CHARACTERS, role] if role in (*STRING_ROLES, *VIEW_ROLES) else [])
+            found.update(SPAN_ROLES if role in SEQUENCE_ROLES else [])
+            if record and not role and (record.abstract or not record.complete):
+                found.add(ANYTHING)
+        return frozenset(found)
+
+    def _is_exclusive(self, type_: Named) -> bool:
+        """Whether it surely has no lock of its own, and has memory that a change could free under another thread.
+
+        A class that may have a lock is left alone, since its calls may be meant to wait for each other.
+        """
+        catalog = self._catalog
+        if (declared := catalog.rule(type_).exclusive) is not None:
+            return declared
+        if catalog.role(type_):
+            return catalog.role(type_) in (*COLLECTION_ROLES, *STRING_ROLES)
+        parts = self._parts(type_, follows_pointers=False)
+        grows = any(catalog.role(part) in _GROWING_ROLES or self._is_declared_exclusive(part) for part in parts)
+        return grows and all(map(self._has_no_lock, parts))
+
+    def _is_declared_exclusive(self, type_: Type) -> bool:
+        return isinstance(type_, Named) and bool(self._catalog.rule(type_).exclusive)
+
+    def _has_no_lock(self, part: Type) -> bool:
+        if isinstance(part, Indirect):
+            return not isinstance(part.target, Named | Signature) and part.target != types.VOID
+        if not isinstance(part, Named) or part.is_enum or self._is_declared_exclusive(part):
+            return not isinstance(part, Verbatim)
+        if role := self._catalog.role(part):
+            return role not in ("uncopyable", "function", "shared_ptr")
+        record = self._catalog.record(part)
+        is_known = record is not None and record.complete and not record.abstract
+        return is_known and self._catalog.rule(part).exclusive is None and not self._is_pinned(part)
+
+    def _is_pinned(self, type_: Named) -> bool:
+        """As a lock is: it can be neither copied nor told apart from one by what it holds."""
+        record = self._catalog.record(type_)
+        holds_memory = any(self._catalog.role(part) in _GROWING_ROLES for part in self._parts(type_, False))
+        return record is not None and record.copy_constructor == "hidden" and not holds_memory
+
+    def _parts(self, type_: Type, follows_pointers: bool) -> set[Type]:
+        catalog, seen, pending = self._catalog, set[Type](), [type_]
+        while pending:
+            part = types.bare(pending.pop())
+            if part in seen:
+                continue
+            seen.add(part)
+            if isinstance(part, Array):
+                pending.append(part.element)
+            elif isinstance(part, Indirect):
+                pending += [part.target] if follows_pointers else []
+            elif isinstance(part, Named) and not part.is_enum and catalog.role(part) != "function":
+                record = catalog.record(part)
+                if catalog.role(part):
+                    pending += catalog.parts(part)
+                elif record and (follows_pointers or not self._is_declared_exclusive(part)):
+                    pending += record.stored
+        return seen

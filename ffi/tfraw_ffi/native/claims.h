@@ -1,0 +1,103 @@
+/* Keeps calls from using an object that is not thread-safe while another call changes it.
+ *
+ * A call that releases the GIL is listed here with its inputs. The GIL guards the list.
+ */
+
+typedef struct Claim {
+    PyObject *const *held;
+    Py_ssize_t count;
+    uint64_t writes; /* A bit for each input. */
+    bool calls_back; /* It was given a callable, which may well use the same objects, on any thread. */
+    bool has_begun;
+    void *thread;
+    struct Claim *older, **link;
+} Claim;
+
+enum { LONGEST_WAIT_SECONDS = 10 }; /* The other call may be waiting for this thread in turn. */
+typedef enum { NO_CONFLICT, MUST_WAIT, CANNOT_WAIT } Conflict;
+
+static Claim *claims;
+
+static inline void enlist(Claim *claim) {
+    claim->thread = &this_thread;
+    if ((claim->older = claims)) claims->link = &claim->older;
+    claim->link = &claims;
+    claims = claim;
+}
+
+static inline void delist(Claim *claim) {
+    if ((*claim->link = claim->older)) claim->older->link = claim->link;
+}
+
+static void drop_claims_of_other_threads(void) {
+    for (Claim *claim = claims; claim; claim = claim->older)
+        if (claim->thread != &this_thread) delist(claim);
+}
+
+static inline Ref *claimed(const Claim *claim, Py_ssize_t i) {
+    Ref *ref = (Ref *)claim->held[i];
+    return ref && is_ref(claim->held[i]) && (ref->kind->flags & EXCLUSIVE) ? ref : NULL;
+}
+
+static bool clashes(const Claim *ours, const Claim *theirs) {
+    bool may_be_nested = theirs->calls_back || theirs->thread == ours->thread;
+    for (Py_ssize_t i = 0; i < Py_MIN(ours->count, 64); i++) {
+        for (Py_ssize_t j = 0; claimed(ours, i) && j < Py_MIN(theirs->count, 64); j++) {
+            Ref *a = claimed(ours, i), *b = claimed(theirs, j);
+            bool we_write = ours->writes >> i & 1, they_write = theirs->writes >> j & 1;
+            /* A callback may work on what its caller changes, but not change what that takes to be constant. */
+            if (b && (may_be_nested ? we_write && !they_write && same_object(a, b) : (we_write || they_write) && overlap(a, b)))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Calls go in the order of their arrival, except that a callback does not wait for one that waits for its caller. */
+static Conflict conflict_of(const Claim *ours) {
+    Conflict found = NO_CONFLICT;
+    bool is_older = false;
+    for (const Claim *theirs = claims; theirs; theirs = theirs->older) {
+        bool is_ahead = theirs->has_begun || (is_older && !this_thread.depth && theirs->thread != ours->thread);
+        if (theirs == ours) is_older = true;
+        else if (is_ahead && clashes(ours, theirs)) found = Py_MAX(found, theirs->thread == ours->thread ? CANNOT_WAIT : MUST_WAIT);
+    }
+    return found;
+}
+
+static bool wait_for_turn(Claim *claim) {
+    time_t deadline = 0;
+    for (Conflict conflict; (conflict = conflict_of(claim));) {
+        struct timespec now;
+        clock_gettime(CLOCK_MONOTONIC, &now);
+        if (!deadline) deadline = now.tv_sec + LONGEST_WAIT_SECONDS;
+        if (conflict == CANNOT_WAIT || now.tv_sec > deadline) {
+            PyErr_SetString(PyExc_RuntimeError, conflict == CANNOT_WAIT
+                ? "a callback cannot change an object that the call which led to it is reading"
+                : "a call on another thread has gone on using this object, which is not thread-safe");
+            return false;
+        }
+        Py_BEGIN_ALLOW_THREADS
+        usleep(20);
+        Py_END_ALLOW_THREADS
+        if (PyErr_CheckSignals() < 0) return false;
+    }
+    return true;
+}
+
+/* If it succeeds, `delist` must follow the call. */
+static inline bool begin_claim(Claim *claim) {
+    enlist(claim);
+    claim->has_begun = !claim->older || wait_for_turn(claim);
+    if (!claim->has_begun) delist(claim);
+    return claim->has_begun;
+}
+
+FAST(call_claiming) {
+    if (!takes(count, 4, PY_SSIZE_T_MAX) || !is_a(args[0], &PyTuple_Type)) return NULL;
+    Claim claim = {&PyTuple_GET_ITEM(args[0], 0), PyTuple_GET_SIZE(args[0]), PyLong_AsUnsignedLongMask(args[1]), args[2] == Py_True};
+    if (PyErr_Occurred() || !begin_claim(&claim)) return NULL;
+    PyObject *result = PyObject_Vectorcall(args[3], args + 4, count - 4, NULL);
+    delist(&claim);
+    return result;
+}

@@ -1,0 +1,124 @@
+/* Finds Refs by address, and notices those whose memory C++ frees.
+ *
+ * Any thread may free memory, with or without the GIL, so a spin lock guards the index. Nothing under it runs Python
+ * code or frees anything.
+ */
+
+/* Neighbouring addresses get neighbouring buckets, so that a block's Refs lie in one run of them. */
+enum { GRANULE_BITS = 6, BUCKET_COUNT = 1 << 19, BUCKETS_PER_PAGE = 64 };
+
+typedef struct { Ref *owners, *views; } Bucket;
+
+static Bucket buckets[BUCKET_COUNT];
+static uint32_t page_counts[BUCKET_COUNT / BUCKETS_PER_PAGE]; /* Most frees need look no further. */
+static Ref *freed_refs;                                       /* Noticed, and not yet marked as dead. */
+static bool is_index_locked;
+
+#define PEEK(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
+
+static inline size_t bucket_number(uintptr_t address) { return (address >> GRANULE_BITS) % BUCKET_COUNT; }
+static inline Bucket *bucket_of(uintptr_t address) { return &buckets[bucket_number(address)]; }
+
+static inline void lock_index(void) {
+    while (__atomic_test_and_set(&is_index_locked, __ATOMIC_ACQUIRE)) sched_yield();
+}
+
+static inline void unlock_index(void) { __atomic_clear(&is_index_locked, __ATOMIC_RELEASE); }
+
+static inline void unlink_from_bucket(Ref *ref) {
+    if (!ref->bucket_link) return;
+    if ((*ref->bucket_link = ref->next_in_bucket)) ref->next_in_bucket->bucket_link = ref->bucket_link;
+    ref->bucket_link = NULL;
+    if (!ref->is_freed) page_counts[bucket_number(ref->address) / BUCKETS_PER_PAGE] -= 1;
+}
+
+static inline void link_into(Ref **head, Ref *ref) {
+    if ((ref->next_in_bucket = *head)) (*head)->bucket_link = &ref->next_in_bucket;
+    ref->bucket_link = head;
+    *head = ref;
+}
+
+static inline void enter_index(Ref *ref, bool as_owner) {
+    Bucket *bucket = bucket_of(ref->address);
+    ref->was_indexed = true;
+    lock_index();
+    if (!ref->is_freed) {
+        unlink_from_bucket(ref);
+        link_into(as_owner ? &bucket->owners : &bucket->views, ref);
+        page_counts[bucket_number(ref->address) / BUCKETS_PER_PAGE] += 1;
+    }
+    unlock_index();
+}
+
+static inline void leave_index(Ref *ref) {
+    if (!ref->was_indexed) return;
+    lock_index();
+    unlink_from_bucket(ref);
+    unlock_index();
+}
+
+static inline bool same_object(const Ref *a, const Ref *b) {
+    return a->address == b->address && a->kind->family == b->kind->family;
+}
+
+static inline Ref *owner_at(uintptr_t address, const Kind *kind) {
+    Bucket *bucket = bucket_of(address);
+    if (!PEEK(bucket->owners)) return NULL;
+    lock_index();
+    Ref *ref = bucket->owners;
+    while (ref && (ref->address != address || ref->kind->family != kind->family || ref->death)) ref = ref->next_in_bucket;
+    unlock_index();
+    return ref;
+}
+
+/* Views that are reached alike share a Ref, so that asking again and again piles nothing up. */
+static inline Ref *view_at(uintptr_t address, const Kind *kind, const Ref *parent, const PyObject *tag) {
+    Bucket *bucket = bucket_of(address);
+    if (!parent || !PEEK(bucket->views)) return NULL;
+    lock_index();
+    Ref *ref = bucket->views;
+    for (int tries = 8; ref; ref = --tries ? ref->next_in_bucket : NULL)
+        if (ref->address == address && ref->kind == kind && ref->parent == parent && ref->tag == tag && !ref->death) break;
+    unlock_index();
+    return ref;
+}
+
+/* Visits every Ref of the object that `ref` stands for, however each was reached. Do not leave the loop early. */
+#define FOR_EACH_ALIAS(alias, ref)                                                                          \
+    for (int pass = (lock_index(), 0); pass < 2 || (unlock_index(), false); pass++)                         \
+        for (Ref *alias = pass ? bucket_of((ref)->address)->views : bucket_of((ref)->address)->owners; alias; \
+             alias = alias->next_in_bucket)                                                                 \
+            if (same_object(alias, ref))
+
+static void note_freed_among(Ref *first, uintptr_t start, size_t size) {
+    for (Ref *ref = first, *next; ref; ref = next) {
+        next = ref->next_in_bucket;
+        if (ref->address - start >= size) continue;
+        unlink_from_bucket(ref);
+        ref->is_freed = true;
+        link_into(&freed_refs, ref);
+    }
+}
+
+static inline void note_freed(uintptr_t start, size_t size) {
+    size_t first = start >> GRANULE_BITS, end = ((start + size - 1) >> GRANULE_BITS) + 1;
+    for (size_t granule = first; size && granule < Py_MIN(end, first + BUCKET_COUNT); granule++) {
+        Bucket *bucket = &buckets[granule % BUCKET_COUNT];
+        if (!PEEK(page_counts[granule % BUCKET_COUNT / BUCKETS_PER_PAGE])) {
+            granule |= BUCKETS_PER_PAGE - 1;
+        } else if (PEEK(bucket->owners) || PEEK(bucket->views)) {
+            lock_index();
+            note_freed_among(bucket->owners, start, size);
+            note_freed_among(bucket->views, start, size);
+            unlock_index();
+        }
+    }
+}
+
+static Ref *take_freed_ref(void) {
+    lock_index();
+    Ref *ref = freed_refs;
+    if (ref) unlink_from_bucket(ref);
+    unlock_index();
+    return ref;
+}

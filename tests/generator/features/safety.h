@@ -1,0 +1,93 @@
+#pragma once
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+// No rule names anything here, and no name says what it frees or keeps.
+namespace safety {
+inline int alive_count = 0;
+inline int alive() { return alive_count; }
+struct Book {
+  explicit Book(std::string title = "") : title(std::move(title)) { ++alive_count; }
+  Book(const Book& other) : Book(other.title) {}
+  Book& operator=(const Book&) = default;
+  virtual ~Book() { --alive_count; }
+  std::string title;
+};
+class Shelf {
+ public:
+  Book* Shelve(const std::string& title) { return (books_[title] = std::make_unique<Book>(title)).get(); }
+  void Burn(const std::string& title) { books_.erase(title); }
+  Book* Named(const std::string& title) const { return books_.at(title).get(); }
+
+ private:
+  std::map<std::string, std::unique_ptr<Book>> books_;
+};
+inline void censor(Shelf* shelf, const std::string& title) { shelf->Burn(title); }
+inline Book* from_second(const Shelf&, const Shelf& second, const std::string& title) { return second.Named(title); }
+struct Bookmark {
+  const Book* book = nullptr;
+};
+inline void mark(const Shelf& shelf, const std::string& title, Bookmark* out) { out->book = shelf.Named(title); }
+inline void shred(Book* book) { delete book; }
+inline std::string ordered(std::function<void(Book**)> supplier) {
+  Book* book = nullptr;
+  supplier(&book);
+  return std::unique_ptr<Book>(book)->title;
+}
+
+struct Note {
+  std::string text;
+};
+struct Pad {
+  void Restart(const Note& first) {
+    std::vector<Note>().swap(notes);
+    notes.push_back(first);
+  }
+  void Each(std::function<void(const Note&)> visit) const {
+    for (const Note& note : notes) visit(note);
+  }
+  void Write(const std::string& text) { notes.push_back({text}); }
+  void Tear() { std::vector<Note>().swap(notes); }
+  size_t Letters() const {
+    size_t count = 0;
+    for (const Note& note : notes) std::this_thread::yield(), count += note.text.size();
+    return count;
+  }
+  std::vector<Note> notes;
+  std::map<std::string, Note> by_name;
+};
+// It has a lock, so one call may wait for another.
+class Mailbox {
+ public:
+  void Post(const std::string& text) {
+    std::lock_guard<std::mutex> lock(mutex_);
+    texts_.push_back(text), posted_.notify_all();
+  }
+  std::string Await() {
+    std::unique_lock<std::mutex> lock(mutex_);
+    posted_.wait(lock, [this] { return !texts_.empty(); });
+    return texts_.back();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::vector<std::string> texts_;
+};
+
+inline std::function<void()> errand;
+inline void run_errand() { std::thread(std::exchange(errand, nullptr)).join(); }
+inline void read_later(const Book& book, std::vector<std::string>* titles, std::function<void()> done) {
+  errand = [&book, titles, done] { titles->push_back(book.title), done(); };
+}
+inline int last_read = 0;
+inline void peek_later(void* data, void (*deleter)(void*)) {
+  errand = [=] { last_read = *static_cast<int*>(data), deleter(data); };
+}
+}  // namespace safety

@@ -1,0 +1,159 @@
+import gc
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from tfraw.safety import Book, Bookmark, Mailbox, Note, Pad, Shelf, alive
+
+import tfraw
+from tfraw import safety
+
+LONG = "a text too long to be stored in line "
+
+
+@pytest.fixture(autouse=True)
+def nothing_leaks():
+    yield
+    time.sleep(0.01)  # Loans end on the main thread's next step.
+    gc.collect()
+    assert alive() == 0
+
+
+def pad_of(*texts):
+    pad = Pad()
+    for text in texts:
+        pad.Write(LONG + text)
+    return pad
+
+
+def texts(notes):
+    return [note.text().removeprefix(LONG) for note in notes]
+
+
+@pytest.mark.parametrize("burn", [Shelf.Burn, safety.censor, Shelf.Shelve])
+def test_a_view_ends_when_its_memory_is_freed_and_no_sooner(burn):
+    shelf = Shelf()
+    kept, lost = shelf.Shelve("kept"), shelf.Shelve("lost")
+    holder = Bookmark().book(lost)
+    burn(shelf, "lost")
+    assert kept.title() == "kept"
+    for use in (lost.title, holder.book):
+        with pytest.raises(ValueError, match=r"was freed by C\+\+|no longer valid"):
+            use()
+
+
+def test_a_view_of_a_second_argument_is_checked_against_that():
+    first, second = Shelf(), Shelf()
+    second.Shelve(LONG)
+    book = safety.from_second(first, second, LONG)
+    assert book.title() == LONG
+    del second
+    with pytest.raises(ValueError, match="was freed"):
+        book.title()
+
+
+def test_an_out_argument_keeps_what_it_points_into():
+    shelf, bookmark = Shelf(), Bookmark()
+    shelf.Shelve(LONG)
+    safety.mark(shelf, LONG, bookmark)
+    del shelf
+    assert bookmark.book().title() == LONG
+
+
+def test_what_cpp_deletes_unannounced_is_released_once():
+    book = Book(LONG)
+    safety.shred(book)
+    with pytest.raises(ValueError, match="was freed"):
+        book.title()
+
+
+def test_a_callback_hands_an_object_over_through_a_slot():
+    for number in range(20):
+        assert safety.ordered(lambda slot, title=f"{LONG}{number}": slot.put(Book(title))) == f"{LONG}{number}"
+
+
+def test_an_argument_may_be_a_part_of_the_receiver():
+    pad = pad_of("a", "b")
+    pad.Restart(pad.notes()[1])
+    assert texts(pad.notes()) == ["b"]
+
+
+def test_elements_swap_as_in_a_list():
+    expected = list("abcdefg")
+    notes = pad_of(*expected).notes()
+    for sequence in (expected, notes):
+        sequence[0], sequence[1], sequence[2] = sequence[2], sequence[0], sequence[1]
+        random.Random(1).shuffle(sequence)
+    assert texts(notes) == expected
+
+
+def test_assigning_or_erasing_one_element_ends_only_its_views():
+    pad = pad_of("a", "b")
+    notes, by_name = pad.notes(), pad.by_name()
+    by_name["a"], by_name["b"], by_name["c"] = notes[0], notes[1], Note()
+    by_name["a"], by_name["b"] = by_name["b"], by_name["a"]
+    kept, ended = [notes[0], by_name["a"]], [notes[1], by_name["b"], by_name["c"]]
+    notes[1] = by_name["b"] = Note()
+    del by_name["c"]
+    assert texts(kept) == ["a", "b"]
+    for view in ended:
+        with pytest.raises(ValueError):
+            view.text()
+
+
+def test_arguments_last_until_done_and_the_list_is_filled_before():
+    titles, seen = [], []
+    safety.read_later(Book(LONG), titles, lambda: seen.extend(titles))
+    assert (alive(), titles) == (1, [])
+    safety.run_errand()
+    assert seen == [LONG]
+
+
+def test_memory_lasts_until_its_deallocator():
+    events = []
+    safety.peek_later(
+        tfraw.IntPointer([7]).deallocator(lambda: events.append("released")), lambda _: events.append("deleter")
+    )
+    assert events == []
+    safety.run_errand()
+    time.sleep(0.01)
+    assert (safety.last_read(), events) == (7, ["deleter", "released"])
+
+
+def test_a_callback_cannot_change_what_its_caller_walks():
+    pad, counts = pad_of("a"), []
+    pad.Each(lambda note: counts.append(pad.Letters()))
+    assert counts == [len(LONG) + 1]
+    with pytest.raises(RuntimeError, match="a callback cannot change"):
+        pad.Each(lambda note: pad.Tear())
+    assert texts(pad.notes()) == ["a"]
+
+
+def test_threads_take_turns_with_an_object_that_has_no_lock():
+    pad, stop = Pad(), threading.Event()
+
+    def write():
+        while not stop.is_set():
+            pad.Tear()
+            for _ in range(20):
+                pad.Write(LONG)
+
+    with ThreadPoolExecutor() as pool:
+        writer = pool.submit(write)
+        try:
+            counts = {pad.Letters() for _ in range(500)}
+        finally:
+            stop.set()
+        writer.result()
+    assert counts <= {count * len(LONG) for count in range(21)}
+
+
+def test_an_object_with_a_lock_is_left_to_itself():
+    mailbox = Mailbox()
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(mailbox.Await)
+        time.sleep(0.05)
+        mailbox.Post("hello")
+        assert waiting.result(5) == "hello"
