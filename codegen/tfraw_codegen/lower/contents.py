@@ -18,17 +18,26 @@ class Contents:
         self.leads_to = functools.cache(self._leads_to)
         self.is_exclusive = functools.cache(self._is_exclusive)
 
+    def has_lock(self, type_: Type) -> bool:
+        parts = self._parts(type_, follows_pointers=False) - {type_}
+        return any(
+            isinstance(p, Named) and (self._catalog.role(p) == "uncopyable" or self._is_pinned(p)) for p in parts
+        )
+
+    def has_vector(self, type_: Named) -> bool:
+        parts = self._parts(type_, follows_pointers=False)
+        return any(isinstance(part, Named) and part.name == "std::vector" for part in parts)
+
     def _leads_to(self, type_: Type) -> frozenset[str]:
         """The short names of all that code could find in a value of this type, owned or not."""
         catalog, found = self._catalog, set[str]()
         for part in self._parts(type_, follows_pointers=True):
-            record, role = catalog.record(part), catalog.role(part)
+            role = catalog.role(part)
             found.update(catalog.owners(part) if isinstance(part, Named) else [catalog.pointee_name(part)])
             found.update([CHARACTERS, role] if role in (*STRING_ROLES, *VIEW_ROLES) else [])
             found.update(SPAN_ROLES if role in SEQUENCE_ROLES else [])
-            if record and not role and (record.abstract or not record.complete):
-                found.add(ANYTHING)
-        return frozenset(found)
+        record = None if catalog.role(type_) else catalog.record(type_)
+        return frozenset(found | {ANYTHING} if record and (record.abstract or not record.complete) else found)
 
     def _is_exclusive(self, type_: Named) -> bool:
         """Whether it surely has no lock of its own, and has memory that a change could free under another thread.

@@ -123,7 +123,9 @@ class Effects:
                 continue
             target = type_.target
             if isinstance(target, Named) and not (target.const or target.is_enum or type_.sigil == "&&" or out in gone):
-                others = [source for source in sources if source != out and source not in gone]
+                others = [
+                    source for source in sources if source.index not in {out.index, *known} and source not in gone
+                ]
                 keeps = keeping.kept_by_out_argument(self._catalog, self._context.contents, out, others)
                 yield _Sink(out.index, target, may_take_over=False), keeps
 

@@ -69,6 +69,8 @@ def kept_by_out_argument(catalog: Catalog, contents: Contents, out: Source, sour
     record = catalog.record(sink)
     if record is None or record.polymorphic or catalog.role(sink) or _is_declared(catalog, sink):
         return []
+    if contents.has_lock(sink):  # A service that many calls share, and no place for a result.
+        return []
     wanted, keeps = catalog.reach(sink) - {ANYTHING}, []
     for source in sources if wanted else ():
         target = types.bare(types.referent(source.type))
