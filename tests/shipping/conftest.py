@@ -80,7 +80,7 @@ def sources(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def distributions(sources, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist", "build", "_native.*.so", "_declarations.py")
+    folder = tmp_path_factory.mktemp("dist")
     command = [sys.executable, "-m", "build", "--no-isolation", "--wheel", "--sdist", "--outdir", folder, sources]
     subprocess.run(command, check=True)
     return {"wheel": next(folder.glob("*.whl")), "sdist": next(folder.glob("*.tar.gz"))}
