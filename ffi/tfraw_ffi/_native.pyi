@@ -11,6 +11,7 @@ VALUE_LIKE: int
 INDEPENDENT: int
 ROOT_OWNED: int
 EXCLUSIVE: int
+HAS_VECTOR: int
 
 @final
 class Kind:

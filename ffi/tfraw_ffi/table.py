@@ -19,7 +19,9 @@ _TYPE = "is"
 
 Line = tuple[int, int]  # Its offset and its length.
 Style = Literal["function", "method", "static", "static or bound", "operator", "constructor", "constant"]
-Trait = Literal["MAY_BLOCK", "VALUE_LIKE", "INDEPENDENT", "ROOT_OWNED", "EXCLUSIVE"]  # `native/ref.h` explains each.
+Trait = Literal[
+    "MAY_BLOCK", "VALUE_LIKE", "INDEPENDENT", "ROOT_OWNED", "EXCLUSIVE", "HAS_VECTOR"
+]  # `native/ref.h` explains each.
 
 
 class MemberEntry(Frozen):

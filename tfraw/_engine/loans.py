@@ -56,12 +56,19 @@ class _Lowered:
     __int__ = __index__
 
 
+def _can_be_called(done: Any) -> bool:
+    """A closed or empty `std::function` goes on as it is, to be refused at once."""
+    if hasattr(done, "_unusable") and (done._unusable() or (hasattr(done, "empty") and done.empty())):
+        return False
+    return callable(done)
+
+
 def until_done(inputs: list[Input], until: int, late_steps: Sequence[Step]) -> tuple[Callable[..., None], Step]:
     """Changes the input `until`. Gives what must run before the call, and what after it."""
     lower = inputs[until].lower
 
     def lower_done(done: Any) -> Any:
-        if not callable(done):
+        if not _can_be_called(done):
             return lower(done)
         completion = _Completion(done)
         return _Lowered(lower(completion), completion)

@@ -158,6 +158,7 @@ class _Lowerer:
             "INDEPENDENT": rule.copies == "independent",
             "ROOT_OWNED": rule.owned_by_root,
             "EXCLUSIVE": self._context.contents.is_exclusive(type_),
+            "HAS_VECTOR": self._context.contents.has_vector(type_),
         }
         copy_symbol = self._namer.symbol(key, CONSTRUCTOR, (types.const_ref(type_),))
         return ClassPlan(

@@ -47,8 +47,11 @@ static inline bool share_a_root(PyObject *a, PyObject *b) {
 /* Python code, or another thread meanwhile, may have ended an argument that was found usable. */
 static bool are_still_usable(PyObject *const *held, Py_ssize_t count) {
     catch_up();
-    for (Py_ssize_t i = 0; i < count; i++)
-        if (held[i] && is_ref(held[i]) && ((Ref *)held[i])->death) return ref_index(held[i]) != NULL;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (!held[i] || !is_ref(held[i])) continue;
+        check_element((Ref *)held[i]);
+        if (((Ref *)held[i])->death) return ref_index(held[i]) != NULL;
+    }
     return true;
 }
 
@@ -69,9 +72,11 @@ INLINED bool fill_frame(Call *call, Frame *frame, PyObject *const *values, PyObj
 }
 
 /* Calls `hook(first, values, held)`, and steals `first`. */
-static PyObject *call_hook(Call *call, PyObject *hook, PyObject *first, PyObject *const *values, PyObject *const *held) {
+static PyObject *call_hook(Call *call, PyObject *hook, PyObject *first, PyObject *const *values,
+                           PyObject *const *held) {
     PyObject *arguments[] = {first, tuple_of(values, values, Py_SIZE(call)), tuple_of(held, values, Py_SIZE(call))};
-    PyObject *result = hook && first && arguments[1] && arguments[2] ? PyObject_Vectorcall(hook, arguments, 3, NULL) : NULL;
+    PyObject *result =
+        hook && first && arguments[1] && arguments[2] ? PyObject_Vectorcall(hook, arguments, 3, NULL) : NULL;
     for (int i = 0; i < 3; i++) Py_XDECREF(arguments[i]);
     return result;
 }
@@ -84,7 +89,8 @@ INLINED PyObject *conclude(Call *call, Value raw, PyObject *subject, PyObject *c
                                 tuple_of(held, values, Py_SIZE(call)));
     for (int i = 0; result && i < call->step_count; i++)
         if (!take_step(&call->steps[i], result, values, held)) Py_CLEAR(result);
-    if (result && !call->step_count && call->finish != Py_None) result = call_hook(call, call->finish, result, values, held);
+    if (result && !call->step_count && call->finish != Py_None)
+        result = call_hook(call, call->finish, result, values, held);
     if (result && output->shortcut == CONSTRUCTED) Py_SETREF(result, Py_NewRef(Py_None));
     return result;
 }
@@ -163,7 +169,8 @@ FAST(accelerate) {
     if (!call) return NULL;
     bool is_read = read_output(output, &call->output);
     call->step_count = PyTuple_GET_SIZE(steps) <= MOST_STEPS ? PyTuple_GET_SIZE(steps) : 0;
-    for (int i = 0; is_read && i < call->step_count; i++) is_read = read_step(PyTuple_GET_ITEM(steps, i), &call->steps[i]);
+    for (int i = 0; is_read && i < call->step_count; i++)
+        is_read = read_step(PyTuple_GET_ITEM(steps, i), &call->steps[i]);
     int words = 1, reals = 0; /* The error slot is a word. */
     for (Py_ssize_t i = 0; is_read && i < Py_SIZE(call); i++) {
         is_read = read_input(PyTuple_GET_ITEM(inputs, i), &call->inputs[i]);

@@ -46,7 +46,8 @@ static bool clashes(const Claim *ours, const Claim *theirs) {
             Ref *a = claimed(ours, i), *b = claimed(theirs, j);
             bool we_write = ours->writes >> i & 1, they_write = theirs->writes >> j & 1;
             /* A callback may work on what its caller changes, but not change what that takes to be constant. */
-            if (b && (may_be_nested ? we_write && !they_write && same_object(a, b) : (we_write || they_write) && overlap(a, b)))
+            if (b && (may_be_nested ? we_write && !they_write && same_object(a, b)
+                                    : (we_write || they_write) && overlap(a, b)))
                 return true;
         }
     }
@@ -60,7 +61,8 @@ static Conflict conflict_of(const Claim *ours) {
     for (const Claim *theirs = claims; theirs; theirs = theirs->older) {
         bool is_ahead = theirs->has_begun || (is_older && !this_thread.depth && theirs->thread != ours->thread);
         if (theirs == ours) is_older = true;
-        else if (is_ahead && clashes(ours, theirs)) found = Py_MAX(found, theirs->thread == ours->thread ? CANNOT_WAIT : MUST_WAIT);
+        else if (is_ahead && clashes(ours, theirs))
+            found = Py_MAX(found, theirs->thread == ours->thread ? CANNOT_WAIT : MUST_WAIT);
     }
     return found;
 }
@@ -95,7 +97,8 @@ static inline bool begin_claim(Claim *claim) {
 
 FAST(call_claiming) {
     if (!takes(count, 4, PY_SSIZE_T_MAX) || !is_a(args[0], &PyTuple_Type)) return NULL;
-    Claim claim = {&PyTuple_GET_ITEM(args[0], 0), PyTuple_GET_SIZE(args[0]), PyLong_AsUnsignedLongMask(args[1]), args[2] == Py_True};
+    Claim claim = {&PyTuple_GET_ITEM(args[0], 0), PyTuple_GET_SIZE(args[0]), PyLong_AsUnsignedLongMask(args[1]),
+                   args[2] == Py_True};
     if (PyErr_Occurred() || !begin_claim(&claim)) return NULL;
     PyObject *result = PyObject_Vectorcall(args[3], args + 4, count - 4, NULL);
     delist(&claim);

@@ -2,8 +2,7 @@
 
 static uint64_t calls_begun; /* The GIL guards these two. */
 static int calls_running;
-/* Every call changes it, and this model saves a function call each time. */
-static _Thread_local __attribute__((tls_model("initial-exec"))) struct { int depth; uint64_t began; } this_thread;
+static _Thread_local struct { int depth; uint64_t began; } this_thread;
 
 static inline uint64_t begin_call(void) {
     calls_running += 1;

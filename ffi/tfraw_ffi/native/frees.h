@@ -19,14 +19,19 @@ typedef void (*Deleter)(void *, uintptr_t, uintptr_t); /* Those with fewer param
 DELETERS(DEFINE_WATCHER)
 
 #define LIST_WATCHER(name, is_sized) {#name, watch_##name, &real_##name, is_sized},
-static const struct Watcher { const char *name; Deleter watch, *real; bool is_sized; } watchers[] = {DELETERS(LIST_WATCHER)};
+static const struct Watcher {
+    const char *name;
+    Deleter watch, *real;
+    bool is_sized;
+} watchers[] = {DELETERS(LIST_WATCHER)};
 enum { WATCHER_COUNT = sizeof(watchers) / sizeof(*watchers) };
 
 /* A program may replace `operator delete` with one whose blocks `malloc_usable_size` knows nothing of. */
 static bool is_from_malloc(Deleter real) {
     Dl_info its, mallocs;
     if (!dladdr((void *)real, &its) || !dladdr((void *)malloc_usable_size, &mallocs)) return false;
-    return its.dli_fbase == mallocs.dli_fbase || strstr(its.dli_fname, "/libstdc++.") || strstr(its.dli_fname, "/libc++");
+    return its.dli_fbase == mallocs.dli_fbase || strstr(its.dli_fname, "/libstdc++.") ||
+           strstr(its.dli_fname, "/libc++");
 }
 
 static bool find_real(const struct Watcher *watcher, void *library) {
@@ -79,15 +84,18 @@ static bool watch_library(void *library) {
     /* Imports come before the hashed symbols, which spares reading the hundreds of thousands of those. */
     size_t import_count = hashes ? ((uint32_t *)hashes)[1] : SIZE_MAX;
     const ElfW(Rela) *tables[] = {(void *)entries[DT_JMPREL], (ElfW(Rela) *)entries[DT_RELA] + relative_count};
-    size_t lengths[] = {entries[DT_PLTRELSZ] / sizeof(**tables), entries[DT_RELASZ] / sizeof(**tables) - relative_count};
+    size_t lengths[] = {entries[DT_PLTRELSZ] / sizeof(**tables),
+                        entries[DT_RELASZ] / sizeof(**tables) - relative_count};
     for (int table = 0; table < 2; table++) {
         for (const ElfW(Rela) *at = tables[table]; at < tables[table] + lengths[table]; at++) {
             if (!fills_an_import(ELF64_R_TYPE(at->r_info)) || ELF64_R_SYM(at->r_info) >= import_count) continue;
             const ElfW(Sym) *symbol = (ElfW(Sym) *)entries[DT_SYMTAB] + ELF64_R_SYM(at->r_info);
             for (const struct Watcher *watcher = watchers; watcher < watchers + WATCHER_COUNT; watcher++) {
-                if (symbol->st_shndx != SHN_UNDEF || strcmp((char *)entries[DT_STRTAB] + symbol->st_name, watcher->name))
+                if (symbol->st_shndx != SHN_UNDEF ||
+                    strcmp((char *)entries[DT_STRTAB] + symbol->st_name, watcher->name))
                     continue;
-                if (find_real(watcher, library) && !redirect(&image, image.base + at->r_offset, watcher->watch)) return false;
+                if (find_real(watcher, library) && !redirect(&image, image.base + at->r_offset, watcher->watch))
+                    return false;
             }
         }
     }

@@ -33,7 +33,9 @@ static bool read_shape(const char *name, Shape *shape) {
 }
 
 static inline bool is_real(Form form) { return form == FLOAT32 || form == FLOAT64; }
-static inline int words_of(Form form) { return form == CALLBACK ? 3 : form == TEXT || form == CONTEXT ? 2 : !is_real(form); }
+static inline int words_of(Form form) {
+    return form == CALLBACK ? 3 : form == TEXT || form == CONTEXT ? 2 : !is_real(form);
+}
 
 /* The word as an integer of this shape would give it back. */
 static inline Word narrowed(Word word, Shape shape) {
@@ -54,7 +56,8 @@ static inline long read_long(PyObject *number, int *overflow) {
 #if PY_VERSION_HEX >= 0x030C0000
     if (PyUnstable_Long_IsCompact((PyLongObject *)number)) return PyUnstable_Long_CompactValue((PyLongObject *)number);
 #else
-    if (Py_SIZE(number) == 0 || Py_SIZE(number) == 1) return Py_SIZE(number) ? ((PyLongObject *)number)->ob_digit[0] : 0;
+    if (Py_SIZE(number) == 0 || Py_SIZE(number) == 1)
+        return Py_SIZE(number) ? ((PyLongObject *)number)->ob_digit[0] : 0;
 #endif
     return PyLong_AsLongAndOverflow(number, overflow);
 }
@@ -83,6 +86,7 @@ INLINED bool push_plain(Frame *frame, Input *input, PyObject *value, PyObject **
         if (value == Py_None && input->nullable) return push(frame, 0), *held = PyLong_FromLong(0), true;
         if (Py_TYPE(value) != input->seen && !(input->key && stands_for_key(input, Py_TYPE(value)))) return false;
         Ref *ref = ((Wrapper *)value)->ref;
+        if (ref) check_element(ref);
         if (!ref || ref->death || ref->if_unread || (input->writable && !((Wrapper *)value)->writable)) return false;
         return push(frame, ref->address), *held = Py_NewRef((PyObject *)ref), true;
     }
@@ -104,7 +108,7 @@ INLINED bool push_plain(Frame *frame, Input *input, PyObject *value, PyObject **
         const char *data = NULL;
         if (PyBytes_CheckExact(value)) {
             data = PyBytes_AS_STRING(value), size = PyBytes_GET_SIZE(value);
-        } else if (PyUnicode_CheckExact(value) && !input->kept) { /* What is kept must be the very bytes that C++ saw. */
+        } else if (PyUnicode_CheckExact(value) && !input->kept) { /* What is kept must be the bytes that C++ saw. */
             if (!(data = PyUnicode_AsUTF8AndSize(value, &size))) PyErr_Clear();
         }
         return data && (push(frame, (Word)data), push(frame, size), true);

@@ -25,7 +25,7 @@ typedef struct {
 
 static PyObject *choose_name;
 
-/* All but its type that the rank of a value depends on: the integer types that it fits, or how a wrapper may be used. */
+/* What a rank depends on besides the type: the integer types that a value fits, or how a wrapper may be used. */
 static inline uint8_t trait_of(PyObject *value) {
     if (PyLong_Check(value)) {
         int overflow;
@@ -43,7 +43,8 @@ static inline PyObject *recall(const Method *method, PyObject *const *args, Py_s
         const Choice *choice = &method->choices[index];
         bool fits = choice->count == count;
         for (Py_ssize_t i = 0; fits && i < count; i++) fits = choice->types[i] == Py_TYPE(args[i]);
-        for (Py_ssize_t i = 0; fits && choice->by_traits && i < count; i++) fits = choice->traits[i] == trait_of(args[i]);
+        for (Py_ssize_t i = 0; fits && choice->by_traits && i < count; i++)
+            fits = choice->traits[i] == trait_of(args[i]);
         if (fits) return choice->target;
     }
     return NULL;

@@ -15,6 +15,7 @@
 #include "ref_index.h"
 #include "frees.h"
 #include "ref_graph.h"
+#include "elements.h"
 #include "ref_type.h"
 #include "wrapper.h"
 #include "clock.h"
@@ -29,7 +30,7 @@
 #include "method.h"
 
 static void after_fork_in_child(void) {
-    unlock_index();
+    unlock_index(); /* Taking it before the fork could deadlock with another library's handler that frees memory. */
     drop_claims_of_other_threads();
     fork_count += 1;
 }
@@ -39,6 +40,7 @@ static bool make_shared_objects(void) {
     plain_kind = (Kind *)PyObject_CallFunction((PyObject *)&kind_type, "OsOiii", wrapper_type, "", Py_None, 0, 0, 0);
     return plain_kind && (null_ref = new_ref(0, plain_kind, NULL, NULL)) &&
            (null_ref->death = PyUnicode_FromString("is null")) && (null_ref->is_cut = true) &&
+           (was_removed = PyUnicode_FromString("was removed from its vector")) &&
            (was_freed = PyUnicode_FromString("was freed by C++")) && (kept_forever = PyDict_New()) &&
            (lost_target = PyUnicode_FromString("points to an object that is no longer valid")) &&
            (upcasts_name = PyUnicode_InternFromString("_tf_upcasts")) &&
@@ -62,10 +64,10 @@ PyMODINIT_FUNC PyInit__native(void) {
     bool is_made = module && ADD_TYPE(&kind_type) && ADD_TYPE(&ref_type) && ADD_TYPE(&method_type) &&
                    PyType_Ready(&call_type) == 0 && make_shared_objects() && ADD_TYPE(wrapper_type) &&
                    PyModule_AddObjectRef(module, "NULL_REF", (PyObject *)null_ref) == 0 && ADD_NUMBER(MAY_BLOCK) &&
-                   ADD_NUMBER(VALUE_LIKE) && ADD_NUMBER(INDEPENDENT) && ADD_NUMBER(ROOT_OWNED) && ADD_NUMBER(EXCLUSIVE) &&
-                   ADD_NUMBER(HOLDS_ONCE) && ADD_NUMBER(HOLDS_FOR_COUNT) && ADD_NUMBER(HOLDS_FOR_TYPES) &&
-                   ADD_NUMBER(HOLDS_FOR_TRAITS);
+                   ADD_NUMBER(VALUE_LIKE) && ADD_NUMBER(INDEPENDENT) && ADD_NUMBER(ROOT_OWNED) &&
+                   ADD_NUMBER(EXCLUSIVE) && ADD_NUMBER(HAS_VECTOR) && ADD_NUMBER(HOLDS_ONCE) &&
+                   ADD_NUMBER(HOLDS_FOR_COUNT) && ADD_NUMBER(HOLDS_FOR_TYPES) && ADD_NUMBER(HOLDS_FOR_TRAITS);
     if (!is_made) Py_CLEAR(module);
-    else pthread_atfork(lock_index, unlock_index, after_fork_in_child);
+    else pthread_atfork(NULL, NULL, after_fork_in_child);
     return module;
 }

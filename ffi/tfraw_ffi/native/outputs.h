@@ -65,8 +65,9 @@ INLINED PyObject *take_shortcut(const Output *output, Value raw, PyObject *subje
     case BYTES: {
         tfraw_string *string = (tfraw_string *)raw.word;
         if (!string) Py_RETURN_NONE;
-        PyObject *text = output->shortcut == BYTES ? PyBytes_FromStringAndSize(string->data, string->size)
-                                                   : PyUnicode_DecodeUTF8(string->data, string->size, "surrogateescape");
+        PyObject *text = output->shortcut == BYTES
+                             ? PyBytes_FromStringAndSize(string->data, string->size)
+                             : PyUnicode_DecodeUTF8(string->data, string->size, "surrogateescape");
         output->free_string(string);
         return text;
     }

@@ -22,6 +22,7 @@ enum {
     INDEPENDENT = 4, /* It never points into the object that it was copied out of. */
     ROOT_OWNED = 8,  /* It belongs to the outermost owner, not to the view that led to it. */
     EXCLUSIVE = 16,  /* Only one thread at a time may use it while one changes it. */
+    HAS_VECTOR = 32, /* It is a `std::vector`, or has one among its fields. */
 };
 
 /* What all wrappers of one C++ class share. Kinds are never freed. */
@@ -65,6 +66,8 @@ typedef struct Ref {
     PyObject *tag; /* The part of the parent that this views. */
     struct Ref *parent, *root;
     PyObject *successor;     /* A wrapper of a copy, made just before this element was overwritten. */
+    struct Ref *element;     /* Borrowed: the element of a vector that this is, or is a field of. */
+    const uintptr_t *vector; /* Of such an element. */
     struct Ref *first_alias; /* The views of this very object: casts, and those of holders. */
     Brood parts;             /* The other views: first those with no tag, then a brood for each tag. */
     struct Ref *next_sibling, **sibling_link;

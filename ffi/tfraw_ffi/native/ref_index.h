@@ -66,7 +66,8 @@ static inline Ref *owner_at(uintptr_t address, const Kind *kind) {
     if (!PEEK(bucket->owners)) return NULL;
     lock_index();
     Ref *ref = bucket->owners;
-    while (ref && (ref->address != address || ref->kind->family != kind->family || ref->death)) ref = ref->next_in_bucket;
+    while (ref && (ref->address != address || ref->kind->family != kind->family || ref->death))
+        ref = ref->next_in_bucket;
     unlock_index();
     return ref;
 }
@@ -78,7 +79,8 @@ static inline Ref *view_at(uintptr_t address, const Kind *kind, const Ref *paren
     lock_index();
     Ref *ref = bucket->views;
     for (int tries = 8; ref; ref = --tries ? ref->next_in_bucket : NULL)
-        if (ref->address == address && ref->kind == kind && ref->parent == parent && ref->tag == tag && !ref->death) break;
+        if (ref->address == address && ref->kind == kind && ref->parent == parent && ref->tag == tag && !ref->death)
+            break;
     unlock_index();
     return ref;
 }

@@ -39,11 +39,12 @@ static PyObject *ref_new(PyTypeObject *type, PyObject *args, PyObject *keywords)
     if ((parent != Py_None && !is_a(parent, type)) || !read_address(number, &address)) return NULL;
     Ref *ref = new_ref(address, (Kind *)kind, parent == Py_None ? NULL : (Ref *)parent, NULL);
     if (ref && address) enter_index(ref, false);
+    if (ref && ref->parent && ref->address - ref->parent->address < ref->parent->kind->size) find_vector(ref);
     return (PyObject *)ref;
 }
 
 static PyObject *ref_index(PyObject *self) {
-    catch_up();
+    catch_up(), check_element(SELF);
     if (SELF->death) return PyErr_Format(PyExc_ValueError, "this object %U", SELF->death);
     Py_CLEAR(SELF->if_unread);
     return PyLong_FromUnsignedLong(SELF->address);
@@ -144,7 +145,8 @@ FAST(ref_restructure) {
     SELF->root->epoch += 1;
     kill_parts(SELF, NULL, args[0]);
     /* Elements can also be reached through the parent's own accessors, past this view. */
-    if (SELF->tag && SELF->parent) FOR_EACH_ALIAS(alias, SELF->parent) kill_brood(brood_of(alias, SELF->tag), SELF, args[0]);
+    if (SELF->tag && SELF->parent)
+        FOR_EACH_ALIAS(alias, SELF->parent) kill_brood(brood_of(alias, SELF->tag), SELF, args[0]);
     Py_RETURN_NONE;
 }
 
@@ -167,7 +169,7 @@ FAST(ref_watch) {
 
 static PyObject *or_none(void *object) { return Py_NewRef(object ? (PyObject *)object : Py_None); }
 static PyObject *get_address(PyObject *self, void *_) { return PyLong_FromUnsignedLong(SELF->address); }
-static PyObject *get_death(PyObject *self, void *_) { return catch_up(), or_none(SELF->death); }
+static PyObject *get_death(PyObject *self, void *_) { return catch_up(), check_element(SELF), or_none(SELF->death); }
 static PyObject *get_parent(PyObject *self, void *_) { return or_none(SELF->parent); }
 static PyObject *get_root(PyObject *self, void *_) { return or_none(SELF->root); }
 static PyObject *get_finalizer(PyObject *self, void *_) { return or_none(SELF->finalizer); }

@@ -35,6 +35,7 @@ static __attribute__((noinline)) Value call_with_all(void *function, const Frame
 }
 
 INLINED Value call_function(void *function, const Frame *frame, bool gives_real) {
-    if (gives_real || frame->word_count > FEW_WORDS || frame->real_count) return call_with_all(function, frame, gives_real);
+    if (gives_real || frame->word_count > FEW_WORDS || frame->real_count)
+        return call_with_all(function, frame, gives_real);
     return (Value){.word = ((Word (*)(SIX_TYPES))function)(WORD(0), WORD(1), WORD(2), WORD(3), WORD(4), WORD(5))};
 }

@@ -53,7 +53,8 @@ static PyTypeObject *make_wrapper_type(void) {
         {"ref", T_OBJECT_EX, offsetof(Wrapper, ref)}, {"state", T_OBJECT_EX, offsetof(Wrapper, state)}, {NULL},
     };
     static PyMethodDef methods[] = {METHOD("_tf_set", wrapper_set), METHOD("_tf_swap", wrapper_swap), {NULL}};
-    static PyGetSetDef attributes[] = {{"_tf_ref", get_ref}, {"_tf_state", get_state}, {"_tf_writable", get_writable}, {NULL}};
+    static PyGetSetDef attributes[] = {
+        {"_tf_ref", get_ref}, {"_tf_state", get_state}, {"_tf_writable", get_writable}, {NULL}};
     static PyType_Slot slots[] = {
         {Py_tp_members, members}, {Py_tp_methods, methods}, {Py_tp_getset, attributes},
         {Py_tp_traverse, wrapper_traverse}, {Py_tp_clear, wrapper_clear}, {0},
@@ -115,6 +116,7 @@ static inline PyObject *make_view(Kind *kind, uintptr_t address, bool writable, 
     if (ref) return wrap(NULL, (Ref *)Py_NewRef((PyObject *)ref), writable);
     if (!(ref = new_ref(address, kind, parent, tag))) return NULL;
     enter_index(ref, false);
+    if (parent) find_vector(ref);
     return wrap(NULL, ref, writable);
 }
 

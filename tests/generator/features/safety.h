@@ -53,6 +53,7 @@ struct Pad {
     for (const Note& note : notes) visit(note);
   }
   void Write(const std::string& text) { notes.push_back({text}); }
+  void Blank() { notes.clear(); }
   void Tear() { std::vector<Note>().swap(notes); }
   size_t Letters() const {
     size_t count = 0;
@@ -61,6 +62,16 @@ struct Pad {
   }
   std::vector<Note> notes;
   std::map<std::string, Note> by_name;
+};
+class Stack {
+ public:
+  Pad* Push() { return &pads_.emplace_back(); }
+  Pad* Bottom() { return &pads_[0]; }
+  void Drop() { pads_.pop_back(); }
+
+ private:
+  int padding_ = 0;
+  std::vector<Pad> pads_;
 };
 // It has a lock, so one call may wait for another.
 class Mailbox {

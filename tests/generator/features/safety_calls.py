@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from tfraw.safety import Book, Bookmark, Mailbox, Note, Pad, Shelf, alive
+from tfraw.safety import Book, Bookmark, Mailbox, Note, Pad, Shelf, Stack, alive
 
 import tfraw
 from tfraw import safety
@@ -42,6 +42,21 @@ def test_a_view_ends_when_its_memory_is_freed_and_no_sooner(burn):
     for use in (lost.title, holder.book):
         with pytest.raises(ValueError, match=r"was freed by C\+\+|no longer valid"):
             use()
+
+
+def test_an_element_that_is_destroyed_in_place_ends_its_views():
+    stack = Stack()
+    top = [stack.Push() for _ in range(2)][-1]
+    bottom, field = stack.Bottom(), top.notes()
+    bottom.Write(LONG)
+    note = bottom.notes()[0]
+    stack.Drop()
+    assert note.text() == LONG
+    bottom.Blank()
+    for use in (field.size, top.Letters, note.text):
+        with pytest.raises(ValueError, match="was removed from its vector"):
+            use()
+    assert bottom.Letters() == 0
 
 
 def test_a_view_of_a_second_argument_is_checked_against_that():
@@ -109,6 +124,13 @@ def test_arguments_last_until_done_and_the_list_is_filled_before():
     assert (alive(), titles) == (1, [])
     safety.run_errand()
     assert seen == [LONG]
+
+
+def test_a_closed_done_is_refused_at_once():
+    with tfraw.Fn(print) as done:
+        pass
+    with pytest.raises(ValueError, match="is closed"):
+        safety.read_later(Book(), [], done)
 
 
 def test_memory_lasts_until_its_deallocator():
