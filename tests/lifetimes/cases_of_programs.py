@@ -215,6 +215,18 @@ def test_null_elements_and_aliased_results_are_refused():
             mistake()
 
 
+def test_the_c_api_takes_a_graph_defs_address_only_where_it_is_one():
+    graph, status, source = tfraw.TF_NewGraph(), tfraw.TF_NewStatus(), GraphDef.from_text(CHAIN)
+    data, options = source.SerializeAsString(), tfraw.TF_NewImportGraphDefOptions()
+    load = tfraw.TF_GraphImportGraphDefWithResultsNoSerialization
+    for buffer in (tfraw.TF_NewBuffer(), tfraw.TF_NewBufferFromString(data, len(data))):
+        with pytest.raises(ValueError, match="address of a GraphDef"):
+            load(graph, buffer, options, status)
+    load(graph, tfraw.TF_NewBuffer().data(source), options, status)
+    absent = tfraw.TF_OperationGetAttrMetadata(tfraw.TF_GraphOperationByName(graph, "b"), "absent", status)
+    assert (tfraw.TF_GetCode(status), absent.list_size(), absent.total_size()) == (3, 0, 0)  # Invalid argument.
+
+
 def test_views_that_are_reached_alike_share_their_record():
     node = NodeDef()
     assert node.attr()._tf_ref is node.attr()._tf_ref
