@@ -51,10 +51,10 @@ def test_a_sample_reaches_cpp_and_compares_what_it_reads(sample):
     assert min(result["comparisons"], result["valid"]) >= 5 * result["programs"]
 
 
-@pytest.mark.xfail(strict=True, reason="the bindings still have faults that the sample finds")
-def test_a_sample_neither_fails_nor_is_refused(sample):
+def test_few_programs_of_a_sample_fail_and_none_is_refused(sample):
+    """Five fail, and a crash can depend on the heap. Lower the limit as faults are fixed."""
     finished, result = sample
-    assert not result["failures"] and not result["refusals"], finished.stdout
+    assert len(result["failures"]) <= 7 and not result["refusals"], finished.stdout
 
 
 def test_every_kind_of_failure_is_told_apart():
