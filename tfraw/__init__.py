@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from tfraw_bindings import *  # type: ignore[import-not-found, unused-ignore]  # noqa: F403
 
     from tfraw import raw as raw
+    from tfraw.helpers.addons import cpp as cpp
+    from tfraw.helpers.addons import include as include
     from tfraw.helpers.custom_ops import register_op as register_op
     from tfraw.helpers.graph_passes import graph_pass as graph_pass
     from tfraw.helpers.kernel import Kernel as Kernel
@@ -43,7 +45,9 @@ else:
         "Kernel": "tfraw.helpers.kernel",
         "MemoryByOp": "tfraw.helpers.memory_by_op",
         "ScopeSession": "tfraw.helpers.scope_session",
+        "cpp": "tfraw.helpers.addons",
         "graph_pass": "tfraw.helpers.graph_passes",
+        "include": "tfraw.helpers.addons",
         "load_saved_model": "tfraw.helpers.saved_model",
         "raw": "tfraw.raw",
         "register_op": "tfraw.helpers.custom_ops",

@@ -34,6 +34,7 @@ class Analysis:
     surface: Surface
     bindings: Bindings
     outside_files: tuple[str, ...]
+    late_headers: frozenset[str]  # Those that the prelude lacks.
     namespaces: dict[str, str]  # By listed class: the Python path of the namespace that its listing states.
 
     def matches(self) -> list[Match]:
@@ -66,13 +67,13 @@ def analyse(surface: Surface, compiler: Compiler, progress: Progress) -> Analysi
     gc.disable()  # Millions of small objects are made and none is in a cycle; collecting would double the time.
     try:
         with progress.step("Reading headers"):
-            surface, api = _read(surface, compiler)
+            surface, api = read_surface(surface, compiler)
         with progress.step("Planning calls"):
             book = RuleBook(surface.rules)
             catalog = Catalog(api, book)
             namer = Namer(catalog)
             namespaces = {c.name: namer.path(c.namespace) for c in surface.listing.classes if c.namespace}
-            bindings = lower(catalog, _selection(surface, _name_index(api, namer, namespaces)))
+            bindings = lower(catalog, _selection(surface, api, _name_index(api, namer, namespaces)))
     finally:
         gc.freeze()
         gc.enable()
@@ -80,10 +81,11 @@ def analyse(surface: Surface, compiler: Compiler, progress: Progress) -> Analysi
     bindings = with_lost_guards_marked(bindings, {part for r in own_rules for part in book.usage.meant_for_each(r)})
     # A listing leaves out most of what our own rules are for.
     stale = [text for rule, text in book.usage.problems() if surface.is_default or is_from(rule, surface.user_rules)]
-    return Analysis(surface, replace(bindings, notes=(*surface.notes, *stale)), tuple(api.outside_files), namespaces)
+    bindings = replace(bindings, notes=(*surface.notes, *stale))
+    return Analysis(surface, bindings, tuple(api.outside_files), frozenset(api.late_headers), namespaces)
 
 
-def _read(surface: Surface, compiler: Compiler) -> tuple[Surface, Api]:
+def read_surface(surface: Surface, compiler: Compiler) -> tuple[Surface, Api]:
     """Parses again, with more headers, if the listing names something that the first ones lack."""
     api = cached_api(surface.header_request(compiler))
     index = _name_index(api, Namer(Catalog(api, RuleBook(surface.rules))), {})
@@ -109,9 +111,9 @@ def _name_index(api: Api, namer: Namer, namespaces: dict[str, str]) -> NameIndex
     return NameIndex(dict.fromkeys(paths), {path: key for path, key in aliases.items() if path != key}, namespaces)
 
 
-def _selection(surface: Surface, index: NameIndex) -> Selection:
+def _selection(surface: Surface, api: Api, index: NameIndex) -> Selection:
     rules = surface.rules
-    paths = set(rules.surface.essentials)
+    paths = {*rules.surface.essentials, *(rules.surface.names if surface.is_default else ())}
     for name in listed_names(surface.listing):
         # With the class that a member or a nested class is in.
         for candidate in (name, name.rpartition(".")[0]):
@@ -122,4 +124,5 @@ def _selection(surface: Surface, index: NameIndex) -> Selection:
         paths |= needed
         pending += needed
     headers = {*surface.user_headers, *(surface.default_headers if surface.is_default else ())}
-    return Selection(frozenset(headers), frozenset(paths), follows_mentions=surface.is_default)
+    names = {name: header for name, header in api.reexported.items() if header in headers}
+    return Selection(frozenset(headers), frozenset(paths), surface.is_default, names)

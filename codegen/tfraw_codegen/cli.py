@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if "run" not in args:
         parser.print_help(sys.stderr)
         return 2
-    _unwind_on_termination()
+    unwind_on_termination()
     try:
         status: int = args.run(args)
         sys.stdout.flush()
@@ -52,7 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _SIGNALLED + signal.SIGPIPE
     except OSError as error:
-        return _fail(_describe(error))
+        return _fail(describe_os_error(error))
     except KeyboardInterrupt:
         print("tfraw: interrupted", file=sys.stderr)
         return _SIGNALLED + signal.SIGINT
@@ -73,7 +73,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _unwind_on_termination() -> None:
+def unwind_on_termination() -> None:
     """So that compilers are stopped and half-made files removed, as after Ctrl-C."""
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGTERM, signal.SIGHUP):
@@ -81,7 +81,7 @@ def _unwind_on_termination() -> None:
                 signal.signal(number, lambda received, _frame: sys.exit(_SIGNALLED + received))
 
 
-def _describe(error: OSError) -> str:
+def describe_os_error(error: OSError) -> str:
     text = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"{text}. Free some space (see `tfraw clean`) and retry."

@@ -57,8 +57,8 @@ def build(
         dependencies += map(Path, analysis.outside_files)
         _require_matches(analysis, analysis.matches(), options.strict)
         with progress.step("Writing C++"):
-            units = shim_units(analysis.bindings, analysis.surface.extra_headers)
-        rejected = builder.build(units, sorted(tfraw_shim.SOURCES.glob("*.cc")), stage)
+            units = shim_units(analysis.bindings, analysis.surface.extra_headers, analysis.late_headers)
+        rejected = builder.build(units, tfraw_shim.BUILD_SOURCES, stage)
         reasons = {symbol: (rejection.kind, rejection.detail) for symbol, rejection in rejected.items()}
         analysis = replace(analysis, bindings=without(analysis.bindings, reasons))
         matches = analysis.matches()
@@ -91,4 +91,4 @@ def _write_interfaces(analysis: Analysis, matches: list[Match], stage: Path) -> 
     write_table(bindings, scopes, stage)
     write_stubs(bindings, scopes, stage / "stubs")
     write_manifest(bindings, version, stage)
-    return write_report(bindings, version, [match.as_json() for match in matches], stage)
+    return write_report(bindings, version, [match.as_json() for match in matches], stage, analysis.surface.user_headers)

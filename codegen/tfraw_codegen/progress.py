@@ -32,7 +32,8 @@ class Step:
 class Progress:
     """Steps may nest, and may run in several threads at once."""
 
-    def __init__(self, stream: TextIO | None = None, *, quiet: bool = False) -> None:
+    def __init__(self, stream: TextIO | None = None, *, quiet: bool = False, indent: str = "") -> None:
+        self._indent = indent
         self._stream = stream or sys.stderr
         self._quiet = quiet
         self._live = not quiet and self._stream.isatty() and os.environ.get("TERM") != "dumb"
@@ -62,7 +63,7 @@ class Progress:
         """Prints a line that stays."""
         if not self._quiet:
             with self._lock:
-                print(f"{_CLEAR_LINE if self._live else ''}{text}", file=self._stream, flush=True)
+                print(f"{_CLEAR_LINE if self._live else ''}{self._indent}{text}", file=self._stream, flush=True)
                 self._redraw()
 
     def _animate(self, finished: threading.Event) -> None:

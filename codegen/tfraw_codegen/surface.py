@@ -41,7 +41,12 @@ class Surface:
     @property
     def prelude(self) -> tuple[str, ...]:
         checks = (CHECKS_HEADER,) if self.default_headers else ()
-        return (*checks, *self.default_headers, *self.rules.surface.includes, *SHIM_HEADERS)
+        return (*checks, *self.default_headers, *self._includes(), *SHIM_HEADERS)
+
+    def _includes(self) -> list[str]:
+        """Without those of TensorFlow's that this release lacks."""
+        root, includes = self.target.include_root, self.rules.surface.includes
+        return [name for name in includes if (root / name).exists() or not (root / Path(name).parts[0]).is_dir()]
 
     @property
     def extra_headers(self) -> tuple[str, ...]:
@@ -66,6 +71,7 @@ class Surface:
             system_dirs=tuple(compiler.system_include_dirs),
             stable_dirs=self.target.include_dirs,
             identity=f"{self.target.fingerprint} {compiler.identity}",
+            prelude_length=len(self.prelude) + len(helpers),
         )
 
 

@@ -7,13 +7,13 @@ import os
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
-from tfraw_codegen.errors import UserError
+from tfraw_codegen.errors import SourceError
 
 # Others are found too, but each costs a parse that fails.
 KNOWN = ("farmhash.h", "highwayhash/sip_hash.h", "ml_dtypes/include/float8.h", "nsync_cv.h", "utf8_validity.h")
 
 
-class MissingHeader(UserError):
+class MissingHeader(SourceError):
     def __init__(self, message: str, name: str, includer: Path) -> None:
         super().__init__(message)
         self.name = name

@@ -23,6 +23,8 @@ class Kind:
     def __new__(
         cls, wrapper: type[Wrapper], key: str, family: Kind | None, release: int, size: int, flags: int, /
     ) -> Kind: ...
+    def become(self, model: Kind, /) -> None:
+        """Takes the family, release, size and flags of `model`, once a class that was only declared is defined."""
 
 @final
 class Ref:

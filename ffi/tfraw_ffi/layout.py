@@ -15,6 +15,11 @@ LIBRARY_PATH = "lib/libtfraw.so"
 PACKAGED_BUILD = "tfraw_build"
 
 
+def addon_library(name: str) -> str:
+    """Where an add-on has its library. A process can load only one of each name."""
+    return f"lib/libtfraw_{name}.so"
+
+
 def cache_root() -> Path:
     """The user's cache: TFRAW_CACHE, else the XDG place. It may not exist yet."""
     if chosen := os.environ.get("TFRAW_CACHE"):

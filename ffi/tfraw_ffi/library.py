@@ -10,6 +10,8 @@ from tfraw_ffi.errors import BuildError
 from tfraw_ffi.loader import load_library
 from tfraw_ffi.locate import Build, find_build
 
+addon_handles: list[int] = []
+
 
 @functools.cache
 def build() -> Build:
@@ -24,10 +26,10 @@ def handle() -> int:
 
 
 def address(symbol: str) -> int:
-    found: int = libc.dlsym(handle(), symbol.encode())
-    if not found:
-        raise BuildError(f"The build in {build().home} is damaged: its library has no {symbol}. {build().cure}")
-    return found
+    for library in (handle(), *addon_handles):
+        if found := libc.dlsym(library, symbol.encode()):
+            return int(found)
+    raise BuildError(f"The build in {build().home} is damaged: its library has no {symbol}. {build().cure}")
 
 
 @functools.cache

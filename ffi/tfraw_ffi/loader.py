@@ -21,14 +21,23 @@ def load_library(build: Build) -> int:
     else:
         tensorflow = check_build(build)
     # Binding all of TensorFlow's calls at once takes half as long again.
-    _open(str(tensorflow), library_that_needs(tensorflow.libraries), os.RTLD_LAZY, build)
+    _open(str(tensorflow), library_that_needs(tensorflow.libraries), os.RTLD_LAZY, build.cure)
     for library in build.user_libraries:
-        _open(library.name, library, os.RTLD_LAZY, build)
-    handle = _open(build.library.name, build.library, os.RTLD_NOW, build)
+        _open(library.name, library, os.RTLD_LAZY, build.cure)
+    handle = _open(build.library.name, build.library, os.RTLD_NOW, build.cure)
     for library in (*tensorflow.libraries, *build.user_libraries, build.library):
-        _native.watch_frees(_open(library.name, library, os.RTLD_LAZY, build))
+        _native.watch_frees(_open(library.name, library, os.RTLD_LAZY, build.cure))
     if build.brings_tensorflow:
         sys.meta_path.insert(0, _OtherTensorFlowGuard(tensorflow, build.home))
+    return handle
+
+
+def load_addon_library(library: Path, addon: Build) -> int:
+    """With the user's libraries that it needs. The build is loaded already."""
+    for each in addon.user_libraries:
+        _native.watch_frees(_open(each.name, each, os.RTLD_LAZY, ""))
+    handle = _open(library.name, library, os.RTLD_NOW, "")
+    _native.watch_frees(handle)
     return handle
 
 
@@ -107,11 +116,11 @@ def _mapped_framework() -> str | None:
     return None
 
 
-def _open(name: str, library: Path, mode: int, build: Build) -> int:
+def _open(name: str, library: Path, mode: int, cure: str) -> int:
     dlerror = libc.dlerror  # Looking it up would clear the error.
     handle: int = libc.dlopen(os.fsencode(library), mode | os.RTLD_LOCAL)
     if not handle:
-        raise BuildError(f"Cannot load {name}: {os.fsdecode(ffi.string(dlerror()))}. {build.cure}")
+        raise BuildError(f"Cannot load {name}: {os.fsdecode(ffi.string(dlerror()))}. {cure}".rstrip())
     return handle
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import enum
 import json
 import os
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.frozen import Frozen
@@ -15,6 +16,7 @@ from tfraw_ffi.plans import Parameter, Plan
 INDEX_PATH = "table/index.json"
 ENTRIES_PATH = "table/entries.jsonl"
 C_TYPES_PATH = "table/c_types.json"  # The C types, and that of each function, for `tfraw.raw`.
+CONTENTS_PATH = "table/contents.json"  # What an add-on has to know of the table.
 _TYPE = "is"
 
 Line = tuple[int, int]  # Its offset and its length.
@@ -22,6 +24,20 @@ Style = Literal["function", "method", "static", "static or bound", "operator", "
 Trait = Literal[
     "MAY_BLOCK", "VALUE_LIKE", "INDEPENDENT", "ROOT_OWNED", "EXCLUSIVE", "HAS_VECTOR"
 ]  # `native/ref.h` explains each.
+
+
+class Depth(enum.IntEnum):
+    """How much of a class is bound. With less than its members it is a handle."""
+
+    NAME = 0
+    LAYOUT = 1
+    MEMBERS = 2
+
+
+class Contents(TypedDict):
+    types: dict[str, tuple[str, Depth, str]]  # By key: its C++ name, its depth, and the header that defines it.
+    functions: dict[str, str]  # By symbol, for those outside a class's entry: in an add-on, what declares it.
+    headers: list[str]  # Those that are bound whole.
 
 
 class MemberEntry(Frozen):
@@ -64,17 +80,26 @@ class ClassEntry(Frozen):
     subclass: str | None = None  # The key of its forwarding class.
     overrides: tuple[Override, ...] | None = None
     plain_data: bool = False
+    templates: tuple[str, ...] = ()  # The names that take a subscript.
+    depth: Depth = Depth.MEMBERS
+    header: str = ""  # Of a handle, if its definition was seen.
+    virtuals: tuple[str, ...] | None = ()  # None if it has some, and their names are not known.
+    refused: tuple[tuple[str, str], ...] = ()  # Of a forwarding class: what cannot be overridden, and why.
 
 
 class EnumEntry(Frozen):
     doc: str
     values: tuple[tuple[str, int], ...]
+    cpp_name: str = ""
 
 
 class NamespaceEntry(Frozen):
+    """Also what an add-on adds to a class of another table."""
+
     members: tuple[tuple[str, Style, Line], ...]
     links: dict[str, str]
     missing: dict[str, str]
+    templates: tuple[str, ...] = ()
 
 
 def encode(entry: Frozen) -> bytes:
@@ -100,7 +125,7 @@ def _decoder() -> Callable[[str], Any]:
 
 class Table:
     def __init__(self, build: Build) -> None:
-        self._build = build
+        self.build = build
         self._decode = _decoder()
         # Kept open, since a member may first be called while Python shuts down, when `open` has gone.
         self._entries = self._guarded(ENTRIES_PATH, lambda: os.open(build.path / ENTRIES_PATH, os.O_RDONLY))
@@ -111,14 +136,18 @@ class Table:
     def read(self, line: Line) -> Any:
         return self._guarded(ENTRIES_PATH, lambda: self._decode(os.pread(self._entries, line[1], line[0]).decode()))
 
+    def contents(self) -> Contents:
+        contents: Contents = self._load(CONTENTS_PATH)
+        return contents
+
     def c_types(self) -> Any:
         return self._load(C_TYPES_PATH)
 
     def _load(self, name: str) -> Any:
-        return self._guarded(name, lambda: json.loads((self._build.path / name).read_bytes()))
+        return self._guarded(name, lambda: json.loads((self.build.path / name).read_bytes()))
 
     def _guarded(self, name: str, read: Callable[[], Any]) -> Any:
-        build = self._build
+        build = self.build
         try:
             return read()
         except (OSError, ValueError) as error:

@@ -5,6 +5,9 @@ from pathlib import Path
 ROOT = Path(__file__).parent
 INCLUDE = ROOT / "include"
 SOURCES = ROOT / "src"
+_IN_EVERY_LIBRARY = (SOURCES / "checks.cc", SOURCES / "runtime.cc")
+BUILD_SOURCES = (*_IN_EVERY_LIBRARY, SOURCES / "exports.cc")
+ADDON_SOURCES = (*_IN_EVERY_LIBRARY, SOURCES / "startup.cc")
 
 
 def helper_headers() -> dict[str, str]:

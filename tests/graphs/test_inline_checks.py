@@ -53,7 +53,7 @@ def messages(tmp_path_factory):
         patch.setenv("TFRAW_CACHE", os.fspath(folder / "cache"))  # This prelude would push out the real one.
         with ShimBuilder(find_compiler(target.flags), target.flags, folders, target.libraries[:1], prelude) as builder:
             unit = Unit("statements", "", tuple(pieces))
-            assert builder.build([unit], sorted(tfraw_shim.SOURCES.glob("*.cc")), folder) == {}
+            assert builder.build([unit], tfraw_shim.BUILD_SOURCES, folder) == {}
     script = f"""
         import ctypes
 

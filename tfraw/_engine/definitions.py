@@ -13,10 +13,12 @@ from tfraw._engine.generated import Generated
 from tfraw._engine.members import Member
 from tfraw._engine.plumbing import native_class
 from tfraw._engine.resolving import Resolve
+from tfraw._engine.tables import Scope, Source, Tables, read_member
+from tfraw._engine.templates import Instantiate, Template
 from tfraw.pointers import Pointer, accounting
 from tfraw_ffi import _native, callbacks, drivers, library
 from tfraw_ffi.constants import Enum
-from tfraw_ffi.table import ClassEntry, EnumEntry, Line, Style, Table
+from tfraw_ffi.table import ClassEntry, Depth, EnumEntry, Style
 
 _DECORATORS: dict[Style, Callable[[Any], Any]] = {
     "static": staticmethod,
@@ -26,40 +28,76 @@ _DECORATORS: dict[Style, Callable[[Any], Any]] = {
 
 
 class Definitions:
-    def __init__(self, table: Table, resolve: Resolve) -> None:
+    def __init__(
+        self, tables: Tables, resolve: Resolve, instantiate: Instantiate, make_forwarder: Callable[[str], Any]
+    ) -> None:
         """Loads TensorFlow."""
-        self._table, self._resolve = table, resolve
+        self._tables, self._resolve = tables, resolve
+        self._instantiate, self._make_forwarder = instantiate, make_forwarder
         drivers.engine()
         library.handle()
         accounting.watch_if_capped()
         callbacks.close_at_exit()
 
-    def function(self, path: str, module: str, style: Style, line: Line) -> Any:
-        """Or the value of a constant."""
-        made = _attribute(self._member(path, module, style, line), style)
-        return made.read() if style == "constant" else made
+    def function(self, path: str, module: str, scope: Scope) -> Any:
+        """Or the value of a constant, or a template."""
+        name, made = path.rpartition(".")[2], None
+        if name in scope.members:
+            style, sources = scope.members[name]
+            made = _attribute(self._member(path, module, style, sources), style)
+            if style == "constant":
+                return made.read()
+        return Template(path, made, self._instantiate, self._resolve) if name in scope.templates else made
 
-    def type(self, key: str, module: str, line: Line) -> Any:
-        entry = self._table.read(line)
+    def type(self, key: str, module: str) -> Any:
+        entry = self._tables.source(key).read()
         name, qualified = key.rpartition(".")[2], f"tfraw.{key}".removeprefix(f"{module}.")
         if isinstance(entry, EnumEntry):
             make: Any = Enum
             cls = make(name, entry.values, module=module, qualname=qualified)
-            cls.__doc__ = entry.doc
+            cls.__doc__, cls._cpp_type = entry.doc, (entry.cpp_name, key)
             return cls
-        members = {name: self._member(f"{key}.{name}", module, style, at) for name, style, at in entry.members}
-        body = {name: _attribute(members[name], style) for name, style, _ in entry.members}
-        body |= {"__module__": module, "__qualname__": qualified, "__doc__": entry.doc, "__slots__": ()}
-        body |= {"_generated": True, "_implicit": members["__init__"].overloads if entry.is_implicit else None}
-        body.setdefault("__init__", generated.init_without_constructors)
-        cls = type(name, self._bases(entry), body)
+        scope = self._tables.class_scope(key, entry)
+        body = self._body(key, module, entry, scope)
+        cls = type(name, self._bases(entry), body | {"__module__": module, "__qualname__": qualified, "__slots__": ()})
         self._describe(cls, key, entry)
-        self._add_names(cls, key, entry)
-        self._allow_subclasses(cls, entry)
+        self._add_names(cls, key, entry, scope)
+        self._allow_subclasses(cls, key, entry)
         return cls
 
-    def _member(self, path: str, module: str, style: Style, line: Line) -> Member:
-        return Member(path, module, style, functools.partial(self._table.read, line), self._resolve)
+    def renew(self, cls: Any, key: str, is_deeper: bool) -> None:
+        """Gives a class what an add-on has brought. It stays the same class, so its wrappers gain that too."""
+        entry = self._tables.source(key).read()
+        if isinstance(entry, EnumEntry):
+            return
+        scope = self._tables.class_scope(key, entry)
+        body = self._body(key, cls.__module__, entry, scope)
+        if is_deeper:
+            if (bases := self._bases(entry)) != cls.__bases__:
+                cls.__bases__ = bases
+            if "__eq__" in body:
+                body.setdefault("__hash__", None)
+            if "__getattr__" in vars(cls):
+                del cls.__getattr__
+        elif entry.overrides is not None:
+            del body["__init__"]  # `equip` has wrapped it.
+        for name, value in body.items():
+            setattr(cls, name, value)
+        if is_deeper:
+            self._describe(cls, key, entry)
+            self._allow_subclasses(cls, key, entry)
+        self._add_names(cls, key, entry, scope)
+
+    def _body(self, key: str, module: str, entry: ClassEntry, scope: Scope) -> dict[str, Any]:
+        members = {name: self._member(f"{key}.{name}", module, *found) for name, found in scope.members.items()}
+        body = {name: _attribute(members[name], style) for name, (style, _) in scope.members.items()}
+        body |= {"__doc__": entry.doc, "_generated": True}
+        body["_implicit"] = members["__init__"].overloads if entry.is_implicit else None
+        body.setdefault("__init__", generated.init_without_constructors)
+        return body
+
+    def _member(self, path: str, module: str, style: Style, sources: list[Source]) -> Member:
+        return Member(path, module, style, functools.partial(read_member, sources), self._resolve)
 
     def _bases(self, entry: ClassEntry) -> tuple[Any, ...]:
         parents = [self._resolve(base.key) for base in entry.bases]
@@ -75,31 +113,59 @@ class Definitions:
         cls._conversions = {**cls._conversions, **entry.conversions}
         same_address = [self._resolve(base.key)._tf_kind for base in entry.bases if native.upcasts[base.key] is None]
         flags = sum(getattr(_native, trait) for trait in entry.traits)
-        cls._tf_kind = _native.Kind(cls, key, next(iter(same_address), None), native.release, native.size or 0, flags)
+        kind = _native.Kind(cls, key, next(iter(same_address), None), native.release, native.size or 0, flags)
+        if "_tf_kind" in vars(cls):
+            cls._tf_kind.become(kind)
+        else:
+            cls._tf_kind = kind
 
-    def _add_names(self, cls: Any, key: str, entry: ClassEntry) -> None:
-        for name, path in entry.links.items():
+    def _add_names(self, cls: Any, key: str, entry: ClassEntry, scope: Scope) -> None:
+        def found(name: str) -> Any:
+            return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
+
+        for name, path in scope.links.items():
             setattr(cls, name, generated.Link(path, self._resolve))
-        for name, reason in entry.missing.items():
-            if not any(name in vars(base) for base in cls.__mro__):
+        for name in scope.templates:
+            plain = found(name)
+            plain = plain.plain if isinstance(plain, Template) else plain
+            is_unusable = isinstance(plain, generated.Missing | generated.Link)
+            setattr(
+                cls, name, Template(f"{key}.{name}", None if is_unusable else plain, self._instantiate, self._resolve)
+            )
+        for name, reason in scope.missing.items():
+            if found(name) is None:
                 setattr(cls, name, generated.Missing(f"{key}.{name}", reason))
+        if entry.depth < Depth.MEMBERS:
+            cls.__getattr__ = generated.handle_getattr(cls, functools.partial(self._advice, entry))
         if vars(cls).get("__hash__", ...) is None:  # Defining `==` has hidden a mixin's hash, or else that by identity.
             hashes = (base.__hash__ for base in cls.__mro__[1:])
             cls.__hash__ = next((h for h in hashes if h not in (None, Pointer.__hash__)), None)
 
-    def _allow_subclasses(self, cls: Any, entry: ClassEntry) -> None:
+    def _advice(self, entry: ClassEntry) -> str:
+        from tfraw_ffi.wheel_index import advice
+
+        if entry.header and "<" not in entry.cpp_name:
+            return f'tfraw.include("{entry.header}") binds its members.'
+        return advice(self._tables.base.build, entry.cpp_name)
+
+    def _allow_subclasses(self, cls: Any, key: str, entry: ClassEntry) -> None:
         if entry.overrides is not None:
             from tfraw._engine.subclassing import equip
 
-            equip(cls, entry.overrides)
-        if forwarder := entry.subclass:
+            equip(cls, entry.overrides, dict(entry.refused))
+            return
+        cls._own_virtuals = entry.virtuals
+        ready = entry.subclass
+        cls._find_forwarder = staticmethod(lambda: self._resolve(ready) if ready else self._make_forwarder(key))
+        cls._has_forwarder = bool(ready)
+        if ready or entry.virtuals != ():
 
             def __init_subclass__(derived: Any, /, **options: Any) -> None:
                 super(cls, derived).__init_subclass__(**options)
                 if "_generated" not in vars(derived):
                     from tfraw._engine.subclassing import prepare
 
-                    prepare(derived, cls, self._resolve(forwarder))
+                    prepare(derived)
 
             cls.__init_subclass__ = classmethod(__init_subclass__)
 

@@ -72,6 +72,17 @@ def init_without_constructors(self: Generated, /, *arguments: Any) -> None:
     raise TypeError(f"{name} has no constructor in this build. For an out-parameter, use {name}.null()")
 
 
+def handle_getattr(cls: type, advice: Callable[[], str]) -> Callable[[Any, str], Any]:
+    """The `__getattr__` of a class whose members are not bound."""
+
+    def missing(self: Any, name: str) -> Any:
+        if type(self) is not cls or name.startswith("_") or any(name in vars(base) for base in cls.__mro__):
+            return object.__getattribute__(self, name)  # It fails again, with its own reason.
+        raise AttributeError(f"{cls.__name__} is only a handle here, so it has no {name!r}. {advice()}".rstrip())
+
+    return missing
+
+
 class Link:
     """A nested class, an alias or an enum's value, loaded on first use."""
 

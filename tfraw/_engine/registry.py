@@ -15,21 +15,26 @@ from typing import TYPE_CHECKING, Any
 from tfraw_ffi.errors import BuildError
 
 if TYPE_CHECKING:
+    from tfraw._engine.addons import Addons
     from tfraw._engine.definitions import Definitions
-    from tfraw_ffi.table import Line, NamespaceEntry, Style, Table
+    from tfraw._engine.tables import Tables
+    from tfraw_ffi.table import Contents, Table
 
 PACKAGE = "tfraw"
 
 _loading = threading.RLock()
 _made: dict[str, Any] = {}
+_singles: dict[str, Any] = {}  # `functools.cache` alone would let two threads make one each.
 
 
 @functools.cache
-def _table() -> Table:
+def _tables() -> Tables:
+    from tfraw._engine.tables import Tables
     from tfraw_ffi import library
     from tfraw_ffi.table import Table
 
-    return Table(library.build())
+    with _loading:
+        return _singles.setdefault("tables", Tables(Table(library.build())))  # type: ignore[no-any-return]
 
 
 @functools.cache
@@ -37,19 +42,21 @@ def _definitions() -> Definitions:
     from tfraw._engine.definitions import Definitions
 
     os.register_at_fork(after_in_child=_unlock_in_child)
-    return Definitions(_table(), resolve)
+    return Definitions(_tables(), resolve, _instantiate, _forwarder)
+
+
+def addons() -> Addons:
+    from tfraw._engine.addons import Addons
+
+    with _loading:
+        if "addons" not in _singles:
+            _singles["addons"] = Addons(_tables().base, _admit)
+        return _singles["addons"]  # type: ignore[no-any-return]
 
 
 def _unlock_in_child() -> None:
     global _loading
     _loading = threading.RLock()
-
-
-@functools.cache
-def _namespace(path: str) -> tuple[NamespaceEntry, dict[str, tuple[Style, Line]]]:
-    """Its entry, and its functions by name."""
-    entry: NamespaceEntry = _table().read(_table().namespaces[path])
-    return entry, {name: (style, line) for name, style, line in entry.members}
 
 
 def _once(path: str, make: Callable[[Definitions], Any]) -> Any:
@@ -61,7 +68,7 @@ def _once(path: str, make: Callable[[Definitions], Any]) -> Any:
 
 def module_of(path: str) -> str:
     """The name of the Python module that a generated name is in."""
-    while path and path not in _table().namespaces:
+    while path and not _tables().is_module(path):
         path = path.rpartition(".")[0]
     return f"{PACKAGE}.{path}".rstrip(".")
 
@@ -69,33 +76,72 @@ def module_of(path: str) -> str:
 @functools.cache
 def resolve(path: str) -> Any:
     """The class, enum, function, constant or namespace at a path below `tfraw`."""
-    table, (outer, _, name) = _table(), path.rpartition(".")
-    if path in table.types:
-        return _once(path, lambda definitions: definitions.type(path, module_of(path), table.types[path]))
-    if path in table.namespaces:
+    tables, (outer, _, name) = _tables(), path.rpartition(".")
+    if path in tables.types:
+        return _once(path, lambda definitions: definitions.type(path, module_of(path)))
+    if path in tables.namespaces:
         return importlib.import_module(module_of(path))
-    return _member(outer, name) if outer in table.namespaces else getattr(resolve(outer), name)
+    return _member(outer, name) if tables.is_module(outer) else getattr(resolve(outer), name)
 
 
 def _member(namespace: str, name: str) -> Any:
-    entry, functions = _namespace(namespace)
-    if name in entry.links:
-        return resolve(entry.links[name])
+    tables = _tables()
+    scope = tables.namespace(namespace)
     module, path = module_of(namespace), f"{namespace}.{name}".lstrip(".")
-    if name in functions:
-        return _once(path, lambda definitions: definitions.function(path, module, *functions[name]))
-    if name in entry.missing:
-        raise AttributeError(f"{module}.{name} is not bound: {entry.missing[name]}")
-    elsewhere = [path for path in _table().types if path.endswith(f".{name}")]
+    if name in scope.links and (name not in scope.templates or scope.links[name] not in tables.namespaces):
+        return resolve(scope.links[name])
+    if name in scope.members or name in scope.templates:
+        return _once(path, lambda definitions: definitions.function(path, module, scope))
+    if name in scope.missing:
+        raise AttributeError(f"{module}.{name} is not bound: {scope.missing[name]}")
+    from tfraw_ffi.wheel_index import advice
+
+    elsewhere = [path for path in tables.types if path.endswith(f".{name}")]
     hint = f"; it has {PACKAGE}.{min(elsewhere, key=len)}" if elsewhere else ""
+    if not (name.startswith("_") or hint) and (found := advice(tables.base.build, path)):
+        hint = f". {found}"
     raise AttributeError(
         f"module {module!r} has no attribute {name!r} in this build{hint}", name=name, obj=sys.modules[module]
     )
 
 
 def _names(namespace: str) -> list[str]:
-    entry, functions = _namespace(namespace)
-    return [*entry.links, *functions]
+    return sorted(_tables().namespace(namespace))
+
+
+def _admit(table: Table, contents: Contents) -> None:
+    """Shows an add-on's names, also in the classes and modules that exist."""
+    with _loading:
+        tables = _tables()
+        better = tables.add(table, {key: depth for key, (_, depth, _) in contents["types"].items()})
+        for namespace in filter(tables.is_module, table.namespaces):
+            module = sys.modules.get(module_of(namespace))
+            entry = table.read(table.namespaces[namespace])
+            for name in (*(name for name, _, _ in entry.members), *entry.templates):
+                path = f"{namespace}.{name}".lstrip(".")
+                if path not in tables.types and _made.pop(path, None) is not None:
+                    vars(api).pop(path, None)
+                    if module is not None:
+                        vars(module).pop(name, None)
+        resolve.cache_clear()
+        for key in dict.fromkeys((*better, *table.namespaces)):
+            if key in _made and key in tables.types:
+                _definitions().renew(_made[key], key, is_deeper=key in better)
+
+
+def _instantiate(path: str, arguments: tuple[str, ...], keys: list[str]) -> str:
+    from tfraw_codegen.addons.records import AddonRequest
+
+    tables, (outer, _, name) = _tables(), path.rpartition(".")
+    uses = [tables.source(key).table for key in (outer, *keys) if key in tables.types]
+    uses += [source.table for source in tables.namespaces.get(outer, ()) if name in source.read().templates]
+    return str(addons().ensure(AddonRequest(template=path, arguments=arguments), uses).description.gives)
+
+
+def _forwarder(key: str) -> Any:
+    from tfraw_codegen.addons.records import AddonRequest
+
+    return resolve(addons().ensure(AddonRequest(subclass=key), [_tables().source(key).table]).description.gives)
 
 
 def attach(
@@ -132,7 +178,7 @@ class _NamespaceImporter:
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> importlib.machinery.ModuleSpec | None:
         package, _, namespace = name.partition(".")
-        if package != PACKAGE or namespace.startswith("_") or namespace not in _table().namespaces:
+        if package != PACKAGE or namespace.startswith("_") or not _tables().is_module(namespace):
             return None
         return importlib.machinery.ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 

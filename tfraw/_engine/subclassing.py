@@ -8,23 +8,51 @@ from __future__ import annotations
 
 import functools
 import inspect
+import itertools
 from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine.peers import Peer
 from tfraw.pointers import Pointer
+from tfraw_ffi.errors import BuildError
 from tfraw_ffi.table import Override
 
 _Overrides = tuple[Override, ...]
 _Hooks = list[tuple[str, str, int | None]]
 
 
-def prepare(cls: Any, base: Any, forwarder: Any) -> None:
+def prepare(cls: Any) -> None:
     """Puts the forwarding class between a new Python class and its C++ base, which makes `super()` reach C++."""
-    if not issubclass(cls, forwarder) and cls._native is base._native:
-        cls.__bases__ = tuple(forwarder if direct is base else direct for direct in cls.__bases__)
-    if issubclass(cls, forwarder) and cls.__del__ is not _finalize:  # Theirs must not replace ours.
+    base = cls._generated_class
+    if not hasattr(base, "_is_forwarder"):
+        if not (base._has_forwarder or _may_override(cls)):
+            return
+        try:
+            forwarder = base._find_forwarder()
+        except BuildError as problem:
+            raise TypeError(
+                f"{cls.__name__} cannot override the methods of {base._native.cpp_name}: {problem}"
+            ) from None
+        bases = tuple(forwarder if direct is base else direct for direct in cls.__bases__)
+        cls.__bases__ = bases if forwarder in bases else (*bases, forwarder)
+    forwarder = cls._generated_class
+    for name in _python_names(cls) & forwarder._refused.keys():
+        raise TypeError(f"{cls.__name__} cannot override {name}: {forwarder._refused[name]}")
+    if cls.__del__ is not _finalize:  # Theirs must not replace ours.
         cls._user_finalizer, cls.__del__ = cls.__del__, _finalize
+
+
+def _python_names(cls: Any) -> set[str]:
+    """What it defines in front of its C++ base."""
+    own = itertools.takewhile(lambda each: "_generated" not in vars(each), cls.__mro__)
+    return {name for each in own for name in vars(each)}
+
+
+def _may_override(cls: Any) -> bool:
+    """A class that only adds methods needs no compiler."""
+    names = {name for name in _python_names(cls) if not name.startswith("__")}
+    virtuals = [vars(base).get("_own_virtuals", ()) for base in cls.__mro__]
+    return any(bool(names) if own is None else not names.isdisjoint(own) for own in virtuals)
 
 
 def _finalize(self: Any) -> None:
@@ -45,8 +73,9 @@ def _take_back(self: Any) -> Any:
     return self
 
 
-def equip(forwarder: Any, overrides: _Overrides) -> None:
+def equip(forwarder: Any, overrides: _Overrides, refused: dict[str, str]) -> None:
     """Makes a forwarding class connect each instance to its C++ object."""
+    forwarder._is_forwarder, forwarder._refused = True, refused
     construct = forwarder.__init__
     wrap = getattr(forwarder, "_wrap_hook", lambda peer, name, hook: hook)
 

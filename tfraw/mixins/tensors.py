@@ -140,6 +140,9 @@ class Elements(Generated):
     def __iter__(self: Any) -> Any:
         return map(self.get, range(len(self)))
 
+    def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self.tensor().__array__(dtype, copy)
+
     def _offset(self: Any, indices: Any) -> int:
         indices = indices if isinstance(indices, tuple) else (indices,)
         if len(indices) != self.rank():

@@ -6,9 +6,9 @@ import argparse
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     parser = subparsers.add_parser(
         "clean",
-        help="remove old builds and compiler output from the cache",
-        description="Removes compiler output, and the builds for other TensorFlows than the installed one, from the "
-        "cache. A build that a running process uses always stays.",
+        help="remove old builds, add-ons and compiler output from the cache",
+        description="Removes compiler output, add-ons, and the builds for other TensorFlows than the installed one, "
+        "from the cache. What a running process uses always stays.",
     )
     parser.add_argument("--all", action="store_true", help="also remove the current build and unpacked --tf wheels")
     parser.set_defaults(run=run)

@@ -31,6 +31,7 @@ def make_build(
         print(f"Up to date: {home}")
         return
 
+    from tfraw_codegen.emit.report import losses
     from tfraw_codegen.pipeline import Options, build
 
     home = store.build_home(target, out)
@@ -44,6 +45,8 @@ def make_build(
         print(f"Listed members: {', '.join(f'{count} {status}' for status, count in statuses.most_common())}.")
     if lost := report["lost_guards"]:
         print(f"warning: {len(lost)} member(s) lost a guard and may crash, such as {next(iter(lost))}. See the report.")
+    for loss in losses(report):
+        print(f"warning: {loss}")
     for note in report["notes"]:
         if any(f": {path}, [[" in note for path in request.rules):
             print(f"warning: {note}")

@@ -30,6 +30,13 @@ class Param:
 
 
 @dataclass(frozen=True, slots=True)
+class TemplateParam:
+    name: str
+    is_type: bool
+    is_pack: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Function:
     name: str
     scope: str  # A namespace, or the spelling of a class.
@@ -44,9 +51,12 @@ class Function:
     final: bool = False
     explicit: bool = False
     variadic: bool = False
-    protected: bool = False
+    protected: bool = False  # Only a subclass has a use for it.
+    private: bool = False  # And that may override it, but not call it.
     rvalue_only: bool = False
     is_template: bool = False
+    template_params: tuple[TemplateParam, ...] = ()
+    template_args: tuple[str, ...] = ()  # Those of an instance that was asked for by them.
     returns_a_field: bool = False  # Its whole body is `return field;`.
     linker_name: str | None = None  # Set if a library has to export it.
     call: str | None = None  # The expression to evaluate, where no header declares the function.
@@ -92,6 +102,8 @@ class Record:
     copy_constructor: Literal["implicit", "public", "hidden"] = "implicit"
     declares_constructors: bool = False
     binary_fields: frozenset[str] = frozenset()  # A protobuf message's `bytes` fields.
+    final: bool = False
+    template_params: tuple[TemplateParam, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,3 +128,25 @@ class Api:
     probed_types: dict[str, Type] = field(default_factory=dict)  # Types that rules spell, where they exist.
     probed_functions: dict[str, Function] = field(default_factory=dict)
     outside_files: list[str] = field(default_factory=list)  # Included files that are not the wheel's.
+    class_templates: dict[str, Place] = field(default_factory=dict)  # Those that selected headers offer.
+    reexported: dict[str, str] = field(default_factory=dict)  # Qualified names, and the header whose `using` has each.
+    moved: dict[str, str] = field(default_factory=dict)  # Of those, the functions and variables, by their new names.
+    probe_errors: dict[str, str] = field(default_factory=dict)
+    late_headers: set[str] = field(default_factory=set)  # Those that only the includes after the prelude bring in.
+
+    def extended(self, later: Api) -> Api:
+        """With what a parse that stood on this one has added."""
+        return Api(
+            records=self.records | later.records,
+            enums=self.enums | later.enums,
+            functions=list(dict.fromkeys([*self.functions, *later.functions])) if later.functions else self.functions,
+            variables=list(dict.fromkeys([*self.variables, *later.variables])),
+            aliases=self.aliases | later.aliases,
+            probed_types=self.probed_types | later.probed_types,
+            probed_functions=self.probed_functions | later.probed_functions,
+            outside_files=later.outside_files,
+            class_templates=self.class_templates | later.class_templates,
+            reexported=self.reexported | later.reexported,
+            moved=self.moved | later.moved,
+            probe_errors=later.probe_errors,
+        )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import tfraw_shim
@@ -45,6 +45,8 @@ def _header_area(header: str) -> str:
 
 def calls_by_area(bindings: Bindings) -> dict[str, list[Call]]:
     """By the name of their C header."""
+    if bindings.addon:
+        return {bindings.addon: bindings.all_calls()}
     areas: dict[str, list[Call]] = {}
     for plan in bindings.classes.values():
         areas.setdefault(area_of(plan), []).extend(plan.calls)
@@ -54,7 +56,12 @@ def calls_by_area(bindings: Bindings) -> dict[str, list[Call]]:
 
 
 def destructors(bindings: Bindings) -> dict[str, str]:
-    return {call.owner: call.symbol for call in bindings.all_calls() if call.kind == "destructor"}
+    return {
+        call.owner: call.symbol
+        for plan in bindings.all_classes.values()
+        for call in plan.calls
+        if call.kind == "destructor"
+    }
 
 
 def release_of(c_type: CType, releases: dict[str, str]) -> str | None:
@@ -89,13 +96,27 @@ def write_c_api(bindings: Bindings, build: Path) -> None:
         write(build / f"cdef/{area}.cdef", text)
 
 
+def write_addon_c_api(bindings: Bindings, foundations: Sequence[str], build: Path) -> None:
+    """One header and one cdef. `foundations` are the add-ons that it stands on."""
+    releases, name = destructors(bindings), bindings.addon
+    functions = [(_comment(call, releases), prototype(call)) for call in bindings.all_calls()]
+    types = {"classes": list(map(c_name, bindings.classes)), "enums": list(map(_enum, bindings.enums.values()))}
+    write(
+        build / f"include/tfraw/{name}.h",
+        render("addon.h", name=name, includes=foundations, functions=functions, **types),
+    )
+    write(
+        build / f"cdef/{name}.cdef", _types(bindings, guard=False) + render("area.h", guard=None, functions=functions)
+    )
+
+
 def type_declarations(bindings: Bindings) -> str:
     return runtime_declarations() + _types(bindings, guard=False)
 
 
 def _types(bindings: Bindings, guard: bool) -> str:
     enums = list(map(_enum, bindings.enums.values()))
-    return render("types.h", guard=guard, classes=list(map(c_name, bindings.classes)), enums=enums)
+    return render("types.h", guard=guard, shared=False, classes=list(map(c_name, bindings.classes)), enums=enums)
 
 
 def prototype(call: Call) -> str:

@@ -67,6 +67,7 @@ class Scope:
     functions: list[Group] = field(default_factory=list)
     missing: dict[str, str] = field(default_factory=dict)
     namespaces: list[str] = field(default_factory=list)
+    templates: list[str] = field(default_factory=list)
 
 
 def scopes_of(bindings: Bindings) -> dict[str, Scope]:
@@ -75,7 +76,8 @@ def scopes_of(bindings: Bindings) -> dict[str, Scope]:
     def scope(path: str) -> Scope:
         if path not in scopes:
             scopes[path] = Scope()
-            scope(path.rpartition(".")[0]).namespaces.append(path)
+            if path not in bindings.borrowed:
+                scope(path.rpartition(".")[0]).namespaces.append(path)
         return scopes[path]
 
     for key in (*bindings.classes, *bindings.enums):
@@ -85,6 +87,9 @@ def scopes_of(bindings: Bindings) -> dict[str, Scope]:
         by_owner.setdefault(call.owner, []).append(call)
     for owner, calls in by_owner.items():
         scope(owner).functions += groups_of(calls)
+
+    for outer, _, name in (path.rpartition(".") for path in sorted(bindings.templates)):
+        scope(outer).templates.append(name)
 
     taken = {*scopes, *bindings.enums, *(join(call.owner, call.name) for call in bindings.all_calls())}
     links = dict(bindings.aliases)

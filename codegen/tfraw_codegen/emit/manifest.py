@@ -41,24 +41,24 @@ def manifest_of(bindings: Bindings, tensorflow: str) -> Json:
         "$schema": SCHEMA.name,
         "format": MANIFEST_FORMAT,
         "tensorflow": tensorflow,
-        "library": layout.LIBRARY_PATH,
+        "library": layout.addon_library(bindings.addon) if bindings.addon else layout.LIBRARY_PATH,
         "runtime": describe_runtime(),
         "headers": sorted(bindings.counted_headers),
-        "classes": [_class(plan, releases) for plan in bindings.classes.values()],
+        "classes": [_class(plan, releases, bindings.addon) for plan in bindings.classes.values()],
         "enums": [_enum(enum) for enum in bindings.enums.values()],
         "functions": [_function(call, area, releases) for area, calls in areas.items() for call in calls],
         "unbound": [_unbound(omission) for omission in bindings.omissions],
     }
 
 
-def _class(plan: ClassPlan, releases: dict[str, str]) -> Json:
+def _class(plan: ClassPlan, releases: dict[str, str], area: str | None) -> Json:
     upcasts = {call.result.type.class_key: call.symbol for call in plan.calls if call.kind == "upcast"}
     return {
         "name": plan.key,
         "c_name": c_name(plan.key),
         "cpp_name": plan.cpp_name,
         "kind": plan.role,
-        "area": c_api.area_of(plan) if plan.calls else None,
+        "area": (area or c_api.area_of(plan)) if plan.calls else None,
         "location": _location(plan.place),
         "has_members": plan.whole,
         "bases": [{"name": base.key, "upcast": upcasts.get(base.key)} for base in plan.bases],

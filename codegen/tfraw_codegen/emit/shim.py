@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import tfraw_shim
 from tfraw_codegen.emit.c_spelling import in_cpp
@@ -17,29 +17,42 @@ def include_lines(headers: Sequence[str]) -> str:
     return "".join(f'#include "{header}"\n' for header in headers)
 
 
-def shim_units(bindings: Bindings, extra_headers: Sequence[str]) -> list[Unit]:
-    """What `extra_headers` declare gets units of its own, which leaves the others as they were."""
+def shim_units(bindings: Bindings, extra_headers: Sequence[str], late_headers: Collection[str] = ()) -> list[Unit]:
+    """What `extra_headers` and their includes declare gets units of its own, which leaves the others as they were."""
     calls: dict[str, list[Call]] = {}
     preambles: dict[str, str] = {}
     for plan in bindings.classes.values():
-        calls.setdefault(plan.area, []).extend(plan.calls)
+        area = plan.place.header if plan.place.header in late_headers else plan.area
+        calls.setdefault(area, []).extend(plan.calls)
         if plan.forwarding:
-            preambles[plan.area] = preambles.get(plan.area, "") + forwarding_class(plan.forwarding)
+            preambles[area] = preambles.get(area, "") + forwarding_class(plan.forwarding)
     for call in bindings.functions:
         calls.setdefault(call.place.header, []).append(call)
 
-    units, helpers = [], tfraw_shim.helper_headers()
+    units, extra = [], {*extra_headers, *late_headers}
     for is_extra in (False, True):
-        areas = sorted(area for area in calls if (area in extra_headers) == is_extra)
+        areas = sorted(area for area in calls if (area in extra) == is_extra)
         for group in _groups(areas, calls):
             members = [call for area in group for call in calls[area]]
-            used = {name for call in members for name in call.helpers}
-            headers = [*(extra_headers if is_extra else ()), *(helpers[name] for name in sorted(used & helpers.keys()))]
-            preamble = include_lines(headers) + "".join(preambles.get(area, "") for area in group)
+            name, classes = area_name(group[0]), "".join(preambles.get(area, "") for area in group)
             units.append(
-                Unit(f"{'extra_' if is_extra else ''}{area_name(group[0])}", preamble, tuple(map(_piece, members)))
+                _unit(f"extra_{name}" if is_extra else name, extra_headers if is_extra else (), classes, members)
             )
     return units
+
+
+def addon_units(bindings: Bindings, headers: Sequence[str], count: int) -> list[Unit]:
+    """`count` units of one size. Even one without a thunk is compiled, for what its headers register."""
+    calls = bindings.all_calls()
+    classes = "".join(forwarding_class(plan.forwarding) for plan in bindings.classes.values() if plan.forwarding)
+    shares = [calls[len(calls) * n // count : len(calls) * (n + 1) // count] for n in range(count)]
+    return [_unit(f"unit_{n}", headers, classes, share) for n, share in enumerate(shares)]
+
+
+def _unit(name: str, headers: Sequence[str], classes: str, calls: Sequence[Call]) -> Unit:
+    helpers, used = tfraw_shim.helper_headers(), {helper for call in calls for helper in call.helpers}
+    includes = include_lines([*headers, *(helpers[helper] for helper in sorted(used & helpers.keys()))])
+    return Unit(name, includes + classes, tuple(map(_piece, calls)))
 
 
 def _groups(areas: list[str], calls: dict[str, list[Call]]) -> Iterator[list[str]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tfraw_codegen.emit.groups import Group, Scope, groups_of
@@ -16,25 +16,37 @@ from tfraw_ffi import plans
 PACKAGE = "tfraw_bindings"
 
 
-def write_stubs(bindings: Bindings, scopes: dict[str, Scope], folder: Path) -> None:
+def write_stubs(bindings: Bindings, scopes: dict[str, Scope], folder: Path, below: Sequence[Path] = ()) -> None:
+    """Those of an add-on are a whole package too: each file goes on with the same file of the folders `below`."""
     stubs = _Stubs(bindings, scopes)
     modules = sorted({mixin.partition(":")[0] for plan in bindings.classes.values() for mixin in plan.mixins})
+    files: dict[Path, str] = {}
     for path, scope in scopes.items():
-        if path not in bindings.classes:
+        if (
+            not any(".".join(path.split(".")[:n]) in bindings.borrowed for n in range(1, path.count(".") + 2))
+            and path not in bindings.classes
+        ):
             lines = [
                 *stubs.scope_lines(scope, scope.functions, in_class=False),
                 *(() if path else stubs.conversion_aliases()),
             ]
             inner = [name.rpartition(".")[2] for name in scope.namespaces]
             text = render("stub.pyi", modules=modules, namespaces=inner, lines=lines)
-            write(folder.joinpath(PACKAGE, *path.split("."), "__init__.pyi"), text)
+            files[Path(PACKAGE, *path.split("."), "__init__.pyi")] = text
+    for other in below:
+        for file in other.rglob("*.pyi"):
+            name = file.relative_to(other)
+            files[name] = files.get(name, "") + file.read_text("utf-8")
+    for name, text in files.items():
+        write(folder / name, text)
 
 
 class _Stubs:
     def __init__(self, bindings: Bindings, scopes: dict[str, Scope]) -> None:
         self._bindings = bindings
         self._scopes = scopes
-        self._hints = Hints(bindings.classes)
+        self._hints = Hints(bindings.all_classes)
+        self._classes = bindings.all_classes
 
     def scope_lines(self, scope: Scope, groups: list[Group], in_class: bool) -> Iterator[str]:
         for key in scope.types:
@@ -43,7 +55,9 @@ class _Stubs:
         for name, target in scope.links.items():
             outer = target.rpartition(".")[0]
             yield f"{name}: {hint_of(outer)}" if outer in self._bindings.enums else f"{name} = {hint_of(target)}"
-        hints = Hints(self._bindings.classes, {group.name for group in groups})
+        hints = Hints(self._classes, {group.name for group in groups})
+        defined = {*scope.links, *(group.name for group in groups), *(key.rpartition(".")[2] for key in scope.types)}
+        yield from (f"{name}: _MaybeNone" for name in scope.templates if name not in defined)
         for group in groups:
             if not group.name.startswith("_") or group.name.endswith("__"):
                 yield from _group_lines(group, in_class, hints)
@@ -117,7 +131,7 @@ class _Stubs:
 
     def _without_conversions(self, argument: Argument) -> str:
         """One conversion does not lead to another, except that a Python collection may become a container."""
-        plan = self._bindings.classes.get(argument.slots[0].type.class_key or "")
+        plan = self._classes.get(argument.slots[0].type.class_key or "")
         return hint_of(plan.key) if plan and plan.role == "class" else self._hints.argument(argument)
 
 

@@ -15,13 +15,13 @@ from tfraw_codegen.roles import CLASS_ROLES, STRING_ROLES
 from tfraw_ffi import table
 from tfraw_ffi.frozen import Frozen
 from tfraw_ffi.plans import Plan
-from tfraw_ffi.table import Line, Style
+from tfraw_ffi.table import Depth, Line, Style
 
 _BINARY_OPERATORS = {name for (_, operands), name in OPERATORS.items() if operands and name.startswith("__")} - {
     "__getitem__"
 }
 _PLUMBING = ("destructor", "sizeof", "offsetof", "new_array", "delete_array")
-_ONLY_A_HANDLE = "This build has it only as a handle. Name it in a listing, or its header with --header."
+_ONLY_A_HANDLE = "It is only a handle until `tfraw.include` binds its header."
 
 
 def write_table(bindings: Bindings, scopes: dict[str, Scope], build: Path) -> None:
@@ -29,14 +29,34 @@ def write_table(bindings: Bindings, scopes: dict[str, Scope], build: Path) -> No
     types = {key: lines.add(_class(lines, plan, scopes[key])) for key, plan in bindings.classes.items()}
     for key, enum in bindings.enums.items():
         values = tuple((identifier(name), value) for name, value in enum.values)
-        types[key] = lines.add(table.EnumEntry(_paragraphs(f"enum {enum.cpp_name}", enum.comment), values))
+        types[key] = lines.add(
+            table.EnumEntry(_paragraphs(f"enum {enum.cpp_name}", enum.comment), values, enum.cpp_name)
+        )
     namespaces = {
-        path: lines.add(table.NamespaceEntry(_members(lines, scope.functions, False), _links(scope), scope.missing))
+        path: lines.add(_namespace(lines, scope, in_class=path in bindings.borrowed))
         for path, scope in scopes.items()
         if path not in bindings.classes
     }
     write(build / table.INDEX_PATH, json.dumps({"types": types, "namespaces": namespaces}, separators=(",", ":")))
     (build / table.ENTRIES_PATH).write_bytes(lines.text)
+    write(build / table.CONTENTS_PATH, json.dumps(_contents(bindings), separators=(",", ":")))
+
+
+def _contents(bindings: Bindings) -> table.Contents:
+    types = {key: (plan.cpp_name, plan.depth, _definer(plan)) for key, plan in bindings.classes.items()}
+    types |= {key: (enum.cpp_name, Depth.MEMBERS, enum.place.header) for key, enum in bindings.enums.items()}
+    # Only between add-ons can one symbol come to mean two functions.
+    functions = {c.symbol: f"{c.place.header}: {c.declaration}" if bindings.addon else "" for c in bindings.functions}
+    return {"types": types, "functions": functions, "headers": sorted(bindings.counted_headers)}
+
+
+def _definer(plan: ClassPlan) -> str:
+    return plan.place.header if plan.complete and "<" not in plan.cpp_name else ""
+
+
+def _namespace(lines: _Lines, scope: Scope, in_class: bool) -> table.NamespaceEntry:
+    members = _members(lines, scope.functions, in_class)
+    return table.NamespaceEntry(members, _links(scope), scope.missing, tuple(scope.templates))
 
 
 def plan_of(call: Call) -> Plan:
@@ -64,7 +84,8 @@ def _class(lines: _Lines, plan: ClassPlan, scope: Scope) -> table.ClassEntry:
     bases = []
     for base in plan.bases:
         up, down = (symbol_of(plan.key, f"{way}_{flat(base.key)}") for way in ("as", "from"))
-        bases.append(table.BaseEntry(base.key, up, down if down in bound else None, base.virtual))
+        if up in bound:
+            bases.append(table.BaseEntry(base.key, up, down if down in bound else None, base.virtual))
     operators = [call for call in plan.calls if call.implicit and call.receiver and call.result.kind == "object"]
     writers, _ = plan.element_calls() if plan.role in CLASS_ROLES else ([], [])
     return table.ClassEntry(
@@ -83,6 +104,11 @@ def _class(lines: _Lines, plan: ClassPlan, scope: Scope) -> table.ClassEntry:
         subclass=plan.subclass,
         overrides=_overrides(plan.forwarding) if plan.forwarding else None,
         plain_data=plan.plain_data,
+        templates=tuple(scope.templates),
+        depth=plan.depth,
+        header=plan.place.header if plan.complete and not plan.whole else "",
+        virtuals=plan.virtuals,
+        refused=plan.forwarding.refused if plan.forwarding else (),
     )
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import functools
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from clang import cindex
 from clang.cindex import AccessSpecifier, Cursor, CursorKind, RefQualifierKind
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.declarations import Function, FunctionKind, Param, Place, Variable
+from tfraw_codegen.cpp.declarations import Function, FunctionKind, Param, Place, TemplateParam, Variable
 from tfraw_codegen.cpp.source import on_one_line
 from tfraw_codegen.headers.parse import MAIN_FILE, cursor_function, kind_of
 from tfraw_codegen.headers.type_reader import TypeReader
@@ -22,6 +22,12 @@ _is_variadic = cursor_function("clang_Cursor_isVariadic")
 _comment_extent = cursor_function("clang_Cursor_getCommentRange", cindex.SourceRange)
 _COMMENT_MARKS = re.compile(r"^\s*(/{2,}[!<]? ?|/\*+[!<]? ?|\*(?!/) ?)|\s*\*+/\s*$", re.MULTILINE)
 _SHORT_BODY = re.compile(rb"[\w\s]*\{([^{}]{0,400})\}")
+_PACK = re.compile(r"[^=]*\.\.\.")
+_TEMPLATE_PARAMETERS = (
+    CursorKind.TEMPLATE_TYPE_PARAMETER,
+    CursorKind.TEMPLATE_NON_TYPE_PARAMETER,
+    CursorKind.TEMPLATE_TEMPLATE_PARAMETER,
+)
 _RETURNS_A_FIELD = re.compile(r"\s*return [&*]?\w+;\s*")
 
 
@@ -93,11 +99,22 @@ class MemberReader:
             final=any(kind_of(child) == CursorKind.CXX_FINAL_ATTR for child in children),
             explicit=self._is_explicit(cursor, is_template),
             variadic=bool(_is_variadic(cursor)),
-            protected=cursor.access_specifier == AccessSpecifier.PROTECTED,
+            protected=cursor.access_specifier in (AccessSpecifier.PROTECTED, AccessSpecifier.PRIVATE) and in_class,
+            private=cursor.access_specifier == AccessSpecifier.PRIVATE and in_class,
             rvalue_only=kind == "method" and cursor.type.get_ref_qualifier() == RefQualifierKind.RVALUE,
             is_template=is_template,
+            template_params=self.template_params(children) if is_template else (),
             returns_a_field=inline and not virtual and bool(_RETURNS_A_FIELD.fullmatch(self.short_body(cursor))),
             linker_name=cursor.mangled_name if from_library else None,
+        )
+
+    def template_params(self, children: Iterable[Cursor]) -> tuple[TemplateParam, ...]:
+        return tuple(
+            TemplateParam(
+                child.spelling, kind == CursorKind.TEMPLATE_TYPE_PARAMETER, bool(_PACK.match(self.text(child)))
+            )
+            for child in children
+            if (kind := kind_of(child)) in _TEMPLATE_PARAMETERS
         )
 
     def _is_explicit(self, cursor: Cursor, is_template: bool) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from clang import cindex
 
 from tfraw_codegen.cpp.source import on_one_line
-from tfraw_codegen.errors import UserError
+from tfraw_codegen.errors import SourceError
 from tfraw_codegen.headers.request import HeaderRequest
 from tfraw_codegen.vendored import MissingHeader
 
@@ -26,21 +26,24 @@ class Parsed:
     unit: cindex.TranslationUnit
     source: str
     probes: dict[int, str]  # The probes that compiled, by line.
+    errors: dict[str, str]  # Of the others.
 
 
 def parse(request: HeaderRequest) -> Parsed:
     lines = [f'#include "{header}"' for header in request.includes]
     lines += [f"namespace {name} {{}}" for name in request.lookup_namespaces]
     lines += [f"namespace {PROBE_NAMESPACE} {{", *(f"using namespace {name};" for name in request.lookup_namespaces)]
-    probes = {}
-    for pattern, texts in (("using p{} = {};", request.type_probes), ("auto p{}{};", request.function_probes)):
+    probes: dict[int, str] = {}
+    errors: dict[str, str] = {}
+    type_probes = (*request.type_probes, *request.wanted_types)
+    for pattern, texts in (("using p{} = {};", type_probes), ("auto p{}{};", request.function_probes)):
         for text in texts:
             lines.append(pattern.format(len(lines), on_one_line(text)))
             probes[len(lines)] = text
     lines.append("}")
 
     source = "\n".join(lines)
-    arguments = [*_FLAGS, *request.flags, *(f"-I{path}" for path in request.include_dirs)]
+    arguments = [*_FLAGS, *request.flags, *(f"-I{path}" for path in (*request.include_dirs, *request.more_dirs))]
     arguments += [f"-isystem{path}" for path in request.system_dirs]
     options = cindex.TranslationUnit.PARSE_SKIP_FUNCTION_BODIES | _KEEP_GOING
     unit = cindex.Index.create().parse(MAIN_FILE, arguments, [(MAIN_FILE, source)], options)
@@ -51,16 +54,19 @@ def parse(request: HeaderRequest) -> Parsed:
         places = [note.location for note in (diagnostic, *diagnostic.children)]
         in_main_file = [place.line for place in places if place.file and place.file.name == MAIN_FILE]
         if failed := [line for line in in_main_file if line > len(request.includes)]:
-            for line in failed:
-                probes.pop(line, None)
+            errors |= {probes.pop(line): _explained(diagnostic) for line in failed if line in probes}
         elif not _is_compiler_header(places[0], request):
             is_in_header = places[0].file and places[0].file.name != MAIN_FILE
             where = f"{places[0].file}:{places[0].line}: " if is_in_header else ""
             message = f"a header does not parse: {where}{diagnostic.spelling}"
             if is_in_header and (missing := _NOT_FOUND.fullmatch(diagnostic.spelling)):
                 raise MissingHeader(message, missing[1], Path(places[0].file.name))
-            raise UserError(message)
-    return Parsed(unit, source, probes)
+            raise SourceError(message)
+    return Parsed(unit, source, probes, errors)
+
+
+def _explained(diagnostic: cindex.Diagnostic) -> str:
+    return "; ".join(note.spelling for note in (diagnostic, *list(diagnostic.children)[:2]))
 
 
 def _is_compiler_header(place: cindex.SourceLocation, request: HeaderRequest) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from tfraw_codegen.headers.parse import PROBE_NAMESPACE, Parsed, kind_of, parse
 from tfraw_codegen.headers.record_reader import ALIAS_KINDS, FUNCTION_KINDS, RecordReader, is_deleted
 from tfraw_codegen.headers.request import HeaderRequest
 from tfraw_codegen.headers.type_reader import RECORD_KINDS, TypeReader, qualify, scope_name
+from tfraw_codegen.rules.patterns import matches
 
 _SCOPE_KINDS = (CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
 _WANTED_KINDS = {*RECORD_KINDS, *ALIAS_KINDS, *FUNCTION_KINDS} | {
@@ -26,20 +28,28 @@ _WANTED_KINDS = {*RECORD_KINDS, *ALIAS_KINDS, *FUNCTION_KINDS} | {
 _DEEPEST_TEMPLATE = 24  # Parts in one type; a template that mentions ever larger instances of itself ends here.
 
 
-def read_headers(request: HeaderRequest) -> Api:
-    return _Reader(request, parse(request)).read()
+def read_headers(request: HeaderRequest, prior: Api | None = None) -> Api:
+    """Gives only the classes that `prior` lacks, or has less of."""
+    return read_parsed(request, parse(request), prior)
+
+
+def read_parsed(request: HeaderRequest, parsed: Parsed, prior: Api | None = None) -> Api:
+    return _Reader(request, parsed, prior or Api()).read()
 
 
 class _Reader:
-    def __init__(self, request: HeaderRequest, parsed: Parsed) -> None:
+    def __init__(self, request: HeaderRequest, parsed: Parsed, prior: Api) -> None:
         self._request = request
         self._parsed = parsed
-        self._api = Api()
+        self._api = Api(probe_errors=parsed.errors)
+        self._known = ChainMap(self._api.records, prior.records)
+        self._prior_templates = prior.class_templates
         self._types = TypeReader()
         self._members = MemberReader(self._types, request.include_dirs, parsed.source)
         self._records = RecordReader(self._types, self._members)
         self._selected = set(request.selected)
         self._names = set(request.names)
+        self._patterns = [name for name in request.names if not name.isidentifier()]
         self._seen: set[str] = set()
         self._reexported_templates: set[str] = set()
         self._mentioned: list[Type] = []
@@ -54,12 +64,20 @@ class _Reader:
             self._follow(self._mentioned.pop())
         while self._stored:
             self._read_type(self._stored.pop(), with_members=False)
-        files = {inclusion.include.name for inclusion in self._parsed.unit.get_includes()}
-        prefixes = tuple(f"{folder}/" for folder in self._request.stable_dirs)
-        self._api.outside_files.extend(
-            sorted(str(Path(name).resolve()) for name in files if not name.startswith(prefixes))
-        )
+        self._note_files()
         return self._api
+
+    def _note_files(self) -> None:
+        is_late: dict[str, bool] = {}
+        for inclusion in self._parsed.unit.get_includes():
+            is_direct = inclusion.depth == 1
+            late = (
+                inclusion.location.line > self._request.prelude_length if is_direct else is_late[inclusion.source.name]
+            )
+            is_late.setdefault(inclusion.include.name, late)
+        prefixes = tuple(f"{folder}/" for folder in self._request.stable_dirs)
+        self._api.outside_files.extend(sorted(str(Path(n).resolve()) for n in is_late if not n.startswith(prefixes)))
+        self._api.late_headers.update(self._members.header_name(name) for name, late in is_late.items() if late)
 
     def _search(self, scope: Cursor, found: list[Cursor]) -> None:
         for cursor in scope.get_children():
@@ -74,18 +92,29 @@ class _Reader:
                 self._members.defined_later.add(cursor.canonical.hash)
             elif kind == CursorKind.CLASS_TEMPLATE:
                 self._types.declarations.setdefault(scope_name(cursor), cursor)
+                if self._is_in_selected(cursor):
+                    self._note_template(cursor)
             elif kind in _WANTED_KINDS:
                 if kind == CursorKind.FUNCTION_DECL and self._members.short_body(cursor):
                     self._members.defined_later.add(cursor.canonical.hash)
-                if self._members.place(cursor).header in self._selected or cursor.spelling in self._names:
+                if self._is_in_selected(cursor) or self._is_named(cursor.spelling):
                     found.append(cursor)
+
+    def _is_named(self, name: str) -> bool:
+        return name in self._names or matches(self._patterns, name)
+
+    def _note_template(self, cursor: Cursor) -> None:
+        if (definition := cursor.get_definition()) is not None:
+            self._api.class_templates[scope_name(cursor)] = self._members.place(definition)
 
     def _read_probes(self, namespace: Cursor) -> None:
         for cursor in namespace.get_children():
             text = self._parsed.probes.get(cursor.location.line)
             if text and kind_of(cursor) == CursorKind.TYPE_ALIAS_DECL:
-                self._api.probed_types[text] = self._types.read(cursor.underlying_typedef_type)
-                self._mentioned.append(self._api.probed_types[text])
+                self._api.probed_types[text] = type_ = self._types.read(cursor.underlying_typedef_type)
+                self._mentioned.append(type_)
+                if text in self._request.wanted_types and isinstance(type_, Named):
+                    self._read_type(type_, with_members=True)
             elif text and kind_of(cursor) == CursorKind.FUNCTION_DECL:
                 self._api.probed_functions[text] = self._members.function(cursor, "", in_class=False)
                 self._mention([self._api.probed_functions[text]], ())
@@ -93,7 +122,9 @@ class _Reader:
     def _read_declaration(self, cursor: Cursor) -> None:
         kind = kind_of(cursor)
         parent = cursor.semantic_parent
-        if kind in RECORD_KINDS or kind == CursorKind.ENUM_DECL:
+        if kind == CursorKind.CLASS_TEMPLATE:
+            self._note_template(cursor)
+        elif kind in RECORD_KINDS or kind == CursorKind.ENUM_DECL:
             is_elsewhere = not cursor.is_definition() and cursor.get_definition() is not None
             if isinstance(type_ := self._types.read(cursor.type), Named):
                 if not is_elsewhere and not type_.args:  # A specialization is read if something mentions it.
@@ -120,8 +151,10 @@ class _Reader:
 
     def _read_alias(self, cursor: Cursor, name: str) -> None:
         if kind_of(cursor) != CursorKind.USING_DECLARATION:
-            self._api.aliases[name] = self._types.read(cursor.underlying_typedef_type)
-            self._mentioned.append(self._api.aliases[name])
+            self._api.aliases[name] = type_ = self._types.read(cursor.underlying_typedef_type)
+            self._mentioned.append(type_)
+            if kind_of(cursor.semantic_parent) not in RECORD_KINDS and self._is_in_selected(cursor):
+                self._reexport(type_, cursor)
             return
         # A header that only re-exports a moved declaration stands for that declaration.
         library, reference = cindex.conf.lib, cursor.referenced
@@ -130,12 +163,27 @@ class _Reader:
             kind = kind_of(target)
             if kind in (*RECORD_KINDS, *ALIAS_KINDS, CursorKind.ENUM_DECL):
                 self._api.aliases[name] = type_ = self._types.read(target.type)
-                if isinstance(type_, Named) and not type_.args:
-                    self._read_type(type_, with_members=True)
+                self._reexport(type_, cursor)
             elif kind == CursorKind.CLASS_TEMPLATE:
                 self._reexported_templates.add(scope_name(target))
+                if not self._is_foreign(scope_name(target)):
+                    self._note_template(target)
             elif kind in (CursorKind.FUNCTION_DECL, CursorKind.FUNCTION_TEMPLATE, CursorKind.VAR_DECL):
                 self._read_declaration(target)
+                if self._is_in_selected(cursor) and not self._is_foreign(scope_name(target)):
+                    self._api.reexported[scope_name(target)] = self._members.place(cursor).header
+                    self._api.moved[name] = scope_name(target)
+
+    def _reexport(self, type_: Type, cursor: Cursor) -> None:
+        if isinstance(type_, Named) and not type_.args:
+            self._read_type(types.bare(type_), with_members=True)
+            self._api.reexported[type_.name] = self._members.place(cursor).header
+
+    def _is_in_selected(self, cursor: Cursor) -> bool:
+        return self._members.place(cursor).header in self._selected
+
+    def _is_foreign(self, name: str) -> bool:
+        return name.partition("::")[0] in self._request.foreign_namespaces
 
     def _read_unnamed_enum(self, cursor: Cursor, scope: str) -> None:
         type_ = types.with_const(self._types.read(cursor.enum_type))
@@ -152,13 +200,14 @@ class _Reader:
             if key not in self._api.enums:
                 self._api.enums[key] = self._read_enum(type_, declaration)
             return
-        known = self._api.records.get(key)
-        if known and (known.has_members or not with_members or not known.complete):
+        known = self._known.get(key)
+        if known and (known.has_members or not with_members if known.complete else key in self._api.records):
             return
-        is_foreign = type_.name.partition("::")[0] in self._request.foreign_namespaces
-        if declaration is None or is_foreign or types.is_dependent(type_) or _is_too_deep(type_):
+        if declaration is None or self._is_foreign(type_.name) or types.is_dependent(type_) or _is_too_deep(type_):
             return
         contents = self._records.read(type_, declaration, with_members)
+        if known and known.complete and not contents.record.complete:
+            return
         self._api.records[key] = record = contents.record
         for base in record.bases:
             self._read_type(base.type, with_members)
@@ -184,7 +233,7 @@ class _Reader:
     def _follow(self, mentioned: Type) -> None:
         for part in _named_parts(mentioned):
             self._read_type(part, with_members=False)
-            record = self._api.records.get(str(part))
+            record = self._known.get(str(part))
             if record and not record.has_members and self._is_followed(record):
                 self._read_type(part, with_members=True)
 
@@ -192,8 +241,9 @@ class _Reader:
         """An instance of a selected template, or a class that is of no use without its members."""
         if record.type.args:
             is_named = record.type.name.rpartition("::")[2] in self._names
-            return is_named or record.place.header in self._selected or record.type.name in self._reexported_templates
-        bases = [self._api.records.get(str(base.type)) for base in record.bases]
+            is_offered = record.type.name in self._reexported_templates or record.type.name in self._prior_templates
+            return is_named or is_offered or record.place.header in self._selected
+        bases = [self._known.get(str(base.type)) for base in record.bases]
         return record.type.name in self._request.followed_bases or any(b and self._is_followed(b) for b in bases)
 
 

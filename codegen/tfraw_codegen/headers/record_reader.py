@@ -77,7 +77,12 @@ class RecordReader:
             elif kind == CursorKind.CXX_METHOD and not record.polymorphic and _is_virtual(child):
                 record = replace(record, polymorphic=True)
         parts = replace(record, bases=tuple(bases), stored=tuple(stored), uninitialized=tuple(uninitialized))
-        return replace(parts, abstract=definition.is_abstract_record())
+        return replace(
+            parts,
+            abstract=definition.is_abstract_record(),
+            final=any(kind == CursorKind.CXX_FINAL_ATTR for kind, _ in children),
+            template_params=self._members.template_params(child for _, child in children) if record.type.args else (),
+        )
 
     def _read_members(
         self, contents: Contents, definition: Cursor, children: list[tuple[CursorKind | None, Cursor]]
@@ -102,7 +107,7 @@ class RecordReader:
                 borrowed.append(child.spelling)
             elif kind in RECORD_KINDS and _is_anonymous_record(child):
                 children += [(kind_of(inner), inner) for inner in child.get_children()]
-            elif kind in (*RECORD_KINDS, *ALIAS_KINDS, CursorKind.ENUM_DECL):
+            elif kind in (*RECORD_KINDS, *ALIAS_KINDS, CursorKind.ENUM_DECL, CursorKind.CLASS_TEMPLATE):
                 contents.nested.append(child)
         is_message = contents.record.place.header.endswith(".pb.h")
         binary = _BYTES_FIELD.findall(self._members.text(definition)) if is_message else []
@@ -143,7 +148,7 @@ def _is_virtual(cursor: Cursor) -> bool:
 def _is_bindable(cursor: Cursor, kind: CursorKind | None) -> bool:
     """Public, or of use to a subclass."""
     access = cursor.access_specifier
-    for_subclass = access == AccessSpecifier.PROTECTED and (kind == CursorKind.CONSTRUCTOR or _is_virtual(cursor))
+    for_subclass = _is_virtual(cursor) or (access == AccessSpecifier.PROTECTED and kind == CursorKind.CONSTRUCTOR)
     return (access == AccessSpecifier.PUBLIC or for_subclass) and not is_deleted(cursor)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 class HeaderRequest:
     includes: tuple[str, ...]  # Parsed, in this order.
     selected: tuple[str, ...]  # Everything that these declare is read.
-    names: tuple[str, ...]  # Unqualified names of more classes and functions to read, wherever they are declared.
+    names: tuple[str, ...]  # Patterns for unqualified names of more classes and functions to read.
     followed_bases: tuple[str, ...]  # A mentioned class that derives from one of these is read whole.
     foreign_namespaces: tuple[str, ...]  # Never searched, and their templates are not read.
     lookup_namespaces: tuple[str, ...]  # In scope for the probes.
@@ -21,3 +21,6 @@ class HeaderRequest:
     system_dirs: tuple[Path, ...]
     stable_dirs: tuple[Path, ...]  # Their contents follow from `identity`.
     identity: str
+    prelude_length: int = 0  # How many of `includes` every unit has.
+    wanted_types: tuple[str, ...] = ()  # Probed, and read with their members.
+    more_dirs: tuple[Path, ...] = ()  # Searched last. Their headers are known by their whole paths.

@@ -14,15 +14,15 @@ from tfraw_codegen.lower.calls import lower_member, owner_key, python_name
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.member import Member
-from tfraw_codegen.lower.members import as_method, class_members
-from tfraw_codegen.lower.naming import PREFIX, flat, operator_sign
+from tfraw_codegen.lower.members import as_method, class_members, function_members
+from tfraw_codegen.lower.naming import PREFIX, flat, identifier, join, operator_sign
 from tfraw_codegen.lower.plan import BasePlan, Bindings, Call, ClassPlan, EnumPlan, Omission, OmissionKind, Unsupported
 from tfraw_codegen.lower.plumbing import plumbing
 from tfraw_codegen.lower.selection import Selected, Selection
-from tfraw_codegen.lower.subclasses import forwarder_of
+from tfraw_codegen.lower.subclasses import forwarder_of, virtual_names
 from tfraw_codegen.roles import CLASS_ROLES, ROLES, SPAN_ROLES
 from tfraw_codegen.rules.patterns import CONSTRUCTOR
-from tfraw_ffi.table import Trait
+from tfraw_ffi.table import Depth, Trait
 
 
 def lower(catalog: Catalog, selection: Selection) -> Bindings:
@@ -38,11 +38,15 @@ class _Lowerer:
         self._added = added_functions(catalog)
         self._classes: dict[str, ClassPlan] = {}
         self._enums: dict[str, EnumPlan] = {}
+        self._borrowed: dict[str, ClassPlan] = {}
+        self._foundation = catalog.foundation
+        self._templates = {self._namer.path(name) for name in catalog.api.class_templates}
         self._omissions: list[Omission] = []
         self._symbols: dict[str, Call] = {}
         self._type_names = {PREFIX + flat(self._namer.key(r.type)) for r in catalog.records.values() if not r.type.args}
         self._queued: set[Named] = set()
         self._queue: deque[tuple[Named, str]] = deque()
+        self._late_operators: list[tuple[Named | None, Function]] = []
         self._free = self._attach_operators()
         self._selected = Selected(self._context, selection)
 
@@ -53,15 +57,29 @@ class _Lowerer:
             self._context.mentioned += [entry for entry in entries if isinstance(entry, Named)]
             self._drain(header)
         self._context.mentioned += self._selected.named_containers()
+        functions += self._extensions()
         self._drain("tfraw_shim/containers.h")
         return Bindings(
             classes=self._classes,
             enums=self._enums,
-            functions=tuple(functions),
+            functions=tuple(call for call in functions if call.symbol not in self._foundation.symbols),
             aliases=self._aliases(),
             omissions=tuple(self._omissions),
             counted_headers=self._selection.headers,
+            counted_names=self._selection.names,
+            templates=frozenset(self._templates),
+            borrowed=self._borrowed,
         )
+
+    def _extensions(self) -> list[Call]:
+        """The members that an add-on gives to classes that are bound."""
+        asked = [*self._selection.members, *self._late_operators]
+        self._context.mentioned += filter(None, (self._selection.subclassed, *(owner for owner, _ in asked)))
+        members = [member for owner, function in asked for member in function_members(self._catalog, [function], owner)]
+        return self._lower_members(members)
+
+    def _is_bound(self, type_: Named) -> bool:
+        return self._foundation.has(self._namer.key(type_), Depth.MEMBERS)
 
     def _attach_operators(self) -> list[Function]:
         """Moves free operators to the classes that they are for, and returns the other free functions."""
@@ -71,7 +89,10 @@ class _Lowerer:
             operands = [types.referent(param.type) for param in candidates]
             owner = next((t for t in operands if isinstance(t, Named) and self._has_members(t)), None)
             if operator_sign(function.name) and owner and not function.is_template:
-                self._added.setdefault(owner, []).append(as_method(function, owner))
+                if not self._is_bound(owner):
+                    self._added.setdefault(owner, []).append(as_method(function, owner))
+                else:
+                    self._late_operators.append((owner, as_method(function, owner)))
             else:
                 free.append(function)
         return free
@@ -97,7 +118,7 @@ class _Lowerer:
 
     def _plan_enum(self, type_: Named) -> None:
         enum, scalar, key = self._catalog.api.enums[str(type_)], self._context.scalar(type_), self._namer.key(type_)
-        if scalar:
+        if scalar and not self._foundation.has(key, Depth.NAME):
             self._enums[key] = EnumPlan(
                 key, str(type_), scalar.name, enum.values, enum.scoped, enum.comment, enum.place
             )
@@ -105,25 +126,29 @@ class _Lowerer:
     def _plan_class(self, type_: Named, area: str) -> None:
         catalog = self._catalog
         role, record, rule = catalog.role(type_), catalog.record(type_), catalog.rule(type_)
+        is_bound = self._is_bound(type_)
         if role in CLASS_ROLES:
-            plan = self._assemble(type_, None, area, containers.container_members(catalog, type_))
-            self._classes[plan.key] = replace(plan, role=role, mixins=(ROLES[role].mixin,), converts_from=None)
+            plan = self._assemble(type_, None, area, None if is_bound else containers.container_members(catalog, type_))
+            self._file(replace(plan, role=role, mixins=(ROLES[role].mixin,), converts_from=None))
             return
         assert record is not None
         is_followed = record.has_members and (rule.message or type_.args)
         is_selected = type_ in self._selected.whole_classes
-        if not is_selected and not is_followed:
-            plan = self._assemble(type_, record, area, None)
-            self._classes[plan.key] = plan
+        if is_bound or not (is_selected or is_followed):
+            self._file(plan := self._assemble(type_, record, area, None))
+            if type_ == self._selection.subclassed:
+                self._plan_subclass(record, plan)
             return
         area = record.place.header if is_selected else area
         plan = self._assemble(type_, record, area, class_members(catalog, record, self._added.get(type_, [])))
         if rule.message:
             prefix = f"{type_.name}::"
             self._context.mentioned += [e.type for e in catalog.api.enums.values() if e.type.name.startswith(prefix)]
-        self._classes[plan.key] = (
-            replace(plan, subclass=self._plan_subclass(record, plan)) if rule.subclassable else plan
-        )
+        is_subclassed = rule.subclassable or type_ == self._selection.subclassed
+        self._file(replace(plan, subclass=self._plan_subclass(record, plan)) if is_subclassed else plan)
+
+    def _file(self, plan: ClassPlan) -> None:
+        (self._borrowed if self._foundation.has(plan.key, plan.depth) else self._classes)[plan.key] = plan
 
     def _plan_subclass(self, record: Record, base: ClassPlan) -> str | None:
         try:
@@ -171,8 +196,10 @@ class _Lowerer:
             mixins=tuple(mixins),
             traits=tuple(name for name, is_set in traits.items() if is_set),
             whole=members is not None,
+            complete=record is None or record.complete,
+            virtuals=virtual_names(catalog, record) if record else (),
             plain_data=catalog.is_plain_data(type_),
-            counted=record is not None and record.place.header in self._selection.headers and not type_.args,
+            counted=record is not None and not type_.args and self._is_asked_for(record),
             listed_as=rule.listed_as,
             converts=self._context.converts(type_),
             is_message=bool(rule.message),
@@ -181,20 +208,31 @@ class _Lowerer:
             calls=tuple(calls),
         )
 
+    def _is_asked_for(self, record: Record) -> bool:
+        return record.place.header in self._selection.headers or record.type.name in self._selection.names
+
     def _lower_members(self, members: list[Member]) -> list[Call]:
         calls = []
         plain = {self._likeness(m.function) for m in members if not self._is_variation(m.function) and not m.rule.skip}
         for member in members:
             function, rule = member.function, member.rule
+            self._note_template(member)
             if rule.skip:
                 self._omit(member, "internal" if rule.internal else "unsupported", rule.skip)
             elif function.is_template:
-                self._omit(member, "template", "it is a template, and no rule instantiates it")
+                self._omit(member, "template", "it is a template; a subscript gives it its arguments")
             elif self._is_variation(function) and self._likeness(function) in plain:
                 self._omit(member, "twin", "an overload that takes the same values is bound")
             else:
                 calls += self._lower_member(member)
         return calls
+
+    def _note_template(self, member: Member) -> None:
+        function = member.function
+        is_accessor = member.owner is not None and self._catalog.rule(member.owner).message
+        is_callable = function.kind != "constructor" and function.name.isidentifier() and not member.rule.skip
+        if function.template_params and not function.template_args and is_callable and not is_accessor:
+            self._templates.add(join(owner_key(self._context, member), identifier(function.name)))
 
     def _lower_member(self, member: Member) -> list[Call]:
         try:
@@ -253,5 +291,8 @@ class _Lowerer:
                 type_ = self._context.carrier(type_)
             if isinstance(type_, Named) and types.bare(type_) in self._queued:
                 aliases[self._namer.path(name)] = self._namer.key(type_)
-        known = self._classes.keys() | self._enums.keys()
-        return {path: key for path, key in aliases.items() if path not in known and key in known}
+        known = self._classes.keys() | self._enums.keys() | self._foundation.depths.keys()
+        bound = {join(call.owner, call.name) for call in self._symbols.values()}
+        moved = {self._namer.path(new): self._namer.path(old) for new, old in self._catalog.api.moved.items()}
+        aliases = {path: key for path, key in aliases.items() if path not in known and key in known}
+        return aliases | {path: old for path, old in moved.items() if old in bound and path not in bound}

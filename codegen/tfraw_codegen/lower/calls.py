@@ -149,7 +149,7 @@ class _Lowering:
 
     def _symbol_name(self) -> str:
         name = self._context.namer.method_name(self._function, len(self._function.params))
-        name = self._function.name if operator_sign(self._function.name) is None else name
+        name = self._context.namer.plain_name(self._function) if operator_sign(self._function.name) is None else name
         return name + _ACCESSOR_SUFFIX.get(self._member.kind or "", "")
 
     def _is_implicit(self) -> bool:

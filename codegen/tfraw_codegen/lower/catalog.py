@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Api, Base, Record
 from tfraw_codegen.cpp.types import Array, Indirect, Named, Type, Verbatim
+from tfraw_codegen.lower.foundation import Foundation
 from tfraw_codegen.roles import COLLECTION_ROLES, ROLES, SPAN_ROLES, VIEW_ROLES
 from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.model import ClassRule
@@ -17,8 +18,9 @@ CHARACTERS = "char"
 
 
 class Catalog:
-    def __init__(self, api: Api, book: RuleBook) -> None:
+    def __init__(self, api: Api, book: RuleBook, foundation: Foundation | None = None) -> None:
         self.api = api
+        self.foundation = foundation or Foundation()
         self.book = book
         self.records = dict(api.records)
         self._roles = {name: role for role, names in book.rules.types.items() for name in names}

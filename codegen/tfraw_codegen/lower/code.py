@@ -44,6 +44,10 @@ def _split(text: str) -> tuple[list[str], frozenset[str]]:
     return PLACEHOLDER.split(line), frozenset(_HELPER.findall(line))
 
 
+def helpers_named_in(text: str) -> frozenset[str]:
+    return _split(text)[1]
+
+
 def helpers_declaring(mentioned: Iterable[Type]) -> frozenset[str]:
     """The namespaces below `tfraw::` that these types come from."""
     names = (part.name.split("::") for type_ in mentioned for part in types.walk(type_) if isinstance(part, Named))

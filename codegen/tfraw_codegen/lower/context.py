@@ -97,6 +97,8 @@ class Context:
         rule, record = catalog.rule(type_), catalog.record(type_)
         if catalog.role(type_) in (*SYNTHETIC_ROLES, *STRING_ROLES) or rule.message or rule.converts_from:
             return True
+        if catalog.foundation.keys and record and not record.has_members and not record.abstract:
+            return True  # Another add-on may bring its constructors.
         return (
             type_ in self._conversion_targets
             or any(

@@ -46,6 +46,7 @@ def declaration_of(function: Function) -> str:
     is_conversion = function.name == f"operator {function.result}"
     result = "" if function.kind == "constructor" or is_conversion else f"{function.result} "
     name = f"{function.scope}::{function.name}" if function.scope else function.name
+    name += f"<{', '.join(function.template_args)}>" if function.template_args else ""
     prefix = "static " if function.kind == "static" else "virtual " if function.virtual else ""
     if function.variadic:
         params.append("...")

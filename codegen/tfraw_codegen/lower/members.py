@@ -32,13 +32,13 @@ def class_members(catalog: Catalog, record: Record, added: list[Function]) -> li
 def function_members(catalog: Catalog, functions: list[Function], owner: Named | None) -> list[Member]:
     members = []
     for declared in functions:
-        owners = _owners(catalog, declared.scope, owner)
+        owners = owners_of(catalog, declared.scope, owner)
         instances = list(_instances(catalog, owners, declared)) if declared.is_template else []
         members += [Member(f, owner, catalog.book.for_member(owners, f)) for f in instances or [declared]]
     return members
 
 
-def _owners(catalog: Catalog, scope: str, owner: Named | None) -> tuple[str, ...]:
+def owners_of(catalog: Catalog, scope: str, owner: Named | None) -> tuple[str, ...]:
     return catalog.owners(owner) if owner else (catalog.book.short(scope),)
 
 
@@ -56,7 +56,7 @@ def declared_functions(catalog: Catalog, record: Record) -> list[Function]:
                 wanted = is_lifted and not copies and any(direct.type == base_type for direct in record.bases)
                 function = replace(function, name=own_name)
             else:
-                wanted = function.name in record.borrowed_names
+                wanted = function.name in record.borrowed_names and not function.private
             if wanted and _signature(function) not in signatures:
                 signatures.add(_signature(function))
                 functions.append(replace(function, scope=str(record.type)))
@@ -140,7 +140,7 @@ def accessors(catalog: Catalog, variable: Variable, owner: Named | None) -> list
 
     getter = Function(name, variable.scope, kind, (), type_ if is_small else Indirect(type_, "&"), variable.place)
     getter = replace(getter, comment=variable.comment, const=kind == "method", call=place)
-    owners, plain = _owners(catalog, variable.scope, owner), MemberRule(quick=True, tag=name)
+    owners, plain = owners_of(catalog, variable.scope, owner), MemberRule(quick=True, tag=name)
     rule = combine(plain, catalog.book.for_member(owners, getter))
     follows_self = not variable.static and not isinstance(type_, Indirect)
     role: CallKind = "constant" if variable.static and is_constant else "getter"

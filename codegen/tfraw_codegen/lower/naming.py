@@ -33,6 +33,7 @@ OPERATORS = {
     ("!", 0): "not_", ("*", 0): "multiply", ("->", 0): "access", ("++", 0): "increment", ("++", 1): "increment",
     ("--", 0): "decrement", ("--", 1): "decrement",
 }  # fmt: skip
+_SIGNS = str.maketrans({"*": " ptr", "&": " ref", "-": "minus "})
 _CONVERSIONS = {bool: "__bool__", int: "__int__", float: "__float__"}
 
 
@@ -90,7 +91,17 @@ class Namer:
         return claims
 
     def _key(self, type_: Named) -> str:
-        type_ = types.bare(type_)
+        foundation = self._catalog.foundation
+        if not foundation.keys:
+            return self._own_key(types.bare(type_))
+        if known := foundation.keys.get(spelling := str(types.bare(type_))):
+            return known
+        key = self._own_key(types.bare(type_))
+        spelled_out = key if type_.args else type_.name.replace("::", ".")
+        free = (name for name in (key, spelled_out) if name not in foundation.depths)
+        return next(free, f"{key}_{hashlib.sha256(spelling.encode()).hexdigest()[:6]}")
+
+    def _own_key(self, type_: Named) -> str:
         if type_ in self.chosen:
             return self.chosen[type_]
         path = self.path(type_.name)
@@ -142,10 +153,15 @@ class Namer:
                 return self._word(type_)
         return _plain(str(type_))
 
+    def plain_name(self, function: Function) -> str:
+        """With the arguments of a template's instance."""
+        spelled = [self._catalog.book.short(argument).translate(_SIGNS) for argument in function.template_args]
+        return "_".join([function.name, *map(_plain, spelled)])
+
     def method_name(self, function: Function, operands: int) -> str:
         sign = operator_sign(function.name)
         if sign is None:
-            return identifier(function.name)
+            return identifier(self.plain_name(function))
         if sign == "()":
             return "__call__"
         if (sign, operands) in OPERATORS:

@@ -5,6 +5,7 @@ What the engine needs of a call has its types in `tfraw_ffi.plans`. These add th
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,7 +15,7 @@ from tfraw_codegen.lower.c_types import CType, Ownership
 from tfraw_codegen.lower.code import Code
 from tfraw_ffi import plans
 from tfraw_ffi.plans import Default, Effect, Lift, Parameter, Passing
-from tfraw_ffi.table import Trait
+from tfraw_ffi.table import Depth, Trait
 
 CallKind = Literal[
     "function", "method", "static", "constructor", "getter", "setter", "constant",
@@ -213,6 +214,7 @@ class Forwarding:
     base: Named
     on_delete: str  # The field that its destructor calls.
     methods: tuple[Forwarded, ...]
+    refused: tuple[tuple[str, str], ...] = ()  # The other virtual methods, and why each cannot be overridden.
 
 
 @dataclass(frozen=True, slots=True)
@@ -233,6 +235,8 @@ class ClassPlan:
     traits: tuple[Trait, ...] = ()
     role: str = "class"  # Or the kind of container.
     whole: bool = True  # False for a handle, whose members were not asked for.
+    complete: bool = True  # False if no header that was read defines it.
+    virtuals: tuple[str, ...] | None = ()  # The names of its own virtual methods. None if it has some, unread.
     plain_data: bool = False
     counted: bool = False  # Its members count towards coverage.
     listed_as: tuple[str, ...] = ()
@@ -243,6 +247,10 @@ class ClassPlan:
     converts_from: str | None = None  # The rules' hint for what its mixin converts.
     copy_symbol: str | None = None
     calls: tuple[Call, ...] = ()
+
+    @property
+    def depth(self) -> Depth:
+        return Depth.MEMBERS if self.whole else Depth.LAYOUT if self.complete else Depth.NAME
 
     def element_calls(self) -> tuple[list[Call], list[Call]]:
         """Of a container: the call whose arguments take its parts, and the calls that give them out."""
@@ -273,6 +281,14 @@ class Bindings:
     omissions: tuple[Omission, ...]
     counted_headers: frozenset[str]
     notes: tuple[str, ...] = field(default=())  # Rules that had no effect, and headers that the wheel lacks.
+    counted_names: Mapping[str, str] = field(default_factory=dict)  # What they re-export, and which does.
+    templates: frozenset[str] = frozenset()  # Python paths that take a subscript.
+    addon: str | None = None  # The name of its library and its C header.
+    borrowed: dict[str, ClassPlan] = field(default_factory=dict)  # Classes that an add-on uses, and does not bind.
+
+    @property
+    def all_classes(self) -> dict[str, ClassPlan]:
+        return self.classes | self.borrowed
 
     def all_calls(self) -> list[Call]:
         return [*(call for plan in self.classes.values() for call in plan.calls), *self.functions]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from tfraw_codegen.cpp.declarations import Function
 from tfraw_codegen.cpp.types import Named
@@ -20,6 +20,11 @@ class Selection:
     headers: frozenset[str]  # All that these declare.
     paths: frozenset[str]  # Classes and functions by their Python paths; `*` is a wildcard.
     follows_mentions: bool = True  # Bind each mentioned class whole if its members were read.
+    names: Mapping[str, str] = field(default_factory=dict)  # What they re-export, by qualified name.
+    classes: frozenset[Named] = frozenset()
+    # For an add-on: more members of classes that are bound, or of no class, and a class that gets a forwarding class.
+    members: tuple[tuple[Named | None, Function], ...] = ()
+    subclassed: Named | None = None
 
 
 class Selected:
@@ -29,7 +34,7 @@ class Selected:
         self._catalog = context.catalog
         self._namer = context.namer
         self._selection = selection
-        self._patterns = [path for path in selection.paths if "*" in path]
+        self._patterns = [path for path in selection.paths if "*" in path or "{" in path]
         self.whole_classes: set[Named] = set()
         self._find_whole_classes()
 
@@ -50,14 +55,16 @@ class Selected:
             if record.type in self.whole_classes:
                 yield record.place.header, record.type
         for enum in catalog.api.enums.values():
-            if self._is_selected(enum.place.header, self._namer.key(enum.type)) or self._is_nested_in_whole(enum.type):
+            is_named = enum.type.name in self._selection.names or self._is_nested_in_whole(enum.type)
+            if is_named or self._is_selected(enum.place.header, self._namer.key(enum.type)):
                 yield enum.place.header, enum.type
         variables = [member for variable in catalog.api.variables for member in accessors(catalog, variable, None)]
         for member in function_members(catalog, free_functions, None) + variables:
             function = member.function
             path = join(self._namer.path(function.scope), function.name)
             is_added = function.origin in ("added", "adapter") and self._selection.follows_mentions
-            if is_added or self._is_selected(function.place.header, path):
+            is_named = f"{function.scope}::{function.name}".removeprefix("::") in self._selection.names
+            if is_added or is_named or self._is_selected(function.place.header, path):
                 yield function.place.header, member
 
     def _is_selected(self, header: str, path: str) -> bool:
@@ -74,6 +81,7 @@ class Selected:
         for record in readable:  # An outer class comes before its nested ones.
             is_selected = self._is_selected(record.place.header, self._namer.key(record.type))
             is_followed = self._selection.follows_mentions or self._is_nested_in_whole(record.type)
-            if is_selected or (is_followed and not record.type.args):
+            is_named = record.type in self._selection.classes or str(record.type) in self._selection.names
+            if is_selected or is_named or (is_followed and not record.type.args):
                 self.whole_classes |= {record.type, *catalog.ancestors(record.type)}
         self.whole_classes &= {record.type for record in readable}

@@ -8,10 +8,11 @@ from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Base, Function, Record, Variable
 from tfraw_codegen.cpp.types import Named, Signature
 from tfraw_codegen.lower import callbacks
+from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.member import Member, with_ownership
 from tfraw_codegen.lower.members import accessors, declared_functions, function_members
-from tfraw_codegen.lower.naming import CALLBACK, flat
+from tfraw_codegen.lower.naming import CALLBACK, flat, identifier
 from tfraw_codegen.lower.plan import Forwarded, Forwarding, Unsupported
 
 ON_DELETE = "on_delete"
@@ -26,6 +27,8 @@ class Forwarder:
 
 def forwarder_of(context: Context, base: Record) -> Forwarder:
     catalog = context.catalog
+    if base.final:
+        raise Unsupported("it is final")
     key = f"{context.namer.key(base.type)}Subclass"
     name = f"tfraw_{flat(key)}_of"
     type_ = Named(name, (base.type,))
@@ -42,12 +45,17 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
     ]
     if not base.declares_constructors:
         constructors = [Function(name, "", "constructor", (), types.VOID, base.place)]
+    if not constructors:
+        raise Unsupported("it has no constructor that a subclass may call")
     rules = [catalog.book.for_member(catalog.owners(base.type), function) for function in constructors]
     members = [Member(replace(f, **own), type_, rule) for f, rule in zip(constructors, rules, strict=True)]  # type: ignore[arg-type]
     members += _hook(context, type_, ON_DELETE, Signature(types.VOID, ()))
 
     forwarded = []
-    virtuals = _virtuals(context, base)
+    every = _virtuals(context, base)
+    refused = {function.name: "it is final" for function in every if function.final}
+    refused |= {f.name: "it is private, so nothing could fall back on it" for f in every if f.private and not f.pure}
+    virtuals = [function for function in every if not function.final and (function.pure or not function.private)]
     for function in virtuals:
         (member,) = function_members(catalog, [replace(function, **own)], type_)  # type: ignore[arg-type]
         owned = with_ownership(catalog, function, member.rule)
@@ -63,12 +71,20 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
         except Unsupported as problem:
             if function.pure:
                 raise Unsupported(f"its pure virtual {function.name} cannot be forwarded: {problem}") from None
+            refused[function.name] = str(problem)
             continue
         members += _hook(context, type_, field, signature)
         members.append(replace(member, function=replace(member.function, call=f"$self.base_{function.name}($_all)")))
         forwarded.append(Forwarded(function, field, signature))
 
-    return Forwarder(record, members, Forwarding(name, base.type, ON_DELETE, tuple(forwarded)))
+    reasons = tuple(item for item in refused.items() if all(item[0] != method.function.name for method in forwarded))
+    return Forwarder(record, members, Forwarding(name, base.type, ON_DELETE, tuple(forwarded), reasons))
+
+
+def virtual_names(catalog: Catalog, record: Record) -> tuple[str, ...] | None:
+    if not record.has_members:
+        return None if record.polymorphic and not catalog.rule(record.type).message else ()
+    return tuple(dict.fromkeys(identifier(f.name) for f in record.functions if f.virtual and f.name.isidentifier()))
 
 
 def _hook(context: Context, owner: Named, field: str, signature: Signature) -> list[Member]:
@@ -85,4 +101,4 @@ def _virtuals(context: Context, base: Record) -> list[Function]:
         for function in record.functions if record else ():
             if function.virtual and function.name.isidentifier():
                 found.setdefault((function.name, function.const, *(p.type for p in function.params)), function)
-    return [function for function in found.values() if not function.final]
+    return list(found.values())

@@ -68,9 +68,8 @@ class RuleBook:
         """`owners` are the short names of its namespace, or of its class and then that class's ancestors."""
         total = NO_RULE
         for rule in self._applicable(self._members, owners, function):
-            if rule.returns is None or glob(rule.returns).fullmatch(self.short(str(function.result))):
-                self.usage.note(rule, function)
-                total = rule if total is NO_RULE else combine(total, rule)
+            self.usage.note(rule, function)
+            total = rule if total is NO_RULE else combine(total, rule)
         return total
 
     def for_template(self, owners: tuple[str, ...], function: Function) -> list[TemplateRule]:
@@ -84,6 +83,9 @@ class RuleBook:
             rules = index.find(owners[:1], CONSTRUCTOR)
         else:
             rules = index.find(owners, function.name)
+        if any(rule.returns is not None for rule in rules):
+            result = self.short(str(function.result))
+            rules = [rule for rule in rules if rule.returns is None or glob(rule.returns).fullmatch(result)]
         if any(rule.params is not None for rule in rules):
             params = self.short(", ".join(str(param.type) for param in function.params))
             return [rule for rule in rules if rule.params is None or glob(rule.params).fullmatch(params)]

@@ -82,8 +82,10 @@ class MemberRule(Rule, frozen=True, kw_only=True):
 
 class TemplateRule(Rule, frozen=True, kw_only=True):
     match: Texts
-    types: Texts
+    types: Texts = ()
     params: str | None = None
+    returns: str | None = None
+    through: str | None = None
 
 
 class AddRule(Rule, frozen=True, kw_only=True):

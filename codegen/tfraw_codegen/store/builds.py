@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from tfraw_codegen import files
+from tfraw_codegen.addons.records import DESCRIPTION_NAME
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.store.pkgconfig import write_pkg_config
 from tfraw_codegen.store.stubs import expose_stubs
@@ -58,7 +59,8 @@ def staged_build(
         prune(home)
         with files.held_folder(home / GENERATIONS, layout.RECORD_NAME) as stage:
             yield stage
-            write_pkg_config(stage, target.version)
+            if not (stage / DESCRIPTION_NAME).exists():
+                write_pkg_config(stage, target.version)
             if approve:
                 approve(stage)
             (stage / layout.REQUEST_NAME).write_text(json.dumps(request or {}, indent=1) + "\n")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfraw_codegen import files
+from tfraw_codegen.addons import records
 from tfraw_codegen.store.builds import GENERATIONS, prune
 from tfraw_codegen.store.stubs import remove_dangling_stubs
 from tfraw_ffi import layout
@@ -15,6 +16,7 @@ from tfraw_ffi.locate import read_record
 
 # TFRAW_CACHE may name a folder that holds other things too, so only names of our own making are removed.
 _BUILD_NAME = re.compile(r".+-[0-9a-f]{16}")
+_ADDON_NAME = re.compile(r"\w+_[0-9a-f]{16}")
 _HASHED_NAME = re.compile(r"[0-9a-f]{16,}(\..+)?")
 _REUSABLE = ("headers", "listings", "objects", "preludes")
 
@@ -27,7 +29,7 @@ class Cleaned:
 
 
 def clean(*, everything: bool = False) -> Cleaned:
-    """Removes compiler output and the builds for other TensorFlows than the installed one.
+    """Removes compiler output, add-ons and the builds for other TensorFlows than the installed one.
 
     `everything` adds that build and the unpacked wheels, which builds made with `--tf X.whl` load. A build that a
     process is using or making always stays.
@@ -42,6 +44,8 @@ def clean(*, everything: bool = False) -> Cleaned:
     for home in _entries("builds", _BUILD_NAME):
         wanted = installed is not None and home.name == installed.fingerprint
         (kept if _clean_build(home, wanted) else removed).append(home)
+    for home in _entries(records.FOLDER, _ADDON_NAME):
+        (kept if _clean_build(home, False) else removed).append(home)
     for name in _REUSABLE:
         for entry in _entries(name, _HASHED_NAME):
             files.remove(entry)

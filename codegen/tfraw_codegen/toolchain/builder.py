@@ -35,7 +35,10 @@ class ShimBuilder:
         prelude: str,
         jobs: int | None = None,
         progress: Progress | None = None,
+        parents: Sequence[Path] | None = None,
     ) -> None:
+        """`parents` makes it an add-on. They are those of `libraries` whose sources it includes too."""
+        self._parents = parents
         if jobs is not None and jobs < 1:
             raise UserError(f"The number of jobs must be at least 1, not {jobs}.")
         self.jobs = jobs or default_jobs()
@@ -59,6 +62,7 @@ class ShimBuilder:
                 self._compiler, self._flags, self._include_dirs, self._prelude, variant, self._runner
             )
             self._precompiled = self.submit(self._objects.precompile)
+            self._exports = self.submit(read_exports, self._libraries)
             self._cleanup = stack.pop_all()
         return self
 
@@ -71,21 +75,22 @@ class ShimBuilder:
         """Runs other work on the threads that run the compiler."""
         return self._pool.submit(job, *args, **kwargs)
 
-    def build(self, units: Sequence[Unit], runtime_sources: Sequence[Path], out_dir: Path) -> dict[str, Rejection]:
-        """Writes `out_dir`/src and `out_dir`/lib/libtfraw.so. Returns the pieces left out, by symbol."""
+    def build(
+        self, units: Sequence[Unit], runtime_sources: Sequence[Path], out_dir: Path, name: str = layout.LIBRARY_PATH
+    ) -> dict[str, Rejection]:
+        """Writes `out_dir`/src and the library. Returns the pieces left out, by symbol."""
         _require_unique([unit.name for unit in units], "unit")
         _require_unique([piece.symbol for unit in units for piece in unit.pieces], "piece")
-        exports = self.submit(read_exports, self._libraries)
         with self._progress.step("Precompiling headers"):
             self._precompiled.result()
         compiled, runtime = self._compile(units, runtime_sources)
-        library = out_dir / layout.LIBRARY_PATH
+        library = out_dir / name
         with self._progress.step("Linking"):
             library.parent.mkdir(parents=True, exist_ok=True)
-            linked = Linker(self._compiler, self._flags, self._libraries, self._runner).link(
+            linked = Linker(self._compiler, self._flags, self._libraries, self._runner, self._parents).link(
                 [unit.path for unit in compiled],
                 [source.path for source in runtime],
-                exports.result(),
+                self._exports.result(),
                 Path(tempfile.mkdtemp(dir=self._runner.scratch)),
                 library,
             )

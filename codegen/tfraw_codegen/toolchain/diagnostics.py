@@ -13,6 +13,10 @@ _NEW_CONTEXT = re.compile(r"(?:^|: )(?:In (?!file included)|At global scope)")
 _INLINED_FROM = re.compile(r" +inlined from .* at (.+?):(\d+)(?::\d+)?[:,]$")
 _NOT_CODE = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
 _DETAIL_LENGTH = 400
+# Errors that another header might cure.
+LACKS_DECLARATION = re.compile(
+    r"incomplete|undeclared|undefined template|unknown type|not (been )?declared|not a member|not name a|no \w+ named"
+)
 
 
 @dataclass

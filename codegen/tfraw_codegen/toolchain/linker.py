@@ -10,7 +10,7 @@ from tfraw_codegen.errors import UserError
 from tfraw_codegen.target import LIBCXX
 from tfraw_codegen.toolchain.compiler import Compiler
 from tfraw_codegen.toolchain.jobs import Runner
-from tfraw_codegen.toolchain.symbols import ObjectFile, demangle, find_unlinkable, shared_data
+from tfraw_codegen.toolchain.symbols import ObjectFile, demangle, find_unlinkable, is_shared_data, shared_data
 
 EXPORT_PREFIX = "tfraw_"
 # The first rpath entry: the library's own folder, padded so that `tfraw wheel` can write another path over it.
@@ -36,7 +36,15 @@ def read_exports(libraries: Sequence[Path]) -> dict[str, int]:
 
 
 class Linker:
-    def __init__(self, compiler: Compiler, flags: Sequence[str], libraries: Sequence[Path], runner: Runner) -> None:
+    def __init__(
+        self,
+        compiler: Compiler,
+        flags: Sequence[str],
+        libraries: Sequence[Path],
+        runner: Runner,
+        parents: Sequence[Path] | None = None,
+    ) -> None:
+        self._parents = parents
         gold = ["-fuse-ld=gold"] if shutil.which("ld.gold") and "-fuse-ld" not in " ".join(compiler.command) else []
         sanitizers = [flag for flag in flags if flag.startswith("-fsanitize")]
         self._command = [*compiler.command, *gold, *sanitizers, "-shared", "-pthread", "-Wl,--no-as-needed"]
@@ -56,6 +64,8 @@ class Linker:
         outside = {name for file in objects for name in file.needed if name not in defined and name not in exports}
         missing = outside - self._provided_by_system(outside, work)
         imported = shared_data(objects, exports)
+        shared = self._shareable(objects[len(runtime) :])
+        imported |= {name for name in read_exports(self._parents or ()) if shared.get(name) == elf.GLOBAL}
         unlinkable = find_unlinkable(objects, missing, imported)
         # Where only our copy of an inline function cannot link, the library's serves.
         if theirs := {name for name in unlinkable.symbols if name in exports and not name.startswith(EXPORT_PREFIX)}:
@@ -70,11 +80,22 @@ class Linker:
                 "Name the library that defines it with --lib."
             )
         script = work / "exports.map"
-        listed = "".join(f"{name};\n" for name, cause in public.items() if cause is None)
+        offered = [name for name in shared if name not in exports and name not in unlinkable.symbols]
+        listed = "".join(f"{name};\n" for name in (*(n for n, cause in public.items() if cause is None), *offered))
         script.write_text("{\n" + (f"global:\n{listed}" if listed else "") + "local: *;\n};\n", "latin-1")
         edited = [_with_imports(file, imported, missing, work / f"{n}.o") for n, file in enumerate(objects)]
-        self._run([*edited, *self._options(script, out), "-o", out], "link libtfraw.so")
+        self._run([*edited, *self._options(script, out), "-o", out], f"link {out.name}")
         return {name: cause and demangle(cause) for name, cause in public.items()}
+
+    def _shareable(self, units: Sequence[ObjectFile]) -> dict[str, int]:
+        """What a later add-on that includes the same source must not have a second copy of, with its binding."""
+        return {
+            name: symbol.binding
+            for file in (() if self._parents is None else units)
+            for name, symbol in file.defined.items()
+            if symbol.binding == elf.GLOBAL or is_shared_data(symbol)
+            if not (symbol.hidden or name.startswith(EXPORT_PREFIX)) and name.isidentifier()
+        }
 
     def _options(self, script: Path, out: Path) -> list[str]:
         folders = dict.fromkeys(str(library.parent) for library in self._libraries)

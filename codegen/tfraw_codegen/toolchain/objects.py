@@ -10,7 +10,7 @@ from pathlib import Path
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.toolchain.cache import Dependencies, Headers, cache_key, object_cache, prelude_cache
 from tfraw_codegen.toolchain.compiler import Compiler
-from tfraw_codegen.toolchain.diagnostics import first_error
+from tfraw_codegen.toolchain.diagnostics import LACKS_DECLARATION, first_error
 from tfraw_codegen.toolchain.jobs import Runner
 from tfraw_codegen.toolchain.sifting import Sifter
 from tfraw_codegen.toolchain.units import Unit
@@ -21,10 +21,6 @@ _CXX_FLAGS = ("-O1", "-ftemplate-backtrace-limit=0", "-w")
 _GCC_FLAGS = ("--param=ggc-min-heapsize=1048576",)
 _CLANG_FLAGS = ("-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp")
 _INCLUDE = re.compile(r'\s*#\s*include\s*["<](.+?)[">].*')
-# Errors that another header in the prelude might cure.
-_LACKS_DECLARATION = re.compile(
-    r"incomplete|undeclared|undefined template|unknown type|not (been )?declared|not a member|not name a|no \w+ named"
-)
 
 
 @dataclass(frozen=True)
@@ -117,7 +113,7 @@ class ObjectCompiler:
         if notes is None:
             return None
         was, now = set(notes["prelude_headers"]), self._prelude_headers.keys()
-        curable = was != now and any(map(_LACKS_DECLARATION.search, notes["errors"].values()))
+        curable = was != now and any(map(LACKS_DECLARATION.search, notes["errors"].values()))
         # A header that left the prelude while others came may have been replaced by a different copy.
         if curable or not (was <= now or now <= was):
             out.unlink()

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from tfraw_codegen.errors import UserError
+from tfraw_codegen.errors import SourceError, UserError
 from tfraw_codegen.toolchain import diagnostics
 from tfraw_codegen.toolchain.units import Piece, Source, Unit
 
@@ -60,7 +60,7 @@ class Sifter:
         output, _ = self._attempt([])
         if output is not None:
             error = diagnostics.first_error(output).replace(f"{self._path.parent}/", "")
-            raise UserError(f"The headers and helpers of {self._unit.name} do not compile: {error}")
+            raise SourceError(f"The headers and helpers of {self._unit.name} do not compile: {error}")
 
     def _sift_lookalikes(self, culprits: list[Piece]) -> None:
         """A bad template shows one user per run, so spend those runs on a small file of its likely users."""

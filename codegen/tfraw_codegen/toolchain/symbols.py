@@ -26,21 +26,21 @@ class ObjectFile:
         self.needed = {s.name for s in globals_ if s.section == elf.UNDEFINED and s.binding != elf.WEAK}
 
 
+def is_shared_data(symbol: elf.Symbol) -> bool:
+    is_data = symbol.type in (elf.OBJECT, elf.TLS) and not symbol.name.startswith(_VTABLES)
+    return is_data and symbol.binding != elf.GLOBAL and not symbol.hidden
+
+
 def shared_data(objects: Sequence[ObjectFile], exported: Mapping[str, int]) -> set[str]:
     """The inline variables, function statics and typeinfo that both our objects and a library define.
 
     C++ promises one of each per process. Hiding ours would make a second registry or hash seed, so we import the
     library's instead. Functions and vtables have no identity, and stay ours.
     """
-    ours = {
-        name: symbol.size
-        for file in objects
-        for name, symbol in file.defined.items()
-        if symbol.binding != elf.GLOBAL and symbol.type in (elf.OBJECT, elf.TLS) and not symbol.hidden
-    }
+    ours = {name: symbol.size for file in objects for name, symbol in file.defined.items() if is_shared_data(symbol)}
     shared = set()
     for name, size in ours.items():
-        if exported.get(name) != size or name.startswith((*_VTABLES, _GUARD)):
+        if exported.get(name) != size or name.startswith(_GUARD):
             continue
         guard = _GUARD + (name[2:] if name.startswith("_Z") else f"{len(name)}{name}")
         # With a guard on one side only, one compiler initialises at run time what the other made constant.

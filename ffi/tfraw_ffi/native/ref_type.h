@@ -19,12 +19,23 @@ static PyObject *kind_new(PyTypeObject *type, PyObject *args, PyObject *keywords
     return Py_NewRef((PyObject *)kind); /* The second reference is for all its Refs. */
 }
 
+FAST(kind_become) {
+    if (!takes(count, 1, 1) || !is_a(args[0], &kind_type)) return NULL;
+    Kind *kind = (Kind *)self, *model = (Kind *)args[0];
+    kind->family = model->family == model ? kind : model->family;
+    kind->release = model->release;
+    kind->size = model->size;
+    kind->flags = model->flags;
+    Py_RETURN_NONE;
+}
+
 static PyTypeObject kind_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "tfraw_ffi._native.Kind",
     .tp_basicsize = sizeof(Kind),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = kind_new,
+    .tp_methods = (PyMethodDef[]){METHOD("become", kind_become), {NULL}},
     .tp_members = (PyMemberDef[]){
         {"key", T_OBJECT, offsetof(Kind, key), READONLY}, {"flags", T_INT, offsetof(Kind, flags), READONLY}, {NULL},
     },

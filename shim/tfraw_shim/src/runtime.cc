@@ -1,13 +1,9 @@
-// The parts of the shim that every build compiles once: errors, strings and the gate for callbacks.
+// The C++ that thunks call out of line. It has no state, so a build and each add-on have a copy.
 
 #include <unistd.h>
 
-#include <atomic>
-#include <chrono>
-#include <cstdlib>
 #include <new>
 #include <stdexcept>
-#include <thread>
 
 #include "tfraw_shim/callbacks.h"
 
@@ -23,12 +19,6 @@ struct Error : std::exception {
   int kind, code;
   std::string message;
 };
-
-tfraw_error out_of_memory = {TFRAW_ERROR_MEMORY, kExhausted, "out of memory", 13};
-
-std::atomic<bool> is_closed{false};
-std::atomic<int> running_callbacks{0};
-thread_local int entered_here = 0;
 
 int code_for(int kind) {
   switch (kind) {
@@ -46,19 +36,6 @@ int code_for(int kind) {
   }
 }
 
-// One block: the struct, then a copy of the text.
-template <class Header>
-Header* allocate_with_text(const char* data, size_t size, const char** copy) {
-  if (size > SIZE_MAX - sizeof(Header) - 1) return nullptr;
-  auto* header = static_cast<Header*>(std::malloc(sizeof(Header) + size + 1));
-  if (!header) return nullptr;
-  char* text = reinterpret_cast<char*>(header + 1);
-  if (size) std::memcpy(text, data, size);
-  text[size] = '\0';
-  *copy = text;
-  return header;
-}
-
 tfraw_error* error_from(int kind, const char* message) {
   return tfraw_error_new(kind, code_for(kind), message, std::strlen(message));
 }
@@ -73,7 +50,7 @@ tfraw_error* current_error() {
   } catch (const Error& error) {
     return tfraw_error_new(error.kind, error.code, error.message.data(), error.message.size());
   } catch (const std::bad_alloc&) {
-    return &out_of_memory;
+    return error_from(TFRAW_ERROR_MEMORY, "out of memory");
   } catch (const std::length_error& error) {
     return error_from(TFRAW_ERROR_MEMORY, error.what());
   } catch (const std::out_of_range& error) {
@@ -123,16 +100,9 @@ tfraw_string* new_string(const char* data, size_t size) {
   return string;
 }
 
-Gate::Gate() {
-  ++running_callbacks;
-  is_open_ = !is_closed || entered_here > 0;  // A callback in flight may need others to finish, such as an allocator.
-  entered_here += is_open_;
-}
+Gate::Gate() : is_open_(tfraw_callbacks_enter()) {}
 
-Gate::~Gate() {
-  entered_here -= is_open_;
-  --running_callbacks;
-}
+Gate::~Gate() { tfraw_callbacks_leave(is_open_); }
 
 tfraw_error* Gate::closed_error() {
   constexpr std::string_view message = "the callback's language runtime has shut down";
@@ -150,31 +120,3 @@ Keeper::Keeper(void* context, tfraw_release release)
       }) {}
 
 }  // namespace tfraw
-
-TFRAW_API tfraw_string* tfraw_string_new(const char* data, size_t size) {
-  const char* copy;
-  auto* string = tfraw::allocate_with_text<tfraw_string>(data, size, &copy);
-  if (string) *string = {copy, size};
-  return string;
-}
-
-TFRAW_API void tfraw_string_free(tfraw_string* string) { std::free(string); }
-
-TFRAW_API tfraw_error* tfraw_error_new(int32_t kind, int32_t code, const char* message, size_t size) {
-  const char* copy;
-  auto* error = tfraw::allocate_with_text<tfraw_error>(message, size, &copy);
-  if (!error) return &tfraw::out_of_memory;
-  *error = {kind, code, copy, size};
-  return error;
-}
-
-TFRAW_API void tfraw_error_free(tfraw_error* error) {
-  if (error != &tfraw::out_of_memory) std::free(error);
-}
-
-TFRAW_API void tfraw_callbacks_close(int32_t milliseconds) {
-  tfraw::is_closed = true;
-  for (; milliseconds > 0 && tfraw::running_callbacks > 0; --milliseconds) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-}

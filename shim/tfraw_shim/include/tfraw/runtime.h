@@ -50,6 +50,10 @@ typedef void (*tfraw_release)(void* context);
  * is released. Waits up to `milliseconds` for those that are running. */
 void tfraw_callbacks_close(int32_t milliseconds);
 
+/* How add-ons share that state: they enter before each callback, make it only if that gave true, and then leave. */
+bool tfraw_callbacks_enter(void);
+void tfraw_callbacks_leave(bool entered);
+
 #ifdef __cplusplus
 }
 #endif

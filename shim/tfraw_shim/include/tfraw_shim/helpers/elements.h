@@ -30,6 +30,8 @@ class TensorElements {
   long long size() const { return tensor_.NumElements(); }
   int rank() const { return tensor_.dims(); }
   long long dimension(int d) const { return require_index(d, rank()), tensor_.dim_size(d); }
+  // A tensor of this shape on the same buffer.
+  const tensorflow::Tensor& tensor() const { return tensor_; }
 
   // The element at this row-major index.
   T get(long long i = 0) const { return *at(i); }
@@ -55,6 +57,21 @@ std::unique_ptr<TensorElements<T>> of(tensorflow::Tensor& tensor, int rank) {
 template <class T>
 std::unique_ptr<const TensorElements<T>> of(const tensorflow::Tensor& tensor, int rank) {
   return std::make_unique<const TensorElements<T>>(tensor, rank);
+}
+
+// The same for one of Eigen's maps of all of a tensor's memory, with the map's shape and type.
+template <class Source, class Map>
+auto like(Source& source, const Map& map) {
+  using T = std::remove_const_t<typename Map::Scalar>;
+  tensorflow::TensorShape shape;
+  for (int d = 0; d < map.rank(); ++d) require_ok(shape.AddDimWithStatus(map.dimension(d)));
+  tensorflow::Tensor shaped;
+  if (source.dtype() == tensorflow::DataTypeToEnum<T>::value) {
+    require(shaped.CopyFrom(source, shape), "the shape has another number of elements than the tensor");
+  } else {
+    require_ok(shaped.BitcastFrom(source, tensorflow::DataTypeToEnum<T>::value, shape));
+  }
+  return of<T>(static_cast<Source&>(shaped), shape.dims());
 }
 
 }  // namespace tfraw::elements

@@ -1,0 +1,188 @@
+"""Reads what an add-on is to bind: headers, a text, the instances of a template, or a class to derive from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import tfraw_shim
+from tfraw_codegen.addons.ground import Ground
+from tfraw_codegen.addons.records import AddonRequest
+from tfraw_codegen.cpp.declarations import Api, Function, Record
+from tfraw_codegen.cpp.types import Named
+from tfraw_codegen.errors import SourceError, UserError
+from tfraw_codegen.headers.parse import Parsed, parse
+from tfraw_codegen.headers.reader import read_parsed
+from tfraw_codegen.headers.request import HeaderRequest
+from tfraw_codegen.headers.sharing import shared_forms
+from tfraw_codegen.lower.additions import function_probes, type_probes
+from tfraw_codegen.lower.catalog import Catalog
+from tfraw_codegen.lower.code import helpers_named_in
+from tfraw_codegen.lower.instances import Instance, dependent_members, instance_of
+from tfraw_codegen.lower.members import declared_functions, owners_of
+from tfraw_codegen.lower.naming import Namer, identifier
+from tfraw_codegen.rules.book import RuleBook
+from tfraw_codegen.rules.model import Rules
+from tfraw_codegen.surface import SHIM_HEADERS
+from tfraw_codegen.target import Target
+from tfraw_codegen.toolchain import Compiler
+from tfraw_codegen.toolchain.diagnostics import LACKS_DECLARATION
+from tfraw_codegen.vendored import MissingHeader
+
+TEXT_PATH, SHARED_TEXT_PATH = "src/text.h", "src/shared_text.h"
+
+
+@dataclass(frozen=True)
+class Reading:
+    api: Api  # Only what is new.
+    compiled: tuple[str, ...]  # What its units include.
+    includes: tuple[str, ...]  # What later add-ons include for it.
+    selected: tuple[str, ...] = ()
+    members: tuple[tuple[Named | None, Function], ...] = ()
+    type: Named | None = None  # The class that was asked for.
+
+
+class Reader:
+    def __init__(self, ground: Ground, request: AddonRequest, rules: Rules, target: Target, compiler: Compiler) -> None:
+        self._ground, self._request = ground, request
+        self._catalog = Catalog(ground.api, RuleBook(rules), ground.foundation)
+        self._namer = Namer(self._catalog)
+        self._cpp_names = {key: name for name, key in ground.foundation.keys.items()}
+        of_parents = (name for parent in ground.parents for name in parent.description.includes)
+        self._inherited = list(dict.fromkeys([*ground.surface.extra_headers, *of_parents]))
+        surface = replace(ground.surface, rules=rules)
+        self._whole = whole = surface.header_request(compiler)
+        is_new = bool(request.rules)
+        self._blank = replace(
+            whole,
+            selected=(),
+            names=rules.surface.names,
+            type_probes=tuple(text for text in type_probes(rules) if is_new and text not in ground.api.probed_types),
+            function_probes=tuple(set(function_probes(rules)).difference(function_probes(ground.surface.rules))),
+            include_dirs=tuple(dict.fromkeys((*whole.include_dirs, *target.include_dirs))),
+            more_dirs=ground.inherited(request, "include_dirs"),
+        )
+        self._needs_prelude = bool(self._blank.function_probes)
+
+    def read(self, stage: Path) -> Reading:
+        request = self._request
+        if request.subclass:
+            return self._read_class(self._record(request.subclass).type, None)
+        if request.template:
+            return self._read_template(request.template)
+        if request.text is None:
+            api = self._parse(request.headers, selected=request.headers)[0]
+            return Reading(api, (*self._inherited, *request.headers), request.headers, request.headers)
+        return self._read_text(request.text.encode(errors="surrogateescape") + b"\n", stage)
+
+    def _read_text(self, text: bytes, stage: Path) -> Reading:
+        path, shared = stage / TEXT_PATH, stage / SHARED_TEXT_PATH
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(text)
+        api, parsed = self._parse((str(path),), selected=(str(path),))
+        for file, form in zip((path, shared), shared_forms(parsed, str(path), text, f"t{stage.name}"), strict=True):
+            file.write_bytes(form)
+        return Reading(api, (*self._inherited, str(path)), (str(shared),), (str(path),))
+
+    def _read_class(self, type_: Named | None, spelling: str | None) -> Reading:
+        """A class that is known, or else one that has only been spelled."""
+        record = self._catalog.record(type_) if type_ else None
+        if record and not record.complete:
+            raise UserError(f"{record.type} is only declared. Include the header that defines it first.")
+        headers = self._headers_for(record.place.header if record else self._template_header())
+        if record and record.has_members:
+            return Reading(Api(), (*self._inherited, *headers), headers, type=type_)
+        wanted = spelling or str(type_)
+        api = self._with_dependent_members(headers, wanted_types=(wanted,))
+        found = api.probed_types.get(wanted)
+        if not isinstance(found, Named):
+            raise SourceError(f"{wanted} is no class: {api.probe_errors.get(wanted, 'it cannot be named')}")
+        return Reading(api, (*self._inherited, *headers), headers, type=found)
+
+    def _class_template(self) -> str | None:
+        return next(
+            (n for n in self._ground.api.class_templates if self._namer.path(n) == self._request.template), None
+        )
+
+    def _template_header(self) -> str:
+        return self._ground.api.class_templates[self._class_template() or ""].header
+
+    def _read_template(self, path: str) -> Reading:
+        arguments = self._request.arguments
+        if name := self._class_template():
+            return self._read_class(None, f"::{name}<{', '.join(arguments)}>")
+        scope, _, name = path.rpartition(".")
+        owner = self._record(scope) if scope in self._cpp_names else None
+        declared = self._ground.api.functions if owner is None else declared_functions(self._catalog, owner)
+        templates = [
+            function
+            for function in declared
+            if function.is_template
+            and identifier(function.name) == name
+            and (owner or self._namer.path(function.scope) == scope)
+        ]
+        if not templates:
+            raise UserError(f"The header that declares {path} is not on this machine.")
+        instances = [instance_of(each, owner, arguments, self._through(each, owner)) for each in templates]
+        helpers = [h for each in instances for h in helpers_named_in(each.function.call or "")]
+        headers = self._headers_for(*(each.place.header for each in templates))
+        probes = tuple(dict.fromkeys(each.probe for each in instances))
+        included = (*headers, *dict.fromkeys(tfraw_shim.helper_headers()[helper] for helper in helpers))
+        api = self._with_dependent_members(included, function_probes=probes)
+        functions = dict.fromkeys(filter(None, (each.resolved(api) for each in instances)))
+        if not functions:
+            raise SourceError(f"{self._request.title} cannot be made: {api.probe_errors[probes[0]]}")
+        members = tuple((owner.type if owner else None, function) for function in functions)
+        return Reading(api, (*self._inherited, *included), included, members=members)
+
+    def _through(self, template: Function, owner: Record | None) -> str | None:
+        owners = owners_of(self._catalog, template.scope, owner.type if owner else None)
+        return next((rule.through for rule in self._catalog.book.for_template(owners, template) if rule.through), None)
+
+    def _record(self, key: str) -> Record:
+        record = self._ground.api.records.get(self._cpp_names[key])
+        if record is None:
+            raise UserError(f"The header that declares {key} is not on this machine.")
+        return record
+
+    def _headers_for(self, *declaring: str) -> tuple[str, ...]:
+        """With those of the bound types among the arguments. A parent's files come with the parent."""
+        api = self._ground.api
+        types = (api.records.get(text) or api.enums.get(text) for text in self._request.arguments)
+        headers = [*declaring, *(found.place.header for found in types if found)]
+        return tuple(dict.fromkeys(header for header in headers if not Path(header).is_absolute()))
+
+    def _with_dependent_members(self, headers: tuple[str, ...], **asked: tuple[str, ...]) -> Api:
+        api = self._parse(headers, **asked)[0]
+        open_members: dict[str, list[tuple[int, Instance]]] = {
+            key: list(dependent_members(record))
+            for key, record in api.records.items()
+            if record.type.args and not self._catalog.role(record.type)
+        }
+        if probes := tuple(dict.fromkeys(each.probe for found in open_members.values() for _, each in found)):
+            asked["function_probes"] = (*asked.get("function_probes", ()), *probes)
+            api = self._parse(headers, **asked)[0]
+        for key, found in open_members.items():
+            functions = list(api.records[key].functions)
+            for index, instance in found:
+                functions[index] = instance.resolved(api) or functions[index]
+            api.records[key] = replace(api.records[key], functions=tuple(functions))
+        return api
+
+    def _parse(self, headers: tuple[str, ...], **asked: tuple[str, ...]) -> tuple[Api, Parsed]:
+        """Without the build's own headers if that works, since they take several times as long as most others."""
+        wanted = [*asked.get("wanted_types", ()), *asked.get("function_probes", ())]
+        asked["function_probes"] = (*self._blank.function_probes, *asked.get("function_probes", ()))
+        while True:
+            before = self._whole.includes if self._needs_prelude else SHIM_HEADERS
+            includes = tuple(dict.fromkeys((*before, *self._inherited, *headers)))
+            request: HeaderRequest = replace(self._blank, includes=includes, **asked)  # type: ignore[arg-type]
+            try:
+                parsed = parse(request)
+                lacks_a_name = any(LACKS_DECLARATION.search(parsed.errors.get(text, "")) for text in wanted)
+                if self._needs_prelude or not lacks_a_name:
+                    return read_parsed(request, parsed, self._ground.api), parsed
+            except SourceError as problem:
+                if self._needs_prelude or isinstance(problem, MissingHeader):
+                    raise
+            self._needs_prelude = True

@@ -1,0 +1,83 @@
+"""`include` and `cpp`: more C++ for the running process."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from tfraw_ffi.wheel_index import advice, declarations
+
+from tfraw._engine.registry import addons
+from tfraw_codegen.addons.records import AddonRequest
+from tfraw_ffi import library
+from tfraw_ffi.errors import BuildError
+from tfraw_ffi.loader import check_build
+
+StrPath = str | os.PathLike[str]
+Paths = StrPath | Iterable[StrPath]
+MOST_TEXT_BYTES = 4 << 20
+_NAME = re.compile(r"(::)?\w+((::|\.)\w+)*")
+_HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc", ".cc", ".cpp")
+
+
+def include(*headers: StrPath, lib: Paths = (), include_dirs: Paths = (), rules: Paths = ()) -> Path:
+    """Binds all that these headers declare. Each is a file, a header of the wheel, or a name that one declares.
+
+    `lib` are the shared libraries that define it. Returns the folder with the report, C header, manifest and stubs.
+    """
+    if not headers:
+        raise TypeError("include() needs a header or a name")
+    request = _request(lib, include_dirs, rules)
+    names = tuple(dict.fromkeys(name for header in headers for name in _find(os.fspath(header), request.include_dirs)))
+    if not (request.libraries or request.rules) and set(names) <= set(addons().base_contents["headers"]):
+        return library.build().home
+    return addons().ensure(request._replace(headers=names)).build.home
+
+
+def cpp(text: str, *, lib: Paths = (), include_dirs: Paths = (), rules: Paths = ()) -> Path:
+    """Compiles C++, runs its initialisers, and binds what it declares. It may use all that was included before."""
+    if not isinstance(text, str):
+        raise TypeError(f"cpp() takes C++ as a str, not {type(text).__name__}. For a file, use include().")
+    if len(text) > MOST_TEXT_BYTES:
+        raise ValueError(f"the text is longer than {MOST_TEXT_BYTES >> 20} MiB. Put it in a library.")
+    request = _request(lib, include_dirs, rules)
+    local = [name for name in re.findall(r'^\s*#\s*include\s*"(.+?)"', text, re.MULTILINE) if os.path.isfile(name)]
+    folders = (*request.include_dirs, os.getcwd()) if local else request.include_dirs
+    return addons().ensure(request._replace(text=text.removeprefix("\ufeff"), include_dirs=folders)).build.home
+
+
+def _request(lib: Paths, include_dirs: Paths, rules: Paths) -> AddonRequest:
+    return AddonRequest(
+        include_dirs=_existing(include_dirs, "folder"),
+        libraries=_existing(lib, "library"),
+        rules=_existing(rules, "file"),
+    )
+
+
+def _existing(paths: Paths, what: str) -> tuple[str, ...]:
+    listed: Iterable[StrPath] = [paths] if isinstance(paths, str | os.PathLike) else paths
+    found = [Path(path).expanduser().absolute() for path in listed]
+    for path in found:
+        if not (path.is_dir() if what == "folder" else path.is_file()):
+            raise BuildError(f"The {what} {path} does not exist.")
+    return tuple(dict.fromkeys(os.path.normpath(path) for path in found))
+
+
+def _find(header: str, include_dirs: tuple[str, ...]) -> list[str]:
+    """The wheel's headers go by their names, so that an add-on does not depend on where it is installed."""
+    build = library.build()
+    root = check_build(build).package / "include"
+    places = (Path(header).expanduser(), *(Path(folder, header) for folder in (*include_dirs, root)))
+    if path := next((place.resolve() for place in places if place.is_file()), None):
+        if re.search(r'["\n\r]', str(path)):
+            raise BuildError(f"C++ cannot include {str(path)!r}. Rename it without quotes or line breaks.")
+        return [str(path.relative_to(root.resolve()) if path.is_relative_to(root.resolve()) else path)]
+    if not _NAME.fullmatch(header) or header.endswith(_HEADER_SUFFIXES):
+        raise BuildError(f"The header {header} is not here, nor in the wheel. Give its folder in `include_dirs`.")
+    found = declarations(build, header)
+    if not found:
+        raise BuildError(f"Cannot include {header}. {advice(build, header)}")
+    is_overloaded = found[0].kind.startswith("function")
+    return [each.header for each in found if each.name == found[0].name][: None if is_overloaded else 1]
