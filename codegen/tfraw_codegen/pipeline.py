@@ -27,6 +27,7 @@ from tfraw_codegen.request_record import to_record
 from tfraw_codegen.surface import settle_surface
 from tfraw_codegen.target import Target
 from tfraw_codegen.toolchain import Compiler, ShimBuilder
+from tfraw_codegen.wheel_index import write_wheel_index
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,8 @@ def _write_interfaces(analysis: Analysis, matches: list[Match], stage: Path) -> 
     write_raw_types(bindings, stage)
     scopes = scopes_of(bindings)
     write_table(bindings, scopes, stage)
+    if analysis.surface.default_headers:
+        write_wheel_index(analysis.surface.target, stage)
     write_stubs(bindings, scopes, stage / "stubs")
     write_manifest(bindings, version, stage)
     return write_report(bindings, version, [match.as_json() for match in matches], stage)

@@ -1,0 +1,37 @@
+"""Writes the index into a build. It depends on the wheel alone, so it is cached."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+from pathlib import Path
+
+from tfraw_codegen import files
+from tfraw_codegen.rules.load import DEFAULT_RULES, load_rules
+from tfraw_codegen.target import Target
+from tfraw_codegen.wheel_index.entries import entries_of
+from tfraw_ffi import wheel_index
+
+
+def write_wheel_index(target: Target, build: Path) -> None:
+    namespaces = load_rules(DEFAULT_RULES, target.version).namespaces
+    path = build / wheel_index.PATH
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(wheel_index.encode_heading(namespaces) + _cached_lines(target))
+
+
+def _cached_lines(target: Target) -> bytes:
+    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(wheel_index.__file__)]
+    key = hashlib.sha256(target.fingerprint.encode() + b"".join(path.read_bytes() for path in sources)).hexdigest()
+    entry = files.cache_dir("headers") / f"{key}.index"
+    with contextlib.suppress(OSError):  # A damaged entry is simply made again.
+        stored = entry.read_bytes()
+        if hashlib.sha256(stored[32:]).digest() == stored[:32]:
+            entry.touch()
+            return stored[32:]
+    lines = wheel_index.encode_entries(entries_of(target))
+    with contextlib.suppress(OSError), files.scratch_dir() as scratch:
+        (scratch / "index").write_bytes(hashlib.sha256(lines).digest() + lines)
+        os.replace(scratch / "index", entry)
+    return lines
