@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import argparse
 import json
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from tfraw_codegen.errors import UserError
 
 if TYPE_CHECKING:
     from tfraw_codegen.inventory.members import Member
+    from tfraw_codegen.inventory.wheel import WheelName
+
+_MOST_SHOWN = 20  # Of the names that only the wheel has.
 
 
 def register(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     parser = subparsers.add_parser(
         "api",
         help="find members, and show their C++, C and Python names",
-        description="Finds classes, enums and members of the build in use, bound or not. PATTERN is part of a C++ or "
-        "Python name (Class::method, Class.method) or of a C symbol (tfraw_Class__), in any case. With * or ? it must "
+        description="Finds classes, enums and members of the build in use, bound or not, and then in the rest of the "
+        "wheel, with the tfraw.include line for each. PATTERN is part of a C++ or Python name (Class::method, "
+        "Class.method) or of a C symbol (tfraw_Class__), in any case. With * or ? it must "
         "match a whole name ('Class.*').",
     )
     parser.add_argument("pattern", metavar="PATTERN", help="what to look for")
@@ -28,21 +33,31 @@ def register(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) ->
 def run(args: argparse.Namespace) -> int:
     from tfraw_codegen.inventory.members import members_of, read_manifest, types_of
     from tfraw_codegen.inventory.search import search
+    from tfraw_codegen.inventory.wheel import search_wheel
     from tfraw_ffi.locate import find_build
 
     if not args.pattern.strip():
         raise UserError("The pattern is empty. Give part of a name, or '*' for everything.")
-    manifest = read_manifest(find_build())
+    build = find_build()
+    manifest = read_manifest(build)
     found = search([*types_of(manifest), *members_of(manifest)], args.pattern)
-    if not found:
+    elsewhere = search_wheel(build, manifest, args.pattern)
+    if not found and not elsewhere:
+        cure = ", or bind its header with `tfraw build --header`" if elsewhere is None else ""
+        wheel = "" if elsewhere is None else ", and the wheel has no such name"
         raise UserError(
-            f"Nothing in this build for TensorFlow {manifest.tensorflow} matches {args.pattern!r}. "
-            "Try a shorter part of the name, or bind its header with `tfraw build --header`."
+            f"Nothing in this build for TensorFlow {manifest.tensorflow} matches {args.pattern!r}{wheel}. "
+            f"Try a shorter part of the name{cure}."
         )
+    elsewhere = elsewhere or []
     if args.json:
-        print(json.dumps({"tensorflow": manifest.tensorflow, "members": list(map(_as_json, found))}, indent=1))
+        lists = {"members": list(map(_as_json, found)), "wheel": list(map(_wheel_json, elsewhere))}
+        print(json.dumps({"tensorflow": manifest.tensorflow, **lists}, indent=1))
     else:
-        print("\n\n".join(map(_as_text, found)))
+        blocks = [*map(_as_text, found), *map(_wheel_text, elsewhere[:_MOST_SHOWN])]
+        if (rest := len(elsewhere) - _MOST_SHOWN) > 0:
+            blocks.append(f"The wheel has {rest} more. Give more of the name, or --json for all.")
+        print("\n\n".join(blocks))
     return 0
 
 
@@ -67,4 +82,31 @@ def _as_text(member: Member) -> str:
     rows = [("Python", _python_name(member)), *(("C", symbol) for symbol in member.symbols)]
     rows += [("C header", member.area and f"tfraw/{member.area}.h"), ("Not bound", member.reason)]
     rows += [("Declared", member.location), *(("Effect", sentence) for sentence in member.effects)]
-    return "\n".join([member.cpp, *(f"  {label + ':':<11}{text}" for label, text in rows if text)])
+    return _block(member.cpp, rows)
+
+
+def _wheel_json(name: WheelName) -> dict[str, object]:
+    entry = name.entry
+    return {
+        "cpp": entry.name,
+        "kind": entry.kind,
+        "python": f"tfraw.{name.path}" if entry.header and entry.kind != "macro" else None,
+        "header": entry.header or None,
+        "location": f"{entry.header}:{entry.line}" if entry.header else None,
+        "handle": name.is_handle,
+        "lacks": "symbol" if entry.is_unexported else None if entry.header else "header",
+    }
+
+
+def _wheel_text(name: WheelName) -> str:
+    entry = name.entry
+    rows = [("Not bound", entry.lack or (name.is_handle and "the build has it only as a handle, without members"))]
+    if entry.kind == "macro":
+        rows.append(("Use", f'in tfraw.cpp, after #include "{entry.header}"'))
+    elif entry.header and (entry.kind == "class" or not entry.is_unexported):
+        rows.append(("Bind with", entry.include))
+    return _block(f"{entry.kind} {entry.name}", [*rows, ("Declared", entry.header and f"{entry.header}:{entry.line}")])
+
+
+def _block(title: str, rows: Sequence[tuple[str, object]]) -> str:
+    return "\n".join([title, *(f"  {label + ':':<11}{text}" for label, text in rows if text)])

@@ -8,20 +8,30 @@ from collections.abc import Iterable
 from tfraw_codegen.inventory.members import Member
 
 
-def search(members: Iterable[Member], pattern: str) -> list[Member]:
-    """Those with a name that contains `pattern`, in any case. With `*` or `?` it must match a whole name.
+class Pattern:
+    def __init__(self, text: str) -> None:
+        self.wanted = _plain(text)
+        is_glob = any(sign in self.wanted for sign in "*?") and not re.search(r"operator\W", self.wanted)
+        self._glob = re.compile(re.escape(self.wanted).replace(r"\*", ".*").replace(r"\?", ".")) if is_glob else None
+
+    def matches(self, names: Iterable[str]) -> bool:
+        """`names` are in lower case, with dots."""
+        return any(self._glob.fullmatch(name) if self._glob else self.wanted in name for name in names)
+
+
+def search(members: Iterable[Member], text: str) -> list[Member]:
+    """Those with a name that contains `text`, in any case. With `*` or `?` it must match a whole name.
 
     Members whose name is exactly the pattern come first.
     """
-    wanted = _plain(pattern)
-    is_glob = any(sign in wanted for sign in "*?") and not re.search(r"operator\W", wanted)
-    glob = re.compile(re.escape(wanted).replace(r"\*", ".*").replace(r"\?", "."))
+    pattern = Pattern(text)
+    wanted = pattern.wanted
     # A symbol spells out its parameter types, which would match every user of a class.
     by_symbol = wanted.startswith("tfraw_") or re.search(r"[a-z0-9]__[a-z]", wanted)
     found = []
     for member in members:
         names = [symbol.lower() for symbol in member.symbols] if by_symbol else _names(member)
-        if any(glob.fullmatch(name) if is_glob else wanted in name for name in names):
+        if pattern.matches(names):
             found.append((wanted not in names, member))
     return [member for _, member in sorted(found, key=lambda entry: (entry[0], entry[1].owner, entry[1].name))]
 
