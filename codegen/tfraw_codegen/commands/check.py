@@ -1,4 +1,4 @@
-"""`tfraw check`: matches listings to the headers."""
+"""`tfraw check`: matches listings to the headers, or says how much of a header would be callable."""
 
 import argparse
 import json
@@ -13,18 +13,42 @@ from tfraw_codegen.errors import UserError
 def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
     parser = subparsers.add_parser(
         "check",
-        help="match listings to TensorFlow's headers",
+        help="match listings to TensorFlow's headers, or try a header",
         description="Gives each listed member a status: exact, adapted, changed, removed or unavailable. "
-        "Compiles nothing.",
+        "With --header and no listing, says which members of those headers would not be callable. Compiles nothing.",
     )
-    parser.add_argument("listings", metavar="FILE", type=Path, nargs="+", help="a page, a folder or a -javadoc.jar")
+    parser.add_argument("listings", metavar="FILE", type=Path, nargs="*", help="a page, a folder or a -javadoc.jar")
     add_source_options(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.add_argument("--strict", action="store_true", help="fail if a member is not callable as listed")
+    parser.add_argument("--strict", action="store_true", help="fail if a member is not callable, or not as listed")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
+    if not (args.listings or args.header):
+        raise UserError("Give a listing to match (`tfraw check FILE`), or a header to try (`--header FILE`).")
+    return _check_listings(args) if args.listings else _check_headers(args)
+
+
+def _check_headers(args: argparse.Namespace) -> int:
+    from tfraw_codegen.inventory.headers import forecast
+
+    found = forecast(request_from(args, []))
+    lost = found.not_callable
+    total = found.callable + len(lost)
+    if args.json:
+        print(json.dumps(found._asdict(), indent=1))
+    else:
+        for member in lost:
+            print(f"{member['kind']:<14}{member['cpp']}  [{member['location']}]\n{'':<16}{member['reason']}")
+        counts = "".join(f", {count} {kind}" for kind, count in Counter(each["kind"] for each in lost).most_common())
+        print(f"TensorFlow {found.tensorflow}: of {total} members, {found.callable} callable{counts}.")
+    if args.strict and lost:
+        raise UserError(f"--strict: {len(lost)} of {total} members would not be callable.")
+    return 0
+
+
+def _check_listings(args: argparse.Namespace) -> int:
     from tfraw_codegen.analysis import analyse_request
     from tfraw_codegen.matching.matcher import CALLABLE_AS_LISTED
 
