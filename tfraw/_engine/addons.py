@@ -55,8 +55,8 @@ class Addons:
     def _obtain(self, request: AddonRequest, folders: set[str]) -> Addon:
         sources = {folder for folder, (addon, _) in self._loaded.items() if addon.description.gives is None}
         options = [self._on_top_of(request, folders)]
-        if not request.subclass and not sources <= set(options[0].parents):
-            options.append(self._on_top_of(request, folders | sources))
+        if not request.subclass and sources and (request.template or not sources <= set(options[0].parents)):
+            options.append(self._on_top_of(request._replace(sees_all=True), folders | sources))
         base = self._base.build
         for option in options:
             if addon := cached_addon(option.home(base)):

@@ -69,8 +69,14 @@ def _finalize(self: Any) -> None:
 
 
 def _take_back(self: Any) -> Any:
-    self._peer.take_back()
-    return self
+    if not hasattr(self, "_is_finalized"):
+        self._peer.take_back()
+        return self
+    # Python finalizes an object only once, so this one could not let go again. A twin with its attributes owns instead.
+    twin = object.__new__(type(self))
+    twin.__dict__ = self.__dict__
+    twin._tf_set(self._peer.last_owner(), True)
+    return twin
 
 
 def equip(forwarder: Any, overrides: _Overrides, refused: dict[str, str]) -> None:

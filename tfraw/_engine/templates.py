@@ -102,7 +102,7 @@ def _spelled(argument: Any) -> tuple[str, str | None]:
     if isinstance(argument, bool):
         return str(argument).lower(), None
     if isinstance(argument, str):
-        if not argument.strip() or "\n" in argument or "$" in argument:
+        if not argument.strip() or not set("\n$@;").isdisjoint(argument):
             raise ValueError(f"{argument!r} is not a template argument in C++")
         return argument.strip(), None
     if hasattr(type(argument), "__index__"):

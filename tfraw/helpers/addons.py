@@ -7,13 +7,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from tfraw_ffi.wheel_index import advice, declarations
-
 from tfraw._engine.registry import addons
 from tfraw_codegen.addons.records import AddonRequest
 from tfraw_ffi import library
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.loader import check_build
+from tfraw_ffi.wheel_index import advice, declarations
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]

@@ -13,7 +13,7 @@ import tfraw_shim
 from tfraw_codegen import files, store
 from tfraw_codegen.addons import records
 from tfraw_codegen.addons.ground import DECLARATIONS_NAME, Ground, ground_of, target_of
-from tfraw_codegen.addons.reading import SHARED_TEXT_PATH, TEXT_PATH, Reader, Reading
+from tfraw_codegen.addons.reading import SHARED_TEXT_PATH, TEXT_PATH, Reader, Reading, is_the_wheels
 from tfraw_codegen.addons.records import AddonRequest, Description
 from tfraw_codegen.emit.c_api import write_addon_c_api
 from tfraw_codegen.emit.groups import scopes_of
@@ -88,7 +88,7 @@ class _Maker:
                 dependencies += [path for path in read if not any(map(path.is_relative_to, ours))]
                 bindings = self._compile(bindings, reading, builder, stage)
             except SourceError as problem:
-                raise _with_its_line(problem) from None
+                raise _with_its_line(problem, self._request.text) from None
             self._require_result(bindings, reading, gives)
             self._write(bindings, reading, gives, stage)
 
@@ -148,11 +148,13 @@ class _Maker:
 
     def _compile(self, bindings: Bindings, reading: Reading, builder: ShimBuilder, stage: Path) -> Bindings:
         # What the user wrote may define variables, or register something, which two units would do twice.
-        is_the_wheels = all(
-            (self._target.include_root / name).is_relative_to(self._target.include_root) for name in reading.compiled
-        )
-        count = min(builder.jobs, 1 + 2 * len(bindings.all_calls()) // PIECES_PER_UNIT) if is_the_wheels else 1
-        units = addon_units(bindings, reading.compiled, count)
+        is_divisible = all(is_the_wheels(name, self._target) for name in reading.compiled)
+        count = min(builder.jobs, 1 + 2 * len(bindings.all_calls()) // PIECES_PER_UNIT) if is_divisible else 1
+        # An earlier parse may have seen the definition of a class that these headers only declare.
+        folders = tuple(f"{Path(folder).parts[0]}/" for folder in self._ground.surface.rules.surface.searched)
+        known = (plan for plan in bindings.classes.values() if plan.cpp_name not in reading.api.records)
+        defining = [plan.place.header for plan in known if plan.complete and plan.place.header.startswith(folders)]
+        units = addon_units(bindings, list(dict.fromkeys([*reading.compiled, *defining])), count)
         rejected = builder.build(units, tfraw_shim.ADDON_SOURCES, stage, layout.addon_library(self._name))
         return without(bindings, {symbol: (each.kind, each.detail) for symbol, each in rejected.items()})
 
@@ -193,13 +195,14 @@ class _Maker:
             self._progress.note(f"{coverage['callable']} of {coverage['members']} public members are callable.")
 
 
-def _with_its_line(problem: SourceError) -> SourceError:
+def _with_its_line(problem: SourceError, text: str | None) -> SourceError:
     place = _PLACE.search(message := str(problem))
     if place is None or not Path(place[1]).is_file():
         return problem
-    line = Path(place[1]).read_bytes().split(b"\n")[int(place[2]) - 1 :][:1]
     name = records.TEXT_NAME if place[1].endswith((TEXT_PATH, SHARED_TEXT_PATH)) else place[1]
-    source = b"".join(line).decode(errors="replace").rstrip()
+    if text is None or not place[1].endswith(TEXT_PATH):
+        text = Path(place[1]).read_text("utf-8", "replace")
+    source = "".join(text.split("\n")[int(place[2]) - 1 :][:1]).rstrip()
     shown = f"{name}:{place[2]}:{message[place.end() :]}\n{place[2]:>5} | {source}"
     return (
         MissingHeader(shown, problem.name, problem.includer)

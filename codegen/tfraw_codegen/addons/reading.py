@@ -50,6 +50,12 @@ class Reader:
         self._cpp_names = {key: name for name, key in ground.foundation.keys.items()}
         of_parents = (name for parent in ground.parents for name in parent.description.includes)
         self._inherited = list(dict.fromkeys([*ground.surface.extra_headers, *of_parents]))
+        if (
+            (request.template or request.subclass)
+            and not request.sees_all
+            and all(map(self._is_the_wheels, self._inherited))
+        ):
+            self._inherited = []  # Each of the wheel's headers stands alone, so only the declaring ones are needed.
         surface = replace(ground.surface, rules=rules)
         self._whole = whole = surface.header_request(compiler)
         is_new = bool(request.rules)
@@ -67,7 +73,7 @@ class Reader:
     def read(self, stage: Path) -> Reading:
         request = self._request
         if request.subclass:
-            return self._read_class(self._record(request.subclass).type, None)
+            return self._read_base(self._record(request.subclass))
         if request.template:
             return self._read_template(request.template)
         if request.text is None:
@@ -75,42 +81,39 @@ class Reader:
             return Reading(api, (*self._inherited, *request.headers), request.headers, request.headers)
         return self._read_text(request.text.encode(errors="surrogateescape") + b"\n", stage)
 
+    def _is_the_wheels(self, header: str) -> bool:
+        return is_the_wheels(header, self._ground.surface.target)
+
     def _read_text(self, text: bytes, stage: Path) -> Reading:
         path, shared = stage / TEXT_PATH, stage / SHARED_TEXT_PATH
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(text)
         api, parsed = self._parse((str(path),), selected=(str(path),))
+        api.variables[:] = [each for each in api.variables if each.name.encode() in text]  # Not those of macros.
         for file, form in zip((path, shared), shared_forms(parsed, str(path), text, f"t{stage.name}"), strict=True):
             file.write_bytes(form)
         return Reading(api, (*self._inherited, str(path)), (str(shared),), (str(path),))
 
-    def _read_class(self, type_: Named | None, spelling: str | None) -> Reading:
-        """A class that is known, or else one that has only been spelled."""
-        record = self._catalog.record(type_) if type_ else None
-        if record and not record.complete:
-            raise UserError(f"{record.type} is only declared. Include the header that defines it first.")
-        headers = self._headers_for(record.place.header if record else self._template_header())
-        if record and record.has_members:
-            return Reading(Api(), (*self._inherited, *headers), headers, type=type_)
-        wanted = spelling or str(type_)
-        api = self._with_dependent_members(headers, wanted_types=(wanted,))
-        found = api.probed_types.get(wanted)
+    def _read_base(self, record: Record) -> Reading:
+        headers = self._headers_for(record.place.header)
+        if adapter := self._catalog.rule(record.type).subclassed_as:
+            return self._read_class(adapter, (*headers, *_helper_headers(adapter)))
+        if record.has_members:
+            return Reading(Api(), (*self._inherited, *headers), headers, type=record.type)
+        return self._read_class(str(record.type), headers)
+
+    def _read_class(self, spelling: str, headers: tuple[str, ...]) -> Reading:
+        api = self._with_dependent_members(headers, wanted_types=(spelling,))
+        found = api.probed_types.get(spelling)
         if not isinstance(found, Named):
-            raise SourceError(f"{wanted} is no class: {api.probe_errors.get(wanted, 'it cannot be named')}")
+            raise SourceError(f"{spelling} is no class: {api.probe_errors.get(spelling, 'it cannot be named')}")
         return Reading(api, (*self._inherited, *headers), headers, type=found)
-
-    def _class_template(self) -> str | None:
-        return next(
-            (n for n in self._ground.api.class_templates if self._namer.path(n) == self._request.template), None
-        )
-
-    def _template_header(self) -> str:
-        return self._ground.api.class_templates[self._class_template() or ""].header
 
     def _read_template(self, path: str) -> Reading:
         arguments = self._request.arguments
-        if name := self._class_template():
-            return self._read_class(None, f"::{name}<{', '.join(arguments)}>")
+        for name, place in self._ground.api.class_templates.items():
+            if self._namer.path(name) == path:
+                return self._read_class(f"::{name}<{', '.join(arguments)}>", self._headers_for(place.header))
         scope, _, name = path.rpartition(".")
         owner = self._record(scope) if scope in self._cpp_names else None
         declared = self._ground.api.functions if owner is None else declared_functions(self._catalog, owner)
@@ -124,11 +127,11 @@ class Reader:
         if not templates:
             raise UserError(f"The header that declares {path} is not on this machine.")
         instances = [instance_of(each, owner, arguments, self._through(each, owner)) for each in templates]
-        helpers = [h for each in instances for h in helpers_named_in(each.function.call or "")]
+        helpers = [header for each in instances for header in _helper_headers(each.function.call or "")]
         headers = self._headers_for(*(each.place.header for each in templates))
         probes = tuple(dict.fromkeys(each.probe for each in instances))
-        included = (*headers, *dict.fromkeys(tfraw_shim.helper_headers()[helper] for helper in helpers))
-        api = self._with_dependent_members(included, function_probes=probes)
+        included = (*headers, *dict.fromkeys(helpers))
+        api = self._with_dependent_members(included, scoped_probes=probes)
         functions = dict.fromkeys(filter(None, (each.resolved(api) for each in instances)))
         if not functions:
             raise SourceError(f"{self._request.title} cannot be made: {api.probe_errors[probes[0]]}")
@@ -150,7 +153,7 @@ class Reader:
         api = self._ground.api
         types = (api.records.get(text) or api.enums.get(text) for text in self._request.arguments)
         headers = [*declaring, *(found.place.header for found in types if found)]
-        return tuple(dict.fromkeys(header for header in headers if not Path(header).is_absolute()))
+        return tuple(dict.fromkeys(header for header in headers if self._is_the_wheels(header)))
 
     def _with_dependent_members(self, headers: tuple[str, ...], **asked: tuple[str, ...]) -> Api:
         api = self._parse(headers, **asked)[0]
@@ -160,7 +163,7 @@ class Reader:
             if record.type.args and not self._catalog.role(record.type)
         }
         if probes := tuple(dict.fromkeys(each.probe for found in open_members.values() for _, each in found)):
-            asked["function_probes"] = (*asked.get("function_probes", ()), *probes)
+            asked["scoped_probes"] = (*asked.get("scoped_probes", ()), *probes)
             api = self._parse(headers, **asked)[0]
         for key, found in open_members.items():
             functions = list(api.records[key].functions)
@@ -171,18 +174,26 @@ class Reader:
 
     def _parse(self, headers: tuple[str, ...], **asked: tuple[str, ...]) -> tuple[Api, Parsed]:
         """Without the build's own headers if that works, since they take several times as long as most others."""
-        wanted = [*asked.get("wanted_types", ()), *asked.get("function_probes", ())]
-        asked["function_probes"] = (*self._blank.function_probes, *asked.get("function_probes", ()))
+        wanted = (*asked.get("wanted_types", ()), *asked.get("scoped_probes", ()))
         while True:
             before = self._whole.includes if self._needs_prelude else SHIM_HEADERS
             includes = tuple(dict.fromkeys((*before, *self._inherited, *headers)))
             request: HeaderRequest = replace(self._blank, includes=includes, **asked)  # type: ignore[arg-type]
             try:
                 parsed = parse(request)
-                lacks_a_name = any(LACKS_DECLARATION.search(parsed.errors.get(text, "")) for text in wanted)
+                errors = [parsed.errors.get(text, "") for text in wanted]
+                lacks_a_name = errors and all(errors) and any(map(LACKS_DECLARATION.search, errors))
                 if self._needs_prelude or not lacks_a_name:
                     return read_parsed(request, parsed, self._ground.api), parsed
             except SourceError as problem:
                 if self._needs_prelude or isinstance(problem, MissingHeader):
                     raise
             self._needs_prelude = True
+
+
+def _helper_headers(code: str) -> list[str]:
+    return [header for name, header in tfraw_shim.helper_headers().items() if name in helpers_named_in(code)]
+
+
+def is_the_wheels(header: str, target: Target) -> bool:
+    return not Path(header).is_absolute() and (target.include_root / header).is_file()

@@ -35,6 +35,7 @@ class AddonRequest(NamedTuple):
     arguments: Texts = ()
     subclass: str | None = None  # The key of a class.
     parents: Texts = ()  # The folders of the add-ons whose declarations it may use, each after those that it uses.
+    sees_all: bool = False  # It includes every header of theirs, and not only those that it seems to need.
 
     @property
     def title(self) -> str:

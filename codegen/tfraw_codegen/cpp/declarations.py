@@ -37,6 +37,14 @@ class TemplateParam:
 
 
 @dataclass(frozen=True, slots=True)
+class Written:
+    """A signature inside a template, as its header has it. The parser cannot spell a dependent type any other way."""
+
+    namespace: str
+    params: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Function:
     name: str
     scope: str  # A namespace, or the spelling of a class.
@@ -56,6 +64,7 @@ class Function:
     rvalue_only: bool = False
     is_template: bool = False
     template_params: tuple[TemplateParam, ...] = ()
+    written: Written | None = None
     template_args: tuple[str, ...] = ()  # Those of an instance that was asked for by them.
     returns_a_field: bool = False  # Its whole body is `return field;`.
     linker_name: str | None = None  # Set if a library has to export it.

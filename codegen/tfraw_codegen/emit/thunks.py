@@ -48,6 +48,9 @@ _STEPS: dict[StepKind, str] = {
     "copy string": "tfraw::copy_string({value})",
     "copy string at": "tfraw::copy_string_at({value})",
     "copy c string": "tfraw::copy_c_string({value})",
+    # A unique_ptr is its pointer, so what a callback stores there is owned.
+    "emptied slot": "[](auto* owner) {{ static_assert(sizeof(*owner) == sizeof(void*)); if (owner) owner->reset(); "
+    "return reinterpret_cast<decltype(owner->get())*>(owner); }}({value})",
     "take": "tfraw::take({value})",
     "take string": "tfraw::take_string<{type}>({value})",
 }

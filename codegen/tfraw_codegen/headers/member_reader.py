@@ -12,10 +12,10 @@ from clang import cindex
 from clang.cindex import AccessSpecifier, Cursor, CursorKind, RefQualifierKind
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.declarations import Function, FunctionKind, Param, Place, TemplateParam, Variable
+from tfraw_codegen.cpp.declarations import Function, FunctionKind, Param, Place, TemplateParam, Variable, Written
 from tfraw_codegen.cpp.source import on_one_line
 from tfraw_codegen.headers.parse import MAIN_FILE, cursor_function, kind_of
-from tfraw_codegen.headers.type_reader import TypeReader
+from tfraw_codegen.headers.type_reader import TypeReader, scope_name
 
 _is_inline = cursor_function("clang_Cursor_isFunctionInlined")
 _is_variadic = cursor_function("clang_Cursor_isVariadic")
@@ -77,7 +77,7 @@ class MemberReader:
         virtual = kind == "method" and cursor.is_virtual_method()
         children = list(cursor.get_children()) if is_template or virtual else []
         parameters = (
-            [c for c in children if kind_of(c) == CursorKind.PARM_DECL] if is_template else cursor.get_arguments()
+            [c for c in children if kind_of(c) == CursorKind.PARM_DECL] if is_template else list(cursor.get_arguments())
         )
         result = types.VOID if kind == "constructor" else self._types.read(cursor.result_type)
         name = cursor.spelling
@@ -103,6 +103,7 @@ class MemberReader:
             private=cursor.access_specifier == AccessSpecifier.PRIVATE and in_class,
             rvalue_only=kind == "method" and cursor.type.get_ref_qualifier() == RefQualifierKind.RVALUE,
             is_template=is_template,
+            written=_written(cursor, parameters) if is_template or (in_class and "<" in scope) else None,
             template_params=self.template_params(children) if is_template else (),
             returns_a_field=inline and not virtual and bool(_RETURNS_A_FIELD.fullmatch(self.short_body(cursor))),
             linker_name=cursor.mangled_name if from_library else None,
@@ -140,3 +141,10 @@ class MemberReader:
             bit_field=not static and cursor.is_bitfield(),
             deleted_by_holder=deleted_by_holder,
         )
+
+
+def _written(function: Cursor, parameters: list[Cursor]) -> Written:
+    scope = function.semantic_parent
+    while kind_of(scope) not in (CursorKind.NAMESPACE, CursorKind.TRANSLATION_UNIT):
+        scope = scope.semantic_parent
+    return Written(scope_name(scope), tuple(parameter.type.spelling for parameter in parameters))

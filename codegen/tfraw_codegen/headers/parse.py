@@ -41,10 +41,14 @@ def parse(request: HeaderRequest) -> Parsed:
             lines.append(pattern.format(len(lines), on_one_line(text)))
             probes[len(lines)] = text
     lines.append("}")
+    for text in request.scoped_probes:
+        lines.append(on_one_line(text).replace("@", str(len(lines))))
+        probes[len(lines)] = text
 
     source = "\n".join(lines)
     arguments = [*_FLAGS, *request.flags, *(f"-I{path}" for path in (*request.include_dirs, *request.more_dirs))]
     arguments += [f"-isystem{path}" for path in request.system_dirs]
+    arguments += ["-fno-access-control"] if request.scoped_probes else []  # A signature may use a private typedef.
     options = cindex.TranslationUnit.PARSE_SKIP_FUNCTION_BODIES | _KEEP_GOING
     unit = cindex.Index.create().parse(MAIN_FILE, arguments, [(MAIN_FILE, source)], options)
 

@@ -90,6 +90,8 @@ class _Reader:
                     self._search(cursor, found)
             elif kind in (CursorKind.CXX_METHOD, CursorKind.CONSTRUCTOR, CursorKind.CONVERSION_FUNCTION):
                 self._members.defined_later.add(cursor.canonical.hash)
+            elif kind == CursorKind.STRUCT_DECL and cursor.spelling.startswith(f"{PROBE_NAMESPACE}_"):
+                self._read_probes(cursor)
             elif kind == CursorKind.CLASS_TEMPLATE:
                 self._types.declarations.setdefault(scope_name(cursor), cursor)
                 if self._is_in_selected(cursor):
@@ -110,12 +112,12 @@ class _Reader:
     def _read_probes(self, namespace: Cursor) -> None:
         for cursor in namespace.get_children():
             text = self._parsed.probes.get(cursor.location.line)
-            if text and kind_of(cursor) == CursorKind.TYPE_ALIAS_DECL:
+            if text and kind_of(cursor) == CursorKind.TYPE_ALIAS_DECL and text not in self._request.scoped_probes:
                 self._api.probed_types[text] = type_ = self._types.read(cursor.underlying_typedef_type)
                 self._mentioned.append(type_)
                 if text in self._request.wanted_types and isinstance(type_, Named):
                     self._read_type(type_, with_members=True)
-            elif text and kind_of(cursor) == CursorKind.FUNCTION_DECL:
+            elif text and kind_of(cursor) in (CursorKind.FUNCTION_DECL, CursorKind.CXX_METHOD):
                 self._api.probed_functions[text] = self._members.function(cursor, "", in_class=False)
                 self._mention([self._api.probed_functions[text]], ())
 

@@ -23,4 +23,6 @@ class HeaderRequest:
     identity: str
     prelude_length: int = 0  # How many of `includes` every unit has.
     wanted_types: tuple[str, ...] = ()  # Probed, and read with their members.
+    # Each declares a struct `tfraw_probe_@`, anywhere, whose one function is the probe. `@` stands for a number.
+    scoped_probes: tuple[str, ...] = ()
     more_dirs: tuple[Path, ...] = ()  # Searched last. Their headers are known by their whole paths.

@@ -1,19 +1,15 @@
-"""Instances of templates. Their arguments are put into the signature as text, and a probe has the parser resolve it."""
+"""Instances of templates. A probe repeats each signature with the arguments given, and the parser resolves it."""
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Api, Function, Param, Record, TemplateParam
-from tfraw_codegen.cpp.types import Indirect, Named, TemplateParameter, Type, Verbatim
 from tfraw_codegen.rules.patterns import PLACEHOLDER
-
-_TYPE_PARAMETER = re.compile(r"type-parameter-(\d+)-(\d+)")
-# For each depth of template, the outermost first: its parameters and its arguments.
-_Levels = Sequence[tuple[Sequence[TemplateParam], Sequence[str]]]
 
 
 @dataclass(frozen=True)
@@ -34,81 +30,75 @@ class Instance:
 
 def instance_of(template: Function, owner: Record | None, arguments: Sequence[str], through: str | None) -> Instance:
     """`through` is code that makes something else of the call's `$result`."""
-    levels = [*_levels(owner), (template.template_params, arguments)]
-    is_operand = template.kind == "method"
-    subject = "$self." if is_operand else f"::{template.scope}::" if template.scope else "::"
-    call = f"{subject}{template.name}<{', '.join(arguments)}>($_all)"
-    instance = replace(
-        template,
-        params=tuple(_filled_params(template, levels)),
-        is_template=False,
-        template_args=tuple(arguments),
-        call=through.replace("$result", call) if through else call,
-        origin="template",
+    subject = "$self." if template.kind == "method" else f"::{template.scope}::" if template.scope else "::"
+    call = (through or "$result").replace("$result", f"{subject}{template.name}<$_arguments>($_all)")
+    instance = _instance(template, owner, arguments, call)
+    call = call.replace("$_arguments", ", ".join(arguments))
+    function = replace(
+        instance.function, is_template=False, template_args=tuple(arguments), call=call, origin="template"
     )
-    return Instance(instance, _probe(instance, instance.call or call))
+    return replace(instance, function=function)
 
 
 def dependent_members(record: Record) -> Iterator[tuple[int, Instance]]:
     """Of a class template's instance: the functions whose types name something inside an argument, by position."""
-    levels = _levels(record)
     values = [param.name for param in record.template_params if param.name and not param.is_type]
     for index, function in enumerate(record.functions):
         signature = (function.result, *(param.type for param in function.params))
         words = {word for type_ in signature for word in re.findall(r"\w+", str(type_))}
         is_open = any(map(types.is_dependent, signature)) or "auto" in words or not words.isdisjoint(values)
         if is_open and not (function.is_template or function.protected):
-            filled = replace(function, params=tuple(_filled_params(function, levels)))
-            subject = "$self." if function.kind == "method" else f"{function.scope}::"
+            subject = "$self." if function.kind == "method" else f"::{function.scope}::"
             call = "void()" if function.kind == "constructor" else f"{subject}{function.name}($_all)"
-            yield index, Instance(filled, _probe(filled, call))
+            yield index, _instance(function, record, (), call)
 
 
-def _levels(owner: Record | None) -> _Levels:
-    return [(owner.template_params, tuple(map(str, owner.type.args)))] if owner and owner.type.args else []
+def _instance(function: Function, owner: Record | None, arguments: Sequence[str], call: str) -> Instance:
+    """The probe stands where the signature does: in its namespace and its class, with its parameters given values."""
+    assert function.written
+    outer = list(_paired(owner.template_params, list(map(str, owner.type.args)))) if owner else []
+    given = outer + list(_paired(function.template_params, arguments))
+    aliases = [f"::tfraw_probe::argument_@_{number}" for number in range(len(given))]
+    meanings = list(zip((param for param, _ in given), aliases, strict=True))
+    first = (
+        _defined(param, alias.rpartition("::")[2], text) for (param, text), alias in zip(given, aliases, strict=True)
+    )
+    names = (_defined(param, param.name, alias) for param, alias in meanings if param.name and not param.is_pack)
 
+    params: list[tuple[Param, str]] = []
+    for param, text in zip(function.params, function.written.params, strict=True):
+        if not text.endswith("..."):
+            params.append((param, text))
+            continue
+        for number, (pack, alias) in enumerate(
+            m for m in meanings if m[0].is_pack and re.search(rf"\b{m[0].name}\b", text)
+        ):
+            params.append((replace(param, name=f"{param.name}{number}"), re.sub(rf"\b{pack.name}\b", alias, text[:-3])))
 
-def _filled_params(function: Function, levels: _Levels) -> Iterator[Param]:
-    for param in function.params:
-        pack = param.type
-        if isinstance(pack, TemplateParameter) and pack.is_pack and pack.depth < len(levels):
-            for number, argument in enumerate(levels[pack.depth][1][pack.index :]):
-                yield Param(f"{param.name}{number}", Indirect(_spelled(argument), "&&"))
-        else:
-            yield replace(param, type=types.rewrite(param.type, lambda part: _filled(part, levels)))
-
-
-def _filled(part: Type, levels: _Levels) -> Type | None:
-    def argument(depth: int, index: int) -> str | None:
-        return levels[depth][1][index] if depth < len(levels) and index < len(levels[depth][1]) else None
-
-    if isinstance(part, TemplateParameter):
-        text = argument(part.depth, part.index)
-        is_type = text is not None and levels[part.depth][0][part.index].is_type
-        return None if text is None else _spelled(text) if is_type else Verbatim(text)
-    if not isinstance(part, Verbatim):
-        return None
-    values: Mapping[str, str] = {
-        param.name: f"({given})"
-        for params, arguments in levels
-        for param, given in zip(params, arguments, strict=False)
-        if not param.is_type
+    declared = [f"::tfraw::type<{text}> a{index}" for index, (_, text) in enumerate(params)]
+    operands = {
+        "_all": ", ".join(f"static_cast<decltype(a{index})&&>(a{index})" for index in range(len(params))),
+        "_arguments": ", ".join(aliases[len(outer) :]),
+        "self": "std::move(self)" if function.rvalue_only else "self",
     }
-    text = re.sub(r"(?<![\w:-])[A-Za-z_]\w*\b(?![-:])", lambda word: values.get(word[0], word[0]), part.text)
-    text = _TYPE_PARAMETER.sub(lambda match: str(_spelled(argument(int(match[1]), int(match[2])) or match[0])), text)
-    return Verbatim(text)
-
-
-def _spelled(argument: str) -> Named:
-    """So that `const` and `*` apply to the whole of it."""
-    return Named("tfraw::type", (Verbatim(argument),))
-
-
-def _probe(function: Function, call: str) -> str:
-    declared = [f"{param.type} a{index}" for index, param in enumerate(function.params)]
-    values = ", ".join(f"static_cast<decltype(a{index})&&>(a{index})" for index in range(len(declared)))
     if function.kind == "method":
-        declared.insert(0, f"{'const ' if function.const else ''}{function.scope}& self")
-    receiver = "std::move(self)" if function.rvalue_only else "self"
-    expression = PLACEHOLDER.sub(lambda match: values if match[1] == "_all" else receiver, call)
-    return f"({', '.join(declared)}) -> decltype({expression})"
+        declared.insert(0, f"{'const ' if function.const else ''}::{function.scope}& self")
+    result = PLACEHOLDER.sub(lambda match: operands[match[1]], call)
+    base = f" : ::{owner.type}" if owner and not owner.final else ""
+    signature = f"static auto tfraw_f({', '.join(declared)}) -> decltype({result});"
+    probe = f"struct tfraw_probe_@{base} {{ {' '.join(names)} {signature} }};"
+    if namespace := function.written.namespace:
+        probe = f"namespace {namespace} {{ {probe} }}"
+    function = replace(function, params=tuple(param for param, _ in params))
+    return Instance(function, f"namespace tfraw_probe {{ {' '.join(first)} }} {probe}")
+
+
+def _paired(params: Sequence[TemplateParam], arguments: Sequence[str]) -> Iterator[tuple[TemplateParam, str]]:
+    """A pack takes all that are left. Arguments that nothing takes go without a name, for the parser to refuse."""
+    rest = next((param for param in params if param.is_pack), TemplateParam("", is_type=True))
+    fixed = itertools.takewhile(lambda param: not param.is_pack, params)
+    return zip(itertools.chain(fixed, itertools.repeat(rest)), arguments, strict=False)
+
+
+def _defined(param: TemplateParam, name: str, value: str) -> str:
+    return f"using {name} = {value};" if param.is_type else f"static constexpr auto {name} = ({value});"

@@ -76,7 +76,7 @@ def with_ownership(catalog: Catalog, function: Function, rule: MemberRule) -> Fu
             type_ = replace(type_, target=_owning(catalog, type_.target))
         params.append(replace(param, type=type_))
     result = _owning(catalog, function.result) if rule.result == "owned" else function.result
-    return replace(function, params=tuple(params), result=_binary(catalog, result) if rule.binary else result)
+    return replace(function, params=tuple(params), result=as_binary(catalog, result) if rule.binary else result)
 
 
 def _owning(catalog: Catalog, type_: Type) -> Type:
@@ -86,7 +86,7 @@ def _owning(catalog: Catalog, type_: Type) -> Type:
     return replace(type_, owned=True) if isinstance(type_, Indirect) and is_object and type_.sigil == "*" else type_
 
 
-def _binary(catalog: Catalog, type_: Type) -> Type:
+def as_binary(catalog: Catalog, type_: Type) -> Type:
     if isinstance(type_, Indirect) and not type_.target.const and catalog.role(type_.target) in STRING_ROLES:
         return type_  # A handle on a string offers both text and bytes.
 

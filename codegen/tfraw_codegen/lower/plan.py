@@ -29,6 +29,7 @@ Handing = Literal["plain", "moved", "const", "copied", "address"]
 StepKind = Literal[
     "move", "cast", "construct", "value of", "release", "get", "address", "mutable address", "erase type",
     "new copy", "copy range", "null if ok", "copy string", "copy string at", "copy c string", "take", "take string",
+    "emptied slot",
 ]  # fmt: skip
 
 

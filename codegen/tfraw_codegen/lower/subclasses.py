@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+import msgspec
+
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Base, Function, Record, Variable
-from tfraw_codegen.cpp.types import Named, Signature
+from tfraw_codegen.cpp.types import Indirect, Named, Signature
 from tfraw_codegen.lower import callbacks
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.context import Context
-from tfraw_codegen.lower.member import Member, with_ownership
+from tfraw_codegen.lower.member import Member, as_binary, with_ownership
 from tfraw_codegen.lower.members import accessors, declared_functions, function_members
 from tfraw_codegen.lower.naming import CALLBACK, flat, identifier
 from tfraw_codegen.lower.plan import Forwarded, Forwarding, Unsupported
+from tfraw_codegen.roles import VIEW_ROLES
 
 ON_DELETE = "on_delete"
 
@@ -59,7 +62,8 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
     for function in virtuals:
         (member,) = function_members(catalog, [replace(function, **own)], type_)  # type: ignore[arg-type]
         owned = with_ownership(catalog, function, member.rule)
-        signature = Signature(owned.result, tuple(param.type for param in owned.params))
+        params = (as_binary(catalog, param.type) if member.rule.binary else param.type for param in owned.params)
+        signature = Signature(owned.result, tuple(params))
         is_overloaded = sum(other.name == function.name for other in virtuals) > 1
         field = f"on_{function.name}"
         if is_overloaded:
@@ -67,6 +71,7 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
                 "_const" if function.const else ""
             )
         try:
+            _require_answerable(catalog, signature)
             callbacks.callback_argument(context, Named(CALLBACK, (signature,)), "function")
         except Unsupported as problem:
             if function.pure:
@@ -74,7 +79,9 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
             refused[function.name] = str(problem)
             continue
         members += _hook(context, type_, field, signature)
-        members.append(replace(member, function=replace(member.function, call=f"$self.base_{function.name}($_all)")))
+        inherited = replace(member.function, call=f"$self.base_{function.name}($_all)", private=False)
+        # What a rule calls in its place would come back to the override.
+        members.append(replace(member, function=inherited, rule=msgspec.structs.replace(member.rule, call=None)))
         forwarded.append(Forwarded(function, field, signature))
 
     reasons = tuple(item for item in refused.items() if all(item[0] != method.function.name for method in forwarded))
@@ -85,6 +92,16 @@ def virtual_names(catalog: Catalog, record: Record) -> tuple[str, ...] | None:
     if not record.has_members:
         return None if record.polymorphic and not catalog.rule(record.type).message else ()
     return tuple(dict.fromkeys(identifier(f.name) for f in record.functions if f.virtual and f.name.isidentifier()))
+
+
+def _require_answerable(catalog: Catalog, signature: Signature) -> None:
+    """A view or a span reaches a callback as a copy, so what an override wrote to it would be lost."""
+    for param in signature.params:
+        target = types.referent(param)
+        is_out_view = isinstance(param, Indirect) and not param.target.const and catalog.role(target) in VIEW_ROLES
+        is_out_span = isinstance(target, Named) and catalog.role(target) == "span" and not target.args[0].const
+        if is_out_view or (is_out_span and not any(map(types.is_pointer, types.walk(target)))):
+            raise Unsupported(f"an override could not write to its {param}")
 
 
 def _hook(context: Context, owner: Named, field: str, signature: Signature) -> list[Member]:

@@ -15,7 +15,7 @@ from tfraw_codegen.rules.patterns import CONSTRUCTOR, glob, matches
 from tfraw_codegen.rules.usage import Usage
 
 NO_RULE = MemberRule()
-_NOT_INHERITED = {"listed_as": (), "converts_from": None, "mixin": None, "subclassable": None}
+_NOT_INHERITED = {"listed_as": (), "converts_from": None, "mixin": None, "subclassable": None, "subclassed_as": None}
 _M = TypeVar("_M", MemberRule, TemplateRule)
 
 

@@ -28,7 +28,7 @@ class Rule(_Table, frozen=True, kw_only=True):
 
 
 class ClassRule(Rule, frozen=True, kw_only=True):
-    """Also the sum of all rules for one class. The last four keys do not pass to derived classes."""
+    """Also the sum of all rules for one class. The last five keys do not pass to derived classes."""
 
     match: Texts = ()
     skip: str | None = None
@@ -46,6 +46,7 @@ class ClassRule(Rule, frozen=True, kw_only=True):
     converts_from: str | None = None
     mixin: str | None = None
     subclassable: bool | None = None
+    subclassed_as: str | None = None
 
 
 class MemberRule(Rule, frozen=True, kw_only=True):

@@ -90,7 +90,8 @@ class ObjectCompiler:
         return self._store(key, Compiled(out, Sifter(unit, out.with_suffix(".cc"), compile_file).run()), headers)
 
     def compile_runtime(self, source: Path) -> Compiled:
-        key = cache_key(self._key, source.name, source.read_bytes().hex())
+        # With the whole prelude, since the runtime has parts that depend on which headers are there.
+        key = cache_key(self._key, self._prelude, source.name, source.read_bytes().hex())
         out = self._new_folder() / f"{source.stem}.o"
         if cached := self._fetch(key, out):
             return cached
