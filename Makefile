@@ -12,7 +12,7 @@ export TFRAW_TEST_LISTINGS ?= $(abspath ../shared/listings)
 # The tests that `make test-cffi` runs again without the accelerator.
 ON_CFFI ?= generator reference lifetimes callbacks
 
-.PHONY: demo test test-cffi test-examples lint build matrix wheels bench sweep release-snapshot
+.PHONY: demo test test-cffi test-examples lint build matrix wheels bench sweep survey release-snapshot
 
 demo: build
 	$(BIN)/python examples/kernel_context.py
@@ -43,6 +43,9 @@ bench: build
 
 sweep: build
 	$(BIN)/python -m sweep; calls=$$?; $(BIN)/python -m sweep.programs && exit $$calls
+
+survey: build
+	$(BIN)/python -m sweep.survey
 
 release-snapshot: $(VENV)/installed
 	PYTHONPATH=tests $(BIN)/python tests/release/remake_snapshot.py

@@ -68,7 +68,7 @@ def _find(header: str, include_dirs: tuple[str, ...]) -> list[str]:
     """The wheel's headers go by their names, so that an add-on does not depend on where it is installed."""
     build = library.build()
     root = check_build(build).package / "include"
-    places = (Path(header).expanduser(), *(Path(folder, header) for folder in (*include_dirs, root)))
+    places = (Path(header).expanduser(), *(Path(folder, header) for folder in include_dirs), root / header)
     if path := next((place.resolve() for place in places if place.is_file()), None):
         if re.search(r'["\n\r]', str(path)):
             raise BuildError(f"C++ cannot include {str(path)!r}. Rename it without quotes or line breaks.")
