@@ -92,13 +92,9 @@ def function_pointer(context: Context, signature: Signature) -> tuple[CFunction,
 def _lifted(context: Context, param: Type) -> Result:
     if isinstance(param, Indirect) and param.sigil == "&&":
         return after_step("move", convert_result(context, param.target, _DURING_THE_CALL))
-    target = param.target if isinstance(param, Indirect) else param
-    if (
-        types.is_pointer(param)
-        and isinstance(target, Named)
-        and not target.const
-        and context.catalog.role(target) == "unique_ptr"
-    ):
+    target = param.target if isinstance(param, Indirect) and param.sigil == "*" else None
+    is_unique = isinstance(target, Named) and not target.const and context.catalog.role(target) == "unique_ptr"
+    if is_unique and isinstance(target, Named) and not context.catalog.record(target):  # Or it has a class of its own.
         slot = Indirect(Indirect(target.args[0], "*"), "*")
         return after_step("emptied slot", convert_result(context, slot, _DURING_THE_CALL))
     result = convert_result(context, param, _DURING_THE_CALL)
