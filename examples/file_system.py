@@ -41,7 +41,7 @@ class Memory(tfraw.FileSystem):
         contents[name] = bytearray()
         rest[-1].put(Writer(contents[name]))
 
-    def refuse(self, *arguments: Any) -> Any:
+    def refuse(self, *arguments: Any, **named: Any) -> Any:
         return tfraw.errors.Unimplemented("this file system only reads and writes")
 
     NewAppendableFile = NewReadOnlyMemoryRegionFromFile = FileExists = GetChildren = GetMatchingPaths = refuse

@@ -14,7 +14,7 @@ class Counter(tfraw.ResourceBase):
         return f"counted to {self.count}"
 
 
-manager = tfraw.ResourceMgr()
+manager: Any = tfraw.ResourceMgr()
 manager.Create[Counter]("container", "steps", Counter()).check()  # The manager owns it from here.
 
 for _ in range(3):

@@ -85,6 +85,8 @@ class _Stubs:
         constructors = [call for call in plan.calls if call.kind == "constructor" and call.symbol != plan.copy_symbol]
         if has_arrays and not any(call.arguments for call in constructors):
             forms.append("size: int, /")
+        if plan.virtuals and not (plan.subclass or plan.forwarding or constructors):  # For a subclass, made on demand.
+            forms.append("*arguments: _MaybeNone")
         return [f"(self, {form}) -> None" for form in forms]
 
     def _part_hints(self, plan: ClassPlan) -> dict[str, str]:

@@ -11,7 +11,7 @@ from tfraw import failures
 )
 def test_what_is_not_bound_says_why(name, reason):
     with pytest.raises(AttributeError, match=reason):
-        getattr(failures, name)
+        getattr(failures, name)()
 
 
 def test_a_bad_declaration_spares_its_neighbours():
