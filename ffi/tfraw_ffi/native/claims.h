@@ -39,6 +39,14 @@ static inline Ref *claimed(const Claim *claim, Py_ssize_t i) {
     return ref && is_ref(claim->held[i]) && (ref->kind->flags & EXCLUSIVE) ? ref : NULL;
 }
 
+/* Using a holder reads what it points to. One that holds many objects is a collection of them, and is left alone. */
+static bool reads_through(const Ref *holder, const Ref *changed) {
+    PyObject *kept = holder->root->kept, *key, *value;
+    for (Py_ssize_t at = 0; kept && PyDict_GET_SIZE(kept) <= MOST_INHERITED && PyDict_Next(kept, &at, &key, &value);)
+        if (is_ref(value) && overlap((Ref *)value, changed)) return true;
+    return false;
+}
+
 static bool clashes(const Claim *ours, const Claim *theirs) {
     bool may_be_nested = theirs->calls_back || theirs->thread == ours->thread;
     for (Py_ssize_t i = 0; i < Py_MIN(ours->count, 64); i++) {
@@ -48,6 +56,8 @@ static bool clashes(const Claim *ours, const Claim *theirs) {
             /* A callback may work on what its caller changes, but not change what that takes to be constant. */
             if (b && (may_be_nested ? we_write && !they_write && same_object(a, b)
                                     : (we_write || they_write) && overlap(a, b)))
+                return true;
+            if (b && !may_be_nested && ((they_write && reads_through(a, b)) || (we_write && reads_through(b, a))))
                 return true;
         }
     }
