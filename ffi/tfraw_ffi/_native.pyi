@@ -60,6 +60,9 @@ class Ref:
     def keep(self, value: object, /) -> None:
         """Like `hold`, but only for as long as the root lives, even if that owns nothing: `value` is the memory."""
 
+    def walk(self, source: object, tag: str, /) -> None:
+        """Die when this part of the Ref `source`, or of one that it holds, is invalidated."""
+
     def inherit(self, source: object, same_class: bool = False, /) -> None:
         """Hold what a copy of the Ref `source` may point to."""
 

@@ -21,6 +21,9 @@ NUMBERS = {
 RESULT = -1  # In place of an input: what the call returns or constructs.
 CALLBACK = -2  # As what a view lies in: the running callback, whose end ends the view.
 
+# As a key of Hold and a tag of Invalidate: the part of a container that its iterators depend on.
+ITERATORS = "iterators"
+
 
 # How a value travels into C++. The first three also travel out.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine.accepts import holds_same_numbers, is_buffer
@@ -73,6 +74,14 @@ def allocation(value: Any) -> Any:
     return memory(False, pointer)
 
 
+def objects(lower: Callable[[Any], Any], value: Any, count: int) -> Any:
+    """A value that is converted makes one object."""
+    ref = lower(value)
+    if value is not NULL:
+        _require_elements(count, value._remaining() if isinstance(value, Pointer) and value._native else 1)
+    return ref
+
+
 def structs(cls: Any, writing: bool, value: Any, count: int) -> Any:
     key = cls._native.key
     if isinstance(value, list | tuple) and not writing:
@@ -133,6 +142,8 @@ class Slots:
     def fill(self, owned: bool, parent: Any) -> None:
         """Wraps what the call stored, and hands it to the caller's value."""
         value = self._value
+        if isinstance(parent, Slots):
+            parent = next(iter(parent.filled), None)
         is_typed = isinstance(value, Pointer) and value is not self._array and not value._native
         kind = (self._cls or (value if is_typed else Pointer))._tf_kind
         for index, address in enumerate(self._addresses(len(self._before)) if self._before else ()):
@@ -145,4 +156,6 @@ class Slots:
             elif isinstance(value, list):
                 value[index] = wrapper
             elif isinstance(value, Pointer):
+                if self._cls is None and value._native and self._before[index]:
+                    raise TypeError(f"the call stored something other than a {type(value).__name__}")
                 value._become(wrapper)

@@ -18,6 +18,8 @@ Step = Callable[[Any, Values, Values], object]  # Takes the result, the inputs, 
 def ref_step_of(effect: plans.Effect, plan: plans.Plan, path: str) -> RefStep | None:
     """For the effects that concern nothing but Refs, which the accelerator records by itself."""
     match effect:
+        case plans.Hold(plans.RESULT, i, plans.ITERATORS):
+            return RefStep("walk", plans.RESULT, i, (sys.intern(plans.ITERATORS),))
         case plans.Hold(holder, i, key) | plans.Inherit(holder, i, key):
             if isinstance(key, plans.Element) or _is_slots(plan, holder):
                 return None

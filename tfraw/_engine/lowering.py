@@ -27,6 +27,8 @@ def input_of(parameter: plans.Parameter, resolve: Resolve) -> Input:
     found = _input(parameter.passing, resolve)._replace(kept=parameter.kept, nullable=parameter.nullable)
     if parameter.count is not None:
         found = found._replace(also=parameter.count)
+        if isinstance(parameter.passing, plans.Object | plans.Convertible | plans.Fillable):
+            found = found._replace(lower=functools.partial(arrays.objects, found.lower), key=None)
     if parameter.apart_from is not None:
         apart = functools.partial(conversions.apart, found.lower, parameter.apart_from == 0)
         found = found._replace(lower=apart, also=parameter.apart_from, kept_apart=True)

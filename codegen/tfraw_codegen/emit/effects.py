@@ -53,6 +53,9 @@ def _of_result(call: Call, name: Callable[[int], str], subject: Callable[[int], 
 def _of_effect(effect: plans.Effect, name: Callable[[int], str], subject: Callable[[int], str]) -> Iterator[Json]:
     it, its_name = subject(effect.input), name(effect.input)
     match effect:
+        case plans.Hold(holder, _, plans.ITERATORS):
+            says = f"{subject(holder)} ends when what it walks is changed"
+            yield _entry("hold", says, subject=its_name, holder=name(holder), key=plans.ITERATORS)
         case plans.Hold(holder, _, key) | plans.Inherit(holder, _, key):
             is_held = isinstance(effect, plans.Hold)
             says = f"{subject(holder)} keeps {f'{it} alive' if is_held else f'alive what {it} points to'}"
@@ -78,6 +81,8 @@ def _of_effect(effect: plans.Effect, name: Callable[[int], str], subject: Callab
             yield _entry("move contents", f"C++ moves the contents out of {it}", subject=its_name)
         case plans.Destroy() | plans.Release():
             yield _entry("destroy", f"it destroys {it}", subject=its_name)
+        case plans.Invalidate(_, (plans.ITERATORS,)):
+            yield _entry("free parts", f"it ends the iterators of {it}", subject=its_name, parts=[plans.ITERATORS])
         case plans.Invalidate(_, tags) if tags:
             says = f"it may free the {', '.join(tags)} of {it}, which ends views of that"
             yield _entry("free parts", says, subject=its_name, parts=list(tags))

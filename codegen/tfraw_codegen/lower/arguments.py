@@ -28,6 +28,7 @@ class Site:
     stored: bool = False  # The callee keeps a pointer to it.
     freed: bool = False  # The callee gives this raw memory back to its allocator.
     count: int | None = None  # What says how many elements are used.
+    is_array: bool = False  # That holds even for a pointer to a class.
     parent: int | None = None  # What borrowed out-values lie in.
     new_owner: int | None = None  # What has it afterwards, if C++ takes it over.
 
@@ -45,6 +46,7 @@ def convert_argument(context: Context, type_: Type, site: Site) -> Argument:
             return _lent(context, target, site)
         if role in _PASSED_AS_VALUES or isinstance(target, Indirect) or context.scalar(target):
             return replace(convert_argument(context, target, site), handing="const")
+    site = site if type_.sigil == "*" else replace(site, is_array=False)
     argument = _pointer(context, Indirect(target, "*", type_.owned), site)
     if type_.sigil == "*":
         return replace(argument, nullable=site.nullable)
@@ -115,7 +117,9 @@ def _pointer(context: Context, pointer: Indirect, site: Site) -> Argument:
             return _moved(context, target, site)
         if site.count is not None and _is_c_struct(context, target):
             return _array(site, context.handle(target), plans.Structs(context.namer.key(target), not target.const))
-        return _object(context, target, site)
+        argument = _object(context, target, site)
+        is_array = site.is_array and context.catalog.role(target) in (None, *STRING_ROLES)
+        return replace(argument, count=site.count) if is_array else argument
     if isinstance(target, Indirect):
         return _slots(context, pointer, target, site)
     c_type = context.raw_pointer(pointer)

@@ -29,6 +29,7 @@ from tfraw_ffi.plans import Default
 
 _COUNT = re.compile(r"n|len|length|size|count|n[a-z]+s|num_\w+|\w+_(len|length|size)|max_\w+")
 _DATA = re.compile(r"b|p|s|buf|buffer|bytes|data|dst|ptr|scratch|src|str|value")
+_SEVERAL = re.compile(r"p|array|(?!\w*(?:opts|options|params|args|attrs|stats|ss|us)$)\w+s")
 _OBJECTS = (plans.Object, plans.Convertible)
 _ACCESSOR_SUFFIX = {"getter": "_get", "setter": "_set", "constant": "_get"}
 
@@ -187,7 +188,8 @@ class _Lowering:
             stored=effects.is_held(source),
             freed=source in effects.picked(self._rule.frees),
             count=self._first + params.index(counts[0]) if counts else None,
-            parent=self._parent(),
+            is_array=bool(named) or (bool(counts) and _names_an_array(param, counts[0])),
+            parent=self._parent() if (home := effects.home_of(source)) is None else home,
             new_owner=effects.new_owner,
         )
         argument = replace(convert_argument(self._context, param.type, site), default=default)
@@ -209,6 +211,8 @@ class _Lowering:
         type_ = source.type
         is_reference = isinstance(type_, Indirect) and type_.sigil == "&" and type_.target.const
         target = types.bare(types.referent(type_))
+        if isinstance(target, Named) and self._catalog.role(target) in SPAN_ROLES:
+            is_reference, target = target.args[0].const, self._context.carrier(target)
         if not (is_reference and isinstance(target, Named) and isinstance(argument.passing, _OBJECTS)):
             return None
         if self._member.stores or not self._context.contents.is_exclusive(target):
@@ -258,6 +262,11 @@ def _is_count(param: Param, of: Param) -> bool:
     is_named_text = types.referent(of.type) == types.CHAR and not _DATA.fullmatch(of.name)
     is_related = not is_named_text or param.name.startswith(of.name)
     return isinstance(param.type, types.Builtin) and bool(_COUNT.fullmatch(param.name)) and is_related
+
+
+def _names_an_array(param: Param, count: Param) -> bool:
+    """A pointer to a class is mostly one object, whatever integer follows it. So both names have to say otherwise."""
+    return count.name in ("n", "count") and bool(_SEVERAL.fullmatch(param.name))
 
 
 def _parameter_name(name: str) -> str:

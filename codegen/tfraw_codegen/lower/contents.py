@@ -35,6 +35,7 @@ class Contents:
             role = catalog.role(part)
             found.update(catalog.owners(part) if isinstance(part, Named) else [catalog.pointee_name(part)])
             found.update([CHARACTERS, role] if role in (*STRING_ROLES, *VIEW_ROLES) else [])
+            found.update([CHARACTERS] if isinstance(part, Named) and catalog.rule(part).message else [])
             found.update(SPAN_ROLES if role in SEQUENCE_ROLES else [])
         record = None if catalog.role(type_) else catalog.record(type_)
         return frozenset(found | {ANYTHING} if record and (record.abstract or not record.complete) else found)

@@ -65,7 +65,7 @@ class Effects:
         effects += [effect for effect in by_type if not isinstance(effect, plans.Fill)]
         if RECEIVER in rule.takes:
             effects.append(plans.Move(0))
-        effects += self._invalidations()
+        effects += self._iterated() + self._invalidations()
         if rule.invalidates_tags and RECEIVER in self._sources:
             effects.append(plans.Invalidate(self._sources[RECEIVER].index, rule.invalidates_tags))
         return (*effects, *self._member.effects)
@@ -77,7 +77,27 @@ class Effects:
 
     def _invalidations(self) -> list[Effect]:
         rule = self._member.rule
-        return [plans.Invalidate(source.index) for source in self.picked(() if rule.spares_views else rule.invalidates)]
+        whole = self.picked(() if rule.spares_views else rule.invalidates)
+        changed = [source for source in self._sources.values() if source not in whole and self._loses_iterators(source)]
+        return [
+            *(plans.Invalidate(source.index) for source in whole),
+            *(plans.Invalidate(source.index, (plans.ITERATORS,)) for source in changed),
+        ]
+
+    def _loses_iterators(self, source: Source) -> bool:
+        type_ = source.type
+        if not (isinstance(type_, Indirect) and isinstance(type_.target, Named)) or type_.target.const:
+            return False
+        return type_.sigil != "&&" and bool(self._catalog.rule(type_.target).ends_iterators)
+
+    def _iterated(self) -> list[Effect]:
+        """An iterator ends when its container changes. That is the receiver, or what a range points to."""
+        catalog, owner, made = self._catalog, self._member.owner, self._function.result
+        record = catalog.record(made) if isinstance(made, Named) and RECEIVER in self._sources else None
+        if not (record and owner and made != owner and any(f.name == "operator++" for f in record.functions)):
+            return []
+        rules = [catalog.rule(owner), *(catalog.book.for_class(name, []) for name in catalog.reach(owner))]
+        return [plans.Hold(RESULT, 0, plans.ITERATORS)] if any(rule.ends_iterators for rule in rules) else []
 
     def _decide(self, result: Result, parent: int | None) -> list[tuple[_Sink, list[Keep]]]:
         function, catalog, member = self._function, self._catalog, self._member
@@ -104,6 +124,8 @@ class Effects:
             # Two out-arguments that held each other would never be freed.
             others = [source for source in sources if not {source.index, sink.index} <= out_arguments]
             keeps = keeping.kept_by_new_object(catalog, sink.type, others, function.name)
+            keeps += self._kept_for_their_parts(sink, others, keeps)
+            keeps += [Keep(made, "hold") for made in self._made_before(sink.index) if self._points_to(sink, made)]
             if member.kind == "getter":  # A copy of a field points to what the field does, even after it is set again.
                 keeps += [Keep(keep.source, "inherit") for keep in keeps if keep.mode == "hold"]
             # Whatever held a destroyed object would end with it.
@@ -112,6 +134,29 @@ class Effects:
             stored = [source for source in sources if source.index not in {own.index, *out_arguments}]
             decided.append((own, keeping.kept_by_receiver(catalog, own.type, stored, function.name)))
         return decided + [(sink, keeps) for sink, keeps in self._filled_objects(sources, out_arguments, gone) if keeps]
+
+    def _kept_for_their_parts(self, sink: _Sink, sources: list[Source], known: list[Keep]) -> list[Keep]:
+        rest = [source for source in sources if Keep(source, "hold") not in known and source.index != sink.index]
+        return keeping.kept_for_their_parts(self._catalog, self._context.contents, sink.type, rest)
+
+    def _made_before(self, index: int) -> list[Source]:
+        """The out-arguments before this one through which the call gives a new object."""
+        sources = list(self._sources.values())
+        made = {sink.index for sink in self._out_arguments(sources) if sink.is_slots}
+        return [source for source in sources if source.index in made and source.index < index]
+
+    def _points_to(self, sink: _Sink, made: Source) -> bool:
+        target = self._made_type(types.referent(made.type))
+        is_class = sink.is_slots and isinstance(target, Named)
+        return is_class and self._catalog.pointee_name(target) in self._catalog.reach(sink.type)
+
+    def home_of(self, source: Source) -> int | None:
+        """For a borrowed `T**`: the new object that the call gives just before it, if that has a `T`."""
+        wanted = self._catalog.pointee_name(types.referent(types.referent(source.type)))
+        for made in self._made_before(source.index)[-1:]:
+            if wanted in self._context.contents.leads_to(self._made_type(types.referent(made.type))):
+                return made.index
+        return None
 
     def _filled_objects(
         self, sources: list[Source], known: set[int], gone: list[Source]

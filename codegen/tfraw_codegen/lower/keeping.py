@@ -56,6 +56,25 @@ def kept_by_new_object(catalog: Catalog, sink: Type, sources: Sequence[Source], 
     ]
 
 
+def kept_for_their_parts(catalog: Catalog, contents: Contents, sink: Type, sources: Sequence[Source]) -> list[Keep]:
+    """A new object may point into a source that itself points nowhere, as a slice does into a message."""
+    sink = types.bare(sink)
+    if _is_declared(catalog, sink) or (isinstance(sink, Named) and catalog.is_polymorphic(sink)):
+        return []  # Such a class, a kernel for one, copies what it needs.
+    wanted, keeps = catalog.reach(sink) - {ANYTHING}, []
+    for source in sources:
+        target = types.bare(types.referent(source.type))
+        if not (isinstance(source.type, Indirect) and source.type.sigil == "&" and isinstance(target, Named)):
+            continue
+        if target == sink or catalog.role(target) or catalog.reach(target) or catalog.rule(target).copies:
+            continue
+        if not wanted.isdisjoint(contents.leads_to(target)):
+            # A container outlasts the node that it was filled from, so it keeps only the graph.
+            is_shared = catalog.role(sink) and catalog.rule(target).owned_by_root
+            keeps.append(Keep(source, "inherit" if is_shared else "hold"))
+    return keeps
+
+
 def kept_by_receiver(catalog: Catalog, sink: Type, sources: Sequence[Source], member: str) -> list[Keep]:
     """For a method that changes its object: only what one of its fields could point to."""
     is_setter = len(sources) == 1 and bool(_SETTER.match(member))

@@ -39,6 +39,7 @@ class ClassRule(Rule, frozen=True, kw_only=True):
     copyable: bool | None = None
     quick: bool | None = None
     exclusive: bool | None = None
+    ends_iterators: bool | None = None
     require: Texts = ()
     on_failure: str | None = None
     message: bool | None = None

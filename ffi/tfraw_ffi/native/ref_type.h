@@ -82,6 +82,24 @@ FAST(ref_keep) {
     return hold(SELF, args[0], NULL) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
+static int hold_part(Ref *ref, Ref *whole, PyObject *tag) {
+    Ref *part = new_ref(whole->address, plain_kind, whole, tag);
+    int outcome = part ? hold(ref, (PyObject *)part, NULL) : -1;
+    Py_XDECREF((PyObject *)part);
+    return outcome;
+}
+
+FAST(ref_walk) {
+    if (!takes(count, 2, 2)) return NULL;
+    if (!is_ref(args[0])) Py_RETURN_NONE;
+    Ref *source = (Ref *)args[0];
+    PyObject *key, *value;
+    int outcome = hold_part(SELF, source, args[1]);
+    for (Py_ssize_t at = 0; !outcome && source->kept && PyDict_Next(source->kept, &at, &key, &value);)
+        if (is_ref(value)) outcome = hold_part(SELF, ((Ref *)value)->parent, args[1]);
+    return outcome ? NULL : Py_NewRef(Py_None);
+}
+
 FAST(ref_inherit) {
     if (!takes(count, 1, 2)) return NULL;
     if (is_ref(args[0]) && inherit(SELF, (Ref *)args[0], count > 1 && args[1] == Py_True) < 0) return NULL;
@@ -198,7 +216,7 @@ static PyMethodDef ref_methods[] = {
     METHOD("inherit_as", ref_inherit_as), METHOD("forget", ref_forget), METHOD("kill", ref_kill),
     METHOD("retire", ref_retire), METHOD("invalidate", ref_invalidate), METHOD("restructure", ref_restructure),
     METHOD("watch", ref_watch), METHOD("keep", ref_keep), METHOD("bequeath", ref_bequeath),
-    METHOD("overlaps", ref_overlaps), {NULL},
+    METHOD("overlaps", ref_overlaps), METHOD("walk", ref_walk), {NULL},
 };
 
 static PyGetSetDef ref_attributes[] = {

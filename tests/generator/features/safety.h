@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -63,6 +64,16 @@ struct Pad {
   std::vector<Note> notes;
   std::map<std::string, Note> by_name;
 };
+struct Quote {
+  explicit Quote(const Note& note) : text(note.text) {}
+  std::string_view text;
+};
+inline size_t letters(const Book* books, int n) {
+  size_t count = 0;
+  while (n-- > 0) count += books[n].title.size();
+  return count;
+}
+inline void repeat(Book* book, int n) { book->title.assign(n, 'x'); }
 class Stack {
  public:
   Pad* Push() { return &pads_.emplace_back(); }

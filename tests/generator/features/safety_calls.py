@@ -179,3 +179,18 @@ def test_an_object_with_a_lock_is_left_to_itself():
         time.sleep(0.05)
         mailbox.Post("hello")
         assert waiting.result(5) == "hello"
+
+
+def test_an_object_keeps_the_source_whose_part_it_points_to():
+    assert safety.Quote(Note().text(LONG)).text() == LONG
+
+
+def test_a_count_stays_inside_an_array_of_objects():
+    books = Book.array(2)
+    books[1].title("abc")
+    assert safety.letters(books, 2) == 3
+    for too_few in (books, Book()):
+        with pytest.raises(IndexError, match="would use 3 elements"):
+            safety.letters(too_few, 3)
+    safety.repeat(book := Book(), 3)
+    assert book.title() == "xxx"
