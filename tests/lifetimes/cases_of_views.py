@@ -45,15 +45,13 @@ def test_a_part_that_is_gone_raises(change):
 @pytest.mark.parametrize(
     "change", [lambda lib: lib.RemoveFunction("f"), lambda lib: lib.ReplaceFunction("f", function("Abs"))]
 )
-def test_a_find_result_ends_with_its_function(change):
+def test_a_find_result_outlasts_its_place_in_the_library(change):
     library = tfraw.FunctionLibraryDefinition(tfraw.OpRegistry.Global(), tfraw.FunctionDefLibrary())
     library.AddFunctionDef(function("NoOp")).check()
     found = library.Find("f")
     signature = found.signature()
     change(library).check()
-    for use in (found.node_def_size, signature.name):
-        with pytest.raises(ValueError, match="invalidated"):
-            use()
+    assert (found.node_def(0).op(), signature.name()) == ("NoOp", "f")
 
 
 def test_an_element_ends_when_its_vector_grows():

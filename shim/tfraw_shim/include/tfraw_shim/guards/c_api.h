@@ -2,6 +2,8 @@
 #pragma once
 
 #if __has_include("tensorflow/c/c_api_internal.h")
+#include <dlfcn.h>
+
 #include <map>
 #include <mutex>
 
@@ -27,6 +29,15 @@ void finally(void (*function)(T*, TF_Status*), T& object) {
 
 // A copy of a buffer's fields must not free its data.
 inline TF_Buffer without_deallocator(TF_Buffer buffer) { return {buffer.data, buffer.length, nullptr}; }
+
+// TensorFlow's own deallocator is only for the data that it came with. One that the caller has set stays.
+inline void drop_own_data(TF_Buffer& buffer) {
+  Dl_info origin;
+  if (!buffer.data_deallocator || !dladdr(reinterpret_cast<void*>(buffer.data_deallocator), &origin)) return;
+  const char* slash = std::strrchr(origin.dli_fname, '/');
+  if (!std::strstr(slash ? slash : origin.dli_fname, "tensorflow")) return;
+  buffer = {};  // Copies of the buffer may point to the old data, so that is never freed.
+}
 
 inline std::string contents(const void* data, size_t size) { return std::string(text_at(static_cast<const char*>(data), size), size); }
 

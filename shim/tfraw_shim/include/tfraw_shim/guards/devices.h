@@ -26,4 +26,9 @@ void require_distinct(const Devices& devices) {
   }
 }
 
+inline void require_name(const std::string& name) {
+  tensorflow::DeviceNameUtils::ParsedName parsed;
+  if (!tensorflow::DeviceNameUtils::ParseFullName(name, &parsed)) fail(TFRAW_ERROR_VALUE, "'" + name + "' is not a device's name");
+}
+
 }  // namespace tfraw::devices

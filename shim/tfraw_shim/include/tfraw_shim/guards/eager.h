@@ -2,6 +2,7 @@
 #pragma once
 
 #if __has_include("tensorflow/c/eager/tfe_op_internal.h")
+#include <map>
 #include <variant>
 
 #include "tensorflow/c/eager/tfe_op_internal.h"
@@ -13,6 +14,10 @@
 namespace tfraw::fields {
 TFRAW_EXPOSE(next_argument, tensorflow::EagerOperation, inference_arg_idx_, int)
 TFRAW_EXPOSE(readiness, tensorflow::LocalTensorHandleData, ctrl_, std::variant<bool>)
+TFRAW_EXPOSE(handle_data, tensorflow::TensorHandle, data_, std::variant<tensorflow::LocalTensorHandleData>)
+TFRAW_EXPOSE(handle_mirrors, tensorflow::TensorHandle, local_mirrors_,
+             std::map<const tensorflow::Device*, tensorflow::LocalTensorHandleData>)
+TFRAW_EXPOSE(handle_mutex, tensorflow::TensorHandle, mu_, tensorflow::mutex)
 }  // namespace tfraw::fields
 
 namespace tfraw::eager {
@@ -34,6 +39,30 @@ inline void require_room_for(TFE_Op* operation, size_t count) {
 
 inline void require_made_empty(const tensorflow::LocalTensorHandleData& data) {
   require(fields::readiness(data).index() != 0, "this handle was made with its tensor, so it cannot be given another");
+}
+
+// A device with no mirror gives a Status.
+inline void require_made_empty(const tensorflow::TensorHandle& handle, const tensorflow::Device* device) {
+  if (device == handle.device()) {
+    const auto* data = std::get_if<tensorflow::LocalTensorHandleData>(&fields::handle_data(handle));
+    require(data, "only a local handle can be given a tensor");
+    return require_made_empty(*data);
+  }
+  std::lock_guard<tensorflow::mutex> lock(fields::handle_mutex(handle));
+  const auto& mirrors = fields::handle_mirrors(handle);
+  if (const auto mirror = mirrors.find(device); mirror != mirrors.end()) require_made_empty(mirror->second);
+}
+
+inline tensorflow::TensorShape shape_of(const int64_t* sizes, long long count) {
+  tensorflow::TensorShape shape;
+  require(count >= 0, "the number of dimensions must not be negative");
+  require_ok(tensorflow::TensorShapeUtils::MakeShape(sizes, count, &shape));
+  return shape;
+}
+
+inline void require_bytes(tensorflow::DataType dtype, const tensorflow::TensorShape& shape, size_t size) {
+  const size_t each = tensorflow::DataTypeSize(dtype);
+  require(!each || static_cast<size_t>(shape.num_elements()) <= size / each, "the memory is too small for this shape");
 }
 
 }  // namespace tfraw::eager

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 
 #include "tensorflow/core/framework/function.h"
 #include "tfraw_shim/core.h"
@@ -76,6 +77,18 @@ Owner& assign(Owner& library, Owner other) {
     }
   }
   return library = std::move(other);
+}
+
+// Instantiation asks for each signature several times, aborts if a later answer is an error, and trusts an OK.
+inline tensorflow::GetFunctionSignature answering_once(const tensorflow::GetFunctionSignature& ask) {
+  require(bool(ask), "the callback is empty");
+  const auto known = std::make_shared<std::map<std::string, const tensorflow::OpDef*>>();
+  return [ask, known](const std::string& name, const tensorflow::OpDef** answer) -> tensorflow::Status {
+    const tensorflow::OpDef*& op = (*known)[name];
+    const tensorflow::Status status = op ? tensorflow::Status() : ask(name, &op);
+    *answer = op = status.ok() ? op : nullptr;
+    return op || !status.ok() ? status : tensorflow::errors::NotFound("the callback stored no OpDef for ", name);
+  };
 }
 
 }  // namespace tfraw::libraries

@@ -16,6 +16,12 @@ TFRAW_EXPOSE(cursor_graph, tensorflow::NodeIter, graph_, const tensorflow::Graph
 TFRAW_EXPOSE(cursor_id, tensorflow::NodeIter, id_, int)
 TFRAW_EXPOSE(edge_position, tensorflow::GraphEdgesIterable::const_iterator, iter_, std::vector<tensorflow::Edge*>::const_iterator)
 TFRAW_EXPOSE(edges_end, tensorflow::GraphEdgesIterable::const_iterator, end_, std::vector<tensorflow::Edge*>::const_iterator)
+using EdgeTable = tensorflow::gtl::FlatSet<const tensorflow::Edge*>;
+TFRAW_EXPOSE(neighbor_edge, tensorflow::NeighborIter, iter_, tensorflow::EdgeSet::const_iterator)
+TFRAW_EXPOSE(edge_slot, tensorflow::EdgeSet::const_iterator, array_iter_, const void* const*)
+TFRAW_EXPOSE(edge_entry, tensorflow::EdgeSet::const_iterator, tree_iter_, EdgeTable::const_iterator)
+TFRAW_EXPOSE(entry_bucket, EdgeTable::const_iterator, b_, void*)
+TFRAW_EXPOSE(entry_end, EdgeTable::const_iterator, end_, void*)
 TFRAW_EXPOSE(builder_inputs, tensorflow::NodeBuilder, inputs_, std::vector<tensorflow::NodeBuilder::NodeOut>)
 TFRAW_EXPOSE(builder_controls, tensorflow::NodeBuilder, control_inputs_, std::vector<tensorflow::Node*>)
 }  // namespace tfraw::fields
@@ -138,5 +144,15 @@ inline void require_not_at_end(const tensorflow::NodeIter& cursor) {
 inline void require_not_at_end(const tensorflow::GraphEdgesIterable::const_iterator& cursor) {
   require(fields::edge_position(cursor) != fields::edges_end(cursor), "the iterator is at its end", TFRAW_ERROR_INDEX);
 }
+
+// A small set is an array that ends with a null, unless it is full. A large one is a hash table.
+inline void require_not_at_end(const tensorflow::EdgeSet::const_iterator& cursor) {
+  const auto& entry = fields::edge_entry(cursor);
+  const auto* slot = fields::edge_slot(cursor);
+  require(slot ? *slot != nullptr : fields::entry_bucket(entry) != fields::entry_end(entry), "the iterator is at its end",
+          TFRAW_ERROR_INDEX);
+}
+
+inline void require_not_at_end(const tensorflow::NeighborIter& cursor) { require_not_at_end(fields::neighbor_edge(cursor)); }
 
 }  // namespace tfraw::nodes

@@ -1,25 +1,83 @@
 // Guards for mutexes and cancellation, where a mistake aborts or waits for ever.
 #pragma once
 
+#include <map>
+#include <mutex>
+#include <thread>
+
 #include "tfraw_shim/core.h"
 
 namespace tfraw::waiting {
 
 // A mutex does not say who holds it, but a lock that can be had shows that nobody does.
 template <class Mutex>
-void require_held(const Mutex& mutex) {
+bool admits_readers(const Mutex& mutex) {
   auto& lockable = const_cast<Mutex&>(mutex);
-  if (!lockable.try_lock_shared()) return;
-  lockable.unlock_shared();
-  fail(TFRAW_ERROR_VALUE, "this mutex is not locked for writing");
+  return lockable.try_lock_shared() && (lockable.unlock_shared(), true);
+}
+
+template <class Mutex>
+bool is_free(const Mutex& mutex) {
+  auto& lockable = const_cast<Mutex&>(mutex);
+  return lockable.try_lock() && (lockable.unlock(), true);
+}
+
+// A writer that only waits keeps readers out too. So this records which thread has locked a mutex through the shim.
+class Writers {
+ public:
+  static void add(const void* mutex) {
+    std::lock_guard<std::mutex> lock(mutex_);
+    threads_[mutex] = std::this_thread::get_id();
+  }
+
+  static void remove(const void* mutex) {
+    std::lock_guard<std::mutex> lock(mutex_);
+    threads_.erase(mutex);
+  }
+
+  static bool has_this_thread(const void* mutex) {
+    std::lock_guard<std::mutex> lock(mutex_);
+    const auto entry = threads_.find(mutex);
+    return entry != threads_.end() && entry->second == std::this_thread::get_id();
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline std::map<const void*, std::thread::id> threads_;
+};
+
+template <class Mutex>
+bool is_written_here(const Mutex& mutex) {
+  return Writers::has_this_thread(&mutex) && !admits_readers(mutex);
+}
+
+template <class Mutex>
+void require_held(const Mutex& mutex) {
+  require(!admits_readers(mutex), "this mutex is not locked for writing");
 }
 
 template <class Mutex>
 void require_held_shared(const Mutex& mutex) {
-  auto& lockable = const_cast<Mutex&>(mutex);
-  if (!lockable.try_lock()) return;
-  lockable.unlock();
-  fail(TFRAW_ERROR_VALUE, "this mutex is not locked");
+  require(!is_free(mutex), "this mutex is not locked");
+}
+
+template <class Lock>
+void require_holding(Lock& lock) {
+  require_held(*TFRAW_NOT_NULL(lock.mutex(), "the lock's mutex"));
+}
+
+// A lock's mutex may have been unlocked by hand. Its destructor does nothing but unlock, so then that is left out.
+template <class Lock>
+void release_writer(Lock& lock) {
+  if (lock.mutex() && admits_readers(*lock.mutex())) return ::operator delete(&lock);
+  Writers::remove(lock.mutex());
+  delete &lock;
+}
+
+template <class Lock>
+void release_reader(Lock& lock) {
+  if (lock.mutex() && (is_free(*lock.mutex()) || is_written_here(*lock.mutex()))) return ::operator delete(&lock);
+  delete &lock;
 }
 
 // Marks a manager whose callbacks this thread is running.
