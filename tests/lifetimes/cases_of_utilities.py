@@ -98,6 +98,27 @@ def test_a_kernel_outlasts_the_node_that_it_was_made_from():
     assert kernel.name() == "n"
 
 
+def test_a_holder_ends_when_cpp_deletes_what_was_moved_there():
+    pointers, owners = tfraw.DeviceVector([device := cpu()]), tfraw.DeviceUniquePtrVector()
+    owners.push_back(device)
+    assert pointers[0].device_type() == "CPU"
+    del owners[0]
+    with pytest.raises(ValueError):
+        pointers[0]
+
+
+def test_an_output_keeps_the_allocator_of_the_input_that_it_reuses():
+    device, node = cpu(), NodeDef.from_text("name: 'n' op: 'Neg' input: 'x' attr { key: 'T' value { type: DT_FLOAT } }")
+    kernel = tfraw.CreateOpKernel("CPU", device, tfraw.cpu_allocator(), node, 0, tfraw.Status())
+    given = Tensor(tfraw.AllocatorWrapper(tfraw.cpu_allocator()), tfraw.DT_FLOAT, [4])
+    params = tfraw.OpKernelContext.Params().device(device).op_kernel(kernel).inputs([tfraw.TensorValue(given)])
+    kernel.Compute(context := tfraw.OpKernelContext(params.output_attr_array(tfraw.AllocatorAttributes.array(1))))
+    output = Tensor(context.mutable_output(0))
+    assert output.SharesBufferWith(given)
+    del given, params, context
+    output.close()
+
+
 def test_a_name_alone_ends_no_views(tmp_path):
     _, node = graph_of(1)
     scope, devices = tfraw.Scope.NewRootScope(), tfraw.StaticDeviceMgr(cpu())

@@ -6,7 +6,7 @@ static PyObject *lost_target, *was_freed; /* The deaths of a holder whose target
 static size_t owned_count, owned_bytes;
 static unsigned fork_count;
 
-enum { MOST_INHERITED = 16, MOST_SPARES = 64 };
+enum { MOST_INHERITED = 16, MOST_SEARCHED = 128, MOST_SPARES = 64 };
 static Ref *spare_refs[MOST_SPARES];
 static int spare_count;
 
@@ -16,6 +16,12 @@ static inline void leave_siblings(Ref *ref) {
     if (!ref->sibling_link) return;
     if ((*ref->sibling_link = ref->next_sibling)) ref->next_sibling->sibling_link = ref->sibling_link;
     ref->sibling_link = NULL;
+}
+
+static inline void join_siblings(Ref **first, Ref *ref) {
+    if ((ref->next_sibling = *first)) ref->next_sibling->sibling_link = &ref->next_sibling;
+    ref->sibling_link = first;
+    *first = ref;
 }
 
 /* Tags are interned, so identity decides. */
@@ -46,9 +52,7 @@ static inline Ref *new_ref(uintptr_t address, Kind *kind, Ref *parent, PyObject 
     Py_INCREF((PyObject *)parent);
     ref->root = parent->root;
     if ((ref->is_cut = (ref->death = Py_XNewRef(parent->death)) != NULL)) return ref;
-    ref->sibling_link = place_among_views(parent, ref);
-    if ((ref->next_sibling = *ref->sibling_link)) ref->next_sibling->sibling_link = &ref->next_sibling;
-    *ref->sibling_link = ref;
+    join_siblings(place_among_views(parent, ref), ref);
     return ref;
 }
 
@@ -108,6 +112,19 @@ static void kill_tree(Ref *start, PyObject *reason, bool spread) {
             work = next;
         }
     }
+}
+
+/* The object lives on in C++, so its holders stay linked to it, and die if that frees it. */
+static void kill_moved(Ref *ref, PyObject *reason) {
+    Ref *tethers = NULL;
+    for (Ref *alias = ref->first_alias, *next; alias; alias = next) {
+        next = alias->next_sibling;
+        if (!alias->holder) continue;
+        leave_siblings(alias);
+        alias->next_sibling = tethers, tethers = alias;
+    }
+    kill_tree(ref, reason, false);
+    for (Ref *alias; (alias = tethers); join_siblings(&ref->first_alias, alias)) tethers = alias->next_sibling;
 }
 
 /* Spares the views of `spared`. A kill can spread to any sibling, which restarts the walk. */
@@ -176,6 +193,20 @@ static int hold(Ref *ref, PyObject *value, PyObject *key) {
     return outcome;
 }
 
+static int inherit(Ref *ref, Ref *source, bool same_class);
+
+/* A part of `origin` may be a copy of anything of its class that `origin` holds, as a kernel's output is of an input. */
+static int inherit_from_peers(Ref *ref, const Ref *origin, const Kind *family, int *budget) {
+    PyObject *key, *value;
+    int outcome = 0;
+    for (Py_ssize_t at = 0; !outcome && origin->kept && --*budget > 0 && PyDict_Next(origin->kept, &at, &key, &value);) {
+        Ref *held = is_ref(value) ? ((Ref *)value)->root : NULL;
+        if (!held || !held->kept || held == ref->root) continue;
+        outcome = held->kind->family == family ? inherit(ref, held, false) : inherit_from_peers(ref, held, family, budget);
+    }
+    return outcome;
+}
+
 /* Keeps what a copy of `source` may point to. A copy of the same class keeps the keys, so its setters replace. */
 static int inherit(Ref *ref, Ref *source, bool same_class) {
     Ref *origin = source->root;
@@ -183,7 +214,8 @@ static int inherit(Ref *ref, Ref *source, bool same_class) {
     bool whole = source == origin || same_object(source, origin);
     if (!whole) {
         bool value_like = origin->kind->flags & VALUE_LIKE;
-        if (!value_like && (source->kind->flags & INDEPENDENT)) return 0;
+        if (!value_like && (source->kind->flags & INDEPENDENT))
+            return inherit_from_peers(ref, origin, source->kind->family, &(int){MOST_SEARCHED});
         bool too_many = origin->kept && PyDict_Size(origin->kept) > MOST_INHERITED;
         if ((!value_like || too_many) && hold(ref, (PyObject *)origin, NULL) < 0) return -1;
         if (too_many) return 0; /* Copying them for each element of a long list would take quadratic time. */

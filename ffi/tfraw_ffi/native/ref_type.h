@@ -142,7 +142,7 @@ FAST(ref_kill) {
 FAST(ref_retire) {
     if (!takes(count, 1, 2)) return NULL;
     bool destroyed = !optional(args, count, 1);
-    kill_tree(SELF, args[0], destroyed);
+    destroyed ? kill_tree(SELF, args[0], true) : kill_moved(SELF, args[0]);
     FOR_EACH_ALIAS(alias, SELF) kill_tree(alias, args[0], destroyed);
     if (destroyed && drop_dead_targets(SELF) < 0) return NULL;
     if (!destroyed && is_ref(args[1]) && ((Ref *)args[1])->root != SELF && !SELF->parent) {
