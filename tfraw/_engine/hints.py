@@ -16,7 +16,7 @@ __all__ = [
 ]  # fmt: skip
 
 _Array: TypeAlias = NDArray[Any]
-_ArrayLike: TypeAlias = ArrayLike
+_ArrayLike: TypeAlias = float | ArrayLike  # Without `float`, mypy's answer depends on what it checked before.
 _Buffer: TypeAlias = Buffer
 _Collection: TypeAlias = list[Any] | dict[Any, Any] | set[Any]
 _Text: TypeAlias = str | bytes | bytearray | memoryview | BytePointer
