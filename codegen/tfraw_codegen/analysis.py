@@ -9,9 +9,11 @@ from dataclasses import dataclass, replace
 from tfraw_codegen.cpp.declarations import Api, Function, Variable
 from tfraw_codegen.cpp.types import Type
 from tfraw_codegen.errors import UserError
-from tfraw_codegen.headers.cache import cached_api
+from tfraw_codegen.extension import plan_extension, read_extension, rules_fit
+from tfraw_codegen.headers.cache import cached, cached_api
 from tfraw_codegen.lower.bindings import lower
 from tfraw_codegen.lower.catalog import Catalog
+from tfraw_codegen.lower.extending import beyond, joined
 from tfraw_codegen.lower.lost_guards import with_lost_guards_marked
 from tfraw_codegen.lower.naming import Namer, join
 from tfraw_codegen.lower.plan import Bindings
@@ -23,6 +25,7 @@ from tfraw_codegen.progress import Progress
 from tfraw_codegen.request import Request
 from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.load import is_from
+from tfraw_codegen.rules.usage import Used
 from tfraw_codegen.surface import Surface, headers_declaring, settle_surface
 from tfraw_codegen.target import find_target, with_vendored_headers
 from tfraw_codegen.toolchain import Compiler, find_compiler
@@ -36,6 +39,7 @@ class Analysis:
     outside_files: tuple[str, ...]
     late_headers: frozenset[str]  # Those that the prelude lacks.
     namespaces: dict[str, str]  # By listed class: the Python path of the namespace that its listing states.
+    parts: tuple[Bindings, Bindings] | None = None  # The base and the rest, if they were planned apart.
 
     def matches(self) -> list[Match]:
         return Matcher(self.bindings, self.namespaces).match_all(self.surface.listing)
@@ -66,23 +70,57 @@ def analyse_request(request: Request) -> Analysis:
 def analyse(surface: Surface, compiler: Compiler, progress: Progress) -> Analysis:
     gc.disable()  # Millions of small objects are made and none is in a cycle; collecting would double the time.
     try:
-        with progress.step("Reading headers"):
-            surface, api = read_surface(surface, compiler)
-        with progress.step("Planning calls"):
-            book = RuleBook(surface.rules)
-            catalog = Catalog(api, book)
-            namer = Namer(catalog)
-            namespaces = {c.name: namer.path(c.namespace) for c in surface.listing.classes if c.namespace}
-            bindings = lower(catalog, _selection(surface, api, _name_index(api, namer, namespaces)))
+        book = RuleBook(surface.rules)
+        is_extension = surface.is_default and surface.default_headers and surface.user_headers
+        extended = _analyse_extension(surface, book, compiler, progress) if is_extension else None
+        analysis = extended or _analyse_whole(surface, book, compiler, progress)[0]
     finally:
         gc.freeze()
         gc.enable()
     own_rules = [rule for rule in surface.rules.members if is_from(rule, surface.user_rules)]
-    bindings = with_lost_guards_marked(bindings, {part for r in own_rules for part in book.usage.meant_for_each(r)})
+    meant = {part for rule in own_rules for part in book.usage.meant_for_each(rule)}
     # A listing leaves out most of what our own rules are for.
     stale = [text for rule, text in book.usage.problems() if surface.is_default or is_from(rule, surface.user_rules)]
-    bindings = replace(bindings, notes=(*surface.notes, *stale))
-    return Analysis(surface, bindings, tuple(api.outside_files), frozenset(api.late_headers), namespaces)
+    notes = (*analysis.surface.notes, *stale)
+    return replace(analysis, bindings=replace(with_lost_guards_marked(analysis.bindings, meant), notes=notes))
+
+
+def _analyse_whole(surface: Surface, book: RuleBook, compiler: Compiler, progress: Progress) -> tuple[Analysis, Api]:
+    with progress.step("Reading headers"):
+        surface, api = read_surface(surface, compiler)
+    with progress.step("Planning calls"):
+        catalog = Catalog(api, book)
+        namer = Namer(catalog)
+        namespaces = {c.name: namer.path(c.namespace) for c in surface.listing.classes if c.namespace}
+
+        def plan() -> tuple[Bindings, Used]:
+            return lower(catalog, _selection(surface, api, _name_index(api, namer, namespaces))), book.usage.record()
+
+        if surface.is_default and not surface.user_headers:
+            key = Request().key(repr(surface.header_request(compiler)), repr(surface.rules))
+            bindings, used = cached(key, plan, lambda _: api.outside_files)
+            book.usage.resume(used)
+        else:
+            bindings = plan()[0]
+    return Analysis(surface, bindings, tuple(api.outside_files), frozenset(api.late_headers), namespaces), api
+
+
+def _analyse_extension(surface: Surface, book: RuleBook, compiler: Compiler, progress: Progress) -> Analysis | None:
+    """None if the user's headers have to be planned together with the default ones."""
+    base, old = with_vendored_headers(
+        find_target(surface.target.package),
+        lambda target: _analyse_whole(surface.without_user_headers(target), book, compiler, progress),
+    )
+    if base.surface.found_headers or not rules_fit(surface, old):
+        return None
+    with progress.step("Reading your headers"):
+        new = read_extension(surface, old, compiler)
+        added = plan_extension(surface, old, new, base.bindings, book)
+    if added is None:
+        return None
+    outside_files = tuple(dict.fromkeys((*old.outside_files, *new.outside_files)))
+    parts = base.bindings, beyond(base.bindings, added)
+    return Analysis(surface, joined(base.bindings, added), outside_files, base.late_headers, base.namespaces, parts)
 
 
 def read_surface(surface: Surface, compiler: Compiler) -> tuple[Surface, Api]:

@@ -15,7 +15,7 @@ from tfraw_codegen.emit.groups import scopes_of
 from tfraw_codegen.emit.manifest import write_manifest
 from tfraw_codegen.emit.raw_types import write_raw_types
 from tfraw_codegen.emit.report import write_report
-from tfraw_codegen.emit.shim import include_lines, shim_units
+from tfraw_codegen.emit.shim import extension_units, include_lines, shim_units
 from tfraw_codegen.emit.stubs import write_stubs
 from tfraw_codegen.emit.table import write_table
 from tfraw_codegen.errors import UserError
@@ -26,7 +26,7 @@ from tfraw_codegen.request import Request
 from tfraw_codegen.request_record import to_record
 from tfraw_codegen.surface import settle_surface
 from tfraw_codegen.target import Target
-from tfraw_codegen.toolchain import Compiler, ShimBuilder
+from tfraw_codegen.toolchain import Compiler, ShimBuilder, Unit
 from tfraw_codegen.wheel_index import write_wheel_index
 
 
@@ -58,7 +58,7 @@ def build(
         dependencies += map(Path, analysis.outside_files)
         _require_matches(analysis, analysis.matches(), options.strict)
         with progress.step("Writing C++"):
-            units = shim_units(analysis.bindings, analysis.surface.extra_headers, analysis.late_headers)
+            units = _units(analysis)
         rejected = builder.build(units, tfraw_shim.BUILD_SOURCES, stage)
         reasons = {symbol: (rejection.kind, rejection.detail) for symbol, rejection in rejected.items()}
         analysis = replace(analysis, bindings=without(analysis.bindings, reasons))
@@ -66,6 +66,14 @@ def build(
         _require_matches(analysis, matches, options.strict)
         with progress.step("Writing the call table, C headers and stubs"):
             return _write_interfaces(analysis, matches, stage)
+
+
+def _units(analysis: Analysis) -> list[Unit]:
+    headers = analysis.surface.extra_headers
+    if analysis.parts is None:
+        return shim_units(analysis.bindings, headers, analysis.late_headers)
+    base, added = analysis.parts
+    return [*shim_units(base, (), analysis.late_headers), *extension_units(added, headers)]
 
 
 def _require_matches(analysis: Analysis, matches: list[Match], strict: bool) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tfraw_shim
@@ -51,6 +51,13 @@ class Surface:
     @property
     def extra_headers(self) -> tuple[str, ...]:
         return (*self.user_headers, *self.found_headers)
+
+    def without_user_headers(self, target: Target) -> Surface:
+        """Rules may name headers too, so with them the user's folders stay."""
+        ours = (*target.include_dirs, tfraw_shim.INCLUDE)
+        return replace(
+            self, target=target, user_headers=(), include_dirs=self.include_dirs if self.user_rules else ours
+        )
 
     def header_request(self, compiler: Compiler) -> HeaderRequest:
         settings = self.rules.surface

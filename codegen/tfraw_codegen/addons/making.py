@@ -26,11 +26,11 @@ from tfraw_codegen.errors import SourceError, UserError
 from tfraw_codegen.lower.additions import added_functions
 from tfraw_codegen.lower.bindings import lower
 from tfraw_codegen.lower.catalog import Catalog
+from tfraw_codegen.lower.extending import on_top_of, selection_of
 from tfraw_codegen.lower.lost_guards import with_lost_guards_marked
 from tfraw_codegen.lower.naming import Namer, join
 from tfraw_codegen.lower.plan import Bindings
 from tfraw_codegen.lower.pruning import without
-from tfraw_codegen.lower.selection import Selection
 from tfraw_codegen.progress import Progress
 from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.load import is_from, load_rules
@@ -108,15 +108,7 @@ class _Maker:
 
     def _plan(self, reading: Reading, rules: Rules) -> tuple[Bindings, str | None]:
         new, ground, book = reading.api, self._ground, RuleBook(rules)
-        # Earlier classes explain what the new declarations mention. Earlier functions and names are bound already.
-        api = replace(
-            ground.api.extended(new),
-            functions=new.functions,
-            variables=new.variables,
-            aliases=new.aliases,
-            class_templates=new.class_templates,
-            moved=new.moved,
-        )
+        api = on_top_of(ground.api, new)
         catalog = Catalog(api, book, ground.foundation)
         namer = Namer(catalog)
         added = added_functions(Catalog(replace(api, probed_functions=new.probed_functions), book))
@@ -126,13 +118,10 @@ class _Maker:
             for function in functions
             if owner is None or ground.foundation.has(namer.key(owner), Depth.MEMBERS)
         ]
-        classes = {record.type for record in new.records.values() if record.has_members and not record.type.args}
-        selection = Selection(
-            headers=frozenset(reading.selected),
-            paths=frozenset(),
-            follows_mentions=False,
-            names={name: header for name, header in new.reexported.items() if header in reading.selected},
-            classes=frozenset(classes | ({reading.type} if reading.type else set())),
+        selection = selection_of(new, reading.selected)
+        selection = replace(
+            selection,
+            classes=selection.classes | ({reading.type} if reading.type else set()),
             members=(*reading.members, *extensions),
             subclassed=reading.type if self._request.subclass else None,
         )

@@ -41,6 +41,11 @@ def shim_units(bindings: Bindings, extra_headers: Sequence[str], late_headers: C
     return units
 
 
+def extension_units(added: Bindings, headers: Sequence[str]) -> list[Unit]:
+    areas = {plan.area for plan in added.classes.values()} | {call.place.header for call in added.functions}
+    return shim_units(added, headers, areas)
+
+
 def addon_units(bindings: Bindings, headers: Sequence[str], count: int) -> list[Unit]:
     """`count` units of one size. Even one without a thunk is compiled, for what its headers register."""
     calls = bindings.all_calls()

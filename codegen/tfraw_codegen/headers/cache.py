@@ -1,4 +1,4 @@
-"""Keeps what was read from the headers, since reading them is most of the time that `check` and `diff` take."""
+"""Keeps what was read from the headers and planned from it, which is most of a build that has little to compile."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ import contextlib
 import hashlib
 import os
 import pickle
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from tfraw_codegen import files
 from tfraw_codegen.cpp.declarations import Api
@@ -14,31 +16,40 @@ from tfraw_codegen.headers.request import HeaderRequest
 
 _PACKAGE = Path(__file__).parent.parent
 _MOST_ENTRIES = 24
+_Value = TypeVar("_Value")
 
 
 def cached_api(request: HeaderRequest) -> Api:
+    def read() -> Api:
+        from tfraw_codegen.headers.reader import read_headers
+
+        return read_headers(request)
+
     sources = sorted([*_PACKAGE.glob("cpp/*.py"), *_PACKAGE.glob("headers/*.py")])
     key = hashlib.sha256(repr(request).encode() + b"".join(path.read_bytes() for path in sources)).hexdigest()
+    return cached(key, read, lambda api: api.outside_files)
+
+
+def cached(key: str, make: Callable[[], _Value], files_of: Callable[[_Value], list[str]]) -> _Value:
+    """A value is made again once one of its files has changed."""
     entry = files.cache_dir("headers") / f"{key}.pickle"
-    with contextlib.suppress(Exception):  # A damaged entry is simply read again.
+    with contextlib.suppress(Exception):  # A damaged entry is simply made again.
         payload = entry.read_bytes()
         if hashlib.sha256(payload[32:]).digest() == payload[:32]:
-            stored: tuple[Api, list[bytes]] = pickle.loads(payload[32:])
-            if stored[1] == _signatures(stored[0]):
+            stored: tuple[_Value, list[bytes]] = pickle.loads(payload[32:])
+            if stored[1] == _signatures(files_of(stored[0])):
                 entry.touch()
                 return stored[0]
 
-    from tfraw_codegen.headers.reader import read_headers
-
-    api = read_headers(request)
+    value = make()
     with contextlib.suppress(OSError), files.scratch_dir() as scratch:
-        payload = pickle.dumps((api, _signatures(api)))
-        (scratch / "api").write_bytes(hashlib.sha256(payload).digest() + payload)
-        os.replace(scratch / "api", entry)
+        payload = pickle.dumps((value, _signatures(files_of(value))))
+        (scratch / "value").write_bytes(hashlib.sha256(payload).digest() + payload)
+        os.replace(scratch / "value", entry)
         for old in sorted(entry.parent.iterdir(), key=os.path.getmtime)[:-_MOST_ENTRIES]:
             old.unlink()
-    return api
+    return value
 
 
-def _signatures(api: Api) -> list[bytes]:
-    return [hashlib.sha256(Path(name).read_bytes()).digest() for name in api.outside_files]
+def _signatures(names: list[str]) -> list[bytes]:
+    return [hashlib.sha256(Path(name).read_bytes()).digest() for name in names]

@@ -13,6 +13,7 @@ _CODE_KEYS = ("before", "after", "call")
 _SELECTOR_KEYS = ("nullable", "takes", "releases", "destroys", "frees", "keeps", "holder", "only_reads", "invalidates")
 _ALWAYS_NAMED = (RECEIVER, "_all", "result")
 _Part = tuple[str, str]  # A key, and one of its statements or selectors.
+Used = tuple[set[str], dict[str, list[_Part]]]  # The rules that matched, and the parts that have not fitted yet.
 
 
 class Usage:
@@ -26,6 +27,13 @@ class Usage:
         self._matched.add(rule.origin)
         if function and (parts := self._unfit.get(rule.origin)):
             self._unfit[rule.origin] = [part for part in parts if not _fits(part, function, self._short)]
+
+    def record(self) -> Used:
+        return self._matched, self._unfit
+
+    def resume(self, used: Used) -> None:
+        """Goes on from where the usage of the same rules was."""
+        self._matched, self._unfit = set(used[0]), dict(used[1])
 
     def meant_for_each(self, rule: MemberRule) -> Iterator[str]:
         """The parts that every member it matches should have: all unless it has a wildcard, and those that none has."""
