@@ -86,3 +86,34 @@ def test_nothing_but_a_subscript_or_an_override_starts_a_compiler(on_small_base)
         CXX="no-such-compiler",
     )
     assert printed == ["2 True False", "True"]
+
+
+def test_a_subclass_inherits_constructors_and_answers_with_references(on_small_base):
+    printed = on_small_base("""
+        import tfraw
+        tfraw.cpp('''
+            struct Sized { explicit Sized(int size) : size(size) {} virtual ~Sized() = default; int size; };
+            class Shelf : public Sized {
+                using Sized::Sized;
+               public:
+                virtual const std::string& label(int index) const = 0;
+                virtual const std::vector<int>& widths() const = 0;
+                virtual std::string_view unit() const = 0;
+                std::string describe() const {
+                    const auto &first = label(0), &second = label(1);
+                    const auto in = unit();
+                    return first + second + std::to_string(widths().back() * size) + std::string(in);
+                }
+            };''')
+
+        class Mine(tfraw.Shelf):
+            def label(self, index):
+                return "ab"[index] * 20
+            def widths(self):
+                return [1, 2]
+            def unit(self):
+                return "cm"
+
+        print(Mine(3).describe())
+    """)
+    assert printed == ["a" * 20 + "b" * 20 + "6cm"]

@@ -106,3 +106,35 @@ def test_errors_give_the_include_line():
     assert 'tfraw.include("xla/hlo/builder/xla_builder.h")' in name
     assert 'tfraw.include("xla/tsl/concurrency/executor.h")' in member
     assert "No header of this wheel declares NoSuchThing" in nothing and is_the_base == "True"
+
+
+def test_an_asynchronous_kernel_and_a_device_context_in_python():
+    script = """
+        import threading, numpy as np, tfraw
+
+        class Later(tfraw.AsyncOpKernel):
+            def ComputeAsync(self, context, done):
+                context.set_output(0, tfraw.Tensor(-np.asarray(context.input(0))))
+                threading.Timer(0.05, done).start()
+
+        class Factory(tfraw.kernel_factory.OpKernelFactory):
+            def Create(self, construction):
+                return Later(construction)
+
+        class Copier(tfraw.DeviceContext):
+            def CopyDeviceTensorToCPU(self, source, name, device, target, done):
+                target.put(source)
+                done(tfraw.Status())
+
+        definition = tfraw.KernelDefBuilder("Neg").Device("CPU").Priority(9).Build()
+        tfraw.kernel_factory.OpKernelRegistrar(definition, "Later", Factory())
+        scope = tfraw.Scope.NewRootScope()
+        x = tfraw.ops.Placeholder(scope, tfraw.DT_FLOAT)
+        negated = tfraw.ops.Neg(scope, x)
+        with tfraw.ScopeSession(scope) as session:
+            print(session.run(negated, {x: np.float32([1, 2])}).tolist())
+        device = tfraw.DeviceFactory.NewDevice("CPU", tfraw.SessionOptions(), "/job:a/replica:0/task:0")
+        Copier().CopyDeviceTensorToCPUSync(tfraw.Tensor(np.float32([3])), "t", device, copy := tfraw.Tensor()).check()
+        print(np.asarray(copy).tolist())
+    """
+    assert run_script(script).splitlines() == ["[-1.0, -2.0]", "[3.0]"]

@@ -9,7 +9,8 @@ from tfraw_codegen.lower.plan import Forwarded, Forwarding
 def forwarding_class(forwarding: Forwarding) -> str:
     name, on_delete = forwarding.name, forwarding.on_delete
     body = "".join(f"  {line}\n" for method in forwarding.methods for line in _definitions(forwarding.base, method))
-    return (
+    needs_replies = any(method.keeps_reply for method in forwarding.methods)
+    return ('#include "tfraw_shim/replies.h"\n' if needs_replies else "") + (
         f"template <class Base>\nstruct {name} final : Base {{\n"
         f"  template <class... Args>\n  explicit {name}(Args&&... args) : Base(std::forward<Args>(args)...) {{}}\n"
         f"  std::function<void()> {on_delete};\n"
@@ -29,7 +30,10 @@ def _definitions(base: Named, method: Forwarded) -> list[str]:
     if function.pure and function.result == Indirect(base, "*"):
         # Such a method finds a root or a parent, and its callers never expect the null that a failure gives.
         forwarded = f"[this](auto* found) {{ return found ? found : ({function.result})this; }}({forwarded})"
+    if method.keeps_reply:
+        forwarded = f"replies_{field}.keep({forwarded})"
     return [
+        *([f"mutable tfraw::Replies<{method.signature.result}> replies_{field};"] if method.keeps_reply else []),
         f"std::function<{method.signature}> {field};",
         f"{function.result} base_{head} {{ return {inherited}; }}",
         f"{function.result} {head} override {{ return {field} ? {forwarded} : base_{function.name}({values}); }}",

@@ -99,6 +99,8 @@ class RecordReader:
                     functions.append(self._members.function(child, scope, in_class=True))
             elif kind == CursorKind.FRIEND_DECL:
                 contents.nested += [c for c in child.get_children() if c.spelling.startswith("operator")]
+            elif kind == CursorKind.USING_DECLARATION and child.spelling == definition.spelling:
+                borrowed.append(child.spelling)  # Inherited constructors keep their own access.
             elif not _is_public(child):
                 continue
             elif kind in (CursorKind.FIELD_DECL, CursorKind.VAR_DECL) and child.spelling.isidentifier():

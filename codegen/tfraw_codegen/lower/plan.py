@@ -205,6 +205,7 @@ class Forwarded:
     function: Function
     field: str
     signature: Signature
+    keeps_reply: bool = False  # The callback gives a value, and the method a reference to it or a view of it.
 
 
 @dataclass(frozen=True, slots=True)

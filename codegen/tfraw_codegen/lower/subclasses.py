@@ -8,7 +8,7 @@ import msgspec
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Base, Function, Record, Variable
-from tfraw_codegen.cpp.types import Indirect, Named, Signature
+from tfraw_codegen.cpp.types import Builtin, Indirect, Named, Signature, Type
 from tfraw_codegen.lower import callbacks
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.context import Context
@@ -16,9 +16,10 @@ from tfraw_codegen.lower.member import Member, as_binary, with_ownership
 from tfraw_codegen.lower.members import accessors, declared_functions, function_members
 from tfraw_codegen.lower.naming import CALLBACK, flat, identifier
 from tfraw_codegen.lower.plan import Forwarded, Forwarding, Unsupported
-from tfraw_codegen.roles import VIEW_ROLES
+from tfraw_codegen.roles import SPAN_ROLES, VIEW_ROLES
 
 ON_DELETE = "on_delete"
+_STRING = Named("std::basic_string", (Builtin("char"),))
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,8 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
         for f in constructors
         if base.type not in [types.referent(p.type) for p in f.params if not types.is_pointer(p.type)]
     ]
-    if not base.declares_constructors:
-        constructors = [Function(name, "", "constructor", (), types.VOID, base.place)]
+    if not base.declares_constructors and all(function.params for function in constructors):  # Those are inherited.
+        constructors.append(Function(name, "", "constructor", (), types.VOID, base.place))
     if not constructors:
         raise Unsupported("it has no constructor that a subclass may call")
     rules = [catalog.book.for_member(catalog.owners(base.type), function) for function in constructors]
@@ -63,7 +64,8 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
         (member,) = function_members(catalog, [replace(function, **own)], type_)  # type: ignore[arg-type]
         owned = with_ownership(catalog, function, member.rule)
         params = (as_binary(catalog, param.type) if member.rule.binary else param.type for param in owned.params)
-        signature = Signature(owned.result, tuple(params))
+        kept = _kept_reply(catalog, owned.result)
+        signature = Signature(kept or owned.result, tuple(params))
         is_overloaded = sum(other.name == function.name for other in virtuals) > 1
         field = f"on_{function.name}"
         if is_overloaded:
@@ -82,7 +84,7 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
         inherited = replace(member.function, call=f"$self.base_{function.name}($_all)", private=False)
         # What a rule calls in its place would come back to the override.
         members.append(replace(member, function=inherited, rule=msgspec.structs.replace(member.rule, call=None)))
-        forwarded.append(Forwarded(function, field, signature))
+        forwarded.append(Forwarded(function, field, signature, kept is not None))
 
     reasons = tuple(item for item in refused.items() if all(item[0] != method.function.name for method in forwarded))
     return Forwarder(record, members, Forwarding(name, base.type, ON_DELETE, tuple(forwarded), reasons))
@@ -92,6 +94,17 @@ def virtual_names(catalog: Catalog, record: Record) -> tuple[str, ...] | None:
     if not record.has_members:
         return None if record.polymorphic and not catalog.rule(record.type).message else ()
     return tuple(dict.fromkeys(identifier(f.name) for f in record.functions if f.virtual and f.name.isidentifier()))
+
+
+def _kept_reply(catalog: Catalog, result: Type) -> Type | None:
+    """What an override returns by value for a constant reference or a view."""
+    if catalog.role(result) == "string_view":
+        return _STRING
+    is_reference = isinstance(result, Indirect) and result.sigil == "&" and result.target.const
+    target = types.referent(result)
+    is_whole = not isinstance(target, Named) or not catalog.is_polymorphic(target) or catalog.rule(target).message
+    is_value = catalog.role(target) not in (*VIEW_ROLES, *SPAN_ROLES) and catalog.is_copyable(target)
+    return types.bare(target) if is_reference and is_whole and is_value else None
 
 
 def _require_answerable(catalog: Catalog, signature: Signature) -> None:
