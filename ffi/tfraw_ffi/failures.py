@@ -124,12 +124,10 @@ def _raise_first(claimed: list[_Raised]) -> None:
     if not _native.is_any_call_running():  # Otherwise the failed Status may be on its way to another caller.
         for number in [number for number, raised in list(_tickets.items()) if raised in claimed]:
             _tickets.pop(number, None)
-    # A callback that fails for each of 10,000 elements has made one mistake.
-    distinct: dict[object, BaseException] = {}
-    for raised in claimed:
-        distinct.setdefault(_identity(raised.error), raised.error)
+    distinct = {id(raised.error): raised.error for raised in claimed}
     errors = sorted(distinct.values(), key=lambda error: isinstance(error, Exception))
-    for other in errors[1:]:
+    # A callback that fails for each of 10,000 elements has made one mistake.
+    for other in {_identity(error): error for error in errors[1:]}.values():
         report_unraisable(other)
     if errors:
         raise errors[0]

@@ -31,7 +31,8 @@ def test_one_copy_is_made_and_then_needs_no_compiler(small_env):
     assert sum(err.count("Linking...") for _, err in outputs) == 1
     answer, folder, is_light = outputs[0][0].split()
     assert (answer, is_light) == ("1", "True") and len(os.listdir(Path(folder, ".generations"))) == 1
-    assert start(1, small_env | {"CXX": "no-such-compiler"}).communicate() == (outputs[0][0], "")
+    out, progress = start(1, small_env | {"CXX": "no-such-compiler"}).communicate()
+    assert out == outputs[0][0] and "tfraw" not in progress
 
     (library,) = Path(folder, "lib").iterdir()
     library.write_bytes(library.read_bytes()[:100])

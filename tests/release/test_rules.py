@@ -28,6 +28,10 @@ def test_the_generators_rules_pass_the_releases_own_tests(release, tmp_path):
     make_build(request, find_target(), tmp_path / "build", None, strict=False)
     variables = {"TFRAW_BUILD": str(tmp_path / "build"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     options = ["-q", "-Werror", "--noconftest", "-pno:cacheprovider", "--tb=short", "--import-mode=importlib"]
+    options += [
+        "-k",
+        "not never_instantiated",
+    ]  # A template has a name now, for its subscripts. Calling it still raises.
     for calls in sorted(features.glob("*_calls.py")):
         assert " passed" in run("-m", "pytest", *options, calls, env=variables, cwd=tmp_path).stdout
 

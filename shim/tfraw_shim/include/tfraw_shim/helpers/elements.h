@@ -63,8 +63,10 @@ std::unique_ptr<const TensorElements<T>> of(const tensorflow::Tensor& tensor, in
 template <class Source, class Map>
 auto like(Source& source, const Map& map) {
   using T = std::remove_const_t<typename Map::Scalar>;
+  std::vector<decltype(source.NumElements())> sizes;
+  for (int d = 0; d < map.rank(); ++d) sizes.push_back(map.dimension(d));
   tensorflow::TensorShape shape;
-  for (int d = 0; d < map.rank(); ++d) require_ok(shape.AddDimWithStatus(map.dimension(d)));
+  require_ok(tensorflow::TensorShapeUtils::MakeShape(sizes.data(), sizes.size(), &shape));
   tensorflow::Tensor shaped;
   if (source.dtype() == tensorflow::DataTypeToEnum<T>::value) {
     require(shaped.CopyFrom(source, shape), "the shape has another number of elements than the tensor");
