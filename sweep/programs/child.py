@@ -28,7 +28,7 @@ _OWN_FAULT, _GARBAGE = 70, 71
 # These wait for another thread by design, and a program has none to wake them.
 _WAITS = re.compile(r"^mutex\.(lock|Await)|_lock\.__init__|\.wait$|^WaitForMilli|\.Recv$")
 # After these, any member may: one that needs a lock which the program holds, or a handle whose tensor has yet to come.
-_PENDING = re.compile(r"\.(\w+_lock|lock|lock_shared|CreateEmptyLocalHandle)\(|\.LocalTensorHandleData\(\)")
+_PENDING = re.compile(r"\.(\w+_lock|lock|\w*lock_shared|CreateEmptyLocalHandle)\(|\.LocalTensorHandleData\(\)")
 _GRACE_SECONDS = 0.02
 _LAST_WORDS = re.compile(
     rb"^(?:F\d{4} [^\]]* (\S+\] .*)|.*?(what\(\).*|Assertion.*|(?:free|malloc)\(\).*|AddressSanitizer: .*))$", re.M

@@ -16,7 +16,7 @@ def graph_of(scope):
 def sum_of_constants():
     scope = tfraw.Scope.NewRootScope()
     total = ops.Add(scope.WithOpName("sum"), np.ones((2, 3), np.float32), np.float32(2))
-    ops.Identity(scope.WithOpName("out"), total)
+    ops.Mul(scope.WithOpName("out"), total, ops.Placeholder(scope, tfraw.DT_FLOAT))
     return scope
 
 
@@ -82,3 +82,19 @@ def test_an_eager_executor_and_a_counter():
 def test_it_is_bound(path):
     outer, _, name = path.rpartition(".")
     assert callable(getattr(getattr(tfraw, outer) if outer else tfraw, name))
+
+
+def test_mistakes_with_functions_raise():
+    graph, function = graph_of(sum_of_constants()), tfraw.FunctionDef.from_text("signature { output_arg {} }")
+    with pytest.raises(ValueError, match="outputs already"):
+        tfraw.GraphToFunctionDef(graph, "F", function)
+    with pytest.raises(ValueError, match="null"):
+        tfraw.GraphToFunctionDef(graph, "F", False, False, False, [None], [], [], [], [], [], "", tfraw.FunctionDef())
+    with pytest.raises(ValueError, match="lacks the node"):
+        tfraw.FunctionBody(tfraw.FunctionRecord(function, {}, True), [tfraw.DT_FLOAT], [], graph)
+    with pytest.raises(ValueError, match="no tensor"):
+        tfraw.grappler.ConstantFolding.CreateNodeDef("c", tfraw.TensorValue(), tfraw.NodeDef())
+
+
+def test_a_default_attr_builder_has_no_inputs():
+    assert tfraw.AttrBuilder().BuildNodeDef().input_size() == 0

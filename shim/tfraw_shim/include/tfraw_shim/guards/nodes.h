@@ -59,6 +59,29 @@ void require_each_in(const Graph& graph, const Nodes& nodes) {
   for (const Node* node : nodes) require_in(graph, node);
 }
 
+template <class Outputs>
+void require_outputs_in(const Graph& graph, const Outputs& outputs) {
+  for (const auto& output : outputs) {
+    require_in(graph, output.node);
+    require_index(output.index, output.node->num_outputs());
+  }
+}
+
+// A function's graph has one node for each argument and each result, which says its index.
+inline void require_signature(const Graph& graph, size_t arguments, size_t results) {
+  std::vector<bool> found[] = {std::vector<bool>(arguments), std::vector<bool>(results)};
+  for (const Node* node : graph.op_nodes()) {
+    if (!node->IsArg() && !node->IsRetval()) continue;
+    int index;
+    require_ok(tensorflow::GetNodeAttr(node->attrs(), "index", &index));
+    require_index(index, found[node->IsRetval()].size());
+    found[node->IsRetval()][index] = true;
+  }
+  for (const auto& each : found) {
+    for (const bool is_found : each) require(is_found, "the graph lacks the node of an argument or a result");
+  }
+}
+
 inline void require_inputs_in(const Graph& graph, const tensorflow::NodeBuilder& builder) {
   for (const auto& input : fields::builder_inputs(builder)) {
     if (input.node) require_in(graph, input.node);
