@@ -71,6 +71,14 @@ class Ref:
     def inherit_as(self, source: object, key: object, /) -> None:
         """Like `inherit`, in place of what `key` kept before."""
 
+    @property
+    def holds(self) -> bool:
+        """Whether this is a root that keeps anything alive."""
+
+    def held_under(self, key: object, /) -> object: ...
+    def let_go(self, addresses: set[int], /) -> None:
+        """Drop the owners at these addresses."""
+
     def forget(self) -> None:
         """Drop all that is held, if this is a root."""
 

@@ -51,7 +51,7 @@ def test_constants_are_folded():
     graph, folded = graph_of(sum_of_constants()), tfraw.BoolPointer(1)
     tfraw.ConstantFold(tfraw.ConstantFoldingOptions(), None, tfraw.Env.Default(), None, graph, folded).check()
     graph.ToGraphDef(definition := tfraw.GraphDef())
-    constants = [node.attr()["value"].tensor() for node in definition.node() if "__cf__" in node.name()]
+    constants = [node.attr()["value"].tensor() for node in definition.node() if node.op() == "Const"]
     assert (result := tfraw.Tensor()).FromProto(constants[-1])
     assert folded.get() and np.array_equal(np.asarray(result), np.ones((2, 3)) + 2)
 

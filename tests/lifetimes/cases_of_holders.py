@@ -143,3 +143,30 @@ def test_memory_that_python_owns_is_not_given_to_cpp_to_free(make):
     for free in (tfraw.cpu_allocator().DeallocateRaw, tfraw.TF_DeletePRunHandle):
         with pytest.raises(ValueError, match="freed twice"):
             free(make())
+
+
+@pytest.mark.parametrize(
+    "remove",
+    [lambda v: v.pop_back(), lambda v: v.resize(2), lambda v: v.erase(2), lambda v: v.put(2, v[0])],
+)
+@pytest.mark.parametrize("is_struct", [False, True])
+def test_a_container_lets_go_of_what_only_a_removed_element_held(remove, is_struct):
+    cls, wrap = (tfraw.TensorValueVector, TensorValue) if is_struct else (tfraw.ConstTensorPtrVector, lambda t: t)
+    values = cls([wrap(shared := Tensor(7)), wrap(shared), wrap(Tensor(8))])
+    del shared
+    before = live_objects()
+    remove(values)
+    assert live_objects() == before - 1
+    del values[0]
+    assert live_objects() == before - 1 and (values[0].tensor() if is_struct else values[0]).numpy() == 7
+    values.resize(0)
+    assert live_objects() == before - 2
+
+
+def test_a_long_queue_holds_little_more_than_its_elements():
+    queue, before = tfraw.ConstTensorPtrVector(), live_objects()
+    for number in range(2000):
+        queue.push_back(Tensor(number))
+        if number >= 640:
+            del queue[0]
+    assert live_objects() - before <= 650 and [each.numpy() for each in queue] == list(range(1360, 2000))

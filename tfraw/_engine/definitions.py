@@ -59,10 +59,13 @@ class Definitions:
             return cls
         scope = self._tables.class_scope(key, entry)
         body = self._body(key, module, entry, scope)
-        cls = type(name, self._bases(entry), body | {"__module__": module, "__qualname__": qualified, "__slots__": ()})
+        cls: Any = type(
+            name, self._bases(entry), body | {"__module__": module, "__qualname__": qualified, "__slots__": ()}
+        )
         self._describe(cls, key, entry)
         self._add_names(cls, key, entry, scope)
         self._allow_subclasses(cls, key, entry)
+        cls._complete()
         return cls
 
     def renew(self, cls: Any, key: str, is_deeper: bool) -> None:

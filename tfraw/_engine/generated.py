@@ -39,6 +39,10 @@ class Generated(Pointer):
         cls._implicit.best_converting(value)(new, value)
         return new
 
+    @classmethod
+    def _complete(cls) -> None:
+        """Runs once the class has its generated members."""
+
     def _init_otherwise(self, arguments: tuple[Any, ...], constructors: Overloads | None) -> bool:
         """The constructors that C++ does not have. Returns whether one took the arguments."""
         if len(arguments) != 1:

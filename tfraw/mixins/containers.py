@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 from tfraw._engine.accepts import Accepts
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import resolve
+from tfraw.mixins.removals import removing
 from tfraw.pointers import Pointer
 from tfraw.pointers.accounting import unscoped
 from tfraw_ffi import plans
@@ -51,6 +53,22 @@ def _assign(container: Any, place: Any, old: Any, value: Any) -> None:
         container._put(place, value)
     finally:
         old._tf_ref.bequeath(None)  # For the views that live on, as all do if it fails.
+
+
+def _track_removals(cls: Any, name: str, places: Callable[[Any, Any], Iterable[Any]]) -> None:
+    """For a generated method of one argument."""
+    if not callable(method := vars(cls).get(name)):
+        return
+
+    @functools.wraps(method, updated=())
+    def tracked(self: Any, /, *arguments: Any, **named: Any) -> Any:
+        given = (*arguments, *named.values())
+        if len(given) != 1 or not self._tf_ref.holds:
+            return method(self, *arguments, **named)
+        with removing(self, places(self, *given)):
+            return method(self, *arguments, **named)
+
+    setattr(cls, name, tracked)
 
 
 class _Collection(Generated):
@@ -157,6 +175,16 @@ class Vector(_Collection, Generic[In, Out]):
     def _end_views_of(self: Any, index: int, reason: str) -> None:
         self._get(index)._tf_ref.retire(reason)
 
+    def _places(self) -> range:
+        return range(len(self))
+
+    @classmethod
+    def _complete(cls: Any) -> None:
+        def removed(self: Any, n: Any) -> range:
+            return range(max(n, 0), len(self)) if isinstance(n, int) else range(0)
+
+        _track_removals(cls, "resize", removed)
+
     def _from_end(self, index: int) -> int:
         index = operator.index(index)
         return index + len(self) if -len(self) <= index < 0 else index
@@ -206,7 +234,8 @@ class Vector(_Collection, Generic[In, Out]):
     def __setitem__(self: Any, index: Any, value: Any) -> None:
         if not isinstance(index, slice):
             index = self._from_end(index)
-            _assign(self, index, self._get(index) if self._holds_objects(0) else None, value)
+            with removing(self, [index]):
+                _assign(self, index, self._get(index) if self._holds_objects(0) else None, value)
             return
         elements = list(self)
         elements[index] = value
@@ -218,9 +247,8 @@ class Vector(_Collection, Generic[In, Out]):
     def __delitem__(self: Any, index: Any) -> None:
         for i in sorted(range(len(self))[index], reverse=True) if isinstance(index, slice) else [self._from_end(index)]:
             self._get(i)  # Raises IndexError past the end.
-            self._erase(i, i + 1)
-        if not self.size():
-            self._tf_ref.forget()
+            with removing(self, [i]):
+                self._erase(i, i + 1)
 
     def _init_otherwise(self: Any, arguments: tuple[Any, ...], constructors: Overloads | None) -> bool:
         """From a size, from a sequence, or from the values themselves."""
@@ -301,7 +329,17 @@ class Map(_Collection, Generic[Key, In, Out]):
         return value
 
     def __setitem__(self: Any, key: Key, value: In) -> None:
-        _assign(self, key, self._at(key) if self._holds_objects(1) and key in self else None, value)
+        with removing(self, self._present(key)):
+            _assign(self, key, self._at(key) if self._holds_objects(1) and key in self else None, value)
+
+    def _present(self, key: Key) -> Iterator[Key]:
+        return filter(self.__contains__, [key])
+
+    _places = keys
+
+    @classmethod
+    def _complete(cls: Any) -> None:
+        _track_removals(cls, "erase", cls._present)
 
     def _end_views_of(self: Any, key: Key, reason: str) -> None:
         if key in self:  # Else its memory was freed, which has ended them.
@@ -310,8 +348,6 @@ class Map(_Collection, Generic[Key, In, Out]):
     def __delitem__(self: Any, key: Key) -> None:
         self[key]  # Raises KeyError.
         self.erase(key)
-        if not self.size():
-            self._tf_ref.forget()
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:

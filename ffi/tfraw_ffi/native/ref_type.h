@@ -144,6 +144,44 @@ FAST(ref_forget) {
     Py_RETURN_NONE;
 }
 
+/* Only owners: what is reached through a view's pointer is not held for itself. A bundle goes if all of it may. */
+static int is_held_only_at(PyObject *held, PyObject *addresses) {
+    Ref *target = is_ref(held) ? ((Ref *)held)->parent : NULL;
+    if (!target || !same_object(target, target->root)) return 0;
+    PyObject *key, *value;
+    if (target->kind == plain_kind && target->kept && !target->owned) {
+        int outcome = 1;
+        for (Py_ssize_t at = 0; outcome > 0 && PyDict_Next(target->kept, &at, &key, &value);)
+            outcome = is_held_only_at(value, addresses);
+        return outcome;
+    }
+    if (!target->root->owned) return 0;
+    if (!(key = PyLong_FromUnsignedLong(target->address))) return -1;
+    int outcome = PySet_Contains(addresses, key);
+    Py_DECREF(key);
+    return outcome;
+}
+
+FAST(ref_let_go) {
+    if (!takes(count, 1, 1) || !is_a(args[0], &PySet_Type)) return NULL;
+    if (!SELF->kept) Py_RETURN_NONE;
+    PyObject *entries = PyDict_Copy(SELF->kept), *key, *value; /* It puts off each release until the walk is over. */
+    int outcome = entries ? 0 : -1;
+    for (Py_ssize_t at = 0; outcome >= 0 && PyDict_Next(entries, &at, &key, &value);) {
+        if ((outcome = is_held_only_at(value, args[0])) <= 0) continue;
+        ((Ref *)value)->holder = NULL;
+        outcome = PyDict_DelItem(SELF->kept, key);
+    }
+    Py_XDECREF(entries);
+    return outcome < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+FAST(ref_held_under) {
+    if (!takes(count, 1, 1)) return NULL;
+    PyObject *held = SELF->kept ? PyDict_GetItemWithError(SELF->kept, args[0]) : NULL;
+    return held || !PyErr_Occurred() ? Py_NewRef(held ? held : Py_None) : NULL;
+}
+
 FAST(ref_kill) {
     if (!takes(count, 1, 1)) return NULL;
     kill_tree(SELF, args[0], true);
@@ -205,6 +243,7 @@ static PyObject *get_finalizer(PyObject *self, void *_) { return or_none(SELF->f
 static PyObject *get_peer(PyObject *self, void *_) { return or_none(SELF->peer); }
 static PyObject *get_successor(PyObject *self, void *_) { return or_none(SELF->successor); }
 static PyObject *get_owned(PyObject *self, void *_) { return PyBool_FromLong(SELF->owned); }
+static PyObject *get_holds(PyObject *self, void *_) { return PyBool_FromLong(SELF->kept && PyDict_Size(SELF->kept)); }
 static PyObject *get_nbytes(PyObject *self, void *_) { return PyLong_FromSize_t(SELF->nbytes); }
 static PyObject *get_epoch(PyObject *self, void *_) { return PyLong_FromSize_t(SELF->epoch); }
 static PyObject *get_release(PyObject *self, void *_) { return PyLong_FromSize_t((size_t)SELF->release); }
@@ -227,13 +266,15 @@ static PyMethodDef ref_methods[] = {
     METHOD("inherit_as", ref_inherit_as), METHOD("forget", ref_forget), METHOD("kill", ref_kill),
     METHOD("retire", ref_retire), METHOD("invalidate", ref_invalidate), METHOD("restructure", ref_restructure),
     METHOD("watch", ref_watch), METHOD("keep", ref_keep), METHOD("bequeath", ref_bequeath),
-    METHOD("overlaps", ref_overlaps), METHOD("walk", ref_walk), {NULL},
+    METHOD("overlaps", ref_overlaps), METHOD("walk", ref_walk), METHOD("let_go", ref_let_go),
+    METHOD("held_under", ref_held_under), {NULL},
 };
 
 static PyGetSetDef ref_attributes[] = {
     {"address", get_address}, {"death", get_death}, {"parent", get_parent}, {"root", get_root},
     {"finalizer", get_finalizer, set_finalizer}, {"peer", get_peer, set_peer}, {"owned", get_owned},
-    {"nbytes", get_nbytes}, {"release", get_release}, {"epoch", get_epoch}, {"successor", get_successor}, {NULL},
+    {"nbytes", get_nbytes}, {"release", get_release}, {"epoch", get_epoch}, {"successor", get_successor},
+    {"holds", get_holds}, {NULL},
 };
 
 static PyTypeObject ref_type = {
