@@ -12,7 +12,7 @@ export TFRAW_TEST_LISTINGS ?= $(abspath ../shared/listings)
 # The tests that `make test-cffi` runs again without the accelerator.
 ON_CFFI ?= generator reference lifetimes callbacks
 
-.PHONY: demo test test-cffi test-examples lint build matrix wheels bench sweep survey release-snapshot
+.PHONY: demo test test-cffi test-examples lint build matrix wheels bench sweep sweep-asan survey release-snapshot
 
 demo: build
 	$(BIN)/python examples/kernel_context.py
@@ -43,6 +43,14 @@ bench: build
 
 sweep: build
 	$(BIN)/python -m sweep; calls=$$?; $(BIN)/python -m sweep.programs && exit $$calls
+
+# Abseil and protobuf would change their layouts if they saw the sanitizer's macro.
+sweep-asan: $(VENV)/installed
+	CFLAGS=-fsanitize=address $(BIN)/python -m pip install --quiet --no-deps --upgrade --target build/asan/engine .
+	CXX="g++ -fsanitize=address -U__SANITIZE_ADDRESS__" $(BIN)/tfraw build --out build/asan/bindings
+	LD_PRELOAD="$$(g++ -print-file-name=libasan.so) $$(g++ -print-file-name=libstdc++.so)" \
+	  ASAN_OPTIONS=detect_leaks=0:symbolize=0:allocator_may_return_null=1:max_free_fill_size=4096:free_fill_byte=165 \
+	  PYTHONPATH=build/asan/engine TFRAW_BUILD=build/asan/bindings $(BIN)/python -m sweep.programs $(PROGRAMS)
 
 survey: build
 	$(BIN)/python -m sweep.survey

@@ -59,9 +59,7 @@ class Definitions:
             return cls
         scope = self._tables.class_scope(key, entry)
         body = self._body(key, module, entry, scope)
-        cls: Any = type(
-            name, self._bases(entry), body | {"__module__": module, "__qualname__": qualified, "__slots__": ()}
-        )
+        cls = type(name, self._bases(entry), body | {"__module__": module, "__qualname__": qualified, "__slots__": ()})
         self._describe(cls, key, entry)
         self._add_names(cls, key, entry, scope)
         self._allow_subclasses(cls, key, entry)
