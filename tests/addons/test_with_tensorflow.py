@@ -138,3 +138,27 @@ def test_an_asynchronous_kernel_and_a_device_context_in_python():
         print(np.asarray(copy).tolist())
     """
     assert run_script(script).splitlines() == ["[-1.0, -2.0]", "[3.0]"]
+
+
+def test_cpp_learns_that_a_callback_failed_or_gave_nothing():
+    script = """
+        import pytest, tfraw
+        tfraw.cpp('''
+            using tensorflow::Status;
+            inline std::string seen;
+            inline void ask(std::function<Status()> f) { seen = f().message(); }
+            inline void ask_or(std::function<absl::StatusOr<int>()> f) { seen = f().status().message(); }
+            inline void fill(std::function<Status(std::unique_ptr<tensorflow::Tensor>*)> f) {
+                std::unique_ptr<tensorflow::Tensor> made;
+                seen = f(&made).message();
+            }
+            inline void start(std::function<void(std::function<void(const Status&)>)> f) {
+                f([](const Status& status) { seen = status.message(); });
+            }''')
+        for number, call in enumerate((tfraw.ask, tfraw.ask_or, tfraw.start)):
+            pytest.raises(KeyError, call, lambda *_: {}[f"key {number}"])
+            assert f"key {number}" in tfraw.seen()
+        tfraw.fill(lambda slot: None)
+        print(tfraw.seen())
+    """
+    assert "put nothing" in run_script(script)

@@ -173,12 +173,14 @@ def _closure_body(closure: Closure) -> Iterator[str]:
         yield f"tfraw::closures::Owed owed(std::move(a{closure.owed}));"
         yield "auto closure = owed.lend();"
         sources[closure.owed] = "closure"
-        on_failure = ["if (owed.reclaim()) {", *(f"  {line}" for line in (*on_failure, "owed.run();")), "}"]
+        on_failure = ["if (owed.reclaim()) {", *(f"  {line}" for line in (*on_failure, "owed.run(failure);")), "}"]
     values = [_converted(source, argument.steps) for argument, source in zip(closure.arguments, sources, strict=True)]
     crossing = f"keeper.cross({', '.join(['failure', 'call', *values])})"
     if closure.reply is None:
         yield from (f"{crossing};", "if (!failure) return;")
     else:
-        yield from (f"auto reply = {crossing};", f"if (!failure) return {_converted('reply', closure.reply)};")
+        reply = _converted("reply", closure.reply)
+        reply = f"failure.unless_empty({reply}, a{len(params) - 1})" if closure.fills_last else reply
+        yield from (f"auto reply = {crossing};", f"if (!failure) return {reply};")
     yield from on_failure
     yield f"return failure.result<{closure.signature.result}>();"

@@ -18,7 +18,6 @@ from tfraw_codegen.roles import STRING_ROLES
 from tfraw_ffi import plans
 
 _DURING_THE_CALL = Origin(plans.CALLBACK)
-_CLOSURE = Signature(types.VOID, ())
 _KEEPER_SLOTS = (Slot("context", c_types.ADDRESS, "context"), Slot("release", c_types.RELEASE, "release"))
 
 
@@ -54,18 +53,32 @@ def callback_argument(context: Context, type_: Named, name: str) -> Argument:
         slots=(Slot(name, CFunction(reply.crossing, params)), *_KEEPER_SLOTS),
         local="closure",
         handing="moved",
-        closure=Closure(signature, lifts, steps, reports, _owed_closure(context, signature)),
+        closure=Closure(
+            signature, lifts, steps, reports, _owed_closure(context, signature), _fills_last(context, signature)
+        ),
     )
 
 
 def _owed_closure(context: Context, signature: Signature) -> int | None:
-    """The position of a `std::function<void()>` that the callback is handed to run, with no other way to answer."""
+    """The position of a closure or a `done` that the callback is handed to run, with no other way to answer."""
+    role = context.catalog.role
     for index, param in enumerate(signature.params if signature.result == types.VOID else ()):
         target = types.referent(param)
-        is_function = context.catalog.role(target) == "function"
-        if is_function and isinstance(target, Named) and target.args == (_CLOSURE,) and not types.is_pointer(param):
-            return index
+        inner = target.args[0] if isinstance(target, Named) and role(target) == "function" else None
+        if isinstance(inner, Signature) and inner.result == types.VOID and not types.is_pointer(param):
+            taken = [None if types.is_pointer(each) else role(types.referent(each)) for each in inner.params]
+            if taken in ([], ["status"]):
+                return index
     return None
+
+
+def _fills_last(context: Context, signature: Signature) -> bool:
+    last = signature.params[-1] if signature.params else None
+    if context.catalog.role(signature.result) != "status" or not isinstance(last, Indirect) or last.sigil != "*":
+        return False
+    slot = last.target
+    is_pointer = isinstance(slot, Indirect) and isinstance(slot.target, Named)
+    return not slot.const and (is_pointer or context.catalog.role(slot) == "unique_ptr")
 
 
 def _reports(context: Context, signature: Signature) -> Iterator[Code]:

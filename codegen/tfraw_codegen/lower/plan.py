@@ -94,6 +94,7 @@ class Closure:
     reply: tuple[Step, ...] | None  # None if it returns nothing.
     reports: tuple[Code, ...] = ()  # They put a failure into an argument.
     owed: int | None = None  # The argument that it has to run, even if it fails.
+    fills_last: bool = False  # With an OK Status, it has to store an object through its last argument.
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,6 +204,8 @@ class Forwarded:
     """A virtual method that calls the `std::function` in a field, or else the base's method."""
 
     function: Function
+    method: str  # In Python.
+    fallback: str  # The C++ method that calls the base's.
     field: str
     signature: Signature
     keeps_reply: bool = False  # The callback gives a value, and the method a reference to it or a view of it.

@@ -34,6 +34,14 @@ class Failure {
     return Status(static_cast<Code>(error->code ? error->code : kUnknown), std::string(error->message, error->size));
   }
 
+  // The caller of a callback that gave OK reads its out-argument unchecked.
+  template <class Status, class Slot>
+  Status unless_empty(Status reply, Slot* slot) {
+    constexpr int kInternal = 13;
+    if (!reply.ok() || !slot || *slot) return reply;
+    return Status(static_cast<decltype(reply.code())>(kInternal), "a callback gave OK, but put nothing in its last argument");
+  }
+
   // What the failed callback returns. An exception would unwind through code that was not written for one.
   template <class Result>
   Result result() const {

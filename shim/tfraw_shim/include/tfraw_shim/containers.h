@@ -16,12 +16,12 @@
 #include "tfraw_shim/core.h"
 
 // Defines `name<T>`: whether the expression compiles for a `T& t`.
-#define TFRAW_DETECT(name, ...)                                      \
-  template <class T>                                                 \
-  auto name##_test(T& t, int) -> decltype(void(__VA_ARGS__), char()); \
-  template <class T>                                                 \
-  long name##_test(T&, long);                                        \
-  template <class T>                                                 \
+#define TFRAW_DETECT(name, ...)                                         \
+  template <class T>                                                    \
+  auto name##_test(T& t, int) -> decltype(void((__VA_ARGS__)), char()); \
+  template <class T>                                                    \
+  long name##_test(T&, long);                                           \
+  template <class T>                                                    \
   constexpr bool name = sizeof(name##_test(std::declval<T&>(), 0)) == 1
 
 namespace tfraw {

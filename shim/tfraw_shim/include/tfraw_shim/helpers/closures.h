@@ -3,29 +3,31 @@
 
 #include <atomic>
 
-#include "tfraw_shim/core.h"
+#include "tfraw_shim/callbacks.h"
 
 namespace tfraw::closures {
 
+template <class... Params>
 class Owed {
  public:
-  explicit Owed(std::function<void()> closure) : shared_(std::make_shared<Shared>()) {
+  explicit Owed(std::function<void(Params...)> closure) : shared_(std::make_shared<Shared>()) {
     shared_->closure = std::move(closure);
   }
 
   // What the callback gets. It does nothing once the closure has been reclaimed.
-  std::function<void()> lend() const {
+  std::function<void(Params...)> lend() const {
     if (!shared_->closure) return nullptr;
-    return [shared = shared_] {
-      if (shared->advance(kStarted) != kReclaimed) shared->closure();
+    return [shared = shared_](Params... values) {
+      if (shared->advance(kStarted) != kReclaimed) shared->closure(values...);
     };
   }
 
   // After the callback has failed: whether running the closure is now up to us.
   bool reclaim() const { return shared_->advance(kReclaimed) == kWaiting; }
 
-  void run() const {
-    if (shared_->closure) shared_->closure();
+  // A closure that takes a Status gets the failure.
+  void run(const Failure& failure) const {
+    if (shared_->closure) shared_->closure(failure.status<std::decay_t<Params>>()...);
   }
 
  private:
@@ -38,7 +40,7 @@ class Owed {
       stage.compare_exchange_strong(found, next);
       return found;
     }
-    std::function<void()> closure;
+    std::function<void(Params...)> closure;
     std::atomic<Stage> stage{kWaiting};
   };
 
