@@ -117,3 +117,25 @@ def test_a_subclass_inherits_constructors_and_answers_with_references(on_small_b
         print(Mine(3).describe())
     """)
     assert printed == ["a" * 20 + "b" * 20 + "6cm"]
+
+
+def test_operators_and_noexcept_methods_are_overridden_and_a_second_base_is_refused(on_small_base):
+    printed = on_small_base("""
+        import pytest, tfraw
+        tfraw.cpp('''
+            enum class Byte : uint8_t { kHigh = 200 };
+            struct Functor {
+                virtual ~Functor() = default;
+                virtual int operator()(int x) { return x; }
+                virtual Byte byte() const noexcept { return Byte::kHigh; }
+                int apply(int x) { return (*this)(x) + int(byte()); }
+            };''')
+
+        class Seven(tfraw.Functor):
+            def __call__(self, x):
+                return 7 * super().__call__(x)
+
+        print(Seven().apply(3), int(tfraw.Byte.kHigh))
+        print(pytest.raises(TypeError, type, "Both", (tfraw.Functor, tfraw.base.Animal), {"name": str}).value)
+    """)
+    assert printed == ["221 200", "Both cannot override Animal.name: it can have only one C++ base"]

@@ -63,7 +63,7 @@ class Definitions:
         self._describe(cls, key, entry)
         self._add_names(cls, key, entry, scope)
         self._allow_subclasses(cls, key, entry)
-        cls._complete()
+        cls._complete()  # type: ignore[attr-defined]
         return cls
 
     def renew(self, cls: Any, key: str, is_deeper: bool) -> None:

@@ -24,6 +24,9 @@ _Hooks = list[tuple[str, str, int | None]]
 def prepare(cls: Any) -> None:
     """Puts the forwarding class between a new Python class and its C++ base, which makes `super()` reach C++."""
     base = cls._generated_class
+    for other in cls.__mro__:
+        for name in () if issubclass(base, other) else _python_names(cls) & {*(vars(other).get("_own_virtuals") or ())}:
+            raise TypeError(f"{cls.__name__} cannot override {other.__name__}.{name}: it can have only one C++ base")
     if not hasattr(base, "_is_forwarder"):
         if not (base._has_forwarder or _may_override(cls)):
             return
@@ -50,9 +53,10 @@ def _python_names(cls: Any) -> set[str]:
 
 def _may_override(cls: Any) -> bool:
     """A class that only adds methods needs no compiler."""
-    names = {name for name in _python_names(cls) if not name.startswith("__")}
+    names = _python_names(cls)
+    has_methods = any(not name.startswith("__") or name == "__call__" for name in names)
     virtuals = [vars(base).get("_own_virtuals", ()) for base in cls.__mro__]
-    return any(bool(names) if own is None else not names.isdisjoint(own) for own in virtuals)
+    return any(has_methods if own is None else not names.isdisjoint(own) for own in virtuals)
 
 
 def _finalize(self: Any) -> None:

@@ -28,6 +28,8 @@ def include(*headers: StrPath, lib: Paths = (), include_dirs: Paths = (), rules:
     """
     if not headers:
         raise TypeError("include() needs a header or a name")
+    if wrong := [header for header in headers if not isinstance(header, str | os.PathLike)]:
+        raise TypeError(f"include() takes each header as an argument of its own, not a {type(wrong[0]).__name__}")
     request = _request(lib, include_dirs, rules)
     names = tuple(dict.fromkeys(name for header in headers for name in _find(os.fspath(header), request.include_dirs)))
     if not (request.libraries or request.rules) and set(names) <= set(addons().base_contents["headers"]):

@@ -62,6 +62,7 @@ class Function:
     protected: bool = False  # Only a subclass has a use for it.
     private: bool = False  # And that may override it, but not call it.
     rvalue_only: bool = False
+    noexcept: bool = False  # Known only of virtual methods.
     is_template: bool = False
     template_params: tuple[TemplateParam, ...] = ()
     written: Written | None = None

@@ -22,7 +22,8 @@ def _definitions(base: Named, method: Forwarded) -> list[str]:
     function, field = method.function, method.field
     params = ", ".join(f"{param.type} a{index}" for index, param in enumerate(function.params))
     values = ", ".join(f"static_cast<decltype(a{index})&&>(a{index})" for index in range(len(function.params)))
-    head = f"{function.name}({params}){' const' if function.const else ''}"
+    tail = f"({params}){' const' if function.const else ''}"
+    own = f"{function.result} {function.name}{tail}{' noexcept' if function.noexcept else ''}"
     inherited = f"this->{function.scope}::{function.name}({values})"
     if function.pure:
         inherited = f'tfraw::pure_virtual<{function.result}>("{function.name}")'
@@ -35,6 +36,6 @@ def _definitions(base: Named, method: Forwarded) -> list[str]:
     return [
         *([f"mutable tfraw::Replies<{method.signature.result}> replies_{field};"] if method.keeps_reply else []),
         f"std::function<{method.signature}> {field};",
-        f"{function.result} base_{head} {{ return {inherited}; }}",
-        f"{function.result} {head} override {{ return {field} ? {forwarded} : base_{function.name}({values}); }}",
+        f"{function.result} {method.fallback}{tail} {{ return {inherited}; }}",
+        f"{own} override {{ return {field} ? {forwarded} : {method.fallback}({values}); }}",
     ]

@@ -113,10 +113,7 @@ def _class(lines: _Lines, plan: ClassPlan, scope: Scope) -> table.ClassEntry:
 
 
 def _overrides(forwarding: Forwarding) -> tuple[table.Override, ...]:
-    return tuple(
-        table.Override(identifier(m.function.name), m.field, len(m.function.params), m.function.pure)
-        for m in forwarding.methods
-    )
+    return tuple(table.Override(m.method, m.field, len(m.function.params), m.function.pure) for m in forwarding.methods)
 
 
 def _links(scope: Scope) -> dict[str, str]:

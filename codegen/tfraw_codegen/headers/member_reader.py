@@ -102,6 +102,7 @@ class MemberReader:
             protected=cursor.access_specifier in (AccessSpecifier.PROTECTED, AccessSpecifier.PRIVATE) and in_class,
             private=cursor.access_specifier == AccessSpecifier.PRIVATE and in_class,
             rvalue_only=kind == "method" and cursor.type.get_ref_qualifier() == RefQualifierKind.RVALUE,
+            noexcept=virtual and cursor.exception_specification_kind != cindex.ExceptionSpecificationKind.NONE,
             is_template=is_template,
             written=_written(cursor, parameters) if is_template or (in_class and "<" in scope) else None,
             template_params=self.template_params(children) if is_template else (),

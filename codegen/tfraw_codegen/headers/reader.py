@@ -223,7 +223,10 @@ class _Reader:
         underlying = self._types.read(definition.enum_type)
         assert isinstance(underlying, Builtin)
         constants = [c for c in definition.get_children() if kind_of(c) == CursorKind.ENUM_CONSTANT_DECL]
-        values = tuple((constant.spelling, constant.enum_value) for constant in constants)
+        # libclang takes a typedef of an unsigned type for signed.
+        is_unsigned = underlying.name.startswith(("unsigned", "bool", "char16", "char32"))
+        mask = (1 << 8 * definition.enum_type.get_size()) - 1 if is_unsigned else -1
+        values = tuple((constant.spelling, constant.enum_value & mask) for constant in constants)
         place = self._members.place(definition)
         return Enum(type_, underlying, values, definition.is_scoped_enum(), place, self._members.comment(definition))
 

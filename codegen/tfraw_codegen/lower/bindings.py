@@ -197,7 +197,7 @@ class _Lowerer:
             traits=tuple(name for name, is_set in traits.items() if is_set),
             whole=members is not None,
             complete=record is None or record.complete,
-            virtuals=virtual_names(catalog, record) if record else (),
+            virtuals=virtual_names(self._context, record) if record else (),
             plain_data=catalog.is_plain_data(type_),
             counted=record is not None and not type_.args and self._is_asked_for(record),
             listed_as=rule.listed_as,

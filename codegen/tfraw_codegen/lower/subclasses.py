@@ -14,7 +14,7 @@ from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.member import Member, as_binary, with_ownership
 from tfraw_codegen.lower.members import accessors, declared_functions, function_members
-from tfraw_codegen.lower.naming import CALLBACK, flat, identifier
+from tfraw_codegen.lower.naming import CALLBACK, Namer, flat
 from tfraw_codegen.lower.plan import Forwarded, Forwarding, Unsupported
 from tfraw_codegen.roles import SPAN_ROLES, VIEW_ROLES
 
@@ -67,7 +67,9 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
         kept = _kept_reply(catalog, owned.result)
         signature = Signature(kept or owned.result, tuple(params))
         is_overloaded = sum(other.name == function.name for other in virtuals) > 1
-        field = f"on_{function.name}"
+        method = _python_name(context.namer, function) or ""
+        word = function.name if function.name.isidentifier() else f"operator_{method.strip('_')}"
+        field = f"on_{word}"
         if is_overloaded:
             field = "_".join([field, *map(context.namer.token, signature.params)]) + (
                 "_const" if function.const else ""
@@ -78,22 +80,29 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
         except Unsupported as problem:
             if function.pure:
                 raise Unsupported(f"its pure virtual {function.name} cannot be forwarded: {problem}") from None
-            refused[function.name] = str(problem)
+            refused[method] = str(problem)
             continue
         members += _hook(context, type_, field, signature)
-        inherited = replace(member.function, call=f"$self.base_{function.name}($_all)", private=False)
+        inherited = replace(member.function, call=f"$self.base_{word}($_all)", private=False)
         # What a rule calls in its place would come back to the override.
         members.append(replace(member, function=inherited, rule=msgspec.structs.replace(member.rule, call=None)))
-        forwarded.append(Forwarded(function, field, signature, kept is not None))
+        forwarded.append(Forwarded(function, method, f"base_{word}", field, signature, kept is not None))
 
-    reasons = tuple(item for item in refused.items() if all(item[0] != method.function.name for method in forwarded))
+    reasons = tuple(item for item in refused.items() if all(item[0] != each.method for each in forwarded))
     return Forwarder(record, members, Forwarding(name, base.type, ON_DELETE, tuple(forwarded), reasons))
 
 
-def virtual_names(catalog: Catalog, record: Record) -> tuple[str, ...] | None:
+def virtual_names(context: Context, record: Record) -> tuple[str, ...] | None:
     if not record.has_members:
-        return None if record.polymorphic and not catalog.rule(record.type).message else ()
-    return tuple(dict.fromkeys(identifier(f.name) for f in record.functions if f.virtual and f.name.isidentifier()))
+        return None if record.polymorphic and not context.catalog.rule(record.type).message else ()
+    return tuple(dict.fromkeys(filter(None, (_python_name(context.namer, f) for f in record.functions if f.virtual))))
+
+
+def _python_name(namer: Namer, function: Function) -> str | None:
+    try:
+        return namer.method_name(function, len(function.params))
+    except Unsupported:
+        return None
 
 
 def _kept_reply(catalog: Catalog, result: Type) -> Type | None:
@@ -129,6 +138,6 @@ def _virtuals(context: Context, base: Record) -> list[Function]:
     for type_ in (base.type, *context.catalog.ancestors(base.type)):
         record = context.catalog.record(type_)
         for function in record.functions if record else ():
-            if function.virtual and function.name.isidentifier():
+            if function.virtual and _python_name(context.namer, function):
                 found.setdefault((function.name, function.const, *(p.type for p in function.params)), function)
     return list(found.values())
