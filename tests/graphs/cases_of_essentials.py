@@ -16,7 +16,7 @@ def graph_of(scope):
 def sum_of_constants():
     scope = tfraw.Scope.NewRootScope()
     total = ops.Add(scope.WithOpName("sum"), np.ones((2, 3), np.float32), np.float32(2))
-    ops.Mul(scope.WithOpName("out"), total, ops.Placeholder(scope, tfraw.DT_FLOAT))
+    ops.Mul(scope.WithOpName("out"), total, ops.RandomUniform(scope, [2, 3], tfraw.DT_FLOAT))
     return scope
 
 
@@ -49,6 +49,7 @@ def test_a_graph_becomes_a_function_and_its_body():
 
 def test_constants_are_folded():
     graph, folded = graph_of(sum_of_constants()), tfraw.BoolPointer(1)
+    tfraw.FixupSourceAndSinkEdges(graph)
     tfraw.ConstantFold(tfraw.ConstantFoldingOptions(), None, tfraw.Env.Default(), None, graph, folded).check()
     graph.ToGraphDef(definition := tfraw.GraphDef())
     constants = [node.attr()["value"].tensor() for node in definition.node() if node.op() == "Const"]

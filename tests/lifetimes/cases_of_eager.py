@@ -57,8 +57,7 @@ def test_a_function_kernel_runs_only_after_init_and_with_its_inputs(runtimes):
     for device in (kernel.InputDevice, kernel.OutputDevice, kernel.OutputResourceDevice):
         with pytest.raises(IndexError):
             device(0)
-    with pytest.raises(tfraw.StatusError, match="does not provide a rendezvous"):
-        run(init(kernel), three)
+    assert run(init(kernel), three) == np.square(3)  # Its factory gives no rendezvous, and it needs none.
     assert kernel.InputDevice(0).name().startswith(TASK)
     for values, message in (([], "more inputs"), ([tfraw.TensorValue()], "no tensor")):
         with pytest.raises(ValueError, match=message):
@@ -101,7 +100,7 @@ def test_instantiation_checks_its_callback():
         return tfraw.InstantiateFunction(function, tfraw.AttrSlice(), callback, tfraw.InstantiationResult())
 
     assert instantiate(tfraw.OpRegistry.Global().LookUpOpDef).ok()
-    assert "stored no OpDef" in instantiate(lambda *_: None).message()
+    assert "put nothing" in instantiate(lambda *_: None).message()
     with pytest.raises(ZeroDivisionError):
         instantiate(lambda *_: 1 / 0)
 
@@ -134,3 +133,12 @@ def test_operations_and_handles_check_their_arguments(context):
         tfraw.TensorHandle.CreatePackedHandle([None], context, tfraw.TensorHandle.null())
     with pytest.raises(ValueError, match="not a device's name"):
         tfraw.TensorHandle.CreatePackedHandle([handle], DT_FLOAT, [], "x", context, tfraw.TensorHandle.null())
+
+
+def test_an_executor_outlives_a_context_that_has_moved_on():
+    context = tfraw.TFE_NewContext(tfraw.TFE_NewContextOptions(), tfraw.TF_NewStatus())
+    first, second = (tfraw.TFE_NewExecutor(is_async, False, 0) for is_async in (False, True))
+    for executor in (first, second):
+        tfraw.TFE_ContextSetExecutorForThread(context, executor)
+    assert tfraw.TFE_ExecutorIsAsync(tfraw.TFE_ContextGetExecutorForThread(context))
+    del context, first

@@ -147,7 +147,12 @@ def test_memory_that_python_owns_is_not_given_to_cpp_to_free(make):
 
 @pytest.mark.parametrize(
     "remove",
-    [lambda v: v.pop_back(), lambda v: v.resize(2), lambda v: v.erase(2), lambda v: v.put(2, v[0])],
+    [
+        lambda v: v.pop_back(),
+        lambda v: v.resize(2),
+        lambda v: v.erase(2),
+        lambda v: v.put(2, TensorValue() if isinstance(v, tfraw.TensorValueVector) else None),
+    ],
 )
 @pytest.mark.parametrize("is_struct", [False, True])
 def test_a_container_lets_go_of_what_only_a_removed_element_held(remove, is_struct):

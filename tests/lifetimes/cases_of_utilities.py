@@ -189,7 +189,7 @@ def test_a_callback_that_fails_alike_many_times_is_reported_once(monkeypatch):
     monkeypatch.setattr(sys, "unraisablehook", (reported := []).append)
     with pytest.raises(ZeroDivisionError):
         tfraw.DFS(graph_of(5)[0], lambda node: 1 / 0, lambda node: None)
-    assert not reported
+    assert len(reported) == 1  # Besides the first, which was raised.
 
 
 def test_a_buffer_takes_other_data():
@@ -258,3 +258,13 @@ def unknown_field():
 def test_mistakes_raise(mistake, error, message):
     with pytest.raises(error, match=message):
         mistake()
+
+
+def test_a_list_of_nodes_has_no_nulls_and_no_removed_ones():
+    graph, node = graph_of(1)
+    options, nodes = tfraw.GraphDefBuilder.Options(graph, tfraw.Status()), tfraw.NodeVector([node])
+    with pytest.raises(ValueError, match="null"):
+        options.WithControlInputs([None])
+    graph.RemoveNode(node)
+    with pytest.raises(ValueError, match="no longer valid"):
+        options.WithControlInputs(nodes)

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.types import Named
+from tfraw_codegen.cpp.types import Indirect, Named, Type
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.code import Code, Operand, read_code
 from tfraw_codegen.lower.member import Member
 from tfraw_codegen.lower.plan import Argument, Guard
+from tfraw_codegen.roles import SPAN_ROLES
 from tfraw_codegen.rules.patterns import RECEIVER
 from tfraw_ffi import plans
+
+_EACH = '(*TFRAW_NOT_NULL(each, "an element of the list"))'
 
 
 class RulesCode:
@@ -48,6 +51,20 @@ class RulesCode:
             if isinstance(target, Named) and not isinstance(argument.passing, plans.Numbers):
                 subject = {RECEIVER: Operand(index, pointee=is_pointer)}
                 yield from _guards(rule_of(target).require, subject, index if is_pointer else None)
+                yield from _guards(self._of_elements(param.type), {"list": Operand(index)})
+
+    def _of_elements(self, type_: Type) -> tuple[str, ...]:
+        """The same for what an input list points to."""
+        target = types.referent(type_)
+        is_input = not isinstance(type_, Indirect) or (type_.sigil != "*" and type_.target.const)
+        is_list = self._catalog.role(target) in (*SPAN_ROLES, "vector", "set")
+        if not (is_input and is_list and isinstance(target, Named)) or self._member.function.origin != "header":
+            return ()
+        element = types.referent(target.args[0]) if types.is_pointer(target.args[0]) else None
+        return tuple(
+            f"for (auto* each : $list) {{ {code.replace('$self', _EACH)}; }}"
+            for code in (self._catalog.rule(element).require if isinstance(element, Named) else ())
+        )
 
 
 def _guards(statements: tuple[str, ...], operands: dict[str, Operand], pointer: int | None = None) -> Iterator[Guard]:

@@ -94,8 +94,8 @@ static inline void cut(Ref *ref, PyObject *reason) {
 }
 
 /* Marks `start` and its views as dead, and with `spread` their holders too. It frees nothing and runs no Python
- * code, so callers may be walking the index. */
-static void kill_tree(Ref *start, PyObject *reason, bool spread) {
+ * code, so callers may be walking the index. With `tethers`, the links to holders stay alive and are gathered there. */
+static void kill_tree_but(Ref **tethers, Ref *start, PyObject *reason, bool spread) {
     if (start->is_cut) return;
     leave_siblings(start);
     cut(start, reason);
@@ -107,6 +107,10 @@ static void kill_tree(Ref *start, PyObject *reason, bool spread) {
             if (!view) ref->holder = NULL;
             leave_siblings(next);
             if (next->is_cut) continue;
+            if (tethers && next->holder) {
+                next->next_sibling = *tethers, *tethers = next;
+                continue;
+            }
             cut(next, view ? ref->death : lost_target);
             next->next_sibling = work;
             work = next;
@@ -114,16 +118,12 @@ static void kill_tree(Ref *start, PyObject *reason, bool spread) {
     }
 }
 
-/* The object lives on in C++, so its holders stay linked to it, and die if that frees it. */
+static inline void kill_tree(Ref *start, PyObject *reason, bool spread) { kill_tree_but(NULL, start, reason, spread); }
+
+/* The object lives on in C++, so its holders, and those of its parts, stay linked to it, and die if that frees it. */
 static void kill_moved(Ref *ref, PyObject *reason) {
     Ref *tethers = NULL;
-    for (Ref *alias = ref->first_alias, *next; alias; alias = next) {
-        next = alias->next_sibling;
-        if (!alias->holder) continue;
-        leave_siblings(alias);
-        alias->next_sibling = tethers, tethers = alias;
-    }
-    kill_tree(ref, reason, false);
+    kill_tree_but(ref->is_freed ? NULL : &tethers, ref, reason, ref->is_freed);
     for (Ref *alias; (alias = tethers); join_siblings(&ref->first_alias, alias)) tethers = alias->next_sibling;
 }
 

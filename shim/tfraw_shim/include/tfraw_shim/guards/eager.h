@@ -5,6 +5,7 @@
 #include <map>
 #include <variant>
 
+#include "tensorflow/c/eager/tfe_context_internal.h"
 #include "tensorflow/c/eager/tfe_op_internal.h"
 #include "tensorflow/core/common_runtime/eager/eager_operation.h"
 #include "tensorflow/core/common_runtime/eager/tensor_handle_data.h"
@@ -21,6 +22,12 @@ TFRAW_EXPOSE(handle_mutex, tensorflow::TensorHandle, mu_, tensorflow::mutex)
 }  // namespace tfraw::fields
 
 namespace tfraw::eager {
+
+// A context that ends tells only its current executors. An earlier one would call it back afterwards.
+inline void leave_executor(tensorflow::ImmediateExecutionContext& context) {
+  auto* whole = tensorflow::ContextFromInterface(&context);
+  whole->Executor().RemoveCleanups(reinterpret_cast<intptr_t>(whole));
+}
 
 // An operation infers its attributes from each input that is added, and takes for granted that its op has one more.
 inline void require_room_for(const tensorflow::AbstractOperation& abstract, size_t count) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tensorflow/core/graph/graph.h"
+#include "tensorflow/core/graph/graph_def_builder.h"
 #include "tensorflow/core/graph/node_builder.h"
 #include "tfraw_shim/core.h"
 #include "tfraw_shim/guards/fields.h"
@@ -22,6 +23,7 @@ TFRAW_EXPOSE(edge_slot, tensorflow::EdgeSet::const_iterator, array_iter_, const 
 TFRAW_EXPOSE(edge_entry, tensorflow::EdgeSet::const_iterator, tree_iter_, EdgeTable::const_iterator)
 TFRAW_EXPOSE(entry_bucket, EdgeTable::const_iterator, b_, void*)
 TFRAW_EXPOSE(entry_end, EdgeTable::const_iterator, end_, void*)
+TFRAW_EXPOSE(options_graph, tensorflow::GraphDefBuilder::Options, graph_, tensorflow::Graph* const)
 TFRAW_EXPOSE(builder_inputs, tensorflow::NodeBuilder, inputs_, std::vector<tensorflow::NodeBuilder::NodeOut>)
 TFRAW_EXPOSE(builder_controls, tensorflow::NodeBuilder, control_inputs_, std::vector<tensorflow::Node*>)
 }  // namespace tfraw::fields
@@ -59,12 +61,14 @@ void require_each_in(const Graph& graph, const Nodes& nodes) {
   for (const Node* node : nodes) require_in(graph, node);
 }
 
+inline void require_output(const Node* node, int index) {
+  require_live(*TFRAW_NOT_NULL(node, "the node"));
+  require_index(index, node->num_outputs());
+}
+
 template <class Outputs>
 void require_outputs_in(const Graph& graph, const Outputs& outputs) {
-  for (const auto& output : outputs) {
-    require_in(graph, output.node);
-    require_index(output.index, output.node->num_outputs());
-  }
+  for (const auto& output : outputs) require_in(graph, output.node), require_output(output.node, output.index);
 }
 
 // A function's graph has one node for each argument and each result, which says its index.
@@ -87,6 +91,10 @@ inline void require_inputs_in(const Graph& graph, const tensorflow::NodeBuilder&
     if (input.node) require_in(graph, input.node);
   }
   require_each_in(graph, fields::builder_controls(builder));
+}
+
+inline void require_inputs_in(const tensorflow::GraphDefBuilder::Options& options, const tensorflow::NodeBuilder& builder) {
+  if (!options.HaveError()) require_inputs_in(*TFRAW_NOT_NULL(fields::options_graph(options), "the graph"), builder);
 }
 
 inline void require_op(const Node* node) {
