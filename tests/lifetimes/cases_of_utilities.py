@@ -268,3 +268,10 @@ def test_a_list_of_nodes_has_no_nulls_and_no_removed_ones():
     graph.RemoveNode(node)
     with pytest.raises(ValueError, match="no longer valid"):
         options.WithControlInputs(nodes)
+
+
+def test_a_message_serializes_itself_into_its_own_field():
+    node = NodeDef.from_text(f"name: '{LONG}' op: 'o'")
+    expected = b"o" + node.SerializeAsString()
+    assert node.AppendToString(field := node.mutable_op())
+    assert bytes(field) == expected

@@ -173,7 +173,16 @@ class _Lowering:
             local="reference",
             local_type=target,
             ownership="moved" if is_taken else ownership,
+            apart_from=self._text_written() if const else None,
         )
+
+    def _text_written(self) -> int | None:
+        """The string that a message prints or serializes itself into, which may be one of its own fields."""
+        assert self._owner
+        if isinstance(self._function.result, Indirect) or not self._catalog.rule(self._owner).message:
+            return None
+        outputs = (each for each in self._params if types.is_pointer(each.type) and not each.type.target.const)  # type: ignore[union-attr]
+        return next((each.index for each in outputs if self._catalog.role(types.referent(each.type)) == "string"), None)
 
     def _argument(self, index: int, param: Param, effects: Effects) -> Argument:
         source, default = self._params[index], self._defaults[index]
