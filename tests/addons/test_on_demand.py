@@ -36,6 +36,10 @@ def test_a_class_template_with_dependent_members(on_small_base):
             int capacity() const { return N; }
             template <class U> U last_as() const { return U(last()); }
         };''')
+        tfraw.cpp('''namespace my { enum Kind { kOne, kTwo };
+            template <Kind> struct Of { int get() { return 2; } };
+            template <> struct Of<kOne> { int get() { return 1; } }; }''')
+        assert tfraw.my.Of[tfraw.my.kOne]().get() == 1
         ring = tfraw.Ring[np.float64, 4]()
         ring.push(2.5)
         print(ring.last(), ring.capacity(), ring.last_as[np.int8](), type(ring) is tfraw.Ring["double", 4])

@@ -98,7 +98,7 @@ class TypeReader:
             elif type_.get_num_template_arguments() < 0:  # A template's own name, inside it.
                 arguments.append(TemplateParameter(0, index))
             else:
-                arguments.append(Verbatim(text))
+                arguments.append(Verbatim(_in_full(text, declaration)))
         while len(arguments) > 1 and isinstance(last := arguments[-1], Named) and last.name in _DEFAULT_ARGUMENTS:
             arguments.pop()
         if spelling.endswith(">") and not arguments:
@@ -106,6 +106,15 @@ class TypeReader:
         named = Named(name, tuple(arguments), is_enum)
         self.declarations.setdefault(name if kind == CursorKind.CLASS_TEMPLATE else str(named), declaration)
         return named
+
+
+def _in_full(argument: str, instance: Cursor) -> str:
+    """An explicit specialization prints an enumerator as it was written, which may not do outside its namespace."""
+    for child in instance.get_children() if argument.isidentifier() else ():
+        if kind_of(child) == CursorKind.DECL_REF_EXPR and child.spelling == argument:
+            name = scope_name(child.referenced)
+            return name if name.count("::") > 1 else argument
+    return argument
 
 
 def _can_name(declaration: Cursor) -> bool:
