@@ -157,7 +157,7 @@ def test_cpp_learns_that_a_callback_failed_or_gave_nothing():
             }''')
         for number, call in enumerate((tfraw.ask, tfraw.ask_or, tfraw.start)):
             pytest.raises(KeyError, call, lambda *_: {}[f"key {number}"])
-            assert f"key {number}" in tfraw.seen()
+            assert f"key {number}" in str(tfraw.seen())
         tfraw.fill(lambda slot: None)
         print(tfraw.seen())
     """
