@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,6 +31,7 @@ from tfraw_codegen.toolchain.diagnostics import LACKS_DECLARATION
 from tfraw_codegen.vendored import MissingHeader
 
 TEXT_PATH, SHARED_TEXT_PATH = "src/text.h", "src/shared_text.h"
+_QUALIFIED_NAME = re.compile(r"\w+(?:::\w+)*")
 
 
 @dataclass(frozen=True)
@@ -155,6 +157,14 @@ class Reader:
         headers = [*declaring, *(found.place.header for found in types if found)]
         return tuple(dict.fromkeys(header for header in headers if self._is_the_wheels(header)))
 
+    def _likely_headers(self) -> tuple[str, ...]:
+        """A text may leave out its includes. Those of the types that it names are mostly enough."""
+        api, text = self._ground.api, self._request.text or ""
+        words = () if "#include" in text else dict.fromkeys(_QUALIFIED_NAME.findall(text))
+        names = (name for word in words for name in (word, f"tensorflow::{word}", word.rpartition("::")[0]))
+        types = (api.records.get(name) or api.enums.get(name) for name in names if not name.startswith("std::"))
+        return tuple(filter(self._is_the_wheels, dict.fromkeys(found.place.header for found in types if found)))
+
     def _with_dependent_members(self, headers: tuple[str, ...], **asked: tuple[str, ...]) -> Api:
         api = self._parse(headers, **asked)[0]
         open_members: dict[str, list[tuple[int, Instance]]] = {
@@ -176,7 +186,7 @@ class Reader:
         """Without the build's own headers if that works, since they take several times as long as most others."""
         wanted = (*asked.get("wanted_types", ()), *asked.get("scoped_probes", ()))
         while True:
-            before = self._whole.includes if self._needs_prelude else SHIM_HEADERS
+            before = self._whole.includes if self._needs_prelude else (*SHIM_HEADERS, *self._likely_headers())
             includes = tuple(dict.fromkeys((*before, *self._inherited, *headers)))
             request: HeaderRequest = replace(self._blank, includes=includes, **asked)  # type: ignore[arg-type]
             try:
