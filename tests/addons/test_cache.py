@@ -3,9 +3,10 @@
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
-from support import run_tfraw
+from support import run_script, run_tfraw
 
 
 def program(number):
@@ -55,3 +56,13 @@ def test_clean_removes_those_that_no_process_uses(small_env, tmp_path):
         assert f"Kept {folder}" in run_tfraw("clean", env=env, check=True).stdout
         user.communicate("\n")
     assert f"Removed {folder}" in run_tfraw("clean", env=env, check=True).stdout and not folder.exists()
+
+
+def test_a_base_from_a_wheel_takes_add_ons_with_an_empty_cache(small_env, tmp_path):
+    wheel = run_tfraw("wheel", "--out", tmp_path, env=small_env, check=True).stdout.strip()
+    zipfile.ZipFile(wheel).extractall(site := tmp_path / "site")
+    env = {"PYTHONPATH": str(site), "TFRAW_BUILD": "", "TFRAW_CACHE": str(tmp_path / "cache")}
+    header = Path(__file__).with_name("base.h")  # A wheel carries none of the user's headers.
+    text = f'#include "{header}"\ninline int twice(const base::Point& point) {{ return 2 * point.x; }}'
+    script = f"import tfraw; tfraw.cpp({text!r}); print(tfraw.twice(tfraw.base.Point(4)))"
+    assert run_script(script, env=env).strip() == "8"
