@@ -143,3 +143,20 @@ def test_operators_and_noexcept_methods_are_overridden_and_a_second_base_is_refu
         print(pytest.raises(TypeError, type, "Both", (tfraw.Functor, tfraw.base.Animal), {"name": str}).value)
     """)
     assert printed == ["221 200", "Both cannot override Animal.name: it can have only one C++ base"]
+
+
+def test_explicit_specializations_whose_arguments_are_local_names(on_small_base):
+    printed = on_small_base("""
+        import tfraw
+        tfraw.cpp('''namespace my {
+            enum class Kind { kOne, kTwo };
+            constexpr Kind kLast = Kind::kTwo;
+            constexpr int kThree = 3;
+            template <Kind, int, unsigned char> struct Of { int get() { return 0; } };
+            template <> struct Of<Kind::kOne, -kThree, 0> { int get() { return 1; } };
+            template <> struct Of<kLast, 0, kThree + 197> { int get() { return 2; } };
+        }''')
+        Of, Kind = tfraw.my.Of, tfraw.my.Kind
+        print(Of[Kind.kOne, -3, 0]().get(), Of[Kind.kTwo, 0, 200]().get())
+    """)
+    assert printed == ["1 2"]

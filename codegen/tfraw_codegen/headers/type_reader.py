@@ -13,6 +13,12 @@ from tfraw_codegen.headers.parse import cursor_function, kind_of
 
 RECORD_KINDS = (CursorKind.CLASS_DECL, CursorKind.STRUCT_DECL, CursorKind.UNION_DECL)
 _TEMPLATE_PARAMETER = re.compile(r"(const )?type-parameter-(\d+)-(\d+)")
+_NAME = re.compile(r"\b(?!true\b|false\b)[A-Za-z_]")
+_PARAMETER_KINDS = (
+    CursorKind.TEMPLATE_TYPE_PARAMETER,
+    CursorKind.TEMPLATE_NON_TYPE_PARAMETER,
+    CursorKind.TEMPLATE_TEMPLATE_PARAMETER,
+)
 _BUILTIN_KIND_IDS = range(TypeKind.VOID.value, TypeKind.NULLPTR.value + 1)
 # Dependent types show these defaults and others do not, which would give one type two spellings.
 _DEFAULT_ARGUMENTS = {"std::allocator", "std::char_traits", "std::default_delete", "std::equal_to", "std::less"}
@@ -98,7 +104,7 @@ class TypeReader:
             elif type_.get_num_template_arguments() < 0:  # A template's own name, inside it.
                 arguments.append(TemplateParameter(0, index))
             else:
-                arguments.append(Verbatim(_in_full(text, declaration)))
+                arguments.append(Verbatim((_NAME.search(text) and _by_value(declaration, index)) or text))
         while len(arguments) > 1 and isinstance(last := arguments[-1], Named) and last.name in _DEFAULT_ARGUMENTS:
             arguments.pop()
         if spelling.endswith(">") and not arguments:
@@ -108,13 +114,35 @@ class TypeReader:
         return named
 
 
-def _in_full(argument: str, instance: Cursor) -> str:
-    """An explicit specialization prints an enumerator as it was written, which may not do outside its namespace."""
-    for child in instance.get_children() if argument.isidentifier() else ():
-        if kind_of(child) == CursorKind.DECL_REF_EXPR and child.spelling == argument:
-            name = scope_name(child.referenced)
-            return name if name.count("::") > 1 else argument
-    return argument
+def _by_value(instance: Cursor, index: int) -> str | None:
+    """An explicit specialization prints an argument as it was written, which may not do outside its namespace."""
+    if not any(kind and kind.is_expression() for kind in map(kind_of, instance.get_children())):
+        return None
+    template = cindex.conf.lib.clang_getSpecializedCursorTemplate(instance)
+    if template is None or kind_of(template) != CursorKind.CLASS_TEMPLATE or not _is_integral(instance, index):
+        return None
+    parameters = [child for child in template.get_children() if kind_of(child) in _PARAMETER_KINDS]
+    type_ = parameters[index].type.get_canonical()
+    enum = type_.get_declaration() if type_._kind_id == TypeKind.ENUM.value else None
+    kind_id = (enum.enum_type.get_canonical() if enum else type_)._kind_id
+    if kind_id not in _BUILTIN_KIND_IDS:
+        return None
+    is_unsigned = kind_id <= TypeKind.UINT128.value
+    value = (instance.get_template_argument_unsigned_value if is_unsigned else instance.get_template_argument_value)(
+        index
+    )
+    if enum is None:
+        return str(value)
+    constants = (child for child in enum.get_children() if kind_of(child) == CursorKind.ENUM_CONSTANT_DECL)
+    named = next((child for child in constants if child.enum_value == value), None)
+    return scope_name(named) if named else f"static_cast<{scope_name(enum)}>({value})"
+
+
+def _is_integral(instance: Cursor, index: int) -> bool:
+    try:
+        return bool(instance.get_template_argument_kind(index) == cindex.TemplateArgumentKind.INTEGRAL)
+    except ValueError:  # A pack, or another kind that the bindings lack.
+        return False
 
 
 def _can_name(declaration: Cursor) -> bool:
