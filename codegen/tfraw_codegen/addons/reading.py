@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -152,18 +153,20 @@ class Reader:
 
     def _headers_for(self, *declaring: str) -> tuple[str, ...]:
         """With those of the bound types among the arguments. A parent's files come with the parent."""
+        return self._wheel_headers(self._request.arguments, declaring)
+
+    def _wheel_headers(self, type_names: Iterable[str], others: tuple[str, ...] = ()) -> tuple[str, ...]:
         api = self._ground.api
-        types = (api.records.get(text) or api.enums.get(text) for text in self._request.arguments)
-        headers = [*declaring, *(found.place.header for found in types if found)]
+        types = (api.records.get(name) or api.enums.get(name) for name in type_names)
+        headers = [*others, *(found.place.header for found in types if found)]
         return tuple(dict.fromkeys(header for header in headers if self._is_the_wheels(header)))
 
     def _likely_headers(self) -> tuple[str, ...]:
         """A text may leave out its includes. Those of the types that it names are mostly enough."""
-        api, text = self._ground.api, self._request.text or ""
+        text = self._request.text or ""
         words = () if "#include" in text else dict.fromkeys(_QUALIFIED_NAME.findall(text))
         names = (name for word in words for name in (word, f"tensorflow::{word}", word.rpartition("::")[0]))
-        types = (api.records.get(name) or api.enums.get(name) for name in names if not name.startswith("std::"))
-        return tuple(filter(self._is_the_wheels, dict.fromkeys(found.place.header for found in types if found)))
+        return self._wheel_headers(name for name in names if not name.startswith("std::"))
 
     def _with_dependent_members(self, headers: tuple[str, ...], **asked: tuple[str, ...]) -> Api:
         api = self._parse(headers, **asked)[0]

@@ -181,8 +181,11 @@ class _Lowering:
         assert self._owner
         if isinstance(self._function.result, Indirect) or not self._catalog.rule(self._owner).message:
             return None
-        outputs = (each for each in self._params if types.is_pointer(each.type) and not each.type.target.const)  # type: ignore[union-attr]
-        return next((each.index for each in outputs if self._catalog.role(types.referent(each.type)) == "string"), None)
+        for each in self._params:
+            match each.type:
+                case Indirect(target, "*") if not target.const and self._catalog.role(target) == "string":
+                    return each.index
+        return None
 
     def _argument(self, index: int, param: Param, effects: Effects) -> Argument:
         source, default = self._params[index], self._defaults[index]
