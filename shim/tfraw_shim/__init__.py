@@ -6,7 +6,7 @@ ROOT = Path(__file__).parent
 INCLUDE = ROOT / "include"
 SOURCES = ROOT / "src"
 _IN_EVERY_LIBRARY = (SOURCES / "checks.cc", SOURCES / "runtime.cc")
-BUILD_SOURCES = (*_IN_EVERY_LIBRARY, SOURCES / "exports.cc")
+BUILD_SOURCES = (*_IN_EVERY_LIBRARY, SOURCES / "exports.cc", SOURCES / "library_checks.cc")
 ADDON_SOURCES = (*_IN_EVERY_LIBRARY, SOURCES / "startup.cc")
 
 

@@ -41,62 +41,24 @@ static bool find_real(const struct Watcher *watcher, void *library) {
     return real && *watcher->real == real;
 }
 
-typedef struct { uintptr_t base, read_only_start, read_only_end; } Image;
-
-static int find_read_only_part(struct dl_phdr_info *info, size_t size, void *data) {
-    Image *image = data;
-    for (int i = 0; info->dlpi_addr == image->base && i < info->dlpi_phnum; i++) {
-        if (info->dlpi_phdr[i].p_type != PT_GNU_RELRO) continue;
-        image->read_only_start = image->base + info->dlpi_phdr[i].p_vaddr;
-        image->read_only_end = image->read_only_start + info->dlpi_phdr[i].p_memsz;
-    }
-    return 0;
-}
-
-static bool redirect(const Image *image, uintptr_t slot, Deleter watch) {
-    uintptr_t page_size = sysconf(_SC_PAGESIZE), page = slot & -page_size;
-    bool is_protected = slot >= image->read_only_start && page < (image->read_only_end & -page_size);
-    if (is_protected && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE)) return false;
-    __atomic_store_n((Deleter *)slot, watch, __ATOMIC_RELEASE);
-    return !is_protected || !mprotect((void *)page, page_size, PROT_READ);
-}
-
-static inline bool fills_an_import(unsigned type) {
-#ifdef __aarch64__
-    return type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT;
-#else
-    return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT;
-#endif
+static int find_slots(struct dl_phdr_info *library, size_t size, void *data) {
+    CallSlots *slots = data;
+    if (library->dlpi_addr != slots->base) return 0;
+    *slots = call_slots_of(library);
+    return 1;
 }
 
 static bool watch_library(void *library) {
     struct link_map *map;
     if (dlinfo(library, RTLD_DI_LINKMAP, &map)) return false;
-    uintptr_t entries[DT_NUM] = {0}, relative_count = 0, *hashes = NULL;
-    for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++) {
-        if (entry->d_tag < DT_NUM) entries[entry->d_tag] = entry->d_un.d_val;
-        if (entry->d_tag == DT_RELACOUNT) relative_count = entry->d_un.d_val;
-        if (entry->d_tag == DT_GNU_HASH) hashes = (uintptr_t *)entry->d_un.d_ptr;
-    }
-    Image image = {map->l_addr};
-    dl_iterate_phdr(find_read_only_part, &image);
-
-    /* Imports come before the hashed symbols, which spares reading the hundreds of thousands of those. */
-    size_t import_count = hashes ? ((uint32_t *)hashes)[1] : SIZE_MAX;
-    const ElfW(Rela) *tables[] = {(void *)entries[DT_JMPREL], (ElfW(Rela) *)entries[DT_RELA] + relative_count};
-    size_t lengths[] = {entries[DT_PLTRELSZ] / sizeof(**tables),
-                        entries[DT_RELASZ] / sizeof(**tables) - relative_count};
-    for (int table = 0; table < 2; table++) {
-        for (const ElfW(Rela) *at = tables[table]; at < tables[table] + lengths[table]; at++) {
-            if (!fills_an_import(ELF64_R_TYPE(at->r_info)) || ELF64_R_SYM(at->r_info) >= import_count) continue;
-            const ElfW(Sym) *symbol = (ElfW(Sym) *)entries[DT_SYMTAB] + ELF64_R_SYM(at->r_info);
-            for (const struct Watcher *watcher = watchers; watcher < watchers + WATCHER_COUNT; watcher++) {
-                if (symbol->st_shndx != SHN_UNDEF ||
-                    strcmp((char *)entries[DT_STRTAB] + symbol->st_name, watcher->name))
-                    continue;
-                if (find_real(watcher, library) && !redirect(&image, image.base + at->r_offset, watcher->watch))
-                    return false;
-            }
+    CallSlots slots = {map->l_addr};
+    dl_iterate_phdr(find_slots, &slots);
+    for (size_t index = 0; index < slots.count; index++) {
+        const ElfW(Rela) *slot = call_slot(&slots, index);
+        const char *name = slot ? imported_name(&slots, slot) : NULL;
+        for (const struct Watcher *watcher = watchers; name && watcher < watchers + WATCHER_COUNT; watcher++) {
+            if (!strcmp(name, watcher->name) && find_real(watcher, library) && !redirect(&slots, slot, watcher->watch))
+                return false;
         }
     }
     return true;

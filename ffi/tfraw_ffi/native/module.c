@@ -4,12 +4,11 @@
 #include "ref.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <malloc.h>
 #include <pthread.h>
-#include <sys/mman.h>
 
 #include "tfraw/runtime.h"
+#include "tfraw_shim/call_slots.h"
 
 /* Lifetimes, which both drivers use. Each part builds on those before it. */
 #include "ref_index.h"

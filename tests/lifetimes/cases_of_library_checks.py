@@ -1,0 +1,34 @@
+"""A CHECK inside TensorFlow's libraries, which no rule names. test_guards.py runs these."""
+
+import pytest
+
+import tfraw
+from tfraw import ops
+
+
+def test_a_failed_check_raises_and_names_its_place():
+    shape = tfraw.TensorShape([1, 2] * 4)
+    shape.put(tfraw.PartialTensorShape([2, -1]))
+    with pytest.raises(ValueError, match=r"Check failed: .*num_elements.*\(tensor_shape.cc:\d+\)"):
+        shape.AddDim(1)
+
+
+def test_a_builder_that_fails_at_once_raises_and_goes_on():
+    builder, made = tfraw.GraphDefBuilder(tfraw.GraphDefBuilder.kFailImmediately), tfraw.GraphDef()
+    with pytest.raises(ValueError, match="missing attr 'dtype'"):
+        ops.SourceOp("Placeholder", builder.opts().WithName("untyped"))
+    ops.SourceOp("NoOp", builder.opts().WithName("fine"))
+    builder.ToGraphDef(made).check()
+    assert [node.name() for node in made.node()] == ["fine"]
+
+
+def test_a_scope_that_exits_on_error_raises():
+    scope = tfraw.Scope.NewRootScope().ExitOnError()
+    with pytest.raises(ValueError, match=r"scope\.cc"):
+        scope.UpdateStatus(tfraw.Status(3, "spoilt"))
+
+
+def test_a_kernel_that_checks_its_inputs():
+    with pytest.raises((ValueError, tfraw.StatusError), match="Check failed"):
+        tfraw.Kernel("LSTMBlockCell")(*[1.0] * 8)
+    assert tfraw.Kernel("AddV2")(1.0, 2.0).numpy() == 3
