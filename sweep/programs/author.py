@@ -123,10 +123,12 @@ class Author:
         self._released(variable)
 
     def _released(self, variable: Variable) -> None:
-        """A destructor may change what the object was made from, as a writer does that flushes."""
+        """A destructor may change what the object was made from, and the views of that, as a writer does that flushes."""
         if not self._members.is_data(variable.cls) and not self._members.is_value(variable.cls):
-            for relative in variable.ancestry()[1:]:
-                relative.copy = ""
+            sources = variable.ancestry()[1:]
+            for relative in variable.family:
+                if any(source in sources for source in relative.ancestry()):
+                    relative.copy = ""
 
     def _end_scope(self) -> None:
         name, began = self._scopes.pop()

@@ -123,7 +123,8 @@ def run_forked(program: Callable[[Runner], object], limits: Limits) -> Outcome:
 
 
 def _is_meant_to_wait(steps: Sequence[Step]) -> bool:
-    return bool(_WAITS.search(steps[-1].member)) or any(_PENDING.search(step.source) for step in connected(steps))
+    concerned = steps if steps[-1].member == "PointerScope" else connected(steps)  # It releases what it does not name.
+    return bool(_WAITS.search(steps[-1].member)) or any(_PENDING.search(step.source) for step in concerned)
 
 
 def _be_child(
