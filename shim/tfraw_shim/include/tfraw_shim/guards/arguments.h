@@ -65,6 +65,21 @@ void require_parts(const Tensor& tensor, const Sizes& sizes) {
   for (const auto size : sizes) require_index(size, total + 1);
 }
 
+template <class FieldSet>
+bool has_group(const FieldSet& fields, const FieldSet& group) {
+  for (int i = 0; i < fields.field_count(); ++i) {
+    const auto& field = fields.field(i);
+    if (field.type() == field.TYPE_GROUP && (&field.group() == &group || has_group(field.group(), group))) return true;
+  }
+  return false;
+}
+
+// Moving fields between the two would make a group its own part.
+template <class FieldSet>
+void require_unnested(const FieldSet& one, const FieldSet& other) {
+  require(!has_group(one, other) && !has_group(other, one), "one of these sets is a part of the other");
+}
+
 // Some functions take a tensor by pointer where their siblings take a reference.
 template <class T>
 const T& object(const T& value) {

@@ -24,6 +24,7 @@ TFRAW_EXPOSE(edge_entry, tensorflow::EdgeSet::const_iterator, tree_iter_, EdgeTa
 TFRAW_EXPOSE(entry_bucket, EdgeTable::const_iterator, b_, void*)
 TFRAW_EXPOSE(entry_end, EdgeTable::const_iterator, end_, void*)
 TFRAW_EXPOSE(options_graph, tensorflow::GraphDefBuilder::Options, graph_, tensorflow::Graph* const)
+TFRAW_EXPOSE(options_controls, tensorflow::GraphDefBuilder::Options, control_inputs_, std::vector<tensorflow::Node*>)
 TFRAW_EXPOSE(builder_inputs, tensorflow::NodeBuilder, inputs_, std::vector<tensorflow::NodeBuilder::NodeOut>)
 TFRAW_EXPOSE(builder_controls, tensorflow::NodeBuilder, control_inputs_, std::vector<tensorflow::Node*>)
 }  // namespace tfraw::fields
@@ -95,6 +96,20 @@ inline void require_inputs_in(const Graph& graph, const tensorflow::NodeBuilder&
 
 inline void require_inputs_in(const tensorflow::GraphDefBuilder::Options& options, const tensorflow::NodeBuilder& builder) {
   if (!options.HaveError()) require_inputs_in(*TFRAW_NOT_NULL(fields::options_graph(options), "the graph"), builder);
+}
+
+// For a function that adds a node with these options.
+template <class... Arguments>
+void require_inputs_in_graph_of(const tensorflow::GraphDefBuilder::Options& options, const Arguments&... arguments) {
+  if (options.HaveError()) return;
+  const Graph& graph = *TFRAW_NOT_NULL(fields::options_graph(options), "the graph");
+  require_each_in(graph, fields::options_controls(options));
+  const auto check = [&](const auto& argument) {
+    if constexpr (std::is_same_v<std::decay_t<decltype(argument)>, tensorflow::NodeBuilder::NodeOut>) {
+      if (argument.node) require_in(graph, argument.node);
+    }
+  };
+  (check(arguments), ...);
 }
 
 inline void require_op(const Node* node) {

@@ -46,6 +46,29 @@ class Writers {
   static inline std::map<const void*, std::thread::id> threads_;
 };
 
+// How many shared locks each thread has taken through the shim.
+class Readers {
+ public:
+  static int change(const void* mutex, int step) {
+    std::lock_guard<std::mutex> lock(mutex_);
+    const auto entry = counts_.emplace(std::make_pair(mutex, std::this_thread::get_id()), 0).first;
+    const int count = entry->second += step;
+    if (count <= 0) counts_.erase(entry);
+    return count;
+  }
+
+  static void forget(const void* mutex) { change(mutex, -change(mutex, 0)); }
+
+  // A wait lets go of one, and cannot end, even at its deadline, while another is held.
+  static void require_at_most_one(const void* mutex) {
+    require(change(mutex, 0) < 2, "this thread has locked the mutex twice, so it would wait for itself");
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline std::map<std::pair<const void*, std::thread::id>, int> counts_;
+};
+
 template <class Mutex>
 bool is_written_here(const Mutex& mutex) {
   return Writers::has_this_thread(&mutex) && !admits_readers(mutex);
@@ -77,6 +100,7 @@ void release_writer(Lock& lock) {
 template <class Lock>
 void release_reader(Lock& lock) {
   if (lock.mutex() && (is_free(*lock.mutex()) || is_written_here(*lock.mutex()))) return ::operator delete(&lock);
+  Readers::change(lock.mutex(), -1);
   delete &lock;
 }
 
@@ -89,7 +113,7 @@ class Cancelling {
 
   static void require_outside(const void* manager) {
     for (const Cancelling* call = innermost_; call; call = call->outer_) {
-      require(call->manager_ != manager, "in a cancellation callback this would wait for itself: use TryDeregisterCallback");
+      require(call->manager_ != manager, "in a cancellation callback this would wait for itself; a manager has TryDeregisterCallback");
     }
   }
 
