@@ -25,7 +25,7 @@ def run(*arguments, env=None, timeout=300, check=True, cwd=None, poisoned=True):
     """Runs this Python with `arguments`, in a process of its own."""
     environment = os.environ | (POISONED_HEAP if poisoned else {}) | {"TF_CPP_MIN_LOG_LEVEL": "2"} | (env or {})
     command = [sys.executable, *map(str, arguments)]
-    finished = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=timeout, cwd=cwd)
+    finished = subprocess.run(command, capture_output=True, errors="replace", env=environment, timeout=timeout, cwd=cwd)
     assert not check or finished.returncode == 0, f"exit {finished.returncode}\n{finished.stdout}\n{finished.stderr}"
     return finished
 

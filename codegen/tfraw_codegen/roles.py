@@ -88,7 +88,7 @@ ROLES = {
         Role("span", "span"),
         Role("initializer_list", "span"),
         _VECTOR,
-        replace(_VECTOR, name="stable_vector", moves_elements=False),
+        replace(_VECTOR, name="stable_vector", mixin=f"{_CONTAINERS}:StableVector", moves_elements=False),
         _MAP,
         replace(_MAP, name="stable_map", moves_elements=False),
         _SET,

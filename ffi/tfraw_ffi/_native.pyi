@@ -12,6 +12,8 @@ INDEPENDENT: int
 ROOT_OWNED: int
 EXCLUSIVE: int
 HAS_VECTOR: int
+SHARES: int
+REUSES_ROOM: int
 
 @final
 class Kind:
@@ -100,6 +102,12 @@ class Ref:
         None takes that back. The caller must still have the copy then, since nothing may be freed meanwhile.
         """
 
+    def pin(self, address: int, /) -> Ref:
+        """A view that keeps the memory at this address readable, even after C++ has freed it."""
+
+    def renumber(self) -> None:
+        """From now on an index or an address may mean another element."""
+
     def overlaps(self, other: Ref, /) -> bool:
         """Whether the two are one object, or one was reached through the other."""
 
@@ -136,8 +144,17 @@ def watch_frees(library: int, /) -> None:
 def clear_on_main_thread(items: list[Any], /) -> None:
     """Empty the list soon. It must always be the same one, and live for ever."""
 
+def drop_entry(entries: dict[int, Any], later: list[Any], key: int, /) -> None:
+    """Delete it. On one of C++'s own threads its value goes to `later`, for `clear_on_main_thread`."""
+
 def call_claiming(
-    held: tuple[object, ...], writes: int, calls_back: bool, function: Callable[..., _T], /, *arguments: Any
+    held: tuple[object, ...],
+    writes: int,
+    calls_back: bool,
+    only_looks: bool,
+    function: Callable[..., _T],
+    /,
+    *arguments: Any,
 ) -> _T:
     """Make a call once no other uses these inputs in a way that clashes. `writes` has a bit for each."""
 

@@ -17,6 +17,7 @@ from tfraw_ffi.routines import FORMS
 
 _EXPIRED = "was an argument of a callback that has returned"
 _EXIT_WAIT_MILLISECONDS = 2000
+_MOST_LEFT_TO_MAIN_THREAD = 1024
 
 
 class Entry:
@@ -35,10 +36,19 @@ Invoke = Callable[[Entry, _native.Ref, Sequence[Any]], Any]
 _entries: dict[int, Entry] = {}
 _context_numbers = itertools.count(1)
 _closures: list[object] = []
+_let_go: list[object] = []
+
+
+def let_go_later(held: object) -> None:
+    """For one of C++'s threads, since what it would release may be that thread's own pool."""
+    _let_go.append(held)
+    _native.clear_on_main_thread(_let_go)
 
 
 def context(value: object) -> tuple[int, int]:
     """A context for `value`, and the C function that releases it."""
+    if len(_let_go) > _MOST_LEFT_TO_MAIN_THREAD:  # That may be waiting for the program's end.
+        _let_go.clear()
     number = next(_context_numbers)
     _entries[number] = Entry(value)
     return number, _context_releaser()
@@ -47,7 +57,7 @@ def context(value: object) -> tuple[int, int]:
 @functools.cache
 def _context_releaser() -> int:
     # No Python code runs in it, so it cannot swallow a KeyboardInterrupt.
-    return _closure("void(*)(uintptr_t)", _entries.__delitem__)
+    return _closure("void(*)(uintptr_t)", functools.partial(_native.drop_entry, _entries, _let_go))
 
 
 def _closure(c_type: str, function: Callable[..., Any], **options: Any) -> int:

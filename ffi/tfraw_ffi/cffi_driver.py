@@ -41,7 +41,7 @@ def prepare(routine: Routine) -> Callable[..., Any]:
                 routine.before(values, held)
             # cffi takes each Ref's address only now, which is also the check that it is still alive.
             raw = _native.call_claiming(
-                tuple(held), writes, routine.calls_back, make_call, function, *spread(held), error
+                tuple(held), writes, routine.calls_back, routine.only_looks, make_call, function, *spread(held), error
             )
         except Exception:
             routine.explain(values)

@@ -20,6 +20,7 @@ NUMBERS = {
 }
 RESULT = -1  # In place of an input: what the call returns or constructs.
 CALLBACK = -2  # As what a view lies in: the running callback, whose end ends the view.
+PROCESS = -3  # As a holder: a global variable.
 
 # As a key of Hold and a tag of Invalidate: the part of a container that its iterators depend on.
 ITERATORS = "iterators"
@@ -122,6 +123,7 @@ class Parameter(Frozen):
     count: int | None = None  # The input that says how many elements are used.
     kept: bool = False  # C++ stores a pointer to it.
     apart_from: int | None = None  # The input that the call changes. If one lies in the other, it gets a copy of this.
+    may_be_same: bool = False  # Unless they are one object, which C++ or a guard then deals with.
 
 
 # How a value travels out: a result, or an argument of a callback.
@@ -220,6 +222,7 @@ class Lend(Frozen):
     input: int
     until: int
     is_freed: bool = False  # That is its deallocator.
+    until_dropped: bool = False  # It may be called any number of times, so the loan ends with C++'s last copy of it.
 
 
 class Fill(Frozen):
@@ -290,6 +293,7 @@ class Restructure(Frozen):
     """The call may move this container's elements."""
 
     input: int
+    ends_views: bool = True  # False if they are views of what the elements point to, or the mixin knows which end.
 
 
 Effect = (

@@ -76,6 +76,7 @@ class Routine(NamedTuple):
     explain: Callable[[Values], None]  # An input was refused. It raises a clearer exception, if it can.
     after_failure: Callable[[Values, Values], None] | None
     calls_back: bool = False  # It takes a callable.
+    only_looks: bool = False  # It is not const, but only gives a part.
     before: Callable[[Values, Values], None] | None = None  # Runs once all inputs are lowered.
     ref_steps: tuple[RefStep, ...] = ()  # If there are any, `finish` does nothing else.
 

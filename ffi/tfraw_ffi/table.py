@@ -22,7 +22,7 @@ _TYPE = "is"
 Line = tuple[int, int]  # Its offset and its length.
 Style = Literal["function", "method", "static", "static or bound", "operator", "constructor", "constant"]
 Trait = Literal[
-    "MAY_BLOCK", "VALUE_LIKE", "INDEPENDENT", "ROOT_OWNED", "EXCLUSIVE", "HAS_VECTOR"
+    "MAY_BLOCK", "VALUE_LIKE", "INDEPENDENT", "ROOT_OWNED", "EXCLUSIVE", "HAS_VECTOR", "SHARES", "REUSES_ROOM"
 ]  # `native/ref.h` explains each.
 
 

@@ -123,7 +123,7 @@ class Author:
         self._released(variable)
 
     def _released(self, variable: Variable) -> None:
-        """A destructor may change what the object was made from, and the views of that, as a writer does that flushes."""
+        """A destructor may change what the object was made from, and its views, as a writer does that flushes."""
         if not self._members.is_data(variable.cls) and not self._members.is_value(variable.cls):
             sources = variable.ancestry()[1:]
             for relative in variable.family:

@@ -28,6 +28,15 @@ def test_a_scope_that_exits_on_error_raises():
         scope.UpdateStatus(tfraw.Status(3, "spoilt"))
 
 
+def test_a_quiet_check_releases_its_lock():
+    registry, found = tfraw.OpRegistry.Global(), tfraw.OpDef.null()
+    registry.LookUpOpDef("AddV2", found).check()
+    with pytest.raises(ValueError, match="ALREADY_EXISTS"):
+        tfraw.register_op_.OpDefBuilderWrapper("AddV2")()
+    registry.LookUpOpDef("Mul", found).check()
+    assert found.name() == "Mul"
+
+
 def test_a_kernel_that_checks_its_inputs():
     with pytest.raises((ValueError, tfraw.StatusError), match="Check failed"):
         tfraw.Kernel("LSTMBlockCell")(*[1.0] * 8)

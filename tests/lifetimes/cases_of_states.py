@@ -317,3 +317,103 @@ def test_both_ends_of_a_pipe_let_python_run():
     assert received.ParseFromFileDescriptor(reader)
     os.close(reader)
     assert received.name() == sent.name()
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_function_runs_for_the_first_time_after_finalize(whole):
+    functions = library()
+    signature = "name: 'same' input_arg { name: 'a' type: DT_FLOAT } output_arg { name: 'b' type: DT_FLOAT }"
+    same = tfraw.FunctionDef.from_text(f"signature {{ {signature} }} ret {{ key: 'b' value: 'a' }}")
+    functions.AddFunctionDef(same).check()
+    devices, options = tfraw.StaticDeviceMgr(cpu()), tfraw.OptimizerOptions()
+    pool = tfraw.thread.ThreadPool(tfraw.Env.Default(), "pool", 1)
+    process = tfraw.ProcessFunctionLibraryRuntime(devices, tfraw.Env.Default(), None, 0, functions, options, pool)
+    runtime, handle, results = process.GetFLR(f"{TASK}/device:CPU:0"), tfraw.SizeTPointer(1), tfraw.TensorVector()
+    runtime.Instantiate("same", tfraw.AttrSlice(), handle).check()
+    for _ in range(2):
+        (process if whole else runtime).Finalize().ok()
+    runtime.RunSync(runtime.Options(), handle[0], [Tensor(2.5)], results).check()
+    assert results[0].numpy() == 2.5
+    with pytest.raises(ValueError, match="Finalize"):
+        runtime.DebugString(handle[0])
+
+
+def test_a_reader_does_not_wait_for_itself():
+    mutex, never = tfraw.mutex(), tfraw.Condition(tfraw.BoolPointer([False]))
+    with tfraw.tf_shared_lock(mutex):
+        mutex.lock_shared()
+        with pytest.raises(ValueError, match="twice"):
+            mutex.AwaitWithDeadline(never, 0)
+        mutex.unlock_shared()
+        assert not mutex.AwaitWithDeadline(never, 0)
+
+
+def test_a_builder_takes_no_node_of_another_graph():
+    foreign, options = negation(empty_graph(), "foreign"), tfraw.GraphDefBuilder().opts()
+    with pytest.raises(ValueError, match="another graph"):
+        ops.SourceOp("NoOp", options.WithControlInput(foreign))
+    with pytest.raises(ValueError, match="another graph"):
+        ops.UnaryOp("Neg", tfraw.NodeBuilder.NodeOut(foreign), options)
+    failed = tfraw.GraphDefBuilder.Options(empty_graph(), tfraw.Status(3, "earlier"))
+    with pytest.raises(ValueError, match="another graph"):
+        failed.FinalizeBuilder(tfraw.NodeBuilder("n", "Neg").Input(foreign))
+
+
+def test_an_output_of_an_unknown_op():
+    scope = tfraw.Scope.NewRootScope()
+    with pytest.raises(tfraw.StatusError, match="Unheard"):
+        tfraw.CreateOutputWithScope("Unheard", [1.0], scope, tfraw.Output())
+
+
+def test_unknown_fields_do_not_move_into_their_own_group():
+    fields = tfraw.protobuf.UnknownFieldSet()
+    group = fields.AddGroup(2)
+    for move in (lambda: group.MergeFromAndDestroy(fields), lambda: fields.Swap(group)):
+        with pytest.raises(ValueError, match="a part of the other"):
+            move()
+    assert fields.field_count() == 1
+
+
+def test_a_cancel_callback_does_not_wait_for_its_options():
+    options = tfraw.CallOptions()
+    options.SetCancelCallback(options.ClearCancelCallback)
+    with pytest.raises(ValueError, match="wait for itself"):
+        options.StartCancel()
+
+
+def test_a_task_may_have_the_last_reference_to_its_pool():
+    release, sizes = threading.Event(), []
+    pool = tfraw.thread.ThreadPool(tfraw.Env.Default(), "pool", 1)
+    pool.Schedule(lambda pool=pool: release.wait() and sizes.append(pool.NumThreads()))
+    del pool
+    release.set()
+    for _ in range(30):
+        time.sleep(0.01)
+    assert sizes == [1]
+
+
+def test_nodes_are_removed_while_views_of_the_others_are_in_use():
+    nodes = tfraw.GraphDef.from_text("".join(f"node {{ name: '{name}' }}" for name in "abcd")).mutable_node()
+    views = list(nodes)
+    del nodes[2], nodes[0]
+    assert [views[1].name(), views[3].name()] == ["b", "d"]
+    with pytest.raises(ValueError, match="remov"):
+        views[0].name()
+
+
+def test_a_list_of_nodes_whose_graph_has_lost_one():
+    item = tfraw.grappler.GrapplerItem()
+    item.graph().CopyFrom(tfraw.GraphDef.from_text("node { name: 'a' } node { name: 'b' input: 'a' }"))
+    item.fetch().push_back("b")
+    fanin = item.MainOpsFanin()
+    del item.graph().mutable_node()[0]
+    assert fanin[0].name() == "b"
+    with pytest.raises(ValueError, match="was freed"):
+        fanin[1].name()
+
+
+def test_an_array_on_a_tensors_data_outlasts_the_buffer():
+    tensor = Tensor.from_value(np.ones(100, "f"))
+    array = np.asarray(tfraw.FloatPointer(tensor.data()).capacity(100))
+    tensor.put(Tensor(1))
+    assert array.sum() == 100

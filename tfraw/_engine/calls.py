@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -12,6 +13,7 @@ from tfraw_ffi import drivers, library, plans
 from tfraw_ffi.routines import Input, Routine, Values
 
 Explain = Callable[[Values], None]
+_ACCESSOR = re.compile(r"\._*(?i:at|get(item)?|find|look_?up|front|back|first|last|data|mutable)(?![a-z])\w*$")
 
 
 def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, resolve: Resolve) -> Callable[..., Any]:
@@ -35,7 +37,8 @@ def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, res
 
     output, address = lifting.output_of(lift, resolve), library.address(plan.symbol)
     hooks = (_finish(plan, steps), explain, after_failure)
-    routine = Routine(address, plan.waits, skipped, tuple(inputs), defaults, output, *hooks, plan.calls_back, before)
+    manners = (plan.calls_back, isinstance(plan.result, plans.View) and bool(_ACCESSOR.search(path)))
+    routine = Routine(address, plan.waits, skipped, tuple(inputs), defaults, output, *hooks, *manners, before)
     ref_steps = tuple(filter(None, (ref_step_of(effect, plan, path) for effect in plan.effects)))
     is_all = len(ref_steps) == len(steps) and not lifting.is_boxed(plan.result)
     return drivers.prepare(routine._replace(ref_steps=ref_steps) if is_all else routine)
@@ -50,6 +53,9 @@ def _around(
         return None, steps_of(plan.effects)
     if loan.is_freed:
         return loans.until_freed(inputs, loan.until, loan.input), steps_of(plan.effects)
+    if loan.until_dropped:
+        lent = [effect.input for effect in plan.effects if isinstance(effect, plans.Lend)]
+        return loans.until_dropped(inputs, loan.until, lent), steps_of(plan.effects)
     # A call with no result of its own fills its outputs later.
     late = [effect for effect in plan.effects if plan.result == plans.Nothing() and _reads_an_output(effect, plan)]
     before, after = loans.until_done(inputs, loan.until, steps_of(late))

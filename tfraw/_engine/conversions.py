@@ -72,10 +72,7 @@ def _converts_by_type(value: Any) -> bool:
 
 
 def apart(lower: Callable[[Any], Any], may_be_same: bool, value: Any, changed: Any) -> Any:
-    """A call that changes an object could free a part of it before reading that, so it gets a copy of the part.
-
-    C++ expects that a method may be given its own object, but not that an input is also an output.
-    """
+    """A call that changes an object could free a part of it before reading that, so it gets a copy of the part."""
     if isinstance(value, Pointer) and isinstance(changed, Pointer) and value._native and value._native.copy:
         ref, other = value._tf_ref, changed._tf_ref
         if not (may_be_same and ref.address == other.address) and not ref.death and ref.overlaps(other):

@@ -94,6 +94,7 @@ class Definitions:
         body = {name: _attribute(members[name], style) for name, (style, _) in scope.members.items()}
         body |= {"__doc__": entry.doc, "_generated": True}
         body["_implicit"] = members["__init__"].overloads if entry.is_implicit else None
+        body["_constructors"] = members.get("__init__")
         body.setdefault("__init__", generated.init_without_constructors)
         return body
 

@@ -13,6 +13,7 @@ from tfraw_ffi._native import Ref
 from tfraw_ffi.routines import RefStep, Values
 
 Step = Callable[[Any, Values, Values], object]  # Takes the result, the inputs, and what each became.
+_globals = Ref(0)  # Nothing owns it, so what it holds stays until it is replaced.
 
 
 def ref_step_of(effect: plans.Effect, plan: plans.Plan, path: str) -> RefStep | None:
@@ -21,12 +22,14 @@ def ref_step_of(effect: plans.Effect, plan: plans.Plan, path: str) -> RefStep | 
         case plans.Hold(plans.RESULT, i, plans.ITERATORS):
             return RefStep("walk", plans.RESULT, i, (sys.intern(plans.ITERATORS),))
         case plans.Hold(holder, i, key) | plans.Inherit(holder, i, key):
-            if isinstance(key, plans.Element) or _is_slots(plan, holder):
+            if isinstance(key, plans.Element) or holder == plans.PROCESS or _is_slots(plan, holder):
                 return None
             method, option = _keeping(effect)
             return RefStep(method, holder, i, (option,))
         case plans.Invalidate(i, tags):
             return RefStep("invalidate", i, -1, (_invalidated_by(path), tags and tuple(map(sys.intern, tags))))
+        case plans.Restructure(i, ends_views=False):
+            return RefStep("renumber", i, -1, ())
         case plans.Restructure(i):
             return RefStep("restructure", i, -1, (_invalidated_by(path),))
     return None
@@ -37,6 +40,8 @@ def step_of(effect: plans.Effect, plan: plans.Plan, path: str, resolve: Resolve)
     if ref_step := ref_step_of(effect, plan, path):
         return _on_ref(ref_step)
     match effect:
+        case plans.Hold(plans.PROCESS, key=key):
+            return lambda result, values, held: _globals.hold(held[i], key and (path, key))
         case plans.Hold(holder, key=key) | plans.Inherit(holder, key=key):
             method, option = _keeping(effect)
             keep = getattr(Ref, method)
@@ -52,6 +57,10 @@ def step_of(effect: plans.Effect, plan: plans.Plan, path: str, resolve: Resolve)
             return lambda result, values, held: conversions.write_back(cls, values[i], held[i])
         case plans.Watch():
             return lambda result, values, held: statuses.watch(values[i])
+        case plans.Move(to=to) if isinstance(view := plan.result, plans.View) and view.of != i:
+            return lambda result, values, held: transfers.moved_and_given_back(
+                values[i], _named(to, result, held), result, _named(view.of, result, held)
+            )
         case plans.Move(to=to):
             return lambda result, values, held: transfers.moved(values[i], _named(to, result, held))
         case plans.MoveContents(to=to):

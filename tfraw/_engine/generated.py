@@ -22,6 +22,7 @@ class Generated(Pointer):
     _native: ClassVar[NativeClass]
     _generated_class: ClassVar[Any]  # Itself, or the one that a Python subclass derives from.
     _conversions: ClassVar[dict[str, str]] = {}  # By class: the method behind its conversion operator.
+    _constructors: ClassVar[Any] = None  # Their Member.
     _implicit: ClassVar[Overloads | None] = None  # Its constructors, if one of them converts.
     _tf_upcasts: ClassVar[dict[str, Cast | None]] = {}  # For each class that a call may take it as, itself included.
 

@@ -8,17 +8,10 @@ from typing import Any, NamedTuple
 
 from tfraw._engine.effects import Step
 from tfraw.pointers import Pointer
-from tfraw_ffi._native import clear_on_main_thread
+from tfraw_ffi.callbacks import let_go_later
 from tfraw_ffi.routines import Input, Values
 
-# A callback runs on one of C++'s threads, and what it would release may be that thread's own pool.
-_returned: list[object] = []
 _by_address: dict[int, list[object]] = {}
-
-
-def _release(held: object) -> None:
-    _returned.append(held)
-    clear_on_main_thread(_returned)
 
 
 class _Completion:
@@ -39,16 +32,27 @@ class _Completion:
             try:
                 self._done(*arguments)
             finally:
-                _release(call)
+                let_go_later(call)
 
     def __del__(self) -> None:
         if self.call is not None:  # C++ has dropped it uncalled.
-            _release(self.call)
+            let_go_later(self.call)
+
+
+class _Borrower:
+    """Stands in for any other callback, and holds the inputs for as long as C++ has a copy of it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self.call: object = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._function(*arguments)
 
 
 class _Lowered:
-    def __init__(self, ref: Any, completion: _Completion) -> None:
-        self._ref, self.completion = ref, completion
+    def __init__(self, ref: Any, stand_in: _Completion | _Borrower) -> None:
+        self._ref, self.stand_in = ref, stand_in
 
     def __index__(self) -> int:
         return operator.index(self._ref)
@@ -63,26 +67,41 @@ def _can_be_called(done: Any) -> bool:
     return callable(done)
 
 
-def until_done(inputs: list[Input], until: int, late_steps: Sequence[Step]) -> tuple[Callable[..., None], Step]:
-    """Changes the input `until`. Gives what must run before the call, and what after it."""
+def _stand_in(inputs: list[Input], until: int, cls: type[_Completion | _Borrower]) -> None:
     lower = inputs[until].lower
 
-    def lower_done(done: Any) -> Any:
-        if not _can_be_called(done):
-            return lower(done)
-        completion = _Completion(done)
-        return _Lowered(lower(completion), completion)
+    def lower_callback(callback: Any) -> Any:
+        if not _can_be_called(callback):
+            return lower(callback)
+        stand_in = cls(callback)
+        return _Lowered(lower(stand_in), stand_in)
+
+    inputs[until] = inputs[until]._replace(lower=lower_callback, key=None)
+
+
+def until_done(inputs: list[Input], until: int, late_steps: Sequence[Step]) -> tuple[Callable[..., None], Step]:
+    """Changes the input `until`. Gives what must run before the call, and what after it."""
+    _stand_in(inputs, until, _Completion)
 
     def before(values: Values, held: Values) -> None:
         if isinstance(held[until], _Lowered):  # Without itself: C++'s copies must be the only ones that last.
-            held[until].completion.call = (late_steps, values, [*held[:until], None, *held[until + 1 :]])
+            held[until].stand_in.call = (late_steps, values, [*held[:until], None, *held[until + 1 :]])
 
     def after(result: Any, values: Values, held: Values) -> None:
         for step in () if isinstance(held[until], _Lowered) else late_steps:
             step(result, values, held)
 
-    inputs[until] = inputs[until]._replace(lower=lower_done, key=None)
     return before, after
+
+
+def until_dropped(inputs: list[Input], until: int, lent: Sequence[int]) -> Callable[..., None]:
+    _stand_in(inputs, until, _Borrower)
+
+    def before(values: Values, held: Values) -> None:
+        if isinstance(held[until], _Lowered):
+            held[until].stand_in.call = [held[index] for index in lent]
+
+    return before
 
 
 def until_freed(inputs: list[Input], until: int, lent: int) -> Callable[..., None]:
@@ -108,6 +127,6 @@ class _Deallocator(NamedTuple):
             self.function(memory, *more)
         finally:
             if loans := _by_address.get(address):
-                _release(loans.pop())
+                let_go_later(loans.pop())
                 if not loans:
                     _by_address.pop(address, None)

@@ -30,7 +30,7 @@ def input_of(parameter: plans.Parameter, resolve: Resolve) -> Input:
         if isinstance(parameter.passing, plans.Object | plans.Convertible | plans.Fillable):
             found = found._replace(lower=functools.partial(arrays.objects, found.lower), key=None)
     if parameter.apart_from is not None:
-        apart = functools.partial(conversions.apart, found.lower, parameter.apart_from == 0)
+        apart = functools.partial(conversions.apart, found.lower, parameter.may_be_same)
         found = found._replace(lower=apart, also=parameter.apart_from, kept_apart=True)
     if not parameter.nullable:
         return found

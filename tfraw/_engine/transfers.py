@@ -6,6 +6,7 @@ from typing import Any
 
 from tfraw.pointers import NULL, Pointer, ownership
 from tfraw.pointers.state import state_of
+from tfraw_ffi._native import borrow
 
 MOVED = "was moved into C++"
 EMPTIED = "was in a container that was moved into C++"
@@ -46,6 +47,14 @@ def moved(value: Any, successor: Any) -> None:
     for wrapper in wrappers:
         if wrapper is not None:  # Not its truth: that would ask a freed container for its length.
             wrapper._end(MOVED)
+
+
+def moved_and_given_back(value: Any, successor: Any, result: Any, parent: Any) -> None:
+    """As in `T* Add(unique_ptr<T>)`: the result was made a view of the former owner, and would end with that."""
+    moved(value, successor)
+    if isinstance(result, Pointer) and result._tf_ref.death == MOVED and not (parent and parent.death):
+        writable = result._tf_writable
+        result._tf_set(borrow(result._tf_kind, result._tf_ref.address, writable, parent)._tf_ref, writable)
 
 
 def emptied(container: Any, new_owner: Any) -> None:

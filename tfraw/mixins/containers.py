@@ -28,6 +28,7 @@ Out = TypeVar("Out")
 Key = TypeVar("Key")
 _ABSENT: Any = object()
 _SHOWN = 8
+_REMOVED = "was invalidated by a removal from its container"
 
 
 def _worst(parts: Iterable[Accepts], values: Iterable[Any], exact: bool) -> int | None:
@@ -137,6 +138,7 @@ def _is_sequence(value: object) -> bool:
 
 class Vector(_Collection, Generic[In, Out]):
     __slots__ = ()
+    _is_stable = False
 
     @overload
     def get(self) -> list[Out]: ...
@@ -198,6 +200,7 @@ class Vector(_Collection, Generic[In, Out]):
 
     def clear(self: Any) -> None:
         self._erase(0, len(self))
+        self._tf_ref.restructure(_REMOVED)
         self._tf_ref.forget()
 
     def pop_back(self: Any) -> Out:
@@ -246,9 +249,18 @@ class Vector(_Collection, Generic[In, Out]):
 
     def __delitem__(self: Any, index: Any) -> None:
         for i in sorted(range(len(self))[index], reverse=True) if isinstance(index, slice) else [self._from_end(index)]:
-            self._get(i)  # Raises IndexError past the end.
+            element = self._get(i)  # Raises IndexError past the end.
             with removing(self, [i]):
                 self._erase(i, i + 1)
+            if self._holds_objects(0) and (self._is_stable or i == len(self)):
+                element._tf_ref.retire(_REMOVED)
+            elif not self._holds_pointers():
+                self._tf_ref.restructure(_REMOVED)
+
+    @classmethod
+    def _holds_pointers(cls) -> bool:
+        part = cls._native.parts[0] if cls._native.parts else None
+        return part is not None and part.nullable and isinstance(part.passing, plans.Object)
 
     def _init_otherwise(self: Any, arguments: tuple[Any, ...], constructors: Overloads | None) -> bool:
         """From a size, from a sequence, or from the values themselves."""
@@ -286,6 +298,13 @@ class Vector(_Collection, Generic[In, Out]):
 
     def _write_to(self, target: list[Any]) -> None:
         target[:] = self
+
+
+class StableVector(Vector[In, Out]):
+    """Its elements stay where they are when another is removed."""
+
+    __slots__ = ()
+    _is_stable = True
 
 
 class Map(_Collection, Generic[Key, In, Out]):

@@ -6,6 +6,7 @@ import functools
 from typing import Any
 
 from tfraw._engine.generated import Generated
+from tfraw_ffi import plans
 
 
 class Function(Generated):
@@ -29,11 +30,18 @@ class Function(Generated):
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return 0 if value is None or callable(value) else None
+        return 0 if value is None or (callable(value) and _takes_callables(cls._generated_class)) else None
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
         return cls() if value is None else cls(value.__call__ if isinstance(value, cls) else value)
+
+
+@functools.cache
+def _takes_callables(generated: Any) -> bool:
+    """Not if no callback can have its signature. The report says why."""
+    constructors = (entry.plan for entry in generated._constructors.overloads.entries)
+    return any(isinstance(each.passing, plans.Callback) for plan in constructors for each in plan.parameters)
 
 
 @functools.cache

@@ -25,9 +25,9 @@ P = TypeVar("P", bound=Base)
 
 
 def memory_of(p: Base, nbytes: int) -> memoryview:
-    """The bytes from the position on. The view keeps them alive."""
+    """The bytes from the position on. The view keeps them alive, even if C++ frees them."""
     keeper, address = locate(p, 0, nbytes)
-    view = memoryview(ffi.buffer(memory.tied("char *", address, keeper), nbytes))
+    view = memoryview(ffi.buffer(memory.tied("char *", address, keeper.pin(address)), nbytes))
     return view if p._tf_writable else view.toreadonly()
 
 

@@ -56,6 +56,9 @@ def _of_effect(effect: plans.Effect, name: Callable[[int], str], subject: Callab
         case plans.Hold(holder, _, plans.ITERATORS):
             says = f"{subject(holder)} ends when what it walks is changed"
             yield _entry("hold", says, subject=its_name, holder=name(holder), key=plans.ITERATORS)
+        case plans.Hold(plans.PROCESS, _, key):
+            says = f"{it} stays alive {'until this is called again' if key else 'for ever'}"
+            yield _entry("hold", says, subject=its_name, key=key if isinstance(key, str) else None)
         case plans.Hold(holder, _, key) | plans.Inherit(holder, _, key):
             is_held = isinstance(effect, plans.Hold)
             says = f"{subject(holder)} keeps {f'{it} alive' if is_held else f'alive what {it} points to'}"
@@ -70,6 +73,9 @@ def _of_effect(effect: plans.Effect, name: Callable[[int], str], subject: Callab
             )
         case plans.Fill(_, owned=False, of=of) if of is not None:
             yield _entry("view", f"{it} is a view of {subject(of)}", subject=its_name, of=name(of))
+        case plans.Lend(_, until, until_dropped=True):
+            says = f"C++ may use {it} for as long as it has `{name(until)}`"
+            yield _entry("hold", says, subject=its_name, holder=name(until))
         case plans.Lend(_, until):
             yield _entry("lend", f"C++ uses {it} until it calls `{name(until)}`", subject=its_name, until=name(until))
         case plans.Overwrite(_, element):

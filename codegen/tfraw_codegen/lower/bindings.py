@@ -184,6 +184,8 @@ class _Lowerer:
             "ROOT_OWNED": rule.owned_by_root,
             "EXCLUSIVE": self._context.contents.is_exclusive(type_),
             "HAS_VECTOR": self._context.contents.has_vector(type_),
+            "REUSES_ROOM": record is not None and self._context.contents.reuses_room(type_),
+            "SHARES": catalog.role(type_) == "shared_ptr",
         }
         copy_symbol = self._namer.symbol(key, CONSTRUCTOR, (types.const_ref(type_),))
         return ClassPlan(

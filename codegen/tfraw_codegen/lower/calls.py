@@ -209,7 +209,9 @@ class _Lowering:
             return argument
         is_viewed = isinstance(self._function.result, Indirect)
         if not site.stored and not effects.ends(source) and not (is_viewed and source.index == self._parent()):
-            argument = replace(argument, apart_from=self._changed_beside(source, argument))
+            changed = self._changed_beside(source, argument)
+            expects_itself = self._function.name == "operator=" or bool(self._rule.before or self._rule.call)
+            argument = replace(argument, apart_from=changed, may_be_same=changed == 0 and expects_itself)
         return replace(
             argument, ownership="destroyed" if effects.ends(source) else "kept" if site.stored else "borrowed"
         )

@@ -20,7 +20,7 @@ from tfraw_codegen.roles import ROLES, VIEW_ROLES
 from tfraw_codegen.rules.model import MemberRule
 from tfraw_ffi import plans
 
-_RESTRUCTURE = plans.Restructure(0)
+_RESTRUCTURE, _RENUMBER = plans.Restructure(0), plans.Restructure(0, ends_views=False)
 _BYTES_VIEW = Named("tfraw::bytes_view", (Named("std::basic_string_view", (types.CHAR,)),))
 
 
@@ -34,8 +34,10 @@ class _Container:
         self._type = type_
         role = ROLES[catalog.role(type_) or ""]
         self._shape = role.shape
-        self._grown = _RESTRUCTURE if role.moves_elements else None
         self._parts = catalog.parts(type_)
+        is_of_pointers = self._shape == "sequence" and types.is_pointer(self._parts[0])
+        self._moved = _RENUMBER if is_of_pointers else _RESTRUCTURE
+        self._grown = self._moved if role.moves_elements else None
         # Destroying an object can wait for threads that need the GIL. Plain values are safe with it held.
         self._is_quick = self._shape != "function" and all(map(self._is_plain, self._parts))
 
@@ -118,8 +120,8 @@ class _Container:
         yield self._reader("_get", self._output(element), "tfraw::element($self, $i)", i=INT64)
         yield self._writer("_put", "tfraw::put($self, $i, $value)", replaced, plans.Element(1), i=INT64, value=value)
         yield self._writer("push_back", "tfraw::append($self, $value)", self._grown, value=value)
-        yield self._writer("resize", "tfraw::resize($self, $n)", _RESTRUCTURE, n=INT64)
-        yield self._writer("_erase", "tfraw::erase($self, $first, $last)", _RESTRUCTURE, first=INT64, last=INT64)
+        yield self._writer("resize", "tfraw::resize($self, $n)", self._moved, n=INT64)
+        yield self._writer("_erase", "tfraw::erase($self, $first, $last)", _RENUMBER, first=INT64, last=INT64)
 
     def _keyed(self) -> Iterator[Member]:
         key = self._input(self._parts[0])

@@ -24,6 +24,25 @@ class Contents:
             isinstance(p, Named) and (self._catalog.role(p) == "uncopyable" or self._is_pinned(p)) for p in parts
         )
 
+    def hides_pointers(self, type_: Type) -> bool:
+        """Behind a `void*`, a `std::function`, or an implementation that it owns."""
+        role = self._catalog.role
+        return ANYTHING in self._catalog.reach(type_) or any(
+            role(part) == "function" or (role(part) == "unique_ptr" and self._is_unknown(part))
+            for part in self._parts(type_, follows_pointers=False)
+        )
+
+    def _is_unknown(self, smart_pointer: Type) -> bool:
+        return isinstance(smart_pointer, Named) and self._catalog.record(smart_pointer.args[0]) is None
+
+    def reuses_room(self, type_: Named) -> bool:
+        """Whether it may destroy a part in place. Rules that know a class also say what ends its views."""
+        catalog = self._catalog
+        return catalog.rule(type_).points_to is None and any(
+            catalog.role(part) in ("vector", "map", "optional", "variant", "unique_ptr")
+            for part in self._parts(type_, follows_pointers=False)
+        )
+
     def has_vector(self, type_: Named) -> bool:
         parts = self._parts(type_, follows_pointers=False)
         return any(isinstance(part, Named) and part.name == "std::vector" for part in parts)

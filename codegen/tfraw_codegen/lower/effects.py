@@ -130,10 +130,22 @@ class Effects:
                 keeps += [Keep(keep.source, "inherit") for keep in keeps if keep.mode == "hold"]
             # Whatever held a destroyed object would end with it.
             decided.append((sink, [Keep(keep.source, "inherit") if keep.source in gone else keep for keep in keeps]))
+        filled = [(sink, keeps) for sink, keeps in self._filled_objects(sources, out_arguments, gone) if keeps]
         if function.kind == "method" and not function.const:
             stored = [source for source in sources if source.index not in {own.index, *out_arguments}]
-            decided.append((own, keeping.kept_by_receiver(catalog, own.type, stored, function.name)))
-        return decided + [(sink, keeps) for sink, keeps in self._filled_objects(sources, out_arguments, gone) if keeps]
+            keeps = keeping.kept_by_receiver(catalog, own.type, stored, function.name)
+            decided.append((own, keeps or self._kept_out_of_sight(own.type, stored)))
+        elif RECEIVER not in self._sources and not sinks and not filled:
+            decided.append(
+                (_Sink(plans.PROCESS, types.VOID, may_take_over=False), self._kept_out_of_sight(None, sources))
+            )
+        return decided + filled
+
+    def _kept_out_of_sight(self, sink: Type | None, sources: list[Source]) -> list[Keep]:
+        function = self._function
+        if function.result != types.VOID or function.virtual or any(map(self.ends, sources)):
+            return []
+        return keeping.kept_out_of_sight(self._catalog, self._context.contents, sink, sources, function.name)
 
     def _kept_for_their_parts(self, sink: _Sink, sources: list[Source], known: list[Keep]) -> list[Keep]:
         rest = [source for source in sources if Keep(source, "hold") not in known and source.index != sink.index]

@@ -21,6 +21,7 @@ from tfraw_ffi import plans
 Mode = Literal["hold", "inherit"]
 Key = str | plans.Element | None
 _SETTER = re.compile(r"set_|Set[A-Z]")
+_STORES = re.compile(r"(?i:register|install|attach|bind|connect|subscribe|use|watch|observe|remember)(?![a-z])")
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Keep:
 
 def kept_by_new_object(catalog: Catalog, sink: Type, sources: Sequence[Source], member: str) -> list[Keep]:
     """For a constructor, a result by value, or an out-argument: anything it was made from may be stored."""
+    if catalog.role(sink) == "function":  # It may have captured anything.
+        return [Keep(source, "hold") for source in sources if _is_lent_object(catalog, source.type)]
     keeps = list(_keeps(catalog, sink, sources, cautious=True))
     is_builder = any(keep.same_class for keep in keeps)
     # A builder's copy points to the newest text only, so a long chain of calls does not pile them up.
@@ -82,6 +85,41 @@ def kept_by_receiver(catalog: Catalog, sink: Type, sources: Sequence[Source], me
     return [Keep(keep.source, keep.mode, member if is_setter else None) for keep in keeps]
 
 
+def kept_out_of_sight(
+    catalog: Catalog, contents: Contents, sink: Type | None, sources: Sequence[Source], member: str
+) -> list[Keep]:
+    """For a call that gives nothing, to an object whose fields do not show what it points to, or with no object.
+
+    A pointer that it could not fill, or a name that says so, suggests that it stores it.
+    """
+    pointers = [source for source in sources if _is_lent_object(catalog, source.type)]
+    if len(pointers) != 1 or not types.is_pointer(pointers[0].type):
+        return []
+    target, is_setter = types.referent(pointers[0].type), bool(_SETTER.match(member))
+    is_named_so = len(sources) == 1 if is_setter else bool(_STORES.match(member))  # Or it may set a part of it.
+    if isinstance(sink, Named):
+        is_hidden = catalog.rule(sink).points_to is None and contents.hides_pointers(sink)
+        points_back = not catalog.reach(target).isdisjoint(catalog.owners(sink))
+        may_store = is_hidden and not points_back and (_is_read_only(pointers[0].type) or is_named_so)
+    else:
+        may_store = is_named_so
+    return [Keep(pointers[0], "hold", member if is_setter and is_named_so else None)] if may_store else []
+
+
+def _is_read_only(type_: Type) -> bool:
+    return isinstance(type_, Indirect) and type_.target.const
+
+
+def _is_lent_object(catalog: Catalog, type_: Type) -> bool:
+    target = types.referent(type_)
+    is_lent = isinstance(type_, Indirect) and type_.sigil != "&&" and not type_.owned
+    return is_lent and isinstance(target, Named) and not target.is_enum and catalog.role(target) is None
+
+
+def _names(catalog: Catalog, type_: Type) -> tuple[str, ...]:
+    return catalog.owners(type_) if isinstance(type_, Named) else ()
+
+
 def kept_by_out_argument(catalog: Catalog, contents: Contents, out: Source, sources: Sequence[Source]) -> list[Keep]:
     """For an object that the call may change. It lives on through many calls, so it keeps only what its fields name."""
     sink = types.bare(types.referent(out.type))
@@ -111,8 +149,10 @@ def _may_hold(catalog: Catalog, source: Source, out: Source) -> bool:
     """Two objects that held each other would never be freed. Outputs come last, so the later one holds the earlier."""
     target, sink = types.bare(types.referent(source.type)), types.referent(out.type)
     is_changed = isinstance(source.type, Indirect) and not source.type.target.const
-    points_back = isinstance(sink, Named) and not catalog.reach(target).isdisjoint(catalog.owners(sink))
-    return points_back or (is_changed and source.index > out.index)
+    points_back = not catalog.reach(target).isdisjoint(_names(catalog, sink))
+    is_pointed_to = types.is_pointer(source.type) and not catalog.reach(sink).isdisjoint(_names(catalog, target))
+    is_output = is_changed and source.index > out.index and not (is_pointed_to and not catalog.reach(target))
+    return points_back or is_output
 
 
 def kept_by_slot(catalog: Catalog, source: Source, key: Key) -> list[Keep]:
@@ -167,10 +207,12 @@ def _mode(catalog: Catalog, sink: Type, reach: frozenset[str], source: Type, cau
         return "hold" if role in reach else _copied(catalog, target.args[0], reach, cautious)
     if role == "unique_ptr" or (isinstance(source, Indirect) and source.owned):
         return None if is_pointer and role else "inherit"
-    if role == "status" or (role in STRING_ROLES and role not in reach):
+    is_reference = isinstance(source, Indirect) and source.sigil == "&"
+    if role in STRING_ROLES and role not in reach:
+        return "hold" if is_reference and _is_read_only(source) and _is_made_of_views(catalog, sink) else None
+    if role == "status":
         return None
 
-    is_reference = isinstance(source, Indirect) and source.sigil == "&"
     pointed_to = role in reach or not reach.isdisjoint(catalog.owners(target))
     if target == sink and not is_pointer:
         return "inherit"
@@ -179,7 +221,22 @@ def _mode(catalog: Catalog, sink: Type, reach: frozenset[str], source: Type, cau
     is_value = role is not None or catalog.rule(target).copies is not None or not (is_pointer or is_reference)
     if cautious and (is_pointer or (not is_value and catalog.reach(target))):
         return "hold"
-    return _copied(catalog, target, reach, cautious) if is_value else None
+    if is_value:
+        return _copied(catalog, target, reach, cautious)
+    has_copy_of_sink = _is_declared(catalog, sink) and sink in _fields(catalog, target)
+    return "inherit" if has_copy_of_sink else None
+
+
+def _fields(catalog: Catalog, type_: Type) -> tuple[Type, ...]:
+    record = catalog.record(type_)
+    return tuple(map(types.bare, record.stored)) if record else ()
+
+
+def _is_made_of_views(catalog: Catalog, sink: Type) -> bool:
+    """Whether its text can only lie elsewhere."""
+    is_container = isinstance(sink, Named) and catalog.role(sink) in COLLECTION_ROLES
+    parts = catalog.parts(sink) if isinstance(sink, Named) and is_container else (sink,)
+    return any(catalog.is_plain_data(part) and CHARACTERS in catalog.reach(part) for part in parts)
 
 
 def _copied(catalog: Catalog, source: Type, reach: frozenset[str], cautious: bool) -> Mode | None:

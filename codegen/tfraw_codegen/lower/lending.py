@@ -1,4 +1,4 @@
-"""Finds the arguments that C++ goes on using after the call, until it calls a callback that it was also given."""
+"""Finds the arguments that C++ goes on using after the call, until it is done with a callback beside them."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.keeping import Source
 from tfraw_codegen.lower.member import Member
 from tfraw_codegen.lower.plan import Argument
+from tfraw_codegen.rules.patterns import RECEIVER
 from tfraw_ffi import plans
 
 _COMPLETION = re.compile(r"done|finish|complet", re.IGNORECASE)
@@ -21,6 +22,8 @@ _COPIED = (plans.Number, plans.Enumerator, plans.Text, plans.Callback, plans.Con
 def loans(
     catalog: Catalog, member: Member, sources: Sequence[Source], inputs: Sequence[Argument]
 ) -> Iterator[plans.Lend]:
+    others: list[plans.Lend] = []  # Only if there is no `done`.
+    callbacks = {each.index for each in sources if catalog.role(types.referent(each.type)) == "function"}
     for source in sources if not member.stores else ():
         signature = _signature(catalog, source)
         if signature is None or signature.result != types.VOID:
@@ -30,14 +33,22 @@ def loans(
             memory = [i for i, each in enumerate(inputs) if isinstance(each.passing, plans.Memory)]
             numbers = [i for i, each in enumerate(inputs) if isinstance(each.passing, plans.Numbers)]
             yield from (plans.Lend(index, source.index, is_freed=True) for index in (memory or numbers)[:1])
-        elif (
-            (_COMPLETION.search(source.name) or catalog.role(types.referent(first)) == "status")
-            and member.function.kind != "constructor"
-            and not isinstance(inputs[source.index].passing, plans.Callback)
-        ):
-            lent = [i for i, each in enumerate(inputs) if not isinstance(each.passing, _COPIED)]
-            yield from (plans.Lend(index, source.index) for index in lent if index != source.index)
             return
+        elif member.function.kind != "constructor" and not isinstance(inputs[source.index].passing, plans.Callback):
+            lent = [i for i, each in enumerate(inputs) if i != source.index and not isinstance(each.passing, _COPIED)]
+            has_outputs = any(isinstance(inputs[i].passing, plans.Fillable | plans.Slots) for i in lent)
+            is_outcome = catalog.role(types.referent(first)) == "status" and (has_outputs or len(signature.params) == 1)
+            if _COMPLETION.search(source.name) or is_outcome:
+                yield from (plans.Lend(index, source.index) for index in lent)
+                return
+            read = [i for i in lent if i not in callbacks and _cannot_store(inputs[i])]
+            others = others or [plans.Lend(index, source.index, until_dropped=True) for index in read]
+    yield from others
+
+
+def _cannot_store(argument: Argument) -> bool:
+    """An object that kept the callback which holds it would never be freed."""
+    return not (isinstance(argument.passing, plans.Object) and argument.passing.writable) and argument.name != RECEIVER
 
 
 def _signature(catalog: Catalog, source: Source) -> Signature | None:

@@ -112,13 +112,15 @@ class Argument:
     default: Default | None = None
     count: int | None = None
     apart_from: int | None = None
+    may_be_same: bool = False
     closure: Closure | None = None
     effects: tuple[Effect, ...] = ()  # Those that follow from its type alone.
 
     @property
     def parameter(self) -> Parameter:
         is_kept = self.ownership == "kept"
-        return Parameter(self.name, self.passing, self.nullable, self.default, self.count, is_kept, self.apart_from)
+        apart = (self.apart_from, self.may_be_same)
+        return Parameter(self.name, self.passing, self.nullable, self.default, self.count, is_kept, *apart)
 
 
 @dataclass(frozen=True, slots=True)

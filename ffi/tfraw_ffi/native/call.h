@@ -5,7 +5,7 @@ typedef struct {
     vectorcallfunc vectorcall;
     PyObject *routine; /* It keeps alive every object below, and in the inputs and the output. */
     void *function;
-    int waits, calls_back, skipped;
+    int waits, calls_back, only_looks, skipped;
     uint64_t writes;
     PyObject *defaults, *finish;
     PyObject *pending; /* The list of callbacks' exceptions. */
@@ -119,7 +119,7 @@ INLINED PyObject *run_call(Call *call, PyObject *const *args, Py_ssize_t count) 
     PyObject *result = NULL;
     Frame frame;
     frame.word_count = frame.real_count = 0;
-    Claim claim = {held, Py_SIZE(call), call->writes, call->calls_back};
+    Claim claim = {held, Py_SIZE(call), call->writes, call->calls_back, call->only_looks};
     bool is_ready = fill_frame(call, &frame, values, held, &begun);
     bool is_claimed = is_ready && (call->waits || claims); /* Under the GIL, no other call can begin. */
     if (is_claimed) {
@@ -130,11 +130,13 @@ INLINED PyObject *run_call(Call *call, PyObject *const *args, Py_ssize_t count) 
     if (is_ready) {
         tfraw_error *error = NULL;
         push(&frame, (Word)&error);
+        Ref *spared = root_to_spare(&claim), *outer = spared ? begin_sparing(spared) : NULL;
         uint64_t began = begin_call();
         PyThreadState *thread = call->waits ? PyEval_SaveThread() : NULL;
         Value raw = call_function(call->function, &frame, is_real(call->output.shape.form));
         if (thread) PyEval_RestoreThread(thread);
         end_call(began);
+        if (spared) end_sparing(outer);
         if (is_claimed) delist(&claim);
         if (error) {
             PyObject *fail = PyObject_GetAttrString(call->routine, "fail");
@@ -161,9 +163,9 @@ FAST(accelerate) {
     Call head = {0};
     unsigned long function;
     if (!takes(count, 2, 2) || !is_a(args[0], &PyTuple_Type) || !is_a(args[1], &PyList_Type)) return NULL;
-    if (!PyArg_ParseTuple(args[0], "kpiO!O!O!OOOpOO!", &function, &head.waits, &head.skipped, &PyTuple_Type, &inputs,
+    if (!PyArg_ParseTuple(args[0], "kpiO!O!O!OOOppOO!", &function, &head.waits, &head.skipped, &PyTuple_Type, &inputs,
                           &PyTuple_Type, &head.defaults, &PyTuple_Type, &output, &head.finish, &explainer,
-                          &after_failure, &head.calls_back, &before, &PyTuple_Type, &steps))
+                          &after_failure, &head.calls_back, &head.only_looks, &before, &PyTuple_Type, &steps))
         return NULL;
     Call *call = (Call *)PyType_GenericAlloc(&call_type, PyTuple_GET_SIZE(inputs));
     if (!call) return NULL;
@@ -183,7 +185,7 @@ FAST(accelerate) {
     }
     call->vectorcall = call_vectorcall, call->function = (void *)function;
     call->routine = Py_NewRef(args[0]), call->pending = Py_NewRef(args[1]);
-    call->calls_back = head.calls_back;
+    call->calls_back = head.calls_back, call->only_looks = head.only_looks;
     call->waits = head.waits, call->skipped = head.skipped, call->defaults = head.defaults, call->finish = head.finish;
     return (PyObject *)call;
 }

@@ -8,6 +8,7 @@ typedef struct Claim {
     Py_ssize_t count;
     uint64_t writes; /* A bit for each input. */
     bool calls_back; /* It was given a callable, which may well use the same objects, on any thread. */
+    bool only_looks; /* It is not const, but only gives a part. */
     bool has_begun;
     void *thread;
     struct Claim *older, **link;
@@ -53,8 +54,9 @@ static bool clashes(const Claim *ours, const Claim *theirs) {
         for (Py_ssize_t j = 0; claimed(ours, i) && j < Py_MIN(theirs->count, 64); j++) {
             Ref *a = claimed(ours, i), *b = claimed(theirs, j);
             bool we_write = ours->writes >> i & 1, they_write = theirs->writes >> j & 1;
-            /* A callback may work on what its caller changes, but not change what that takes to be constant. */
-            if (b && (may_be_nested ? we_write && !they_write && same_object(a, b)
+            /* A callback may work on its caller's outputs, but not change what that may be walking. */
+            bool may_be_walked = !they_write || (theirs->calls_back && j == 0);
+            if (b && (may_be_nested ? we_write && !ours->only_looks && may_be_walked && same_object(a, b)
                                     : (we_write || they_write) && overlap(a, b)))
                 return true;
             if (b && !may_be_nested && ((they_write && reads_through(a, b)) || (we_write && reads_through(b, a))))
@@ -105,12 +107,35 @@ static inline bool begin_claim(Claim *claim) {
     return claim->has_begun;
 }
 
+/* By another input of this call, or by a call further up the stack. */
+static bool is_used_elsewhere(const Claim *ours, Py_ssize_t index) {
+    for (const Claim *other = claims; other; other = other->older) {
+        for (Py_ssize_t j = 0; other->thread == &this_thread && j < other->count; j++) {
+            bool is_another = other->held[j] && is_ref(other->held[j]) && (other != ours || j != index);
+            if (is_another && same_object((Ref *)other->held[j], (Ref *)ours->held[index])) return true;
+        }
+    }
+    return false;
+}
+
+/* The root of an object that the call changes, if a pointer to one of its parts may be read afterwards. */
+static inline Ref *root_to_spare(const Claim *claim) {
+    for (uint64_t rest = claim->writes; rest; rest &= rest - 1) {
+        int index = __builtin_ctzll(rest);
+        Ref *ref = claim->held[index] && is_ref(claim->held[index]) ? (Ref *)claim->held[index] : NULL;
+        if (ref && (ref->root->dangler_count || (claims && is_used_elsewhere(claim, index)))) return ref->root;
+    }
+    return NULL;
+}
+
 FAST(call_claiming) {
-    if (!takes(count, 4, PY_SSIZE_T_MAX) || !is_a(args[0], &PyTuple_Type)) return NULL;
+    if (!takes(count, 5, PY_SSIZE_T_MAX) || !is_a(args[0], &PyTuple_Type)) return NULL;
     Claim claim = {&PyTuple_GET_ITEM(args[0], 0), PyTuple_GET_SIZE(args[0]), PyLong_AsUnsignedLongMask(args[1]),
-                   args[2] == Py_True};
+                   args[2] == Py_True, args[3] == Py_True};
     if (PyErr_Occurred() || !begin_claim(&claim)) return NULL;
-    PyObject *result = PyObject_Vectorcall(args[3], args + 4, count - 4, NULL);
+    Ref *spared = root_to_spare(&claim), *outer = spared ? begin_sparing(spared) : NULL;
+    PyObject *result = PyObject_Vectorcall(args[4], args + 5, count - 5, NULL);
+    if (spared) end_sparing(outer);
     delist(&claim);
     return result;
 }

@@ -42,3 +42,12 @@ FAST(clear_on_main_thread) {
     if (!is_clearing_due) is_clearing_due = Py_AddPendingCall(clear_list, args[0]) == 0;
     Py_RETURN_NONE;
 }
+
+FAST(drop_entry) {
+    if (!takes(count, 3, 3) || !is_a(args[0], &PyDict_Type) || !is_a(args[1], &PyList_Type)) return NULL;
+    PyObject *entry = PyDict_GetItem(args[0], args[2]);
+    bool is_foreign_thread = !PyEval_GetFrame(); /* No Python code led here. */
+    if (entry && is_foreign_thread && PyList_Append(args[1], entry) < 0) return NULL;
+    if (PyDict_DelItem(args[0], args[2]) < 0) return NULL;
+    return is_foreign_thread ? clear_on_main_thread(self, args + 1, 1) : Py_NewRef(Py_None);
+}

@@ -3,18 +3,18 @@
  * No header says which calls free what. This way a view ends exactly when its memory goes, whoever frees it.
  */
 
-typedef void (*Deleter)(void *, uintptr_t, uintptr_t); /* Those with fewer parameters ignore the rest. */
-
 #define DELETERS(each)                                                                                       \
     each(free, false) each(_ZdlPv, false) each(_ZdaPv, false) each(_ZdlPvm, true) each(_ZdaPvm, true)        \
     each(_ZdlPvSt11align_val_t, false) each(_ZdaPvSt11align_val_t, false) each(_ZdlPvmSt11align_val_t, true) \
     each(_ZdaPvmSt11align_val_t, true)
 
-#define DEFINE_WATCHER(name, is_sized)                                                             \
-    static Deleter real_##name;                                                                    \
-    static void watch_##name(void *block, uintptr_t second, uintptr_t third) {                     \
-        if (block) note_freed((uintptr_t)block, is_sized ? second : malloc_usable_size(block));    \
-        real_##name(block, second, third);                                                         \
+#define DEFINE_WATCHER(name, is_sized)                                                                  \
+    static Deleter real_##name;                                                                         \
+    static void watch_##name(void *start, uintptr_t second, uintptr_t third) {                          \
+        if (!start) return;                                                                             \
+        size_t size = is_sized ? second : malloc_usable_size(start);                                    \
+        if (!is_put_off(&(Block){(uintptr_t)start, size, real_##name, second, third}))                  \
+            real_##name(start, second, third);                                                          \
     }
 DELETERS(DEFINE_WATCHER)
 

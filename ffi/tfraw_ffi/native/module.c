@@ -12,6 +12,7 @@
 
 /* Lifetimes, which both drivers use. Each part builds on those before it. */
 #include "ref_index.h"
+#include "sparing.h"
 #include "frees.h"
 #include "ref_graph.h"
 #include "elements.h"
@@ -56,7 +57,8 @@ PyMODINIT_FUNC PyInit__native(void) {
         METHOD("last_call_began", last_call_began), METHOD("is_inside_call", is_inside_call),
         METHOD("is_any_call_running", is_any_call_running), METHOD("accelerate", accelerate),
         METHOD("watch_frees", watch_frees), METHOD("call_claiming", call_claiming),
-        METHOD("has_other_views", has_other_views), METHOD("clear_on_main_thread", clear_on_main_thread), {NULL},
+        METHOD("has_other_views", has_other_views), METHOD("clear_on_main_thread", clear_on_main_thread),
+        METHOD("drop_entry", drop_entry), {NULL},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tfraw_ffi._native", NULL, -1, functions};
     PyObject *module = PyModule_Create(&definition);
@@ -64,7 +66,8 @@ PyMODINIT_FUNC PyInit__native(void) {
                    PyType_Ready(&call_type) == 0 && make_shared_objects() && ADD_TYPE(wrapper_type) &&
                    PyModule_AddObjectRef(module, "NULL_REF", (PyObject *)null_ref) == 0 && ADD_NUMBER(MAY_BLOCK) &&
                    ADD_NUMBER(VALUE_LIKE) && ADD_NUMBER(INDEPENDENT) && ADD_NUMBER(ROOT_OWNED) &&
-                   ADD_NUMBER(EXCLUSIVE) && ADD_NUMBER(HAS_VECTOR) && ADD_NUMBER(HOLDS_ONCE) &&
+                   ADD_NUMBER(EXCLUSIVE) && ADD_NUMBER(HAS_VECTOR) && ADD_NUMBER(SHARES) && ADD_NUMBER(REUSES_ROOM) &&
+                   ADD_NUMBER(HOLDS_ONCE) &&
                    ADD_NUMBER(HOLDS_FOR_COUNT) && ADD_NUMBER(HOLDS_FOR_TYPES) && ADD_NUMBER(HOLDS_FOR_TRAITS);
     if (!is_made) Py_CLEAR(module);
     else pthread_atfork(NULL, NULL, after_fork_in_child);

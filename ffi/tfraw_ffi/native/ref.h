@@ -23,6 +23,8 @@ enum {
     ROOT_OWNED = 8,  /* It belongs to the outermost owner, not to the view that led to it. */
     EXCLUSIVE = 16,  /* Only one thread at a time may use it while one changes it. */
     HAS_VECTOR = 32, /* It is a `std::vector`, or has one among its fields. */
+    SHARES = 64,     /* It is a `std::shared_ptr`, so its object may outlast it. */
+    REUSES_ROOM = 128, /* It may destroy a part without freeing the part's own memory. */
 };
 
 /* What all wrappers of one C++ class share. Kinds are never freed. */
@@ -50,6 +52,9 @@ typedef struct Ref {
     PyObject *death; /* Why it may no longer be used; NULL while it may. */
     bool is_cut;     /* It has died together with its views. One whose memory was freed dies alone. */
     bool is_freed, was_indexed;
+    bool may_dangle; /* It stands for a holder, or views what could be destroyed in place. */
+    bool is_pin;     /* It stands for an array on this memory, which cannot be told of its end. */
+    bool is_shared;  /* It holds for an object that C++ may have too, and lets go only if that has been freed. */
 
     bool owned;
     unsigned forks; /* How many forks lay behind the process when it became owned. */
@@ -62,6 +67,8 @@ typedef struct Ref {
     PyObject *kept;     /* What the native object points to. Only roots have it. */
     size_t epoch;       /* Counts the times that elements moved, since `kept` is keyed by their addresses. */
     struct Ref *holder; /* Borrowed: set on the view through which a holder keeps its parent. */
+    unsigned dangler_count, spared_bytes; /* Of a root. */
+    struct Block *block; /* Of a pin, the one that it lies in. Of a root, the youngest in a ring of those spared. */
 
     PyObject *tag; /* The part of the parent that this views. */
     struct Ref *parent, *root;

@@ -167,12 +167,29 @@ static int store(Ref *root, PyObject *key, PyObject *value) {
     return PyDict_SetItem(root->kept, key, value);
 }
 
+static int hold(Ref *ref, PyObject *value, PyObject *key);
+
+/* Borrowed: what holds for the object that `ref` reaches through the shared pointer which is its root. */
+static Ref *holder_for_shared(Ref *ref) {
+    Ref *box = ref->root, *tether = box->kept ? (Ref *)PyDict_GetItem(box->kept, (PyObject *)box->kind) : NULL;
+    if (tether) return tether->parent;
+    while (ref->parent != box) ref = ref->parent;
+    Ref *holder = new_ref(ref->address, plain_kind, NULL, NULL);
+    if (!holder) return NULL;
+    holder->is_shared = true, enter_index(holder, false);
+    bool is_held = (holder->kept = PyDict_New()) && hold(box, (PyObject *)holder, (PyObject *)box->kind) == 0;
+    Py_DECREF((PyObject *)holder);
+    return is_held ? holder : NULL;
+}
+
 /* Keeps `value` alive as long as the root of `ref`. A key replaces what it kept before; NULL adds. */
 static int hold(Ref *ref, PyObject *value, PyObject *key) {
     Ref *root = ref->root, *target = is_ref(value) ? (Ref *)value : NULL;
     /* Holding itself would leak it. The view may lie in what the key holds now, so that stays. */
     if (target && target->root == root) return 0;
     if (value == Py_None && !key) return 0;
+    bool is_shared = (root->kind->flags & SHARES) && root->owned && !same_object(ref, root);
+    if (is_shared && !(root = holder_for_shared(ref))) return -1;
 
     if (!key) key = PyLong_FromVoidPtr(value);
     else if (ref == root && (root->owned || root->kept)) Py_INCREF(key);
@@ -183,6 +200,7 @@ static int hold(Ref *ref, PyObject *value, PyObject *key) {
         /* As its tag, a Python subclass's instance is held with it. */
         Ref *tether = new_ref(target->address, target->kind, target, target->root->peer);
         if (tether && (root->owned || root->kept)) tether->holder = root;
+        if (tether) mark_as_dangler(tether);
         value = (PyObject *)tether;
     } else {
         Py_INCREF(value);
@@ -260,7 +278,7 @@ static inline void release_object(Ref *ref) {
     if (ref->if_unread && !ref->is_freed) call_and_report(ref->if_unread, ref->address);
     if (ref->finalizer) call_and_report(ref->finalizer, ref->address);
     if (!ref->release || ref->is_freed) return; /* C++ took it over unannounced, and has deleted it. */
-    if (ref->release == free) note_freed(ref->address, ref->nbytes);
+    if (ref->release == free) note_freed(&(Block){ref->address, ref->nbytes});
     if (!(ref->kind->flags & MAY_BLOCK)) {
         ref->release((void *)ref->address);
     } else if (ref->forks == fork_count) { /* After a fork it could wait for threads that are gone. */
@@ -278,7 +296,10 @@ static inline void destroy(Ref *ref) {
         release_object(ref);
         if (type) PyErr_Restore(type, error, traceback);
     }
+    if (ref->may_dangle && !--ref->root->dangler_count) let_blocks_go(ref->root, 0);
+    if (ref->block) ref->is_pin ? drop_claim(ref->block) : let_blocks_go(ref, 0);
     untether(ref);
+    if (ref->is_shared && !ref->is_freed) ref->kept = NULL; /* Nothing will say when C++ is done with them. */
     Py_XDECREF(ref->kept);
     Py_XDECREF((PyObject *)ref->parent);
     Py_XDECREF(ref->finalizer);

@@ -92,29 +92,53 @@ static inline Ref *view_at(uintptr_t address, const Kind *kind, const Ref *paren
              alias = alias->next_in_bucket)                                                                 \
             if (same_object(alias, ref))
 
-static void note_freed_among(Ref *first, uintptr_t start, size_t size) {
+typedef void (*Deleter)(void *, uintptr_t, uintptr_t); /* Those with fewer parameters ignore the rest. */
+
+/* Memory that C++ frees. With claims on it, it is given back only when the last of them goes. */
+typedef struct Block {
+    uintptr_t start;
+    size_t size;
+    Deleter deleter;
+    uintptr_t second, third;
+    size_t claim_count;
+    struct Block *younger, *next_in_bucket, **bucket_link;
+} Block;
+
+/* `*lasting` becomes a copy of `block` on the heap, which starts with a claim of the thread that frees it. */
+static Block *claim_block(const Block *block, Block **lasting) {
+    if (!*lasting && (*lasting = malloc(sizeof(Block)))) **lasting = *block, (*lasting)->claim_count = 1;
+    if (*lasting) __atomic_add_fetch(&(*lasting)->claim_count, 1, __ATOMIC_RELAXED);
+    return *lasting;
+}
+
+static void note_freed_among(Ref *first, const Block *block, Block **lasting) {
     for (Ref *ref = first, *next; ref; ref = next) {
         next = ref->next_in_bucket;
-        if (ref->address - start >= size) continue;
+        if (ref->address - block->start >= block->size) continue;
+        if (ref->is_pin && block->deleter) ref->block = claim_block(block, lasting);
         unlink_from_bucket(ref);
         ref->is_freed = true;
         link_into(&freed_refs, ref);
     }
 }
 
-static inline void note_freed(uintptr_t start, size_t size) {
-    size_t first = start >> GRANULE_BITS, end = ((start + size - 1) >> GRANULE_BITS) + 1;
+/* Gives the block's lasting copy, if a pin has claimed it. */
+static inline Block *note_freed(const Block *block) {
+    Block *lasting = NULL;
+    size_t size = block->size, first = block->start >> GRANULE_BITS;
+    size_t end = ((block->start + size - 1) >> GRANULE_BITS) + 1;
     for (size_t granule = first; size && granule < Py_MIN(end, first + BUCKET_COUNT); granule++) {
         Bucket *bucket = &buckets[granule % BUCKET_COUNT];
         if (!PEEK(page_counts[granule % BUCKET_COUNT / BUCKETS_PER_PAGE])) {
             granule |= BUCKETS_PER_PAGE - 1;
         } else if (PEEK(bucket->owners) || PEEK(bucket->views)) {
             lock_index();
-            note_freed_among(bucket->owners, start, size);
-            note_freed_among(bucket->views, start, size);
+            note_freed_among(bucket->owners, block, &lasting);
+            note_freed_among(bucket->views, block, &lasting);
             unlock_index();
         }
     }
+    return lasting;
 }
 
 static Ref *take_freed_ref(void) {

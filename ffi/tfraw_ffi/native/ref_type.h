@@ -223,6 +223,19 @@ FAST(ref_bequeath) {
     Py_RETURN_NONE;
 }
 
+FAST(ref_pin) {
+    uintptr_t address;
+    if (!takes(count, 1, 1) || !read_address(args[0], &address)) return NULL;
+    Ref *pin = new_ref(address, plain_kind, SELF, NULL);
+    if (pin) pin->is_pin = true, enter_index(pin, false);
+    return (PyObject *)pin;
+}
+
+FAST(ref_renumber) {
+    SELF->root->epoch += 1;
+    Py_RETURN_NONE;
+}
+
 FAST(ref_overlaps) {
     return takes(count, 1, 1) && is_a(args[0], &ref_type) ? PyBool_FromLong(overlap(SELF, (Ref *)args[0])) : NULL;
 }
@@ -267,7 +280,7 @@ static PyMethodDef ref_methods[] = {
     METHOD("retire", ref_retire), METHOD("invalidate", ref_invalidate), METHOD("restructure", ref_restructure),
     METHOD("watch", ref_watch), METHOD("keep", ref_keep), METHOD("bequeath", ref_bequeath),
     METHOD("overlaps", ref_overlaps), METHOD("walk", ref_walk), METHOD("let_go", ref_let_go),
-    METHOD("held_under", ref_held_under), {NULL},
+    METHOD("held_under", ref_held_under), METHOD("pin", ref_pin), METHOD("renumber", ref_renumber), {NULL},
 };
 
 static PyGetSetDef ref_attributes[] = {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -54,6 +55,9 @@ struct Pad {
     for (const Note& note : notes) visit(note);
   }
   void Write(const std::string& text) { notes.push_back({text}); }
+  void Twice(const Pad& other) {
+    for (const Note& note : other.notes) notes.push_back(note);
+  }
   void Blank() { notes.clear(); }
   void Tear() { std::vector<Note>().swap(notes); }
   size_t Letters() const {
@@ -112,4 +116,63 @@ inline int last_read = 0;
 inline void peek_later(void* data, void (*deleter)(void*)) {
   errand = [=] { last_read = *static_cast<int*>(data), deleter(data); };
 }
+inline void tell_later(const Book& book, std::function<void(std::string)> listener) {
+  errand = [&book, listener] { listener(book.title), listener(book.title); };
+}
+
+// They point to what their fields do not show.
+class Reader {
+ public:
+  void Open(const Book* book) { read_ = [book] { return book->title; }; }
+  std::string Read() const { return read_(); }
+
+ private:
+  std::function<std::string()> read_;
+};
+inline std::function<std::string()> reader_of(const Book& book) {
+  return [&book] { return book.title; };
+}
+inline const Book* favourite = nullptr;
+inline void set_favourite(const Book* book) { favourite = book; }
+struct Cover {
+  Note* blurb = nullptr;
+};
+inline void glue(Cover& cover, Note* blurb) { cover.blurb = blurb; }
+struct Word {
+  std::string_view text;
+};
+inline void split(const std::string& line, std::vector<Word>* words) { words->push_back({line}); }
+
+// What they point to, other calls free.
+inline std::vector<const Book*> both(const Shelf& shelf) { return {shelf.Named("kept"), shelf.Named("lost")}; }
+struct Tally {
+  float* counts() { return counts_.data(); }
+  void Grow() { counts_.resize(counts_.size() * 10); }
+  void Update(std::function<void(float)> visit) {
+    for (float count : counts_) visit(count);
+  }
+  Note* At(int) { return &note_; }
+
+ private:
+  std::vector<float> counts_ = std::vector<float>(100, 1);
+  Note note_;
+};
+struct Drawer {
+  Note* Put(const std::string& text) { return &note_.emplace(Note{text}); }
+  void Empty() { note_.reset(); }
+
+ private:
+  std::optional<Note> note_;
+};
+struct Crate {
+  Book* Pack(std::unique_ptr<Book> book) { return (book_ = std::move(book)).get(); }
+
+ private:
+  std::unique_ptr<Book> book_;
+};
+inline std::shared_ptr<Bookmark> new_mark() { return std::make_shared<Bookmark>(); }
+inline std::shared_ptr<Cover> lent_cover = std::make_shared<Cover>();
+inline std::shared_ptr<Cover> shared_cover() { return lent_cover; }
+inline std::string published(std::function<std::unique_ptr<Book>()> author) { return author()->title; }
+inline std::string_view quoted(std::function<std::string_view()> source) { return source(); }
 }  // namespace safety

@@ -4,6 +4,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy
 import pytest
 from tfraw.safety import Book, Bookmark, Mailbox, Note, Pad, Shelf, Stack, alive
 
@@ -194,3 +195,104 @@ def test_a_count_stays_inside_an_array_of_objects():
             safety.letters(too_few, 3)
     safety.repeat(book := Book(), 3)
     assert book.title() == "xxx"
+
+
+def test_any_callback_holds_the_inputs_for_as_long_as_it_is_kept():
+    heard = []
+    safety.tell_later(Book(LONG), heard.append)
+    safety.run_errand()
+    assert heard == [LONG, LONG]
+
+
+def test_a_pointer_that_no_field_shows_is_kept():
+    reader = safety.Reader()
+    reader.Open(Book(LONG))
+    assert reader.Read() == safety.reader_of(Book(LONG))() == LONG
+    for title in ("first", "second"):
+        safety.set_favourite(Book(title))
+    assert (safety.favourite().title(), alive()) == ("second", 2)
+    safety.set_favourite(tfraw.NULL)
+
+
+def test_an_argument_of_a_free_function_keeps_another():
+    cover, words = safety.Cover(), []
+    safety.glue(cover, Note().text(LONG))
+    safety.split(LONG, words)
+    assert cover.blurb().text() == words[0].text() == LONG
+
+
+def test_a_pointer_that_went_stale_in_a_holder_gives_a_dead_view():
+    shelf = Shelf()
+    shelf.Shelve("kept"), shelf.Shelve("lost")
+    books = safety.both(shelf)
+    shelf.Burn("lost")
+    assert books[0].title() == "kept"
+    with pytest.raises(ValueError, match="was freed"):
+        books[1].title()
+
+
+def test_an_array_outlasts_its_memory():
+    tally = safety.Tally()
+    arrays = [numpy.asarray(tally.counts().capacity(100)) for _ in range(2)]
+    tally.Grow()
+    del arrays[0]
+    assert arrays[0].sum() == 100
+
+
+def test_a_callback_may_look_into_what_its_caller_walks_but_not_change_it():
+    tally = safety.Tally()
+    tally.Update(lambda count: tally.At(0))
+
+    def grow(count):
+        with pytest.raises(RuntimeError, match="cannot change"):
+            tally.Grow()
+
+    tally.Update(grow)
+
+
+def test_an_object_is_extended_by_itself():
+    pad = pad_of("a", "b")
+    pad.Twice(pad)
+    assert texts(pad.notes()) == ["a", "b", "a", "b"]
+
+
+def test_a_part_that_is_destroyed_in_place_reads_no_freed_memory():
+    drawer = safety.Drawer()
+    note = drawer.Put(LONG)
+    drawer.Empty()
+    assert note.text() == LONG
+    note.text(LONG * 9)
+
+
+def test_what_is_moved_in_can_be_given_back():
+    assert safety.Crate().Pack(Book(LONG)).title() == LONG
+
+
+def test_a_failed_factory_raises_before_its_null_is_followed():
+    with pytest.raises(ZeroDivisionError):
+        safety.published(lambda: 1 / 0)
+
+
+def test_a_callable_that_cannot_be_passed_is_refused():
+    with pytest.raises(TypeError):
+        safety.quoted(lambda: LONG)
+
+
+def test_removing_the_last_element_leaves_the_others():
+    notes = pad_of("a", "b", "c").notes()
+    first, second, last = notes
+    notes.pop_back()
+    assert texts([first, second]) == ["a", "b"]
+    del notes[0]
+    for view in (first, second, last):
+        with pytest.raises(ValueError, match="remov"):
+            view.text()
+
+
+def test_a_shared_object_holds_for_as_long_as_it_lives():
+    safety.shared_cover().blurb(Note().text(LONG))
+    assert safety.shared_cover().blurb().text() == LONG
+    mark = safety.new_mark().book(Book())
+    assert alive() == 1
+    del mark
+    assert alive() == 0
