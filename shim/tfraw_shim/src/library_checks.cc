@@ -4,18 +4,11 @@
 // compiler has left the code that runs destructors and releases locks. Once the message exists, nothing can unwind.
 
 #ifdef LogMessageFatal
-#include <dlfcn.h>
-#include <unwind.h>
-
 #include "tfraw_shim/call_slots.h"
+#include "tfraw_shim/frames.h"
 
 namespace tfraw::checks {
 namespace {
-
-bool is_library(const char* path, std::string_view prefix) {
-  const char* slash = std::strrchr(path, '/');
-  return std::string_view(slash ? slash + 1 : path).substr(0, prefix.size()) == prefix;
-}
 
 // While these run, other threads may use their locals, which unwinding would destroy.
 bool shares_its_stack(std::string_view symbol) {
@@ -30,16 +23,10 @@ bool shares_its_stack(std::string_view symbol) {
 // Whether the calls that led here came in through the shim, and not from TensorFlow's own Python, or on its threads.
 bool thunk_will_catch() {
   bool is_in_shim = false;
-  const auto visit = [](_Unwind_Context* frame, void* data) {
-    bool& is_in_shim = *static_cast<bool*>(data);
-    Dl_info place;
-    if (!dladdr(reinterpret_cast<void*>(_Unwind_GetIP(frame) - 1), &place)) return _URC_END_OF_STACK;
-    const bool is_tensorflow = is_library(place.dli_fname, "libtensorflow_");
-    if (!is_tensorflow && !is_library(place.dli_fname, "libtfraw")) return _URC_END_OF_STACK;
-    is_in_shim = !is_tensorflow;
-    return is_tensorflow && place.dli_sname && shares_its_stack(place.dli_sname) ? _URC_END_OF_STACK : _URC_NO_REASON;
-  };
-  _Unwind_Backtrace(visit, &is_in_shim);
+  frames::walk([&](const frames::Frame& frame) {
+    if (frame.is_tensorflow || frame.is_shim) is_in_shim = frame.is_shim;
+    return frame.is_shim || (frame.is_tensorflow && !shares_its_stack(frame.symbol));
+  });
   return is_in_shim;
 }
 
@@ -73,23 +60,29 @@ struct Constructor {
 #define TFRAW_TEXT(name) #name
 #define TFRAW_EXPANDED_TEXT(name) TFRAW_TEXT(name)
 
+template <int number>
+void install_class(const CallSlots& slots, void* library, const std::string& name) {
+  const std::string start = "_ZN" + name + "C1EPKci";
+  Constructor<number>::install(slots, library, start);
+  Constructor<number, const char*>::install(slots, library, start + "S4_");
+  Constructor<number, std::string_view>::install(slots, library, start + "St17basic_string_viewIcSt11char_traitsIcEE");
+}
+
 void install_in(const CallSlots& slots, void* library) {
-  const std::string constructor = "15LogMessageFatalC1EPKci";
-  Constructor<0>::install(slots, library, "_ZN10tensorflow8internal" + constructor);
-  Constructor<1>::install(slots, library, "_ZN3tsl8internal" + constructor);
+  install_class<0>(slots, library, "10tensorflow8internal15LogMessageFatal");
+  install_class<1>(slots, library, "3tsl8internal15LogMessageFatal");
 #ifdef ABSL_OPTION_INLINE_NAMESPACE_NAME
   const std::string release = TFRAW_EXPANDED_TEXT(ABSL_OPTION_INLINE_NAMESPACE_NAME);
-  const std::string abseils = "_ZN4absl" + std::to_string(release.size()) + release + "12log_internal" + constructor;
-  Constructor<2>::install(slots, library, abseils);
-  Constructor<3, const char*>::install(slots, library, abseils + "S4_");
-  Constructor<4, std::string_view>::install(slots, library, abseils + "St17basic_string_viewIcSt11char_traitsIcEE");
+  const std::string abseil = "4absl" + std::to_string(release.size()) + release + "12log_internal";
+  install_class<2>(slots, library, abseil + "15LogMessageFatal");
+  install_class<3>(slots, library, abseil + "22LogMessageQuietlyFatal");
 #endif
 }
 
 [[gnu::constructor]] void install() {
   std::vector<std::pair<const char*, CallSlots>> libraries;
   const auto collect = [](dl_phdr_info* library, size_t, void* data) {
-    if (is_library(library->dlpi_name, "libtensorflow_")) {
+    if (frames::is_library(library->dlpi_name, "libtensorflow_")) {
       static_cast<decltype(libraries)*>(data)->emplace_back(library->dlpi_name, call_slots_of(library));
     }
     return 0;

@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "tfraw_shim/callbacks.h"
+#include "tfraw_shim/frames.h"
 
 namespace tfraw {
 namespace {
@@ -98,6 +99,15 @@ tfraw_string* new_string(const char* data, size_t size) {
   tfraw_string* string = tfraw_string_new(data, size);
   if (!string) throw std::bad_alloc();
   return string;
+}
+
+bool unwinds_only_users_code() {
+  bool is_thunk = false;
+  frames::walk([&](const frames::Frame& frame) {
+    is_thunk = frame.is_shim && frame.symbol.substr(0, 6) == "tfraw_";
+    return !is_thunk && !frame.is_tensorflow;
+  });
+  return is_thunk;
 }
 
 Gate::Gate() : is_open_(tfraw_callbacks_enter()) {}

@@ -15,6 +15,10 @@ namespace tfraw {
 
 TFRAW_DETECT(is_status, t.ok(), t.code());
 TFRAW_DETECT(is_status_or, t.status().ok(), *t);
+TFRAW_DETECT(is_smart_pointer, t.get(), *t);
+
+// Whether only the shim's code and the user's lie between here and a thunk.
+[[gnu::cold]] bool unwinds_only_users_code();
 
 // What went wrong in one callback, if anything did.
 class Failure {
@@ -42,7 +46,8 @@ class Failure {
     return Status(static_cast<decltype(reply.code())>(kInternal), "a callback gave OK, but put nothing in its last argument");
   }
 
-  // What the failed callback returns. An exception would unwind through code that was not written for one.
+  // What the failed callback returns. An exception would unwind through code that was not written for one, so it is
+  // only for where the caller is likely to follow a null.
   template <class Result>
   Result result() const {
     if constexpr (std::is_void_v<Result>) {
@@ -52,6 +57,9 @@ class Failure {
     } else if constexpr (is_status_or<Result>) {
       return status<std::decay_t<decltype(std::declval<Result>().status())>>();
     } else if constexpr (std::is_default_constructible_v<Result>) {
+      if constexpr (is_smart_pointer<Result> || (std::is_pointer_v<Result> && std::is_class_v<std::remove_pointer_t<Result>>)) {
+        if (unwinds_only_users_code()) fail(TFRAW_ERROR_EXCEPTION, std::string_view(error->message, error->size));
+      }
       return Result();
     } else {
       fail(TFRAW_ERROR_EXCEPTION, std::string_view(error->message, error->size));
