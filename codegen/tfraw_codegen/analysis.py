@@ -51,11 +51,15 @@ class Analysis:
     def without_unexported(self) -> Analysis:
         """What linking would find, as far as the declarations' own symbols tell."""
         exports = read_exports(self.surface.libraries)
-        absent = [c for c in self.bindings.all_calls() if c.linker_name and c.linker_name not in exports]
+        absent = [c for c in self.bindings.all_calls() if c.linker_name and _as_in_elf(c.linker_name) not in exports]
         reason = "no library exports its symbol"
         return replace(
             self, bindings=without(self.bindings, {call.symbol: ("not exported", reason) for call in absent})
         )
+
+
+def _as_in_elf(name: str) -> str:
+    return name.encode().decode("latin-1")
 
 
 def analyse_request(request: Request) -> Analysis:

@@ -8,7 +8,8 @@ from typing import Literal
 # A value is text, a span or a number to Python. A collection, a box and a function each get a class.
 Family = Literal["string", "view", "span", "collection", "box", "function", "other"]
 Shape = Literal[
-    "sequence", "map", "set", "pair", "tuple", "complex", "optional", "variant", "shared", "function", "string"
+    "sequence", "array", "map", "set", "pair", "tuple", "complex", "duration", "optional", "variant", "shared", "weak",
+    "function", "string",
 ]  # fmt: skip
 
 
@@ -22,6 +23,7 @@ class Role:
     has_elements: bool = False  # A call can fill it, and copying it copies them.
     moves_elements: bool = False  # Adding one may move the others.
     binary: bool = False  # Its contents are not text.
+    recoded: bool = False  # It crosses as UTF-8, which is not what it stores.
     java_methods: frozenset[str] = frozenset()  # JavaCPP's methods that its mixin has.
     # For the stubs: `{first}`, `{last}`, `{all}` and `{any}` are what its parts take, and `{given}` what they give.
     type_arguments: tuple[str, ...] = ()
@@ -83,12 +85,16 @@ ROLES = {
     for role in (
         _STRING,
         replace(_STRING, name="bytes", binary=True),
+        replace(_STRING, name="wide_string", recoded=True),
+        replace(_STRING, name="path", mixin=f"{_BOXES}:Path", recoded=True, sources=("_Text", "_PathLike")),
         Role("string_view", "view"),
+        Role("wide_view", "view", recoded=True),
         Role("bytes_view", "view", binary=True),
         Role("span", "span"),
         Role("initializer_list", "span"),
         _VECTOR,
         replace(_VECTOR, name="stable_vector", mixin=f"{_CONTAINERS}:StableVector", moves_elements=False),
+        replace(_VECTOR, name="array", shape="array", mixin=f"{_CONTAINERS}:Array", moves_elements=False),
         _MAP,
         replace(_MAP, name="stable_map", moves_elements=False),
         _SET,
@@ -96,10 +102,12 @@ ROLES = {
         _PAIR,
         Role("optional", "box", "optional", f"{_BOXES}:Optional", has_elements=True, sources=("{any}", "None")),
         Role("variant", "box", "variant", f"{_BOXES}:Variant", None, has_elements=True, sources=("{any}",)),
-        Role("shared_ptr", "box", "shared", f"{_BOXES}:Shared", sources=("{first}",)),
+        Role("shared_ptr", "box", "shared", "tfraw.mixins.sharing:Shared", sources=("{first}",)),
+        Role("weak_ptr", "box", "weak", "tfraw.mixins.sharing:Weak", sources=("{first}", "None")),
+        Role("duration", "box", "duration", f"{_BOXES}:Duration", sources=("_timedelta",)),
         Role("complex", "box", "complex", f"{_BOXES}:Complex", sources=("complex",)),
         Role("function", "function", "function", "tfraw.mixins.functions:Function", sources=("{any}", "None")),
-        *map(Role, ("number", "status", "status_or", "unique_ptr", "uncopyable")),
+        *map(Role, ("number", "status", "status_or", "unique_ptr", "uncopyable", "shares_itself")),
     )
 }
 
@@ -108,6 +116,8 @@ def _family(*families: Family) -> tuple[str, ...]:
     return tuple(name for name, role in ROLES.items() if role.family in families)
 
 
+WIDE_ROLES = {"string": "wide_string", "string_view": "wide_view"}  # For templates whose characters are not `char`.
+RECODED_ROLES = tuple(name for name, role in ROLES.items() if role.recoded)
 STRING_ROLES = _family("string")
 VIEW_ROLES = _family("view")
 SPAN_ROLES = _family("span")

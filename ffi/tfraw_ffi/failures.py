@@ -23,6 +23,7 @@ _EXCEPTION_TYPES: dict[int, type[Exception]] = {
     libc.TFRAW_ERROR_KEY: KeyError,
     libc.TFRAW_ERROR_TYPE: TypeError,
     libc.TFRAW_ERROR_MEMORY: MemoryError,
+    libc.TFRAW_ERROR_OVERFLOW: OverflowError,
 }
 _TICKET = re.compile(r"\[Python exception (\d+)\]")
 _MOST_TICKETS = 64  # Nobody redeems those of calls that TensorFlow's own Python API made.

@@ -45,6 +45,8 @@ class CText(Frozen):
 class Text(Frozen):
     """A pointer and a size."""
 
+    is_path: bool = False
+
 
 class Object(Frozen):
     """A wrapper of this class."""
@@ -60,6 +62,7 @@ class Convertible(Frozen):
     cls: str
     writable: bool = False
     own_copy: bool = False  # C++ stores a span of it, and the caller's container could grow and move.
+    may_be_empty: bool = False  # None stands for a default-constructed one.
 
 
 class Fillable(Frozen):
@@ -78,6 +81,7 @@ class Structs(Frozen):
 class Numbers(Frozen):
     pointer: str  # The typed pointer that holds them.
     writable: bool = False
+    encoding: str | None = None  # They are a wide C string, so a `str` will do.
 
 
 class Memory(Frozen):
@@ -124,6 +128,7 @@ class Parameter(Frozen):
     kept: bool = False  # C++ stores a pointer to it.
     apart_from: int | None = None  # The input that the call changes. If one lies in the other, it gets a copy of this.
     may_be_same: bool = False  # Unless they are one object, which C++ or a guard then deals with.
+    extent: int | None = None  # How many elements its declaration says that it has.
 
 
 # How a value travels out: a result, or an argument of a callback.
@@ -139,6 +144,7 @@ class Itself(Frozen):
 
 class String(Frozen):
     binary: bool = False
+    is_path: bool = False
 
 
 class Status(Frozen):
@@ -151,8 +157,9 @@ class Status(Frozen):
 class Box(Frozen):
     """A class that holds one value, which Python gets in its place."""
 
-    contents: tuple[Lift, ...]  # What it can give. Empty for a complex number.
+    contents: tuple[Lift, ...]  # What it can give.
     may_be_empty: bool = False
+    python: Literal["complex", "timedelta"] | None = None  # What its mixin makes in place of any contents.
 
 
 class Owner(Frozen):
@@ -175,6 +182,8 @@ class View(Frozen):
     raw: bool = False  # `cls` is Pointer or a typed pointer.
     chained: bool = False  # If it is the receiver, Python gives that very wrapper.
     box: Box | None = None
+    length: int | None = None  # It is an array of this many.
+    is_text: bool = False  # What it holds ends at a NUL.
 
 
 Lift = Nothing | Itself | Number | Enumerator | CText | String | Status | Owner | Constructed | View
@@ -314,6 +323,7 @@ class Plan(Frozen):
     waits: bool = True  # It may block, so other threads run meanwhile.
     implicit: bool = False  # A constructor that C++ applies unasked.
     calls_back: bool = False  # It takes a callable.
+    braced: bool = False  # A constructor that C++ applies to several values in braces.
 
     @property
     def has_receiver(self) -> bool:

@@ -20,7 +20,7 @@ CONTENTS_PATH = "table/contents.json"  # What an add-on has to know of the table
 _TYPE = "is"
 
 Line = tuple[int, int]  # Its offset and its length.
-Style = Literal["function", "method", "static", "static or bound", "operator", "constructor", "constant"]
+Style = Literal["function", "method", "static", "static or bound", "operator", "assignment", "constructor", "constant"]
 Trait = Literal[
     "MAY_BLOCK", "VALUE_LIKE", "INDEPENDENT", "ROOT_OWNED", "EXCLUSIVE", "HAS_VECTOR", "SHARES", "REUSES_ROOM"
 ]  # `native/ref.h` explains each.
@@ -85,6 +85,8 @@ class ClassEntry(Frozen):
     header: str = ""  # Of a handle, if its definition was seen.
     virtuals: tuple[str, ...] | None = ()  # None if it has some, and their names are not known.
     refused: tuple[tuple[str, str], ...] = ()  # Of a forwarding class: what cannot be overridden, and why.
+    fields: tuple[str, ...] = ()  # Of an aggregate, in the order that braces fill them.
+    lacks_constructors: bool = False  # C++ has one that is not bound, and might take a lone integer.
 
 
 class EnumEntry(Frozen):

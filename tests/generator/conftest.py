@@ -14,18 +14,22 @@ FEATURES = Path(__file__).parent / "features"
 
 
 @pytest.fixture(scope="session")
-def features_build(tmp_path_factory):
-    """Bindings for the small headers alone, with none of TensorFlow's."""
-    folder, compiler = tmp_path_factory.mktemp("features"), find_compiler()
-    library = folder / "libfeatures.so"
+def bind(tmp_path_factory):
+    """Makes bindings for some headers alone, with none of TensorFlow's, and gives their folder."""
+
+    def bind(headers, libraries=(), rules=()):
+        out = tmp_path_factory.mktemp("bindings") / "build"
+        request = Request(headers=tuple(headers), libraries=tuple(libraries), rules=tuple(rules), base_rules=CPP_RULES)
+        build(request, find_target(), find_compiler(), request.key(), Options(out=out), Progress(quiet=True))
+        return out
+
+    return bind
+
+
+@pytest.fixture(scope="session")
+def features_build(bind, tmp_path_factory):
+    library = tmp_path_factory.mktemp("features") / "libfeatures.so"
     subprocess.run(
-        [*compiler.command, "-std=c++17", "-shared", "-fPIC", *FEATURES.glob("*.cc"), "-o", library], check=True
+        [*find_compiler().command, "-std=c++17", "-shared", "-fPIC", *FEATURES.glob("*.cc"), "-o", library], check=True
     )
-    request = Request(
-        headers=tuple(sorted(FEATURES.glob("*.h"))),
-        libraries=(library,),
-        rules=(FEATURES / "rules.toml",),
-        base_rules=CPP_RULES,
-    )
-    build(request, find_target(), compiler, request.key(), Options(out=folder / "build"), Progress(quiet=True))
-    return folder / "build"
+    return bind(sorted(FEATURES.glob("*.h")), [library], [FEATURES / "rules.toml"])

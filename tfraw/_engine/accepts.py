@@ -14,6 +14,7 @@ from typing import Any
 from tfraw._engine.resolving import Resolve, pointer_class
 from tfraw.pointers import NULL, BytePointer, Pointer, PointerPointer
 from tfraw_ffi import plans
+from tfraw_ffi._native import NULL_REF
 
 CONVERSION = 100
 _INTEGER_ORDER = ("int32", "int64", "uint64", "uint32", "int16", "uint16", "int8", "uint8", "char")
@@ -23,12 +24,13 @@ _FLOAT_ORDER = ("float32", "float64", "float16")
 class Accepts:
     depends_on_value = False  # Two values of one type can rank differently.
     nullable = False
+    may_be_empty = False
     is_pointer = False
 
     passing: plans.Passing
 
     def rank(self, value: Any, exact: bool = True) -> int | None:
-        if value is None and self.nullable:
+        if value is None and (self.nullable or self.may_be_empty):
             return 0
         return 0 if value is NULL and self.is_pointer else self._rank(value, exact)
 
@@ -143,17 +145,19 @@ def _is_array(value: Any) -> bool:
 
 
 class _String(Accepts):
-    def __init__(self, is_c_string: bool) -> None:
-        self.is_pointer = is_c_string
+    def __init__(self, is_c_string: bool, is_path: bool = False) -> None:
+        self.is_pointer, self._is_path = is_c_string, is_path
 
     def _rank(self, value: Any, exact: bool) -> int | None:
         if isinstance(value, str | bytes | bytearray | memoryview | BytePointer):
-            return int(self.is_pointer)
+            return int(self.is_pointer) + 2 * self._is_path
+        if hasattr(type(value), "__fspath__"):
+            return 0 if self._is_path else 3 * CONVERSION
         is_string_object = hasattr(type(value), "getStringBytes")
         return 3 * CONVERSION if is_string_object or (_is_array(value)) else None
 
     def expected(self) -> str:
-        return "a str or bytes"
+        return "a path, a str or bytes" if self._is_path else "a str or bytes"
 
 
 class _Object(Accepts):
@@ -167,10 +171,16 @@ class _Object(Accepts):
         if _stands_for(value, self.key):
             if exact and self.writes and value._tf_ref.address and value._unusable(True):
                 return None
-            return 2 * type(value).__mro__.index(self._resolve(self.key)) + (not self.writes)
+            lineage, cls = type(value).__mro__, self._resolve(self.key)
+            return 2 * (lineage.index(cls) if cls in lineage else 1) + (not self.writes)
+        if self.converts and self.writes and is_place_for(self._resolve(self.key), value):
+            return CONVERSION
         if not self.converts or (self.writes and not isinstance(value, list | dict | set | bytearray | BytePointer)):
             return None
-        rank = rank_conversion(self._resolve(self.key), value, exact)
+        cls = self._resolve(self.key)
+        if isinstance(value, str | bytes) and hasattr(cls, "getStringBytes"):  # Text that C++ keeps is still text.
+            return 0
+        rank = rank_conversion(cls, value, exact)
         return None if rank is None else CONVERSION + rank
 
     def expected(self) -> str:
@@ -178,6 +188,12 @@ class _Object(Accepts):
 
     def _problem_with_value(self, value: Any) -> Exception | None:
         return value._unusable(self.writes) if isinstance(value, Pointer) else None
+
+
+def is_place_for(box: Any, value: Any) -> bool:
+    """Whether `value` is a `T.null()`, which a call that fills this `shared_ptr<T>` replaces."""
+    is_null = isinstance(value, Pointer) and value._tf_ref is NULL_REF
+    return is_null and hasattr(box, "_shares") and box._native.parts[0].rank(value, exact=False) is not None
 
 
 def _stands_for(value: Any, key: str) -> bool:
@@ -203,10 +219,12 @@ class _Memory(Accepts):
 
     is_pointer = True
 
-    def __init__(self, pointer: str | None, writes: bool) -> None:
-        self.key, self.writes = pointer, writes
+    def __init__(self, pointer: str | None, writes: bool, takes_text: bool = False) -> None:
+        self.key, self.writes, self._takes_text = pointer, writes, takes_text
 
     def _rank(self, value: Any, exact: bool) -> int | None:
+        if self._takes_text and isinstance(value, str):
+            return 3
         wanted = pointer_class(self.key or "Pointer")
         if isinstance(value, Pointer):
             if self.key:
@@ -282,15 +300,17 @@ def _for_passing(passing: plans.Passing, resolve: Resolve) -> Accepts:
         case plans.Enumerator(key):
             return _Enum(key, resolve)
         case plans.Text() | plans.CText():
-            return _String(isinstance(passing, plans.CText))
+            return _String(isinstance(passing, plans.CText), passing == plans.Text(is_path=True))
         case plans.Object(key, writable):
             return _Object(key, resolve, writable)
         case plans.Structs(key, writable):
             return _Object(key, resolve, writes=True) if writable else _Structs(key, resolve)
         case plans.Convertible(key) | plans.Fillable(key):
-            return _Object(key, resolve, writes=isinstance(passing, plans.Fillable), converts=True)
-        case plans.Numbers(pointer, writable):
-            return _Memory(pointer, writable)
+            wanted = _Object(key, resolve, writes=isinstance(passing, plans.Fillable), converts=True)
+            wanted.may_be_empty = isinstance(passing, plans.Convertible) and passing.may_be_empty
+            return wanted
+        case plans.Numbers(pointer, writable, encoding):
+            return _Memory(pointer, writable, encoding is not None)
         case plans.Memory(writable):
             return _Memory(None, writable)
         case plans.Slots(key):

@@ -25,6 +25,23 @@ def c_string(value: Any, count: int | None = None) -> Any:
     return data
 
 
+def padded_c_string(extent: int, value: Any, count: int | None = None) -> Any:
+    """C++ may read all of an array that it declares, NULs included."""
+    return ffi.NULL if value is NULL else c_string(to_bytes(value).ljust(extent, b"\0"), count or 0)
+
+
+def at_least(extent: int, lower: Callable[[Any, int], Any], value: Any, count: int = 0) -> Any:
+    return lower(value, max(extent, operator.index(count)))
+
+
+def wide_string(lower: Callable[..., Any], encoding: str, value: Any, count: int | None = None) -> Any:
+    if isinstance(value, str):
+        if count is None and "\0" in value:
+            raise ValueError("a C string would end at the NUL inside this one")
+        value = memoryview(bytearray(f"{value}\0", encoding)).cast("H" if "16" in encoding else "i")
+    return lower(value, count)
+
+
 def _require_elements(count: int | None, available: int | None) -> None:
     if count is not None and available is not None and operator.index(count) > available:
         raise IndexError(f"the call would use {count} elements of an array of {available}")

@@ -18,6 +18,7 @@ from tfraw_ffi.callbacks import Entry, Invoker, context
 from tfraw_ffi.routines import form_of
 
 _Reply = Callable[[Any, Entry], Any]
+_c_strings: dict[str, bytes] = {}
 _EXACT: dict[str, Callable[[Any], Any]] = {"bool": bool, "float16": float, "float32": float, "float64": float}
 
 
@@ -28,6 +29,9 @@ def invoker(callback: plans.Callback, resolve: Resolve) -> Invoker:
     boxed = [index for index, lift in enumerate(callback.arguments) if lifting.is_boxed(lift)]
     slots = [index for index, lift in enumerate(callback.arguments) if _is_slots(lift)]
     form, reply = _reply(callback.reply, resolve)
+    # One that gives a Status, and an object through its last argument, may simply return that object.
+    status = resolve(callback.reply.cls) if isinstance(callback.reply, plans.Copy) else Pointer
+    fills_last = hasattr(status, "ok") and slots[-1:] == [len(lifts) - 1]
 
     def invoke(entry: Entry, scope: Ref, raws: Sequence[Any]) -> Any:
         held = (scope,)
@@ -37,7 +41,11 @@ def invoker(callback: plans.Callback, resolve: Resolve) -> Invoker:
         for index in slots:
             if arguments[index] is not None:
                 state_of(arguments[index]).hands_over = True
-        return reply(entry.function(*arguments), entry)
+        value = entry.function(*arguments)
+        if fills_last and isinstance(value, Pointer) and not isinstance(value, status):
+            arguments[-1].put(value)
+            value = None
+        return reply(value, entry)
 
     return Invoker(invoke, form, [output.form for output in outputs], callback.carried)
 
@@ -78,8 +86,10 @@ def _reply(reply: plans.Reply, resolve: Resolve) -> tuple[str, _Reply]:
             return "address", lambda value, entry: library.new_string(conversions.to_bytes(value))
         case plans.Memory():
             return "address", partial(_address_reply, accepts(plans.Parameter("", plans.Number("uint64")), resolve))
-        case plans.Object(key, taken=taken):
-            return "address", partial(_moved_reply if taken else _pointer_reply, key)
+        case plans.Object(key, taken=True):
+            return "address", partial(_moved_reply, resolve(key))
+        case plans.Object(key):
+            return "address", partial(_pointer_reply, key)
         case plans.Copy(key):
             return "address", partial(_value_reply, resolve(key))
 
@@ -94,6 +104,8 @@ def _address_reply(an_address: Accepts, value: Any, entry: Entry) -> int:
     if value is None or isinstance(value, int):
         address: int = _checked(an_address, value or 0)
         return address
+    if isinstance(value, str):  # As a C string. Equal ones share their memory, since it is never freed.
+        value = _c_strings.setdefault(value, conversions.to_bytes(value) + b"\0")
     ref = arrays.memory(False, value)
     if not isinstance(value, Pointer) or state_of(value).extent:  # Python's memory, whether or not a Ref owns it.
         entry.lent[ref.address] = ref
@@ -120,9 +132,12 @@ def _lend(ref: Any, entry: Entry) -> int:
     return address
 
 
-def _moved_reply(key: str, value: Any, entry: Entry) -> int:
+def _moved_reply(cls: Any, value: Any, entry: Entry) -> int:
     if value is None:
         return 0
+    key = cls._native.key
+    if cls._native.parts and not isinstance(value, Pointer) and cls._rank_source(value, False) is not None:
+        value = cls._from_source(value)  # A collection of owners.
     address = operator.index(transfers.movable(value, _required(value, key, writing=True)))
     transfers.moved(value, None)
     return address

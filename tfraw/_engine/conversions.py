@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Callable
 from typing import Any
 
-from tfraw._engine.accepts import rank_conversion
+from tfraw._engine.accepts import is_place_for, rank_conversion
 from tfraw.pointers import NULL, BytePointer, Pointer
 from tfraw_ffi._native import borrow, own
 
@@ -18,6 +19,8 @@ def to_bytes(value: Any) -> bytes:
         return value
     if isinstance(value, str):
         return value.encode("utf-8", "surrogateescape")
+    if hasattr(type(value), "__fspath__"):
+        return os.fsencode(value)
     return value.getStringBytes() if hasattr(value, "getStringBytes") else memoryview(value).tobytes()
 
 
@@ -81,6 +84,10 @@ def apart(lower: Callable[[Any], Any], may_be_same: bool, value: Any, changed: A
     return lower(value)
 
 
+def or_empty(cls: Any, value: Any) -> Any:
+    return converter(cls)(cls() if value is None or value is NULL else value)
+
+
 def own_copy(cls: Any, value: Any) -> Any:
     """A container that only the caller's holder will have."""
     return value.__copy__()._tf_ref if type(value) is cls else converter(cls)(value)
@@ -92,6 +99,8 @@ def fillable(cls: Any, value: Any) -> Any:
     ref = ref_as(value, key, writing=True)
     if ref is not None:
         return ref
+    if is_place_for(cls, value):
+        return cls()._tf_ref
     if not isinstance(value, list | dict | set | bytearray | BytePointer):
         raise TypeError(f"expected a {key}, or a mutable collection for its contents; got {type(value).__name__}")
     return converter(cls)(b"" if isinstance(value, BytePointer) and Pointer.isNull(value) else value)
@@ -100,7 +109,7 @@ def fillable(cls: Any, value: Any) -> Any:
 def write_back(cls: Any, value: Any, ref: Any) -> None:
     if not ref:
         return
-    if not isinstance(value, Pointer) or isinstance(value, BytePointer):
+    if not isinstance(value, Pointer) or isinstance(value, BytePointer) or is_place_for(cls, value):
         borrow(cls._tf_kind, ref.address, True, ref)._write_to(value)
     elif value._native and value._native.parts:
         ref.restructure("was in a container that a call has refilled")

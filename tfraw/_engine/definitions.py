@@ -17,13 +17,15 @@ from tfraw._engine.tables import Scope, Source, Tables, read_member
 from tfraw._engine.templates import Instantiate, Template
 from tfraw.pointers import Pointer, accounting
 from tfraw_ffi import _native, callbacks, drivers, library
-from tfraw_ffi.constants import Enum
+from tfraw_ffi.constants import enum_of
 from tfraw_ffi.table import ClassEntry, Depth, EnumEntry, Style
 
+_SET_LATER = ("_generated", "_generated_class", "_own_virtuals", "_find_forwarder", "_has_forwarder", "_peer")
 _DECORATORS: dict[Style, Callable[[Any], Any]] = {
     "static": staticmethod,
     "static or bound": generated.StaticOrBound,
     "operator": generated.binary_operator,
+    "assignment": generated.assignment,
 }
 
 
@@ -53,13 +55,17 @@ class Definitions:
         entry = self._tables.source(key).read()
         name, qualified = key.rpartition(".")[2], f"tfraw.{key}".removeprefix(f"{module}.")
         if isinstance(entry, EnumEntry):
-            make: Any = Enum
-            cls = make(name, entry.values, module=module, qualname=qualified)
+            cls = enum_of(name, entry.values, module, qualified)
             cls.__doc__, cls._cpp_type = entry.doc, (entry.cpp_name, key)
             return cls
         scope = self._tables.class_scope(key, entry)
         body = self._body(key, module, entry, scope)
         cls = type(name, self._bases(entry), body | {"__module__": module, "__qualname__": qualified, "__slots__": ()})
+        for apart in (base for base in (self._resolve(each.key) for each in entry.bases) if base not in cls.__mro__):
+            for inherited in (each for each in dir(apart) if not hasattr(cls, each)):
+                setattr(
+                    cls, inherited, next(vars(each)[inherited] for each in apart.__mro__ if inherited in vars(each))
+                )
         self._describe(cls, key, entry)
         self._add_names(cls, key, entry, scope)
         self._allow_subclasses(cls, key, entry)
@@ -91,8 +97,9 @@ class Definitions:
 
     def _body(self, key: str, module: str, entry: ClassEntry, scope: Scope) -> dict[str, Any]:
         members = {name: self._member(f"{key}.{name}", module, *found) for name, found in scope.members.items()}
-        body = {name: _attribute(members[name], style) for name, (style, _) in scope.members.items()}
+        body = {_beside_ours(name): _attribute(members[name], style) for name, (style, _) in scope.members.items()}
         body |= {"__doc__": entry.doc, "_generated": True}
+        body |= {"_fields": entry.fields, "_lacks_constructors": entry.lacks_constructors}
         body["_implicit"] = members["__init__"].overloads if entry.is_implicit else None
         body["_constructors"] = members.get("__init__")
         body.setdefault("__init__", generated.init_without_constructors)
@@ -102,7 +109,7 @@ class Definitions:
         return Member(path, module, style, functools.partial(read_member, sources), self._resolve)
 
     def _bases(self, entry: ClassEntry) -> tuple[Any, ...]:
-        parents = [self._resolve(base.key) for base in entry.bases]
+        parents = _orderable([self._resolve(base.key) for base in entry.bases])
         named = (mixin.partition(":") for mixin in entry.mixins)
         mixins = [getattr(importlib.import_module(module), name) for module, _, name in named]
         added = [mixin for mixin in mixins if not any(issubclass(parent, mixin) for parent in parents)]
@@ -170,6 +177,27 @@ class Definitions:
                     prepare(derived)
 
             cls.__init_subclass__ = classmethod(__init_subclass__)
+
+
+def _orderable(parents: list[Any]) -> list[Any]:
+    """C++ allows bases in orders that Python cannot put in one line. A class gets the members of those left out."""
+    kept: list[Any] = []
+    for parent in (
+        each for each in parents if not any(other is not each and each in other.__mro__ for other in parents)
+    ):
+        if all(_same_order(parent, other) for other in kept):
+            kept.append(parent)
+    return kept
+
+
+def _same_order(one: Any, other: Any) -> bool:
+    return [cls for cls in one.__mro__ if cls in other.__mro__] == [cls for cls in other.__mro__ if cls in one.__mro__]
+
+
+def _beside_ours(name: str) -> str:
+    """A C++ member may override any public name of a wrapper, but none that the engine relies on."""
+    is_private = name.startswith("_") and not name.endswith("__")
+    return f"{name}_" if is_private and (hasattr(Generated, name) or name in _SET_LATER) else name
 
 
 def _attribute(member: Member, style: Style) -> Any:

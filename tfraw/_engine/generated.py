@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import functools
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
+from tfraw._engine.accepts import rank_conversion
 from tfraw._engine.members import Member
 from tfraw._engine.overloads import Overloads
 from tfraw._engine.resolving import Resolve
 from tfraw.pointers import Pointer
 from tfraw.pointers.native_class import Cast, NativeClass
+from tfraw.pointers.state import state_of
 from tfraw_ffi.constants import callable_constant
+
+_BRACES = 50  # As a rank: a tuple is a container before it is an aggregate.
 
 
 class Generated(Pointer):
@@ -26,35 +30,60 @@ class Generated(Pointer):
     _implicit: ClassVar[Overloads | None] = None  # Its constructors, if one of them converts.
     _tf_upcasts: ClassVar[dict[str, Cast | None]] = {}  # For each class that a call may take it as, itself included.
 
+    _fields: ClassVar[tuple[str, ...]] = ()  # Of an aggregate, in the order that braces fill them.
+    _lacks_constructors: ClassVar[bool] = False  # One that is not bound might take a lone integer.
+
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
         """How well `value` converts to this class, or None if it does not."""
+        if cls._fields and type(value) in (tuple, dict):
+            fits = value.keys() <= {*cls._fields} if type(value) is dict else len(value) <= len(cls._fields)
+            return _BRACES if fits or not exact else None
+        if cls._implicit and cls._implicit.braced(value):
+            return _BRACES
         ranked = cls._implicit.converting(value, exact) if cls._implicit else []
         return ranked[0][0][0] if ranked else None
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
         """For a value that `_rank_source` has accepted."""
-        assert cls._implicit
         new = object.__new__(cls)
-        cls._implicit.best_converting(value)(new, value)
+        if cls._fields:
+            new._init_fields(*(((), value) if type(value) is dict else (value, {})))
+            return new
+        assert cls._implicit
+        if braced := cls._implicit.braced(value):
+            braced(new, *value)
+        else:
+            cls._implicit.best_converting(value)(new, value)
         return new
 
     @classmethod
     def _complete(cls) -> None:
         """Runs once the class has its generated members."""
 
+    def _init_fields(self, values: tuple[Any, ...], named: Mapping[str, Any]) -> None:
+        """As braces do: the fields that get no value keep their defaults."""
+        cls, fields = self._generated_class, self._fields
+        if len(values) > len(fields) or not named.keys() <= {*fields[len(values) :]}:
+            raise TypeError(f"a {cls.__name__} takes at most one value for each of its fields: {', '.join(fields)}")
+        cls.__init__(self)
+        for name, value in (*zip(fields, values, strict=False), *named.items()):
+            getattr(cls, name)(self, value)
+
     def _init_otherwise(self, arguments: tuple[Any, ...], constructors: Overloads | None) -> bool:
         """The constructors that C++ does not have. Returns whether one took the arguments."""
         if len(arguments) != 1:
-            return False
+            if self._fields:
+                self._init_fields(arguments, {})
+            return bool(self._fields)
         (source,) = arguments
         takes_nothing_else = not constructors or all(
             getattr(parameter.passing, "cls", None) == self._native.key and not parameter.nullable
             for overload in constructors.entries
             for parameter in overload.plan.parameters
         )
-        if type(source) is int and self._native.new_array and takes_nothing_else:
+        if type(source) is int and self._native.new_array and takes_nothing_else and not self._lacks_constructors:
             self._init_array(source)
         elif isinstance(source, Generated) and (isinstance(self, type(source)) or isinstance(source, type(self))):
             if constructors and type(source) is type(self):  # It would look like a copy, and be none.
@@ -64,6 +93,8 @@ class Generated(Pointer):
             self._init_cast(source)
         elif not isinstance(source, Pointer) and type(self)._rank_source(source, True) is not None:
             self._become(self._generated_class._from_source(source))
+        elif self._fields:
+            self._init_fields(arguments, {})
         else:
             return False
         return True
@@ -135,13 +166,29 @@ class StaticOrBound:
 def binary_operator(function: Callable[..., Any]) -> Callable[..., Any]:
     """Lets Python try the other operand when this one's C++ operator does not take it."""
 
+    is_in_place = function.__name__.startswith("__i")
+
     @functools.wraps(function, updated=())
     def operator(self: Generated, other: Any) -> Any:
         try:
-            return function(self, other)
+            result = function(self, other)
         except TypeError:
-            if problem := self._unusable(function.__name__.startswith("__i")):
+            if problem := self._unusable(is_in_place):
                 raise problem from None
             return NotImplemented
+        return self if is_in_place else result  # Python assigns this to the left operand, and C++ does not.
 
     return operator
+
+
+def assignment(function: Callable[..., Any]) -> Callable[..., Any]:
+    """C++'s implicit `operator=`. What that does not take goes to the `put` that it hides."""
+
+    @functools.wraps(function, updated=())
+    def put(self: Any, other: Any, /) -> Any:
+        cls: Any = next(base for base in type(self).__mro__ if vars(base).get("put") is put)
+        is_several = isinstance(other, Pointer) and cls._native.plain_data and state_of(other).is_array
+        is_taken = isinstance(other, cls) or rank_conversion(cls, other, True) is not None
+        return function(self, other) if is_taken and not is_several else super(cls, self).put(other)
+
+    return put

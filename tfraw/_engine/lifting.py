@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import functools
+import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine import statuses
 from tfraw._engine.resolving import Resolve, pointer_class
+from tfraw.pointers.state import Extent, Origin, size_of, state_of
 from tfraw_ffi import library, plans
 from tfraw_ffi._native import borrow, own
 from tfraw_ffi.c import ffi
@@ -28,6 +31,8 @@ def output_of(lift: plans.Lift, resolve: Resolve) -> Output:
             return Output(form_of(number), lambda raw, subject, held: members.get(raw, raw), "enum", members)
         case plans.CText():
             return Output("c text", lambda raw, subject, held: _decoded(ffi.string(raw) if raw else None))
+        case plans.String(is_path=True):
+            return Output("address", _path)
         case plans.String(binary):
             free = library.address("tfraw_string_free")
             return Output("address", _bytes if binary else _text, "bytes" if binary else "string", free)
@@ -40,7 +45,12 @@ def output_of(lift: plans.Lift, resolve: Resolve) -> Output:
             kind = resolve(key)._tf_kind
             return Output("address", lambda raw, subject, held: own(kind, raw, True, subject), "constructed", kind)
         case plans.View():
-            return _view(lift, (pointer_class if lift.raw else resolve)(lift.cls)._tf_kind)
+            output = _view(lift, (pointer_class if lift.raw else resolve)(lift.cls)._tf_kind)
+            return (
+                Output("address", functools.partial(_array, output.lift, lift.length, lift.is_text))
+                if lift.length
+                else output
+            )
 
 
 def is_boxed(lift: plans.Lift) -> bool:
@@ -62,6 +72,21 @@ def _bytes(raw: int, subject: Any, held: Values) -> bytes | None:
 
 def _text(raw: int, subject: Any, held: Values) -> str | None:
     return _decoded(library.take_string(raw))
+
+
+def _path(raw: int, subject: Any, held: Values) -> Any:
+    import pathlib
+
+    data = library.take_string(raw)
+    return None if data is None else pathlib.Path(os.fsdecode(data))
+
+
+def _array(lift: Callable[..., Any], length: int, is_text: bool, raw: int, subject: Any, held: Values) -> Any:
+    array = lift(raw, subject, held)
+    numbers = state_of(array)
+    numbers.capacity, numbers.limit = length, None if is_text else length
+    numbers.is_array, numbers.extent = True, Extent(raw, raw + length * size_of(type(array)), Origin.OBJECT)
+    return array
 
 
 def _decoded(data: bytes | None) -> str | None:

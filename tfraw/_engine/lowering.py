@@ -25,10 +25,8 @@ def default_value(default: plans.Default) -> Any:
 
 def input_of(parameter: plans.Parameter, resolve: Resolve) -> Input:
     found = _input(parameter.passing, resolve)._replace(kept=parameter.kept, nullable=parameter.nullable)
-    if parameter.count is not None:
-        found = found._replace(also=parameter.count)
-        if isinstance(parameter.passing, plans.Object | plans.Convertible | plans.Fillable):
-            found = found._replace(lower=functools.partial(arrays.objects, found.lower), key=None)
+    if parameter.count is not None or parameter.extent:
+        found = _as_array(found, parameter)
     if parameter.apart_from is not None:
         apart = functools.partial(conversions.apart, found.lower, parameter.may_be_same)
         found = found._replace(lower=apart, also=parameter.apart_from, kept_apart=True)
@@ -36,6 +34,16 @@ def input_of(parameter: plans.Parameter, resolve: Resolve) -> Input:
         return found
     lower, null = found.lower, ffi.NULL if found.form == "c text" else 0
     return found._replace(lower=lambda value, *count: null if value is None else lower(value, *count))
+
+
+def _as_array(found: Input, parameter: plans.Parameter) -> Input:
+    partial, lower = functools.partial, found.lower
+    if isinstance(parameter.passing, plans.Object | plans.Convertible | plans.Fillable):
+        lower = partial(arrays.objects, lower)
+    if extent := parameter.extent:
+        is_text = isinstance(parameter.passing, plans.CText)
+        lower = partial(arrays.padded_c_string, extent) if is_text else partial(arrays.at_least, extent, lower)
+    return found._replace(lower=lower, key=None, also=-1 if parameter.count is None else parameter.count)
 
 
 def _input(passing: plans.Passing, resolve: Resolve) -> Input:
@@ -54,14 +62,17 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
             return Input("address", lambda value: transfers.movable(value, lower(value)), writable=True)
         case plans.Convertible(key, own_copy=True):
             return Input("address", partial(conversions.own_copy, resolve(key)))
+        case plans.Convertible(key, may_be_empty=True):
+            return Input("address", partial(conversions.or_empty, resolve(key)), key=key)
         case plans.Convertible(key, writable):
             return Input("address", conversions.converter(resolve(key), writable), key=key, writable=writable)
         case plans.Fillable(key):
             return Input("address", partial(conversions.fillable, resolve(key)), key=key, writable=True)
         case plans.Structs(key, writable):
             return Input("address", partial(arrays.structs, resolve(key), writable))
-        case plans.Numbers(pointer, writable):
-            return Input("address", partial(arrays.numbers, pointer_class(pointer), writable))
+        case plans.Numbers(pointer, writable, encoding):
+            numbers = partial(arrays.numbers, pointer_class(pointer), writable)
+            return Input("address", partial(arrays.wide_string, numbers, encoding) if encoding else numbers)
         case plans.Memory(writable, freed):
             return Input("address", arrays.allocation if freed else partial(arrays.memory, writable))
         case plans.Slots(key, const):

@@ -98,6 +98,8 @@ class Overloads:
         known = self._by_keywords.get(shape)
         if known is None:
             fitting = [overload for overload in self.entries if overload.rest(len(values), named) is not None]
+            if self._is_constructor and not fitting and values[0]._fields:
+                return values[0]._init_fields(values[1:], named)
             ranked = self._ranked(values, named, exact=True) or self._ranked(values, named, exact=False)
             best = fitting[0] if len(fitting) == 1 else ranked[0][1] if ranked else self._refuse(values, named)
             rest = best.rest(len(values), named) or ()
@@ -116,6 +118,13 @@ class Overloads:
                 rank = wanted.rank(value, exact)
                 found += [((rank, 0), overload, [(wanted, value)])] if rank is not None else []
         return sorted(found, key=lambda entry: entry[0])
+
+    def braced(self, values: Any) -> Function | None:
+        """The constructor that a tuple stands for, as braces do. One that takes the tuple whole comes first."""
+        if type(values) is not tuple or len(values) < 2 or self.converting(values, True):
+            return None
+        fitting = (overload for _, overload, _ in self._ranked((None, *values), {}, True) if overload.plan.braced)
+        return next((overload.function for overload in fitting), None)
 
     def best_converting(self, value: Any) -> Function:
         """The implicit constructor for a value that is known to convert."""
@@ -179,6 +188,7 @@ def _needs_no_constructor(cls: Any, value: Any) -> bool:
         isinstance(value, cls)
         or bool(cls._native.parts)
         or cls._implicit is None
+        or not any(overload.plan.implicit for overload in cls._implicit.entries)
         or cls._native.key in getattr(value, "_conversions", ())
     )
 

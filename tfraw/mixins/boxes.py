@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+import os
+from datetime import timedelta
+from fractions import Fraction
 from typing import Any
 
 from tfraw._engine.accepts import TEXT
@@ -19,6 +23,9 @@ class Variant(Generated):
         return None if index < 0 else getattr(self, f"_get{index}")()
 
     def _unbox(self: Any) -> Any:
+        release = getattr(self, f"_release{self.index()}", None)
+        if release and ownership.owner_of(self) is not None:
+            return release()
         contents = self.get()
         is_new_view = isinstance(contents, Pointer) and contents._tf_ref.parent is self._tf_ref
         return contents._present_as_owner() if is_new_view and ownership.owner_of(self) is not None else contents
@@ -44,23 +51,6 @@ class Optional(Variant):
         return cls() if value is None else cls(value)
 
 
-class Shared(Variant):
-    __slots__ = ()
-
-    def _unbox(self: Any) -> Any:
-        contents = self.get()
-        return contents if contents is None or contents._tf_ref.peer is contents else contents._present_as_owner()
-
-    @classmethod
-    def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return cls._native.parts[0].rank(value, exact) if cls._native.parts else None
-
-    @classmethod
-    def _from_source(cls, value: Any) -> Any:
-        make: Any = cls
-        return make(value, value._tf_ref)
-
-
 class Complex(Generated):
     __slots__ = ()
 
@@ -75,6 +65,38 @@ class Complex(Generated):
     def _from_source(cls, value: Any) -> Any:
         make: Any = cls
         return make(value.real, value.imag)
+
+
+class Duration(Generated):
+    """A `std::chrono::duration`. Calls take and give a `timedelta`, which rounds to microseconds."""
+
+    __slots__ = ()
+
+    def _unbox(self: Any) -> timedelta:
+        return timedelta(microseconds=round(Fraction(self.count()) * _microseconds_per_tick(self._generated_class)))
+
+    @classmethod
+    def _ticks(cls: Any, value: timedelta) -> float | None:
+        """None if they are not whole, and must be."""
+        ticks = (value // timedelta(microseconds=1)) / _microseconds_per_tick(cls)
+        is_real = cls._native.parts[0].passing.type.startswith("float")
+        return float(ticks) if is_real else int(ticks) if ticks.denominator == 1 else None
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return 0 if isinstance(value, timedelta) and not (exact and cls._ticks(value) is None) else None
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        if (ticks := cls._ticks(value)) is None:
+            raise ValueError(f"{value!r} is no whole number of the ticks of a {cls._native.cpp_name}")
+        return cls(ticks)
+
+
+@functools.cache
+def _microseconds_per_tick(cls: Any) -> Fraction:
+    zero = cls(0)
+    return Fraction(zero._num() * 1_000_000, zero._den())
 
 
 class String(Generated):
@@ -110,3 +132,12 @@ class String(Generated):
             target._replace(bytes(self))
         else:
             target[:] = bytes(self)
+
+
+class Path(String):
+    """A `std::filesystem::path` that C++ may change."""
+
+    __slots__ = ()
+
+    def __fspath__(self) -> str:
+        return os.fsdecode(bytes(self))

@@ -7,7 +7,7 @@ import itertools
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, overload
 
 from tfraw._engine.accepts import Accepts
 from tfraw._engine.generated import Generated
@@ -204,8 +204,8 @@ class Vector(_Collection, Generic[In, Out]):
         self._tf_ref.forget()
 
     def pop_back(self: Any) -> Out:
-        """Remove the last element, and return a copy of it."""
-        last: Out = self._from_source([self[-1]])[0]
+        """Remove the last element, and return a copy of it, or the object that it owned."""
+        last: Out = self._release(len(self) - 1) if hasattr(self, "_release") else self._from_source([self[-1]])[0]
         del self[-1]
         return last
 
@@ -296,8 +296,65 @@ class Vector(_Collection, Generic[In, Out]):
             vector.push_back(item)
         return vector
 
-    def _write_to(self, target: list[Any]) -> None:
-        target[:] = self
+    def _write_to(self: Any, target: list[Any]) -> None:
+        target[:] = map(self._release, range(len(self))) if hasattr(self, "_release") else self
+
+    def release(self: Any, i: int) -> Out:
+        """Of a vector of unique pointers: take over the object at `i`, which leaves a null there."""
+        if not hasattr(self, "_release"):
+            raise TypeError(f"the elements of a {type(self).__name__} are not unique pointers")
+        owner: Out = self._release(self._from_end(i))
+        return owner
+
+
+class Array(Vector[In, Out]):
+    """A `std::array`: a vector whose size cannot change."""
+
+    __slots__ = ()
+
+    def _fixed(self, *arguments: Any, **named: Any) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} always has {len(self)} elements")
+
+    push_back = resize = clear = pop_back = insert = __delitem__ = _fixed
+
+    @classmethod
+    def _complete(cls) -> None:
+        pass
+
+    def __setitem__(self: Any, index: Any, value: Any) -> None:
+        if not isinstance(index, slice):
+            super().__setitem__(index, value)
+            return
+        elements = list(self)
+        elements[index] = value
+        for i, item in enumerate(self._from_source(elements)):
+            self._put(i, item)
+
+    def _init_otherwise(self: Any, arguments: tuple[Any, ...], constructors: Overloads | None) -> bool:
+        only = arguments[0] if len(arguments) == 1 else None
+        if type(only) is Pointer:
+            return Generated._init_otherwise(self, arguments, constructors)
+        self._become(self._from_source(only if _is_sequence(only) else arguments))
+        return True
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        rank = super()._rank_source(value, exact)
+        return None if rank is not None and exact and len(value) != _length_of(cls._generated_class) else rank
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        array: Any = cls()
+        if len(value) != len(array):
+            raise ValueError(f"a {cls.__name__} has {len(array)} elements, not {len(value)}")
+        for i, item in enumerate(value):
+            array._put(i, item)
+        return array
+
+
+@functools.cache
+def _length_of(array: Any) -> int:
+    return len(array())
 
 
 class StableVector(Vector[In, Out]):
@@ -381,9 +438,16 @@ class Map(_Collection, Generic[Key, In, Out]):
             new[key] = item
         return new
 
-    def _write_to(self, target: dict[Any, Any]) -> None:
+    def _write_to(self: Any, target: dict[Any, Any]) -> None:
         target.clear()
-        target.update(self.items())
+        target.update(((key, self._release(key)) for key in self) if hasattr(self, "_release") else self.items())
+
+    def release(self: Any, key: Key) -> Out:
+        """Of a map to unique pointers: take over the object at `key`, which leaves a null there."""
+        if not hasattr(self, "_release"):
+            raise TypeError(f"the values of a {type(self).__name__} are not unique pointers")
+        owner: Out = self._release(key)
+        return owner
 
 
 class Set(_Collection, Generic[Key]):
@@ -434,6 +498,13 @@ class Tuple(Generated, Generic[Out]):
 
     get = __getitem__
 
+    def release(self: Any, index: int) -> Out:
+        """Take over the object of the unique pointer at `index`, which leaves a null there."""
+        if not hasattr(self, f"_release{index}"):
+            raise TypeError(f"element {index} of a {type(self).__name__} is no unique pointer")
+        owner: Out = getattr(self, f"_release{index}")()
+        return owner
+
     def __eq__(self, other: object) -> bool:
         return tuple(self) == tuple(other) if isinstance(other, Tuple | tuple) else NotImplemented
 
@@ -473,6 +544,8 @@ class Range(Generated):
     __slots__ = ()
 
     def __iter__(self: Any) -> Iterator[Any]:
+        if hasattr(self, "_item"):
+            return iter([self._item(i) for i in range(self._count())])
         cursor, end = self.begin(), self.end()
         if not hasattr(cursor, "increment"):
             raise TypeError(f"the iterators of {type(self).__name__} are not bound")

@@ -12,6 +12,13 @@ from tfraw.pointers import Pointer
 class Shape(Generated):
     __slots__ = ()
 
+    def _init_otherwise(self: Any, arguments: tuple[Any, ...], constructors: Any) -> bool:
+        """`TensorShape(2, 1)`, as in JavaCPP. A lone size would read as a rank, or as the length of an array."""
+        if len(arguments) < 2 or not all(hasattr(size, "__index__") for size in arguments):
+            return Generated._init_otherwise(self, arguments, constructors)
+        self._generated_class.__init__(self, list(arguments))
+        return True
+
     def __len__(self: Any) -> int:
         if self.unknown_rank():
             raise ValueError("this shape's rank is unknown")

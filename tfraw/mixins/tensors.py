@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
 from tfraw.mixins import arrays, dtypes
+from tfraw.mixins.javacpp import AbstractTensor
 from tfraw.pointers import Pointer
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 _DLPACK_CPU = (1, 0)
 
 
-class Tensor(Generated):
+class Tensor(AbstractTensor):
     __slots__ = ()
 
     @classmethod

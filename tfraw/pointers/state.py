@@ -60,6 +60,7 @@ class State:
     owner: tuple[Base, State] | None = None
     count = 0
     presented_as_owner = False
+    shared: Ref | None = None  # The shared_ptr whose control block all others to this object get.
     deallocator: object = None
     suspended: tuple[int, int] | None = None  # The release function and byte count that `deallocate(False)` set aside.
     hands_over = False  # It is a callback's `T**`, so what is stored in it may become C++'s.
@@ -141,7 +142,7 @@ def end(p: Base, reason: str) -> None:
     """Drop the wrapper's Refs. The memory goes with the last of them."""
     state = state_of(p)
     end_with(p, reason, state)
-    state.anchor = state.owner = state.targets = state.deallocator = None
+    state.anchor = state.owner = state.targets = state.deallocator = state.shared = None
 
 
 def end_with(p: Base, reason: str, state: State) -> None:

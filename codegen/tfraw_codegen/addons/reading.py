@@ -21,7 +21,7 @@ from tfraw_codegen.lower.additions import function_probes, type_probes
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.code import helpers_named_in
 from tfraw_codegen.lower.instances import Instance, dependent_members, instance_of
-from tfraw_codegen.lower.members import declared_functions, owners_of
+from tfraw_codegen.lower.members import declared_functions
 from tfraw_codegen.lower.naming import Namer, identifier
 from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.model import Rules
@@ -142,7 +142,7 @@ class Reader:
         return Reading(api, (*self._inherited, *included), included, members=members)
 
     def _through(self, template: Function, owner: Record | None) -> str | None:
-        owners = owners_of(self._catalog, template.scope, owner.type if owner else None)
+        owners = self._catalog.owners_of(template.scope, owner.type if owner else None)
         return next((rule.through for rule in self._catalog.book.for_template(owners, template) if rule.through), None)
 
     def _record(self, key: str) -> Record:

@@ -27,6 +27,7 @@ class Param:
     name: str
     type: Type
     default: str | None = None  # Source text.
+    extent: int | None = None  # The length of the array that it is declared as.
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +64,11 @@ class Function:
     private: bool = False  # And that may override it, but not call it.
     rvalue_only: bool = False
     noexcept: bool = False  # Known only of virtual methods.
+    qualifiers: str | None = None  # What follows the parameters in its type. None if the model cannot spell that type.
+    is_friend: bool = False  # Only a class declares it, so only its arguments lead to it.
+    found_in: str = ""  # A namespace that must be in use where it is called.
+    instance_of: str = ""  # Of an instance that a header spells out: the template, with its arguments as written.
+    reflected: bool = False  # An operator whose object is the right operand.
     is_template: bool = False
     template_params: tuple[TemplateParam, ...] = ()
     written: Written | None = None
@@ -85,6 +91,19 @@ class Variable:
     comment: str = ""
     bit_field: bool = False
     deleted_by_holder: bool = False
+    expression: str | None = None  # Of a macro: what gives its value.
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """A declaration that the model has no form for."""
+
+    name: str
+    scope: str
+    declaration: str
+    place: Place
+    reason: str
+    is_template: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,10 +129,14 @@ class Record:
     polymorphic: bool = False
     destructor: Literal["implicit", "public", "hidden"] = "implicit"
     copy_constructor: Literal["implicit", "public", "hidden"] = "implicit"
+    assignment: Literal["implicit", "public", "hidden"] = "implicit"
     declares_constructors: bool = False
     binary_fields: frozenset[str] = frozenset()  # A protobuf message's `bytes` fields.
     final: bool = False
     template_params: tuple[TemplateParam, ...] = ()
+    is_aggregate: bool = False  # Braces give its fields their values, in the order of `variables`.
+    size: int | None = None  # As the reader believes it to be.
+    unread: tuple[Unread, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,6 +166,10 @@ class Api:
     moved: dict[str, str] = field(default_factory=dict)  # Of those, the functions and variables, by their new names.
     probe_errors: dict[str, str] = field(default_factory=dict)
     late_headers: set[str] = field(default_factory=set)  # Those that only the includes after the prelude bring in.
+    alias_places: dict[str, Place] = field(default_factory=dict)  # Of the names that selected headers give to others.
+    namespace_aliases: dict[str, str] = field(default_factory=dict)
+    used_namespaces: list[tuple[str, str]] = field(default_factory=list)  # A scope, and what it is `using namespace`.
+    unread: list[Unread] = field(default_factory=list)
 
     def extended(self, later: Api) -> Api:
         """With what a parse that stood on this one has added."""
@@ -159,4 +186,9 @@ class Api:
             reexported=self.reexported | later.reexported,
             moved=self.moved | later.moved,
             probe_errors=later.probe_errors,
+            # What follows concerns only the headers that were selected last.
+            alias_places=later.alias_places,
+            namespace_aliases=later.namespace_aliases,
+            used_namespaces=later.used_namespaces,
+            unread=later.unread,
         )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
@@ -51,7 +53,20 @@ class Array:
     const: bool = False
 
     def __str__(self) -> str:
-        return f"{self.element}[{self.size or ''}]"
+        return str(self.innermost) + "".join(f"[{size or ''}]" for size in self.sizes)
+
+    @property
+    def innermost(self) -> Type:
+        return self.element.innermost if isinstance(self.element, Array) else self.element
+
+    @property
+    def sizes(self) -> tuple[int | None, ...]:
+        return (self.size, *(self.element.sizes if isinstance(self.element, Array) else ()))
+
+    @property
+    def length(self) -> int | None:
+        """Over all dimensions."""
+        return math.prod(size or 0 for size in self.sizes) or None
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +109,18 @@ BOOL = Builtin("bool")
 CHAR = Builtin("char")
 INT64 = Builtin("long")
 SIZE = Builtin("unsigned long")
+STRING = Named("std::basic_string", (CHAR,))
+_DECLTYPE = re.compile(r"decltype\((?:tfraw::unnamed\()?")
+
+
+def readable(name: str) -> str:
+    """An unnamed type is spelled by its first variable, `decltype(A::b)`. People call that `A::b_t`."""
+    return re.sub(r"\)+", "_t", _DECLTYPE.sub("", name)) if name.startswith("decltype(") else name
+
+
+def const_array(array: Array) -> Array:
+    element = array.element
+    return Array(const_array(element) if isinstance(element, Array) else with_const(element), array.size)
 
 
 def _const(type_: Type) -> str:
@@ -159,3 +186,16 @@ def is_dependent(type_: Type) -> bool:
         isinstance(part, TemplateParameter) or (isinstance(part, Verbatim) and "type-parameter-" in part.text)
         for part in walk(type_)
     )
+
+
+def deduce(pattern: Type, actual: Type, found: dict[int, Type]) -> bool:
+    """Whether some template arguments make `pattern` into `actual`. They are added to `found`, by position."""
+    if isinstance(pattern, TemplateParameter):
+        argument = bare(actual) if pattern.const else actual
+        return not pattern.is_pack and found.setdefault(pattern.index, argument) == argument
+    if isinstance(pattern, Indirect) and isinstance(actual, Indirect):
+        return pattern.sigil == actual.sigil and deduce(pattern.target, actual.target, found)
+    if isinstance(pattern, Named) and isinstance(actual, Named) and len(pattern.args) == len(actual.args):
+        pairs = zip(pattern.args, actual.args, strict=True)
+        return pattern.name == actual.name and all(deduce(wanted, given, found) for wanted, given in pairs)
+    return pattern == actual

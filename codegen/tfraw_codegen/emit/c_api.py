@@ -11,7 +11,7 @@ from tfraw_codegen.emit.c_spelling import c_name, in_c
 from tfraw_codegen.emit.rendering import area_name, render, write
 from tfraw_codegen.lower import c_types
 from tfraw_codegen.lower.c_types import CFunction, CType
-from tfraw_codegen.lower.naming import flat, symbol_of
+from tfraw_codegen.lower.naming import flat, in_ascii, symbol_of
 from tfraw_codegen.lower.plan import Argument, Bindings, Call, ClassPlan, EnumPlan, Slot
 from tfraw_ffi.plans import NUMBERS
 
@@ -30,7 +30,7 @@ _NOT_FOR_CDEF = re.compile(r"/\*.*?\*/|#ifdef __cplusplus.*?#endif|^#[^\n]*", re
 
 
 def slot_name(slot: Slot) -> str:
-    return f"{slot.name}_" if slot.name in _RESERVED else slot.name
+    return f"{slot.name}_" if slot.name in _RESERVED else in_ascii(slot.name)
 
 
 def area_of(plan: ClassPlan) -> str:
@@ -116,7 +116,9 @@ def type_declarations(bindings: Bindings) -> str:
 
 def _types(bindings: Bindings, guard: bool) -> str:
     enums = list(map(_enum, bindings.enums.values()))
-    return render("types.h", guard=guard, shared=False, classes=list(map(c_name, bindings.classes)), enums=enums)
+    return render(
+        "types.h", guard=guard, shared=False, classes=dict.fromkeys(map(c_name, bindings.classes)), enums=enums
+    )
 
 
 def prototype(call: Call) -> str:
@@ -136,6 +138,8 @@ def _comment(call: Call, releases: dict[str, str]) -> str:
     lines = [call.declaration, *(line for argument in call.inputs for line in _argument_notes(argument, releases))]
     result = call.result
     null = " NULL means OK." if result.kind == "status" else " It may be NULL." if result.nullable else ""
+    if length := getattr(result.lift, "length", None):
+        lines.append(f"The result has {length} elements.")
     if result.ownership == "owned":
         release = result_release(call, releases)
         lines.append(f"The caller owns the result{f': release it with {release}' if release else ''}.{null}")
@@ -155,6 +159,8 @@ def _argument_notes(argument: Argument, releases: dict[str, str]) -> Iterator[st
         release = release_of(first.type, releases) if argument.ownership == "owned" else None
         ending = f" with {release}" if release else ""
         yield f"`{name}` {_OWNERSHIP[argument.ownership]}{ending}{', and may be NULL' if argument.nullable else ''}."
+    if argument.extent:
+        yield f"`{name}` has {argument.extent} elements."
     if isinstance(first.type, CFunction):
         if first.type.result.ownership == "moved":
             yield f"What `{name}` returns is taken over."
@@ -172,4 +178,4 @@ def _enum(enum: EnumPlan) -> dict[str, object]:
 
 def enum_constant(enum: EnumPlan, name: str) -> str:
     """In capitals at the front, so that it can never be a function's or a type's name."""
-    return f"TFRAW_{flat(enum.key)}_{name}"
+    return f"TFRAW_{flat(enum.key)}_{in_ascii(name)}"

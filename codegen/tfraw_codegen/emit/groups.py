@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from tfraw_codegen.lower.naming import identifier, join
+from tfraw_codegen.lower.naming import enumerator_names, join
 from tfraw_codegen.lower.plan import MEMBER_KINDS, Argument, Bindings, Call
 from tfraw_ffi import plans
 
@@ -26,6 +26,10 @@ class Group:
         """Read both as `X.k` and as `X.k()`, which only numbers and text can be."""
         call = self.calls[0]
         return call.kind == "constant" and call.result.kind in ("number", "string")
+
+    @property
+    def is_implicit_assignment(self) -> bool:
+        return all((call.cpp_name, call.origin) == ("operator=", "implicit") for call in self.calls)
 
     @property
     def is_bound(self) -> bool:
@@ -55,7 +59,7 @@ def _values_taken(argument: Argument) -> object:
             passing = plans.Memory(writable)
         case plans.Callback():
             passing = plans.Callback
-    return passing, argument.nullable
+    return passing, argument.nullable, argument.extent
 
 
 @dataclass
@@ -94,7 +98,7 @@ def scopes_of(bindings: Bindings) -> dict[str, Scope]:
     taken = {*scopes, *bindings.enums, *(join(call.owner, call.name) for call in bindings.all_calls())}
     links = dict(bindings.aliases)
     for enum in bindings.enums.values():
-        for name in (identifier(name) for name, _ in enum.values if not enum.scoped):
+        for name in enumerator_names([name for name, _ in enum.values if not enum.scoped]):
             links.setdefault(join(enum.key.rpartition(".")[0], name), join(enum.key, name))
     for path, target in links.items():
         outer, _, name = path.rpartition(".")
@@ -107,6 +111,8 @@ def scopes_of(bindings: Bindings) -> dict[str, Scope]:
             and path not in links
             and omission.name.isidentifier()
             and not omission.name.startswith("_")
+            and omission.owner not in bindings.enums
+            and (omission.declared or omission.owner in scopes)
         ):
             scope(omission.owner).missing.setdefault(omission.name, omission.reason)
     return scopes

@@ -45,6 +45,8 @@ class Hints:
         match passing:
             case plans.Number() | plans.Enumerator():
                 return self._number(passing.type if isinstance(passing, plans.Number) else "int")
+            case plans.Text(is_path=True):
+                return "_Text | _PathLike"
             case plans.Text() | plans.CText():
                 return "_Text"
             case plans.Object(cls) | plans.Structs(cls, writable=True):
@@ -52,14 +54,18 @@ class Hints:
             case plans.Structs(cls):
                 return f"{hint_of(cls)} | _Sequence[{hint_of(cls)}]"
             case plans.Convertible(cls):
-                return _input_hint_of(cls)
+                return _input_hint_of(cls) + (" | None" if passing.may_be_empty else "")
+            case plans.Fillable(cls) if self._classes[cls].role == "shared_ptr":
+                return "_p.Pointer"
             case plans.Fillable(cls) if self._classes[cls].role in STRING_ROLES:
                 return f"{hint_of(cls)} | _p.BytePointer | {self.builtin('bytearray')}"
             case plans.Fillable(cls):
                 return f"{hint_of(cls)} | _Collection"
             case plans.Numbers(pointer, writable):
                 element = self._number({"Bool": "bool", "Floa": "float", "Doub": "float"}.get(pointer[:4], "int"))
-                return f"_p.{pointer} | _Array | {self.builtin('bytearray') if writable else f'_Sequence[{element}]'}"
+                text = f"{self.builtin('str')} | " if passing.encoding else ""
+                others = self.builtin("bytearray") if writable else f"_Sequence[{element}]"
+                return f"{text}_p.{pointer} | _Array | {others}"
             case plans.Memory():
                 return "_p.Pointer" if passing.freed else "_p.Pointer | _Buffer"
             case plans.Slots(cls):
@@ -90,11 +96,13 @@ class Hints:
                 return self._number(lift.type)
             case plans.Enumerator():
                 return hint_of(lift.enum)
+            case plans.String(is_path=True):
+                return "_Path"
             case plans.String() | plans.CText():
                 return self.builtin("bytes" if lift == plans.String(binary=True) else "str")
             case plans.Owner(box=box) | plans.View(box=box) if box:
                 contents = [*map(self._given, box.contents), *(["_MaybeNone"] if box.may_be_empty else [])]
-                return " | ".join(contents) or self.builtin("complex")
+                return " | ".join(contents) or ("_timedelta" if box.python == "timedelta" else self.builtin("complex"))
             case plans.View(cls, raw=True):
                 return f"_p.{cls}"
         return hint_of(lift.cls)

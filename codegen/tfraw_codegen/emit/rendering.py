@@ -8,6 +8,8 @@ from pathlib import Path
 
 import jinja2
 
+from tfraw_codegen.lower.naming import in_ascii
+
 _UNSAFE_IN_C_COMMENT = re.compile(r"\*(?=/)|/(?=\*)|\?(?=\?)|\\(?=\s*$)", re.MULTILINE)
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
@@ -46,4 +48,4 @@ def write(path: Path, text: str) -> None:
 def area_name(header: str) -> str:
     """A header's path as one identifier."""
     relative = header.rpartition("/")[2] if header.startswith("/") else header
-    return re.sub(r"\W+", "_", re.sub(r"\.(h|hh|hpp)$", "", relative)).strip("_")
+    return in_ascii(re.sub(r"\W+", "_", re.sub(r"\.(h|hh|hpp)$", "", relative)).strip("_"))

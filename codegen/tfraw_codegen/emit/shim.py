@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 
 import tfraw_shim
+from tfraw_codegen.emit.assertions import belief_check
 from tfraw_codegen.emit.c_spelling import in_cpp
 from tfraw_codegen.emit.forwarders import forwarding_class
 from tfraw_codegen.emit.rendering import area_name, render
 from tfraw_codegen.emit.thunks import thunk_body
+from tfraw_codegen.lower.beliefs import Belief, beliefs_of
 from tfraw_codegen.lower.plan import Bindings, Call
 from tfraw_codegen.toolchain import PIECES_PER_UNIT, Piece, Unit
 
@@ -29,21 +31,25 @@ def shim_units(bindings: Bindings, extra_headers: Sequence[str], late_headers: C
     for call in bindings.functions:
         calls.setdefault(call.place.header, []).append(call)
 
+    beliefs: dict[str, list[Belief]] = {}
+    for belief in beliefs_of(bindings):
+        calls.setdefault(belief.place.header, [])
+        beliefs.setdefault(belief.place.header, []).append(belief)
     units, extra = [], {*extra_headers, *late_headers}
     for is_extra in (False, True):
         areas = sorted(area for area in calls if (area in extra) == is_extra)
         for group in _groups(areas, calls):
             members = [call for area in group for call in calls[area]]
             name, classes = area_name(group[0]), "".join(preambles.get(area, "") for area in group)
-            units.append(
-                _unit(f"extra_{name}" if is_extra else name, extra_headers if is_extra else (), classes, members)
-            )
+            checked = [belief for area in group for belief in beliefs.get(area, ())]
+            name, headers = (f"extra_{name}", extra_headers) if is_extra else (name, ())
+            units.append(_unit(name, headers, classes, members, checked))
     return units
 
 
 def extension_units(added: Bindings, headers: Sequence[str]) -> list[Unit]:
     areas = {plan.area for plan in added.classes.values()} | {call.place.header for call in added.functions}
-    return shim_units(added, headers, areas)
+    return shim_units(added, headers, areas | {belief.place.header for belief in beliefs_of(added)})
 
 
 def addon_units(bindings: Bindings, headers: Sequence[str], count: int) -> list[Unit]:
@@ -51,13 +57,14 @@ def addon_units(bindings: Bindings, headers: Sequence[str], count: int) -> list[
     calls = bindings.all_calls()
     classes = "".join(forwarding_class(plan.forwarding) for plan in bindings.classes.values() if plan.forwarding)
     shares = [calls[len(calls) * n // count : len(calls) * (n + 1) // count] for n in range(count)]
-    return [_unit(f"unit_{n}", headers, classes, share) for n, share in enumerate(shares)]
+    beliefs = list(beliefs_of(bindings))
+    return [_unit(f"unit_{n}", headers, classes, share, [] if n else beliefs) for n, share in enumerate(shares)]
 
 
-def _unit(name: str, headers: Sequence[str], classes: str, calls: Sequence[Call]) -> Unit:
+def _unit(name: str, headers: Sequence[str], classes: str, calls: Sequence[Call], beliefs: Sequence[Belief]) -> Unit:
     helpers, used = tfraw_shim.helper_headers(), {helper for call in calls for helper in call.helpers}
     includes = include_lines([*headers, *(helpers[helper] for helper in sorted(used & helpers.keys()))])
-    return Unit(name, includes + classes, tuple(map(_piece, calls)))
+    return Unit(name, includes + classes, (*map(_piece, calls), *map(belief_check, beliefs)))
 
 
 def _groups(areas: list[str], calls: dict[str, list[Call]]) -> Iterator[list[str]]:

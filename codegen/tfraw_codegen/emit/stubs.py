@@ -8,7 +8,7 @@ from pathlib import Path
 from tfraw_codegen.emit.groups import Group, Scope, groups_of
 from tfraw_codegen.emit.hints import Hints, hint_of
 from tfraw_codegen.emit.rendering import render, write
-from tfraw_codegen.lower.naming import flat, identifier
+from tfraw_codegen.lower.naming import enumerator_names, flat
 from tfraw_codegen.lower.plan import Argument, Bindings, Call, ClassPlan, EnumPlan
 from tfraw_codegen.roles import CLASS_ROLES, ROLES, SEQUENCE_ROLES, STRING_ROLES
 from tfraw_ffi import plans
@@ -79,7 +79,9 @@ class _Stubs:
 
     def _extra_constructors(self, plan: ClassPlan) -> list[str]:
         forms = ["pointer: _p.Pointer, /"]
-        if plan.role in SEQUENCE_ROLES:
+        if fields := plan.braced_fields:
+            forms.append(", ".join(f"{name}: _MaybeNone = ..." for name in fields if name != "self"))
+        if plan.role in (*SEQUENCE_ROLES, "array"):
             forms += [f"*values: {self._part_hints(plan)['last']}"]
         has_arrays = plan.role in SEQUENCE_ROLES or any(call.kind == "new_array" for call in plan.calls)
         constructors = [call for call in plan.calls if call.kind == "constructor" and call.symbol != plan.copy_symbol]
@@ -126,7 +128,9 @@ class _Stubs:
     def _sources(self, plan: ClassPlan) -> list[str]:
         if plan.role not in CLASS_ROLES:
             constructors = [call for call in plan.calls if call.implicit and call.kind == "constructor"]
-            return [self._without_conversions(call.arguments[0]) for call in constructors]
+            braces = ["tuple[_MaybeNone, ...]", "dict[str, _MaybeNone]"] if plan.braced_fields else []
+            braces += ["tuple[_MaybeNone, ...]"] if any(call.braced for call in plan.calls) else []
+            return [*(self._without_conversions(call.arguments[0]) for call in constructors), *braces]
         if not plan.element_calls()[0] and plan.role not in STRING_ROLES:
             return []
         return [source.format_map(self._part_hints(plan)) for source in ROLES[plan.role].sources]
@@ -139,7 +143,8 @@ class _Stubs:
 
 def _enum_lines(enum: EnumPlan) -> Iterator[str]:
     yield f"class {enum.key.rpartition('.')[2]}(_enum.IntEnum):"
-    yield from (f"    {identifier(name)} = {value}" for name, value in enum.values)
+    names = enumerator_names([name for name, _ in enum.values])
+    yield from (f"    {name} = {value}" for name, (_, value) in zip(names, enum.values, strict=True))
     yield "    def __call__(self) -> _Self: ..."
 
 
@@ -149,6 +154,7 @@ def _group_lines(group: Group, in_class: bool, hints: Hints) -> Iterator[str]:
         return
     static = in_class and not all(call.receiver for call in group.calls)
     signatures = [_signature(call, "self, " if in_class and not static else "", hints) for call in group.calls]
+    signatures += ["(self, source: _p.Pointer, /) -> _Self"] if group.is_implicit_assignment else []
     yield from _definitions(group.name, list(dict.fromkeys(signatures)), static)
 
 

@@ -6,19 +6,22 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+from tfraw_codegen.cpp.declarations import Function
+from tfraw_codegen.cpp.types import Named, is_pointer, referent
 from tfraw_codegen.emit.effects import sentences
 from tfraw_codegen.emit.groups import Group, Scope, groups_of
 from tfraw_codegen.emit.rendering import write
-from tfraw_codegen.lower.naming import OPERATORS, flat, identifier, symbol_of
-from tfraw_codegen.lower.plan import Bindings, Call, ClassPlan, Forwarding
+from tfraw_codegen.lower.naming import OPERATORS, REFLECTED, enumerator_names, flat
+from tfraw_codegen.lower.plan import Bindings, Call, ClassPlan, Forwarding, Omission
 from tfraw_codegen.roles import CLASS_ROLES, STRING_ROLES
 from tfraw_ffi import table
 from tfraw_ffi.frozen import Frozen
 from tfraw_ffi.plans import Plan
 from tfraw_ffi.table import Depth, Line, Style
 
-_BINARY_OPERATORS = {name for (_, operands), name in OPERATORS.items() if operands and name.startswith("__")} - {
-    "__getitem__"
+_BINARY_OPERATORS = {
+    *(name for (sign, operands), name in OPERATORS.items() if operands and name.startswith("__") and sign != "[]"),
+    *REFLECTED.values(),
 }
 _PLUMBING = ("destructor", "sizeof", "offsetof", "new_array", "delete_array")
 _ONLY_A_HANDLE = "It is only a handle until `tfraw.include` binds its header."
@@ -26,9 +29,11 @@ _ONLY_A_HANDLE = "It is only a handle until `tfraw.include` binds its header."
 
 def write_table(bindings: Bindings, scopes: dict[str, Scope], build: Path) -> None:
     lines = _Lines()
-    types = {key: lines.add(_class(lines, plan, scopes[key])) for key, plan in bindings.classes.items()}
+    lacking = {omission.owner for omission in bindings.omissions if _might_take_an_integer(omission)}
+    types = {key: lines.add(_class(lines, plan, scopes[key], key in lacking)) for key, plan in bindings.classes.items()}
     for key, enum in bindings.enums.items():
-        values = tuple((identifier(name), value) for name, value in enum.values)
+        names = enumerator_names([name for name, _ in enum.values])
+        values = tuple(zip(names, (value for _, value in enum.values), strict=True))
         types[key] = lines.add(
             table.EnumEntry(_paragraphs(f"enum {enum.cpp_name}", enum.comment), values, enum.cpp_name)
         )
@@ -40,6 +45,16 @@ def write_table(bindings: Bindings, scopes: dict[str, Scope], build: Path) -> No
     write(build / table.INDEX_PATH, json.dumps({"types": types, "namespaces": namespaces}, separators=(",", ":")))
     (build / table.ENTRIES_PATH).write_bytes(lines.text)
     write(build / table.CONTENTS_PATH, json.dumps(_contents(bindings), separators=(",", ":")))
+
+
+def _might_take_an_integer(omission: Omission) -> bool:
+    function = omission.declared
+    if not isinstance(function, Function) or function.kind != "constructor" or omission.kind in ("twin", "internal"):
+        return False
+    if not function.params or not all(param.default for param in function.params[1:]):
+        return function.variadic
+    first = function.params[0].type
+    return not (is_pointer(first) or isinstance(referent(first), Named))
 
 
 def _contents(bindings: Bindings) -> table.Contents:
@@ -62,7 +77,7 @@ def _namespace(lines: _Lines, scope: Scope, in_class: bool) -> table.NamespaceEn
 def plan_of(call: Call) -> Plan:
     parameters = tuple(argument.parameter for argument in call.inputs)
     effects = (call.effects, call.effects_on_failure)
-    manners = (call.waits, call.implicit, call.calls_back)
+    manners = (call.waits, call.implicit, call.calls_back, call.braced)
     return Plan(call.symbol, call.declaration, parameters, call.result.lift, *effects, *manners)
 
 
@@ -76,16 +91,15 @@ class _Lines:
         return start, len(self.text) - start
 
 
-def _class(lines: _Lines, plan: ClassPlan, scope: Scope) -> table.ClassEntry:
+def _class(lines: _Lines, plan: ClassPlan, scope: Scope, lacks_constructors: bool) -> table.ClassEntry:
     bound = {call.symbol for call in plan.calls}
     symbols: dict[str, str] = {call.kind: call.symbol for call in plan.calls if call.kind in _PLUMBING}
     if plan.copy_symbol in bound and plan.role not in STRING_ROLES:  # Theirs takes text.
         symbols["copy"] = plan.copy_symbol
-    bases = []
+    bases, casts = [], {call.name: call.symbol for call in plan.calls if call.kind in ("upcast", "downcast")}
     for base in plan.bases:
-        up, down = (symbol_of(plan.key, f"{way}_{flat(base.key)}") for way in ("as", "from"))
-        if up in bound:
-            bases.append(table.BaseEntry(base.key, up, down if down in bound else None, base.virtual))
+        if up := casts.get(f"as_{flat(base.key)}"):
+            bases.append(table.BaseEntry(base.key, up, casts.get(f"from_{flat(base.key)}"), base.virtual))
     operators = [call for call in plan.calls if call.implicit and call.receiver and call.result.kind == "object"]
     writers, _ = plan.element_calls() if plan.role in CLASS_ROLES else ([], [])
     return table.ClassEntry(
@@ -100,7 +114,7 @@ def _class(lines: _Lines, plan: ClassPlan, scope: Scope) -> table.ClassEntry:
         mixins=plan.mixins,
         traits=plan.traits,
         parts=tuple(argument.parameter for call in writers for argument in call.arguments),
-        is_implicit=any(call.implicit and call.kind == "constructor" for call in plan.calls),
+        is_implicit=any((call.implicit or call.braced) and call.kind == "constructor" for call in plan.calls),
         subclass=plan.subclass,
         overrides=_overrides(plan.forwarding) if plan.forwarding else None,
         plain_data=plan.plain_data,
@@ -109,6 +123,8 @@ def _class(lines: _Lines, plan: ClassPlan, scope: Scope) -> table.ClassEntry:
         header=plan.place.header if plan.complete and not plan.whole else "",
         virtuals=plan.virtuals,
         refused=plan.forwarding.refused if plan.forwarding else (),
+        fields=plan.braced_fields,
+        lacks_constructors=lacks_constructors,
     )
 
 
@@ -135,6 +151,8 @@ def _style(group: Group, in_class: bool) -> Style:
         return "static"
     if not all(call.receiver for call in group.calls):
         return "static or bound"
+    if group.is_implicit_assignment:
+        return "assignment"
     return "operator" if group.name in _BINARY_OPERATORS else "method"
 
 

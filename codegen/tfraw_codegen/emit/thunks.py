@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from tfraw_codegen.cpp.types import Indirect
+from tfraw_codegen.emit.assertions import exact_type_check
 from tfraw_codegen.emit.c_spelling import in_cpp
 from tfraw_codegen.lower.c_types import CType
 from tfraw_codegen.lower.code import Code, Operand
@@ -19,6 +20,10 @@ _LOCALS: dict[LocalKind, str] = {
     "cast": "auto {name} = static_cast<{type}>(c_{name});",
     "reference": "{type}& {name} = *" + _NOT_NULL + ";",
     "string": "{type} {name}(tfraw::text_at(c_{name}, c_{name}_size), c_{name}_size);",
+    "decoded": "auto {name}_text = tfraw::unicode::decoded<{type}>({{tfraw::text_at(c_{name}, c_{name}_size), "
+    "c_{name}_size}}); {type} {name}(std::move({name}_text));",
+    "rows": "auto {name} = reinterpret_cast<{type}>(c_{name});",
+    "array": "auto& {name} = *reinterpret_cast<{type}>(" + _NOT_NULL + ");",
     "span": "auto {name} = tfraw::view_of<{type}>(*" + _NOT_NULL + ");",
     "unique": "{type} {name}(c_{name});",
     "lent": "tfraw::Lent<{type}> {name}(c_{name});",
@@ -51,13 +56,18 @@ _STEPS: dict[StepKind, str] = {
     # A unique_ptr is its pointer, so what a callback stores there is owned.
     "emptied slot": "[](auto* owner) {{ static_assert(sizeof(*owner) == sizeof(void*)); if (owner) owner->reset(); "
     "return reinterpret_cast<decltype(owner->get())*>(owner); }}({value})",
+    "encode": "tfraw::unicode::encoded({value})",
+    "copy encoded at": "tfraw::unicode::copy_at({value})",
+    "decode": "tfraw::unicode::decoded<{type}>({value})",
+    "text in array": "tfraw::members::text_in({value})",
+    "reinterpret": "({type})(const void*)({value})",
     "take": "tfraw::take({value})",
     "take string": "tfraw::take_string<{type}>({value})",
 }
 
 
 def thunk_body(call: Call) -> list[str]:
-    lines = [f"using namespace {name};" for name in call.lookups]
+    lines = [*exact_type_check(call), *(f"using namespace {name};" for name in call.lookups)]
     # What the callee takes over is taken first, so that it is released even if a guard fails.
     for argument in sorted(call.inputs, key=lambda argument: not _is_taken(argument)):
         lines += _local(argument)
@@ -130,7 +140,9 @@ def _expression(call: Call) -> str:
         return f"new ({function.scope})({arguments})"  # In brackets, as some class names are also macros.
     if function.kind == "method":
         return f"{'std::move(self)' if function.rvalue_only else 'self'}.{function.name}({arguments})"
-    if operator_sign(function.name) and function.kind == "function":
+    if function.instance_of:
+        return f"{function.instance_of}({arguments})"
+    if function.is_friend or (operator_sign(function.name) and function.kind == "function"):
         return f"{function.name}({arguments})"
     return f"::{f'{function.scope}::' if function.scope else ''}{function.name}({arguments})"
 

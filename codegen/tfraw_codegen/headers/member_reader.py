@@ -29,6 +29,8 @@ _TEMPLATE_PARAMETERS = (
     CursorKind.TEMPLATE_TEMPLATE_PARAMETER,
 )
 _RETURNS_A_FIELD = re.compile(r"\s*return [&*]?\w+;\s*")
+_NOT_IN_THE_MODEL = re.compile(r"\bvolatile\b|restrict|__attribute__|noexcept.*[,)]")
+_REFERENCE_QUALIFIERS = {RefQualifierKind.LVALUE: " &", RefQualifierKind.RVALUE: " &&"}
 
 
 class MemberReader:
@@ -103,6 +105,7 @@ class MemberReader:
             private=cursor.access_specifier == AccessSpecifier.PRIVATE and in_class,
             rvalue_only=kind == "method" and cursor.type.get_ref_qualifier() == RefQualifierKind.RVALUE,
             noexcept=virtual and cursor.exception_specification_kind != cindex.ExceptionSpecificationKind.NONE,
+            qualifiers=None if is_template or kind == "constructor" else _qualifiers(cursor, kind),
             is_template=is_template,
             written=_written(cursor, parameters) if is_template or (in_class and "<" in scope) else None,
             template_params=self.template_params(children) if is_template else (),
@@ -128,7 +131,9 @@ class MemberReader:
             (kind := kind_of(c)) is None or kind.is_expression() for c in cursor.get_children()
         )
         name = cursor.spelling or f"arg{index}"
-        return Param(name, self._types.read_parameter(cursor.type), default.strip() if has_default else None)
+        declared = self._types.read(cursor.type)
+        extent = declared.size if isinstance(declared, types.Array) else None
+        return Param(name, self._types.read_parameter(cursor.type), default.strip() if has_default else None, extent)
 
     def variable(self, cursor: Cursor, scope: str, deleted_by_holder: bool = False) -> Variable:
         static = kind_of(cursor) == CursorKind.VAR_DECL
@@ -142,6 +147,15 @@ class MemberReader:
             bit_field=not static and cursor.is_bitfield(),
             deleted_by_holder=deleted_by_holder,
         )
+
+
+def _qualifiers(function: Cursor, kind: FunctionKind) -> str | None:
+    type_ = function.type.get_canonical()
+    if _NOT_IN_THE_MODEL.search(type_.spelling):
+        return None
+    if kind != "method":
+        return ""
+    return (" const" if function.is_const_method() else "") + _REFERENCE_QUALIFIERS.get(type_.get_ref_qualifier(), "")
 
 
 def _written(function: Cursor, parameters: list[Cursor]) -> Written:

@@ -11,6 +11,7 @@ from clang import cindex
 
 from tfraw_codegen.cpp.source import on_one_line
 from tfraw_codegen.errors import SourceError
+from tfraw_codegen.headers.macros import Macro, macros_of
 from tfraw_codegen.headers.request import HeaderRequest
 from tfraw_codegen.vendored import MissingHeader
 
@@ -27,6 +28,8 @@ class Parsed:
     source: str
     probes: dict[int, str]  # The probes that compiled, by line.
     errors: dict[str, str]  # Of the others.
+    macros: list[Macro]
+    failed_lines: set[int]
 
 
 def parse(request: HeaderRequest) -> Parsed:
@@ -45,6 +48,8 @@ def parse(request: HeaderRequest) -> Parsed:
         lines.append(on_one_line(text).replace("@", str(len(lines))))
         probes[len(lines)] = text
 
+    macros, failed_lines = macros_of(request), set[int]()
+    lines += (line for number, macro in enumerate(macros) for line in macro.probes(number))
     source = "\n".join(lines)
     arguments = [*_FLAGS, *request.flags, *(f"-I{path}" for path in (*request.include_dirs, *request.more_dirs))]
     arguments += [f"-isystem{path}" for path in request.system_dirs]
@@ -59,6 +64,7 @@ def parse(request: HeaderRequest) -> Parsed:
         in_main_file = [place.line for place in places if place.file and place.file.name == MAIN_FILE]
         if failed := [line for line in in_main_file if line > len(request.includes)]:
             errors |= {probes.pop(line): _explained(diagnostic) for line in failed if line in probes}
+            failed_lines.update(failed)
         elif not _is_compiler_header(places[0], request):
             is_in_header = places[0].file and places[0].file.name != MAIN_FILE
             where = f"{places[0].file}:{places[0].line}: " if is_in_header else ""
@@ -66,7 +72,7 @@ def parse(request: HeaderRequest) -> Parsed:
             if is_in_header and (missing := _NOT_FOUND.fullmatch(diagnostic.spelling)):
                 raise MissingHeader(message, missing[1], Path(places[0].file.name))
             raise SourceError(message)
-    return Parsed(unit, source, probes, errors)
+    return Parsed(unit, source, probes, errors, macros, failed_lines)
 
 
 def _explained(diagnostic: cindex.Diagnostic) -> str:

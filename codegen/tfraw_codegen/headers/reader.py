@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from clang import cindex
 from clang.cindex import Cursor, CursorKind
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.declarations import Api, Enum, Function, Record, Variable
+from tfraw_codegen.cpp.declarations import Api, Enum, Function, Record, Unread, Variable
 from tfraw_codegen.cpp.types import Builtin, Named, Type
+from tfraw_codegen.headers import macros
+from tfraw_codegen.headers.instantiations import as_overload, instantiations_of, with_types_of
+from tfraw_codegen.headers.macro_reader import read_macros
 from tfraw_codegen.headers.member_reader import MemberReader
 from tfraw_codegen.headers.parse import PROBE_NAMESPACE, Parsed, kind_of, parse
-from tfraw_codegen.headers.record_reader import ALIAS_KINDS, FUNCTION_KINDS, RecordReader, is_deleted
+from tfraw_codegen.headers.record_reader import ALIAS_KINDS, FUNCTION_KINDS, RecordReader, is_deleted, targets_of
 from tfraw_codegen.headers.request import HeaderRequest
-from tfraw_codegen.headers.type_reader import RECORD_KINDS, TypeReader, qualify, scope_name
+from tfraw_codegen.headers.type_reader import RECORD_KINDS, TypeReader, is_unnamed, qualify, scope_name
 from tfraw_codegen.rules.patterns import matches
 
 _SCOPE_KINDS = (CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
@@ -24,6 +28,9 @@ _WANTED_KINDS = {*RECORD_KINDS, *ALIAS_KINDS, *FUNCTION_KINDS} | {
     CursorKind.ENUM_DECL,
     CursorKind.VAR_DECL,
     CursorKind.USING_DECLARATION,
+    CursorKind.USING_DIRECTIVE,
+    CursorKind.NAMESPACE_ALIAS,
+    CursorKind.TYPE_ALIAS_TEMPLATE_DECL,
 }
 _DEEPEST_TEMPLATE = 24  # Parts in one type; a template that mentions ever larger instances of itself ends here.
 
@@ -34,7 +41,16 @@ def read_headers(request: HeaderRequest, prior: Api | None = None) -> Api:
 
 
 def read_parsed(request: HeaderRequest, parsed: Parsed, prior: Api | None = None) -> Api:
-    return _Reader(request, parsed, prior or Api()).read()
+    reader = _Reader(request, parsed, prior or Api())
+    api = reader.read()
+    if not (instances := reader.instantiated_functions()):
+        return api
+    request = replace(request, scoped_probes=(*request.scoped_probes, *instances))
+    api = _Reader(request, parse(request), prior or Api()).read()
+    for probe, instance in instances.items():
+        if probed := api.probed_functions.pop(probe, None):
+            api.functions.append(with_types_of(probed, instance))
+    return api
 
 
 class _Reader:
@@ -54,18 +70,29 @@ class _Reader:
         self._reexported_templates: set[str] = set()
         self._mentioned: list[Type] = []
         self._stored: list[Named] = []
+        self._friends: list[Cursor] = []
+        self._macro_probes: list[Cursor] = []
+        self._function_templates: list[Cursor] = []
 
     def read(self) -> Api:
         found: list[Cursor] = []
         self._search(self._parsed.unit.cursor, found)
         for cursor in found:
             self._read_declaration(cursor)
-        while self._mentioned:
-            self._follow(self._mentioned.pop())
+        self._mentioned += read_macros(self._parsed, self._macro_probes, self._types, self._api)
+        while self._mentioned or self._friends:
+            if self._mentioned:
+                self._follow(self._mentioned.pop())
+            else:  # Last, since a declaration in the namespace says more.
+                self._read_free(self._friends.pop(0))
         while self._stored:
             self._read_type(self._stored.pop(), with_members=False)
         self._note_files()
         return self._api
+
+    def instantiated_functions(self) -> dict[str, Function]:
+        """By the probe that tells its types."""
+        return dict(instantiations_of(self._function_templates, self._members))
 
     def _note_files(self) -> None:
         is_late: dict[str, bool] = {}
@@ -86,7 +113,14 @@ class _Reader:
                 name = cursor.spelling
                 if name == PROBE_NAMESPACE:
                     self._read_probes(cursor)
-                elif name not in self._request.foreign_namespaces and (name or kind != CursorKind.NAMESPACE):
+                elif name == macros.NAMESPACE:
+                    self._macro_probes += cursor.get_children()
+                elif name and kind == CursorKind.UNEXPOSED_DECL:
+                    self._note_unread(cursor, "it is a variable template")
+                elif kind == CursorKind.NAMESPACE and not name:
+                    for private in (child for child in cursor.get_children() if child.spelling.isidentifier()):
+                        self._note_unread(private, "it is in an unnamed namespace", scope)
+                elif name not in self._request.foreign_namespaces:
                     self._search(cursor, found)
             elif kind in (CursorKind.CXX_METHOD, CursorKind.CONSTRUCTOR, CursorKind.CONVERSION_FUNCTION):
                 self._members.defined_later.add(cursor.canonical.hash)
@@ -109,6 +143,11 @@ class _Reader:
         if (definition := cursor.get_definition()) is not None:
             self._api.class_templates[scope_name(cursor)] = self._members.place(definition)
 
+    def _note_unread(self, cursor: Cursor, reason: str, parent: Cursor | None = None) -> None:
+        if self._is_in_selected(cursor):
+            scope, place = scope_name(parent or cursor.semantic_parent), self._members.place(cursor)
+            self._api.unread.append(Unread(cursor.spelling, scope, qualify(scope, cursor.spelling), place, reason))
+
     def _read_probes(self, namespace: Cursor) -> None:
         for cursor in namespace.get_children():
             text = self._parsed.probes.get(cursor.location.line)
@@ -126,32 +165,78 @@ class _Reader:
         parent = cursor.semantic_parent
         if kind == CursorKind.CLASS_TEMPLATE:
             self._note_template(cursor)
+        elif kind == CursorKind.TYPE_ALIAS_TEMPLATE_DECL:
+            self._api.class_templates[scope_name(cursor)] = self._members.place(cursor)
         elif kind in RECORD_KINDS or kind == CursorKind.ENUM_DECL:
-            is_elsewhere = not cursor.is_definition() and cursor.get_definition() is not None
-            if isinstance(type_ := self._types.read(cursor.type), Named):
-                if not is_elsewhere and not type_.args:  # A specialization is read if something mentions it.
-                    self._read_type(type_, with_members=True)
-            elif kind == CursorKind.ENUM_DECL and not is_elsewhere:
-                self._read_unnamed_enum(cursor, scope_name(parent))
+            if cursor.is_definition() or cursor.get_definition() is None:
+                self._read_definition(cursor)
+        elif kind in (CursorKind.NAMESPACE_ALIAS, CursorKind.USING_DIRECTIVE):
+            self._read_namespace_use(cursor)
         elif kind in ALIAS_KINDS or kind == CursorKind.USING_DECLARATION:
             self._read_alias(cursor, qualify(scope_name(parent), cursor.spelling))
         elif kind_of(parent) not in (*RECORD_KINDS, CursorKind.CLASS_TEMPLATE):
-            self._read_free(cursor, scope_name(parent))
+            self._read_free(cursor)
 
-    def _read_free(self, cursor: Cursor, scope: str) -> None:
-        identity = cursor.get_usr()
-        is_specialization = cindex.conf.lib.clang_getSpecializedCursorTemplate(cursor) is not None
-        if identity in self._seen or is_deleted(cursor) or is_specialization:
+    def _read_definition(self, cursor: Cursor) -> None:
+        type_, place = self._types.read(cursor.type), self._members.place(cursor)
+        if kind_of(cursor) == CursorKind.ENUM_DECL and is_unnamed(cursor):
+            self._read_unnamed_enum(cursor)
+        if not isinstance(type_, Named):
+            if not is_unnamed(cursor) and kind_of(cursor.semantic_parent) != CursorKind.CLASS_TEMPLATE:
+                self._note_unread(cursor, "its name cannot be spelled")
+        elif not type_.args:
+            self._read_type(type_, with_members=True)
+        elif cursor.is_definition() and self._is_spelled_out(cursor):
+            self._read_type(type_, with_members=True)
+            self._api.reexported[str(type_)] = place.header
+
+    def _is_spelled_out(self, instance: Cursor) -> bool:
+        """Whether an instance is meant for users. Those that a program or a macro writes by the dozen are traits."""
+        header = self._members.place(instance).header
+        has_body = any(
+            kind_of(child) in (*FUNCTION_KINDS, *ALIAS_KINDS, CursorKind.VAR_DECL) for child in instance.get_children()
+        )
+        is_from_macro = has_body and not self._members.text(instance).startswith("template")
+        is_detail = header.endswith(".pb.h") or "internal" in scope_name(instance).split("::")
+        return header in self._selected and not (is_detail or is_from_macro)
+
+    def _read_namespace_use(self, cursor: Cursor) -> None:
+        target = cursor
+        while kind_of(target) != CursorKind.NAMESPACE:
+            target = list(target.get_children())[-1].referenced
+        scope = scope_name(cursor.semantic_parent)
+        if kind_of(cursor) == CursorKind.USING_DIRECTIVE:
+            self._api.used_namespaces.append((scope, scope_name(target)))
+        elif self._is_in_selected(cursor):
+            self._api.namespace_aliases[name := qualify(scope, cursor.spelling)] = scope_name(target)
+            self._api.alias_places[name] = self._members.place(cursor)
+
+    def _read_free(self, cursor: Cursor) -> None:
+        identity, scope = cursor.get_usr(), scope_name(cursor.semantic_parent)
+        template = cindex.conf.lib.clang_getSpecializedCursorTemplate(cursor)
+        if identity in self._seen or is_deleted(cursor) or (template is not None and not self._is_spelled_out(cursor)):
             return
         self._seen.add(identity)
         if kind_of(cursor) == CursorKind.VAR_DECL:
             self._api.variables.append(self._members.variable(cursor, scope))
             self._mention((), self._api.variables[-1:])
-        else:
-            self._api.functions.append(self._members.function(cursor, scope, in_class=False))
-            self._mention(self._api.functions[-1:], ())
+            return
+        is_friend = kind_of(cursor.lexical_parent) in RECORD_KINDS
+        function = self._records.friend(cursor) if is_friend else self._members.function(cursor, scope, in_class=False)
+        if template is not None:
+            arguments = self._members.text(cursor).partition(f"{cursor.spelling}")[2].partition("(")[0].strip()
+            general = self._members.function(template, scope, in_class=False)
+            function = as_overload(function, general, arguments if arguments.startswith("<") else "")
+            if not (function.template_args or any(types.is_dependent(param.type) for param in general.params)):
+                return  # Only its result tells which it is, so it takes a subscript.
+        elif function.is_template and self._is_spelled_out(cursor):
+            self._function_templates.append(cursor)
+        self._api.functions.append(function)
+        self._mention([function], ())
 
     def _read_alias(self, cursor: Cursor, name: str) -> None:
+        if self._is_in_selected(cursor):
+            self._api.alias_places[name] = self._members.place(cursor)
         if kind_of(cursor) != CursorKind.USING_DECLARATION:
             self._api.aliases[name] = type_ = self._types.read(cursor.underlying_typedef_type)
             self._mentioned.append(type_)
@@ -159,17 +244,22 @@ class _Reader:
                 self._reexport(type_, cursor)
             return
         # A header that only re-exports a moved declaration stands for that declaration.
-        library, reference = cindex.conf.lib, cursor.referenced
-        for index in range(library.clang_getNumOverloadedDecls(reference) if reference else 0):
-            target = library.clang_getOverloadedDecl(reference, index)
+        for target in targets_of(cursor):
             kind = kind_of(target)
             if kind in (*RECORD_KINDS, *ALIAS_KINDS, CursorKind.ENUM_DECL):
                 self._api.aliases[name] = type_ = self._types.read(target.type)
                 self._reexport(type_, cursor)
-            elif kind == CursorKind.CLASS_TEMPLATE:
+            elif kind in (CursorKind.CLASS_TEMPLATE, CursorKind.TYPE_ALIAS_TEMPLATE_DECL):
                 self._reexported_templates.add(scope_name(target))
                 if not self._is_foreign(scope_name(target)):
-                    self._note_template(target)
+                    self._read_declaration(target)
+                    self._api.moved[name] = scope_name(target)
+            elif kind == CursorKind.ENUM_CONSTANT_DECL and self._is_in_selected(cursor):
+                enum = target.semantic_parent
+                type_ = types.with_const(self._types.read(enum.enum_type if is_unnamed(enum) else enum.type))
+                scope = name.rpartition("::")[0]
+                self._api.variables.append(Variable(cursor.spelling, scope, type_, True, self._members.place(cursor)))
+                self._mentioned.append(type_)
             elif kind in (CursorKind.FUNCTION_DECL, CursorKind.FUNCTION_TEMPLATE, CursorKind.VAR_DECL):
                 self._read_declaration(target)
                 if self._is_in_selected(cursor) and not self._is_foreign(scope_name(target)):
@@ -187,8 +277,9 @@ class _Reader:
     def _is_foreign(self, name: str) -> bool:
         return name.partition("::")[0] in self._request.foreign_namespaces
 
-    def _read_unnamed_enum(self, cursor: Cursor, scope: str) -> None:
-        type_ = types.with_const(self._types.read(cursor.enum_type))
+    def _read_unnamed_enum(self, cursor: Cursor) -> None:
+        type_, parent = types.with_const(self._types.read(cursor.enum_type)), cursor.semantic_parent
+        scope = str(self._types.read(parent.type)) if kind_of(parent) in RECORD_KINDS else scope_name(parent)
         for value in cursor.get_children():
             place = self._members.place(value)
             self._api.variables.append(
@@ -214,7 +305,9 @@ class _Reader:
         for base in record.bases:
             self._read_type(base.type, with_members)
         self._stored += [part for stored in record.stored for part in _named_parts(stored)]
-        self._mention(record.functions, record.variables)
+        self._mention((*record.functions, *contents.own_friends), record.variables)
+        self._api.functions.extend(contents.own_friends)
+        self._friends += contents.friends
         for nested in () if type_.args else contents.nested:
             self._read_declaration(nested)
 
@@ -225,7 +318,8 @@ class _Reader:
         constants = [c for c in definition.get_children() if kind_of(c) == CursorKind.ENUM_CONSTANT_DECL]
         # libclang takes a typedef of an unsigned type for signed.
         is_unsigned = underlying.name.startswith(("unsigned", "bool", "char16", "char32"))
-        mask = (1 << 8 * definition.enum_type.get_size()) - 1 if is_unsigned else -1
+        bits = 1 if underlying.name == "bool" else 8 * definition.enum_type.get_size()
+        mask = (1 << bits) - 1 if is_unsigned else -1
         values = tuple((constant.spelling, constant.enum_value & mask) for constant in constants)
         place = self._members.place(definition)
         return Enum(type_, underlying, values, definition.is_scoped_enum(), place, self._members.comment(definition))

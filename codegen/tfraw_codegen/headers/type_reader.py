@@ -23,6 +23,7 @@ _BUILTIN_KIND_IDS = range(TypeKind.VOID.value, TypeKind.NULLPTR.value + 1)
 # Dependent types show these defaults and others do not, which would give one type two spellings.
 _DEFAULT_ARGUMENTS = {"std::allocator", "std::char_traits", "std::default_delete", "std::equal_to", "std::less"}
 _is_inline_namespace = cursor_function("clang_Cursor_isInlineNamespace")
+is_anonymous_record = cursor_function("clang_Cursor_isAnonymousRecordDecl")
 
 
 def scope_name(cursor: Cursor) -> str:
@@ -53,7 +54,7 @@ class TypeReader:
             type_ = self._convert(canonical)
             is_const = canonical.is_const_qualified()
             if is_const and isinstance(type_, Array):
-                type_ = Array(types.with_const(type_.element), type_.size)
+                type_ = types.const_array(type_)
             self._known[identity] = types.with_const(type_) if is_const else type_
         return self._known[identity]
 
@@ -91,12 +92,17 @@ class TypeReader:
     def _named(self, type_: cindex.Type, spelling: str, is_enum: bool) -> Type:
         declaration = type_.get_declaration()
         kind = kind_of(declaration)
+        if kind in (*RECORD_KINDS, CursorKind.ENUM_DECL) and is_unnamed(declaration):
+            name = self._by_its_variable(declaration)
+            if name:
+                self.declarations.setdefault(name, declaration)
+            return Named(name, (), is_enum) if name else Verbatim(spelling)
         if kind not in (*RECORD_KINDS, CursorKind.ENUM_DECL, CursorKind.CLASS_TEMPLATE) or not _can_name(declaration):
             return Verbatim(spelling)
         name = scope_name(declaration)
         arguments: list[Type] = []
         # libc++ has clang print some instances by another name, such as std::string.
-        texts = _argument_texts(spelling) if spelling.endswith(">") else [""] * type_.get_num_template_arguments()
+        texts = argument_texts(spelling) if spelling.endswith(">") else [""] * type_.get_num_template_arguments()
         for index, text in enumerate(texts):
             argument = type_.get_template_argument_type(index)
             if argument.kind != TypeKind.INVALID:
@@ -112,6 +118,44 @@ class TypeReader:
         named = Named(name, tuple(arguments), is_enum)
         self.declarations.setdefault(name if kind == CursorKind.CLASS_TEMPLATE else str(named), declaration)
         return named
+
+    def _by_its_variable(self, unnamed: Cursor) -> str | None:
+        """The spelling of a type that has no name, through the first public variable that is declared with it."""
+        parent = unnamed.semantic_parent
+        variables = (c for c in parent.get_children() if kind_of(c) in (CursorKind.FIELD_DECL, CursorKind.VAR_DECL))
+        variable = next((each for each in variables if _core(each.type).get_declaration() == unnamed), None)
+        if variable is None or not variable.spelling.isidentifier() or _is_hidden(variable):
+            return None
+        while is_anonymous_record(parent):
+            if _is_hidden(parent):
+                return None
+            parent = parent.semantic_parent
+        if kind_of(parent) in RECORD_KINDS:
+            outer = self.read(parent.type)
+            scope = outer.name if isinstance(outer, Named) and not outer.args else None
+        else:
+            scope = scope_name(parent) if _can_name(variable) else None
+        if scope is None:
+            return None
+        is_plain = variable.type.get_canonical() == unnamed.type.get_canonical()
+        place = qualify(scope, variable.spelling)
+        return f"decltype({place})" if is_plain else f"decltype(tfraw::unnamed({place}))"
+
+
+def is_unnamed(declaration: Cursor) -> bool:
+    return "(" in declaration.spelling or not declaration.spelling
+
+
+def _core(type_: cindex.Type) -> cindex.Type:
+    """Behind its arrays and one pointer."""
+    type_ = type_.get_canonical()
+    while type_._kind_id == TypeKind.CONSTANTARRAY.value:
+        type_ = type_.get_array_element_type()
+    return type_.get_pointee() if type_._kind_id == TypeKind.POINTER.value else type_
+
+
+def _is_hidden(declaration: Cursor) -> bool:
+    return declaration.access_specifier in (AccessSpecifier.PRIVATE, AccessSpecifier.PROTECTED)
 
 
 def _by_value(instance: Cursor, index: int) -> str | None:
@@ -147,9 +191,8 @@ def _is_integral(instance: Cursor, index: int) -> bool:
 
 def _can_name(declaration: Cursor) -> bool:
     """Whether code outside can spell it by names alone."""
-    if not declaration.spelling.isidentifier():
-        return False
-    if declaration.access_specifier in (AccessSpecifier.PRIVATE, AccessSpecifier.PROTECTED):
+    is_built_in = declaration.location.file is None and kind_of(declaration) in RECORD_KINDS  # As `va_list` is.
+    if not declaration.spelling.isidentifier() or _is_hidden(declaration) or is_built_in:
         return False
     parent = declaration.semantic_parent
     kind = kind_of(parent)
@@ -160,7 +203,7 @@ def _can_name(declaration: Cursor) -> bool:
     return kind in (CursorKind.TRANSLATION_UNIT, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
 
 
-def _argument_texts(spelling: str) -> list[str]:
+def argument_texts(spelling: str) -> list[str]:
     """The template arguments that clang prints, which leaves out the defaulted ones."""
     texts, depth = [""], 0
     for character in spelling[spelling.index("<") + 1 : -1]:

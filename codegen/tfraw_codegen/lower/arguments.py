@@ -5,17 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.types import Indirect, Named, Signature, Type
+from tfraw_codegen.cpp.types import Array, Indirect, Named, Signature, Type
 from tfraw_codegen.lower import c_types, callbacks
 from tfraw_codegen.lower.c_types import CType
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.naming import CALLBACK, KEEPER
-from tfraw_codegen.lower.plan import Argument, Slot, Unsupported
-from tfraw_codegen.roles import SPAN_ROLES, STRING_ROLES, SYNTHETIC_ROLES, VIEW_ROLES
+from tfraw_codegen.lower.plan import Argument, LocalKind, Slot, Unsupported
+from tfraw_codegen.roles import RECODED_ROLES, SPAN_ROLES, STRING_ROLES, SYNTHETIC_ROLES, VIEW_ROLES
 from tfraw_ffi import plans
 from tfraw_ffi.plans import Effect, Passing
 
 _PASSED_AS_VALUES = (*STRING_ROLES, *VIEW_ROLES, *SPAN_ROLES, "number")
+_ARRAYS = (plans.CText, plans.Numbers, plans.Object, plans.Convertible, plans.Fillable, plans.Structs, plans.Slots)
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Site:
     freed: bool = False  # The callee gives this raw memory back to its allocator.
     count: int | None = None  # What says how many elements are used.
     is_array: bool = False  # That holds even for a pointer to a class.
+    extent: int | None = None  # How many elements its declaration says that it has.
     parent: int | None = None  # What borrowed out-values lie in.
     new_owner: int | None = None  # What has it afterwards, if C++ takes it over.
 
@@ -38,19 +40,34 @@ def convert_argument(context: Context, type_: Type, site: Site) -> Argument:
     if not isinstance(type_, Indirect):
         return _value(context, type_, site)
     target, role = type_.target, context.catalog.role(type_.target)
+    if isinstance(target, Array):
+        return _rows(context, type_, target, site)
     if type_.sigil == "&&":
         argument = _value(context, types.bare(target), site)
         return replace(argument, handing="copied") if argument.handing == "plain" else argument
     if type_.sigil == "&" and target.const and not (site.stored and role in STRING_ROLES):
         if isinstance(target, Named) and role == "unique_ptr":
             return _lent(context, target, site)
-        if role in _PASSED_AS_VALUES or isinstance(target, Indirect) or context.scalar(target):
+        if role in _PASSED_AS_VALUES or isinstance(target, Indirect | types.Builtin) or context.scalar(target):
             return replace(convert_argument(context, target, site), handing="const")
     site = site if type_.sigil == "*" else replace(site, is_array=False)
     argument = _pointer(context, Indirect(target, "*", type_.owned), site)
     if type_.sigil == "*":
-        return replace(argument, nullable=site.nullable)
+        is_sized = site.extent and isinstance(argument.passing, _ARRAYS) and argument.local == "as is"
+        return replace(argument, nullable=site.nullable, extent=site.extent if is_sized else None)
     return replace(argument, handing="plain") if role == "unique_ptr" else _dereferenced(argument, target)
+
+
+def _rows(context: Context, type_: Indirect, array: Array, site: Site) -> Argument:
+    """A reference to an array, or an array of arrays: all the elements, in one run."""
+    is_pointer = type_.sigil == "*"
+    if array.length is None or (is_pointer and site.count is not None and not site.extent):
+        raise Unsupported(f"the length of its array of {array} cannot be checked")
+    extent = array.length * (site.extent or 1)
+    argument = convert_argument(context, Indirect(array.innermost, "*"), replace(site, extent=extent, count=None))
+    if argument.local != "as is":
+        raise Unsupported(f"no converter for {type_}")
+    return replace(argument, local="rows" if is_pointer else "array", local_type=Indirect(array, "*"))
 
 
 def _dereferenced(argument: Argument, target: Type) -> Argument:
@@ -78,7 +95,10 @@ def _value(context: Context, type_: Type, site: Site) -> Argument:
         return callbacks.callback_argument(context, type_, site.name)
     if role in (*STRING_ROLES, *VIEW_ROLES):
         slots = (Slot(site.name, c_types.TEXT), Slot(f"{site.name}_size", c_types.SIZE, "size"))
-        return Argument(site.name, plans.Text(), slots, "string", type_, "moved", "borrowed")
+        if role == "wide_view" and site.stored:
+            raise Unsupported("it would keep a view of a string that exists only during the call")
+        local: LocalKind = "decoded" if role in RECODED_ROLES else "string"
+        return Argument(site.name, plans.Text(role == "path"), slots, local, type_, "moved", "borrowed")
     if role in SPAN_ROLES:
         return _span(context, type_, site)
     if role == "unique_ptr":
@@ -115,7 +135,7 @@ def _pointer(context: Context, pointer: Indirect, site: Site) -> Argument:
     if isinstance(target, Named) and not target.is_enum:
         if pointer.owned:
             return _moved(context, target, site)
-        if site.count is not None and _is_c_struct(context, target):
+        if (site.count is not None or site.extent) and _is_c_struct(context, target):
             return _array(site, context.handle(target), plans.Structs(context.namer.key(target), not target.const))
         argument = _object(context, target, site)
         is_array = site.is_array and context.catalog.role(target) in (None, *STRING_ROLES)
@@ -126,7 +146,9 @@ def _pointer(context: Context, pointer: Indirect, site: Site) -> Argument:
     if c_type == c_types.TEXT:
         return _array(site, c_type, plans.CText())
     if scalar := context.scalar(target):
-        return _array(site, c_type, plans.Numbers(scalar.pointer, not target.const))
+        return _array(
+            site, c_type, plans.Numbers(scalar.pointer, not target.const, (target.const and scalar.encoding) or None)
+        )
     return (_address if site.freed else _array)(site, c_type, plans.Memory(not target.const, site.freed))
 
 
@@ -136,6 +158,8 @@ def _object(context: Context, target: Named, site: Site, writes_back: bool = Tru
     if not (role in (*SYNTHETIC_ROLES, *STRING_ROLES) if writable else context.converts(types.bare(target))):
         effects = [plans.Watch(site.index)] if role == "status" and writable else []
         return _address(site, c_type, plans.Object(key, writable), *effects)
+    if target.const and role == "shared_ptr":
+        return _address(site, c_type, plans.Convertible(key, may_be_empty=site.nullable))
     if target.const or not writes_back or site.stored or role == "function":
         return _address(site, c_type, plans.Convertible(key, writable))
     return _address(site, c_type, plans.Fillable(key), plans.WriteBack(site.index))
@@ -162,6 +186,8 @@ def _slots(context: Context, pointer: Indirect, slot: Indirect, site: Site) -> A
 
 
 def _out_unique(context: Context, smart: Named, site: Site) -> Argument:
+    if context.catalog.has_own_deleter(smart):
+        raise Unsupported(f"Python could not call the deleter of the {smart} that it fills")
     slot = Indirect(smart.args[0], "*", owned=True)
     argument = _slots(context, Indirect(slot, "*"), slot, site)
     return replace(argument, local="received", local_type=smart, handing="address")

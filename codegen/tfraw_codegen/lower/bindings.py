@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.declarations import NOWHERE, Function, Record
+from tfraw_codegen.cpp.declarations import NOWHERE, Function, Record, Unread
 from tfraw_codegen.cpp.types import Indirect, Named
 from tfraw_codegen.lower import containers
 from tfraw_codegen.lower.additions import added_functions
+from tfraw_codegen.lower.aliases import Aliases, joining_overloads
 from tfraw_codegen.lower.calls import lower_member, owner_key, python_name
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.member import Member
-from tfraw_codegen.lower.members import as_method, class_members, function_members
-from tfraw_codegen.lower.naming import PREFIX, flat, identifier, join, operator_sign
+from tfraw_codegen.lower.members import class_members, function_members
+from tfraw_codegen.lower.naming import PREFIX, flat, identifier, join, operator_sign, told_apart
+from tfraw_codegen.lower.operators import as_methods
 from tfraw_codegen.lower.plan import BasePlan, Bindings, Call, ClassPlan, EnumPlan, Omission, OmissionKind, Unsupported
 from tfraw_codegen.lower.plumbing import plumbing
 from tfraw_codegen.lower.selection import Selected, Selection
@@ -23,6 +26,9 @@ from tfraw_codegen.lower.subclasses import forwarder_of, virtual_names
 from tfraw_codegen.roles import CLASS_ROLES, ROLES, SPAN_ROLES
 from tfraw_codegen.rules.patterns import CONSTRUCTOR
 from tfraw_ffi.table import Depth, Trait
+
+_NEEDS_ARGUMENTS = "it is a template; a subscript gives it its arguments"
+_NEEDS_TYPES = "it is a template; a `[[template]]` rule gives a constructor its types"
 
 
 def lower(catalog: Catalog, selection: Selection) -> Bindings:
@@ -59,17 +65,27 @@ class _Lowerer:
         self._context.mentioned += self._selected.named_containers()
         functions += self._extensions()
         self._drain("tfraw_shim/containers.h")
-        return Bindings(
+        bindings = Bindings(
             classes=self._classes,
             enums=self._enums,
             functions=tuple(call for call in functions if call.symbol not in self._foundation.symbols),
-            aliases=self._aliases(),
-            omissions=tuple(self._omissions),
+            aliases={},
+            omissions=(),
             counted_headers=self._selection.headers,
             counted_names=self._selection.names,
             templates=frozenset(self._templates),
             borrowed=self._borrowed,
         )
+        aliases = Aliases(self._context, replace(bindings, functions=tuple(functions)), self._queued)
+        for unread in (*self._catalog.api.unread, *self._class_templates(), *aliases.unbound()):
+            if unread.place.header in self._selection.headers:
+                self._omit_unread(self._namer.path(unread.scope), unread)
+        return replace(bindings, aliases=aliases.links, omissions=tuple(self._omissions))
+
+    def _class_templates(self) -> Iterator[Unread]:
+        for name, place in self._catalog.api.class_templates.items():
+            scope, _, own = name.rpartition("::")
+            yield Unread(own, scope, f"template {name}", place, _NEEDS_ARGUMENTS, is_template=True)
 
     def _extensions(self) -> list[Call]:
         """The members that an add-on gives to classes that are bound."""
@@ -84,22 +100,16 @@ class _Lowerer:
     def _attach_operators(self) -> list[Function]:
         """Moves free operators to the classes that they are for, and returns the other free functions."""
         free = []
-        for function in (*self._catalog.api.functions, *self._added.get(None, ())):
-            candidates = function.params[:2] if function.name == "operator<<" else function.params[:1]
-            operands = [types.referent(param.type) for param in candidates]
-            owner = next((t for t in operands if isinstance(t, Named) and self._has_members(t)), None)
-            if operator_sign(function.name) and owner and not function.is_template:
-                if not self._is_bound(owner):
-                    self._added.setdefault(owner, []).append(as_method(function, owner))
-                else:
-                    self._late_operators.append((owner, as_method(function, owner)))
+        attached: list[tuple[Named, Function]] = []
+        for function in (*self._catalog.api.functions, *joining_overloads(self._context), *self._added.get(None, ())):
+            attached += (methods := list(as_methods(self._context, function)))
+            free += [function] if function.is_template or not methods else []
+        for owner, method in sorted(attached, key=lambda each: each[1].reflected):
+            if self._is_bound(owner):
+                self._late_operators.append((owner, method))
             else:
-                free.append(function)
+                self._added.setdefault(owner, []).append(method)
         return free
-
-    def _has_members(self, type_: Named) -> bool:
-        record = self._catalog.record(type_)
-        return record is not None and record.has_members
 
     def _drain(self, area: str) -> None:
         """Plans every class that was mentioned. One without a selected header of its own is filed under `area`."""
@@ -140,12 +150,30 @@ class _Lowerer:
                 self._plan_subclass(record, plan)
             return
         area = record.place.header if is_selected else area
-        plan = self._assemble(type_, record, area, class_members(catalog, record, self._added.get(type_, [])))
+        plan = self._assemble(type_, record, area, class_members(self._context, record, self._added.get(type_, [])))
+        for unread in (*record.unread, *self._lost_bases(record), *self._lost_names(record)):
+            self._omit_unread(plan.key, unread)
         if rule.message:
             prefix = f"{type_.name}::"
             self._context.mentioned += [e.type for e in catalog.api.enums.values() if e.type.name.startswith(prefix)]
         is_subclassed = rule.subclassable or type_ == self._selection.subclassed
         self._file(replace(plan, subclass=self._plan_subclass(record, plan)) if is_subclassed else plan)
+
+    def _lost_bases(self, record: Record) -> Iterator[Unread]:
+        for base in (base.type for base in record.bases if base not in self._catalog.bound_bases(record)):
+            if self._catalog.role(base) != "shares_itself":
+                reason = self._catalog.rule(base).skip or "its header is not read, so what it gives is not bound"
+                yield Unread(str(base), str(record.type), f"the base {base} of {record.type}", record.place, reason)
+
+    def _lost_names(self, record: Record) -> Iterator[Unread]:
+        """A `using` whose base depends on a template's parameter finds only that base's public members."""
+        family = [record, *filter(None, map(self._catalog.record, self._catalog.ancestors(record.type)))]
+        known = {function.name for each in family for function in each.functions if not function.protected}
+        known |= {variable.name for each in family for variable in each.variables}
+        known |= {record.type.name.rpartition("::")[2], *(unread.name for unread in record.unread)}
+        for name in (name for name in record.borrowed_names if record.type.args and name not in known):
+            reason = "it names no public function or variable of a base"
+            yield Unread(name, str(record.type), f"using {record.type}::{name}", record.place, reason)
 
     def _file(self, plan: ClassPlan) -> None:
         (self._borrowed if self._foundation.has(plan.key, plan.depth) else self._classes)[plan.key] = plan
@@ -168,14 +196,16 @@ class _Lowerer:
         catalog, key = self._catalog, self._namer.key(type_)
         rule = catalog.rule(type_)
         calls = self._lower_members(members or [])
-        calls += [call for call in plumbing(self._context, type_, members is not None) if self._claim(call)]
+        calls += filter(None, map(self._claimed, plumbing(self._context, type_, members is not None)))
         bases = catalog.bound_bases(record) if record else []
         names = {call.name for call in calls}
         mixins = [rule.mixin] if rule.mixin and members is not None else []
         if record and not mixins and {"size", "__getitem__"} <= names:
             mixins.append("tfraw.mixins.containers:Indexed")
-        elif record and {"begin", "end"} <= names:
+        elif record and ({"begin", "end"} <= names or "_item" in names):
             mixins.append("tfraw.mixins.containers:Range")
+        if record and "_share" in names:
+            mixins.append("tfraw.mixins.sharing:SharesItself")
         is_quick = rule.quick or (record is None and not any(call.waits for call in calls))
         traits: dict[Trait, bool | None] = {
             "MAY_BLOCK": not is_quick,
@@ -188,6 +218,10 @@ class _Lowerer:
             "SHARES": catalog.role(type_) == "shared_ptr",
         }
         copy_symbol = self._namer.symbol(key, CONSTRUCTOR, (types.const_ref(type_),))
+        copies = (
+            copy_symbol,
+            *(told_apart(copy_symbol, call.declaration) for call in calls if call.kind == "constructor"),
+        )
         return ClassPlan(
             key=key,
             cpp_name=str(type_),
@@ -206,7 +240,11 @@ class _Lowerer:
             converts=self._context.converts(type_),
             is_message=bool(rule.message),
             converts_from=rule.converts_from,
-            copy_symbol=copy_symbol if copy_symbol in self._symbols else None,
+            copy_symbol=next((call.symbol for call in calls if call.symbol in copies), None),
+            fields=tuple(identifier(v.name) for v in record.variables if not v.static)
+            if record and record.is_aggregate
+            else (),
+            size=record.size if record and members is not None else None,
             calls=tuple(calls),
         )
 
@@ -221,13 +259,20 @@ class _Lowerer:
             self._note_template(member)
             if rule.skip:
                 self._omit(member, "internal" if rule.internal else "unsupported", rule.skip)
+            elif function.is_friend and function.name == "swap" and self._takes_a_message(function):
+                self._omit(member, "internal", "every message has it for C++'s algorithms; use Swap")
             elif function.is_template:
-                self._omit(member, "template", "it is a template; a subscript gives it its arguments")
+                is_constructor = function.kind == "constructor"
+                self._omit(member, "template", _NEEDS_TYPES if is_constructor else _NEEDS_ARGUMENTS)
             elif self._is_variation(function) and self._likeness(function) in plain:
                 self._omit(member, "twin", "an overload that takes the same values is bound")
             else:
                 calls += self._lower_member(member)
         return calls
+
+    def _takes_a_message(self, function: Function) -> bool:
+        targets = (types.referent(param.type) for param in function.params)
+        return any(isinstance(target, Named) and self._catalog.rule(target).message for target in targets)
 
     def _note_template(self, member: Member) -> None:
         function = member.function
@@ -244,19 +289,17 @@ class _Lowerer:
         except Unsupported as problem:
             self._omit(member, "unsupported", str(problem))
             return []
-        claimed = [call for call in lowered if self._claim(call)]
+        claimed = [call for call in map(self._claimed, lowered) if call]
         if not claimed and member.function.origin == "header":
-            first = self._symbols.get(lowered[0].symbol)
-            is_twin = first is not None and (first.owner, first.name) == (lowered[0].owner, lowered[0].name)
-            self._omit(
-                member,
-                "twin" if is_twin else "unsupported",
-                f"{lowered[0].symbol} already stands for another declaration",
-            )
+            self._omit(member, "twin", f"{lowered[0].symbol} already stands for another declaration")
         return claimed
 
-    def _claim(self, call: Call) -> bool:
-        return call.symbol not in self._type_names and self._symbols.setdefault(call.symbol, call) is call
+    def _claimed(self, call: Call) -> Call | None:
+        """None for a twin of one that is bound."""
+        first = self._symbols.get(call.symbol)
+        if call.symbol in self._type_names or (first and (first.owner, first.name) != (call.owner, call.name)):
+            call = replace(call, symbol=told_apart(call.symbol, call.declaration))
+        return call if self._symbols.setdefault(call.symbol, call) is call else None
 
     def _is_variation(self, function: Function) -> bool:
         """An overload for temporaries or for braces, which Python cannot tell from the ordinary one."""
@@ -272,7 +315,13 @@ class _Lowerer:
             is_list = isinstance(target, Named) and self._catalog.role(target) in SPAN_ROLES
             return (types.bare(target.args[0]),) if isinstance(target, Named) and is_list else target
 
-        return (function.scope, function.name, function.explicit, *(likeness(param.type) for param in function.params))
+        return (
+            function.scope,
+            function.name,
+            function.explicit,
+            function.reflected,
+            *(likeness(param.type) for param in function.params),
+        )
 
     def _omit(self, member: Member, kind: OmissionKind, reason: str) -> None:
         function = member.function
@@ -286,15 +335,7 @@ class _Lowerer:
             Omission(*names, function.place, kind, reason, declaration, function.origin, len(function.params), declared)
         )
 
-    def _aliases(self) -> dict[str, str]:
-        aliases = dict(self._catalog.book.rules.aliases)
-        for name, type_ in self._catalog.api.aliases.items():
-            if isinstance(type_, Named) and self._catalog.role(type_) in SPAN_ROLES:
-                type_ = self._context.carrier(type_)
-            if isinstance(type_, Named) and types.bare(type_) in self._queued:
-                aliases[self._namer.path(name)] = self._namer.key(type_)
-        known = self._classes.keys() | self._enums.keys() | self._foundation.depths.keys()
-        bound = {join(call.owner, call.name) for call in self._symbols.values()}
-        moved = {self._namer.path(new): self._namer.path(old) for new, old in self._catalog.api.moved.items()}
-        aliases = {path: key for path, key in aliases.items() if path not in known and key in known}
-        return aliases | {path: old for path, old in moved.items() if old in bound and path not in bound}
+    def _omit_unread(self, owner: str, unread: Unread) -> None:
+        names = (owner, identifier(unread.name), unread.name, unread.declaration)
+        kind: OmissionKind = "template" if unread.is_template else "unsupported"
+        self._omissions.append(Omission(*names, unread.place, kind, unread.reason, "", "implicit"))

@@ -14,7 +14,7 @@ from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.naming import KEEPER
 from tfraw_codegen.lower.plan import Argument, Closure, Result, Slot, Step, Unsupported
 from tfraw_codegen.lower.results import Origin, after_step, convert_result
-from tfraw_codegen.roles import STRING_ROLES
+from tfraw_codegen.roles import RECODED_ROLES, STRING_ROLES
 from tfraw_ffi import plans
 
 _DURING_THE_CALL = Origin(plans.CALLBACK)
@@ -107,9 +107,13 @@ def _lifted(context: Context, param: Type) -> Result:
         return after_step("move", convert_result(context, param.target, _DURING_THE_CALL))
     target = param.target if isinstance(param, Indirect) and param.sigil == "*" else None
     is_unique = isinstance(target, Named) and not target.const and context.catalog.role(target) == "unique_ptr"
-    if is_unique and isinstance(target, Named) and not context.catalog.record(target):  # Or it has a class of its own.
-        slot = Indirect(Indirect(target.args[0], "*"), "*")
-        return after_step("emptied slot", convert_result(context, slot, _DURING_THE_CALL))
+    if is_unique and isinstance(target, Named):
+        pointers = Indirect(Indirect(target.args[0], "*"), "*")
+        slot = after_step("emptied slot", convert_result(context, pointers, _DURING_THE_CALL))
+        if not context.catalog.record(target):
+            return slot
+        own = context.handle(target)  # It has a class of its own, and C knows it as that.
+        return replace(slot, type=own, steps=(*slot.steps, Step("reinterpret", own)))
     result = convert_result(context, param, _DURING_THE_CALL)
     if context.catalog.role(types.referent(param)) == "status_or":
         raise Unsupported("a callback takes a StatusOr")
@@ -143,6 +147,9 @@ def _reply(context: Context, type_: Type) -> _Reply:
         return _Reply(passing, context.handle(type_.target), (), "moved" if type_.owned else "borrowed", nullable=True)
     if not isinstance(type_, Named):
         raise Unsupported(f"a callback returns {type_}")
+    if role in STRING_ROLES and role in RECODED_ROLES:
+        steps = (Step("take string", types.STRING), Step("decode", type_))
+        return _Reply(plans.Text(role == "path"), c_types.STRING, steps, "moved")
     if role in STRING_ROLES:
         return _Reply(plans.Text(), c_types.STRING, (Step("take string", type_),), "moved")
     if role == "status_or":

@@ -11,7 +11,7 @@ from tfraw_codegen.cpp.types import Indirect, Named, Signature
 from tfraw_codegen.lower.arguments import Site, convert_argument
 from tfraw_codegen.lower.c_types import Ownership
 from tfraw_codegen.lower.code import Code, helpers_declaring
-from tfraw_codegen.lower.context import Context
+from tfraw_codegen.lower.context import Context, takes_braces
 from tfraw_codegen.lower.defaults import python_default
 from tfraw_codegen.lower.effects import Effects
 from tfraw_codegen.lower.guards import RulesCode
@@ -31,6 +31,7 @@ _COUNT = re.compile(r"n|len|length|size|count|n[a-z]+s|num_\w+|\w+_(len|length|s
 _DATA = re.compile(r"b|p|s|buf|buffer|bytes|data|dst|ptr|scratch|src|str|value")
 _SEVERAL = re.compile(r"p|array|(?!\w*(?:opts|options|params|args|attrs|stats|ss|us)$)\w+s")
 _OBJECTS = (plans.Object, plans.Convertible)
+_HELPERS = {"text in array": "members"} | dict.fromkeys(("encode", "copy encoded at", "decode", "decoded"), "unicode")
 _ACCESSOR_SUFFIX = {"getter": "_get", "setter": "_set", "constant": "_get"}
 
 
@@ -82,10 +83,8 @@ class _Lowering:
             receiver = Indirect(types.with_const(member.owner, function.const), "&")
             self._sources[RECEIVER] = Source(RECEIVER, 0, receiver)
         self._first = len(self._sources)  # The position of the first argument among the inputs.
-        self._params = [
-            Source(_parameter_name(param.name), index, param.type)
-            for index, param in enumerate(function.params, self._first)
-        ]
+        named = zip(_parameter_names(function), function.params, strict=True)
+        self._params = [Source(name, index, param.type) for index, (name, param) in enumerate(named, self._first)]
         for param, source in zip(function.params, self._params, strict=True):
             self._sources[source.name if param.name in self._sources else param.name] = source
 
@@ -97,7 +96,7 @@ class _Lowering:
         receiver = self._receiver(effects)
         owner, name = owner_key(self._context, member), python_name(self._context, member)
         symbol_name = CONSTRUCTOR if function.kind == "constructor" else self._symbol_name()
-        symbol_types = () if member.kind else tuple(param.type for param in function.params)
+        symbol_types = () if member.kind and not member.is_part else tuple(param.type for param in function.params)
         class_rule = self._catalog.rule(self._owner) if self._owner else None
         is_quick = (
             rule.quick if rule.quick is not None else function.returns_a_field or (class_rule and class_rule.quick)
@@ -107,6 +106,7 @@ class _Lowering:
         code = [*(guard.code for guard in (*before, *after)), *([instead] if instead else [])]
         # A callback's closure holds the `on_failure` code.
         has_code = code or any(isinstance(argument.passing, plans.Callback) for argument in arguments)
+        lookups = self._catalog.book.rules.surface.lookup_namespaces if has_code else ()
         inputs = (receiver, *arguments) if receiver else arguments
         named = naming_parameters(rule, function, self._catalog.book.short)
         return Call(
@@ -125,14 +125,15 @@ class _Lowering:
             guards_after=after,
             fitting=tuple(part for part, fits in named.items() if fits),
             unfit=tuple(part for part, fits in named.items() if not fits),
-            lookups=self._catalog.book.rules.surface.lookup_namespaces if has_code else (),
-            helpers=self._helpers(code, arguments),
+            lookups=(*lookups, f"::{function.found_in}") if function.found_in else lookups,
+            helpers=self._helpers(code, arguments, result),
             effects=(*effects.on_success(arguments), *loans(self._catalog, member, self._params, inputs)),
             effects_on_failure=effects.on_failure(arguments),
             comment=function.comment,
             waits=not is_quick,
             calls_back=any(self._is_callable(source) for source in self._params),
             implicit=self._is_implicit(),
+            braced=takes_braces(function) and not (class_rule and class_rule.converts_from),
             origin=function.origin,
             linker_name=function.linker_name,
             hazard=rule.hazard or "",
@@ -141,11 +142,15 @@ class _Lowering:
             listed_as=rule.listed_as,
         )
 
-    def _helpers(self, code: list[Code], arguments: tuple[Argument, ...]) -> frozenset[str]:
+    def _helpers(self, code: list[Code], arguments: tuple[Argument, ...], result: Result) -> frozenset[str]:
         closures = [argument.closure for argument in arguments if argument.closure]
         reports = [report for closure in closures for report in closure.reports]
         mentioned = (self._owner or types.VOID, self._function.result, *(source.type for source in self._params))
         helpers = helpers_declaring(mentioned).union(*(part.helpers for part in (*code, *reports)))
+        steps = [*result.steps, *(step for each in closures for step in each.reply or ())]
+        steps += (step for each in closures for argument in each.arguments for step in argument.steps)
+        conversions = (*(step.kind for step in steps), *(argument.local for argument in arguments))
+        helpers |= {_HELPERS[kind] for kind in conversions if kind in _HELPERS}
         return helpers | {"closures"} if any(closure.owed is not None for closure in closures) else helpers
 
     def _symbol_name(self) -> str:
@@ -196,11 +201,14 @@ class _Lowering:
         site = Site(
             name=source.name,
             index=source.index,
-            nullable=default == Default(None) or source in effects.picked(self._rule.nullable),
+            nullable=default == Default(None)
+            or self._is_empty_by_default(param)
+            or source in effects.picked(self._rule.nullable),
             stored=effects.is_held(source),
             freed=source in effects.picked(self._rule.frees),
             count=self._first + params.index(counts[0]) if counts else None,
             is_array=bool(named) or (bool(counts) and _names_an_array(param, counts[0])),
+            extent=param.extent if param.extent != 1 else None,
             parent=self._parent() if (home := effects.home_of(source)) is None else home,
             new_owner=effects.new_owner,
         )
@@ -215,6 +223,10 @@ class _Lowering:
         return replace(
             argument, ownership="destroyed" if effects.ends(source) else "kept" if site.stored else "borrowed"
         )
+
+    def _is_empty_by_default(self, param: Param) -> bool:
+        is_smart = self._catalog.role(types.referent(param.type)) in ("shared_ptr", "unique_ptr")
+        return is_smart and not types.is_pointer(param.type) and param.default in ("nullptr", "{}")
 
     def _is_callable(self, source: Source) -> bool:
         target = types.referent(source.type)
@@ -281,6 +293,29 @@ def _is_count(param: Param, of: Param) -> bool:
 def _names_an_array(param: Param, count: Param) -> bool:
     """A pointer to a class is mostly one object, whatever integer follows it. So both names have to say otherwise."""
     return count.name in ("n", "count") and bool(_SEVERAL.fullmatch(param.name))
+
+
+def _parameter_names(function: Function) -> list[str]:
+    """They are also the names of a thunk's locals, and must not clash with each other or with what those need."""
+    names: list[str] = []
+    taken = {"tfraw_out", "tfraw_result", *([function.name] if function.is_friend else [])}
+    mentioned = (function.result, *(param.type for param in function.params))
+    taken |= {part.name for type_ in mentioned for part in types.walk(type_) if isinstance(part, Named)}
+    taken.add(function.scope if function.kind == "constructor" else "")
+    for param in function.params:
+        name = _parameter_name(param.name)
+        while not taken.isdisjoint(uses := _names_used(name, param)):
+            name += "_"
+        taken |= uses
+        names.append(name)
+    return names
+
+
+def _names_used(name: str, param: Param) -> set[str]:
+    target = types.referent(param.type)
+    is_text = isinstance(target, Named) and ("string" in target.name or target.name.endswith("::path"))
+    is_by_address = isinstance(param.type, Indirect) and (param.type.sigil == "*" or not param.type.target.const)
+    return {name, f"c_{name}", *([f"c_{name}_size"] if is_text and not is_by_address else [])}
 
 
 def _parameter_name(name: str) -> str:

@@ -9,7 +9,7 @@ from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Api, Base, Record
 from tfraw_codegen.cpp.types import Array, Indirect, Named, Type, Verbatim
 from tfraw_codegen.lower.foundation import Foundation
-from tfraw_codegen.roles import COLLECTION_ROLES, ROLES, SPAN_ROLES, VIEW_ROLES
+from tfraw_codegen.roles import COLLECTION_ROLES, ROLES, SPAN_ROLES, VIEW_ROLES, WIDE_ROLES
 from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.model import ClassRule
 
@@ -31,7 +31,10 @@ class Catalog:
         self.reach = functools.cache(self._reach)
 
     def role(self, type_: Type) -> str | None:
-        return self._roles.get(type_.name) if isinstance(type_, Named) else None
+        if not isinstance(type_, Named):
+            return None
+        role = self._roles.get(type_.name)
+        return WIDE_ROLES[role] if role in WIDE_ROLES and type_.args[:1] not in ((), (types.CHAR,)) else role
 
     def record(self, type_: Type) -> Record | None:
         return self.records.get(str(types.bare(type_)))
@@ -52,6 +55,10 @@ class Catalog:
         """The short names of a class and its ancestors."""
         return tuple(map(self.short_name, (type_, *self.ancestors(type_))))
 
+    def owners_of(self, scope: str, owner: Named | None) -> tuple[str, ...]:
+        """Of a member of this class, or else of this namespace."""
+        return self.owners(owner) if owner else (self.book.short(scope),)
+
     def _rule(self, type_: Named) -> ClassRule:
         record = self.record(type_)
         bases = [self.rule(base.type) for base in record.bases] if record else []
@@ -62,6 +69,11 @@ class Catalog:
         role = self.role(type_)
         return type_.args[: ROLES[role].part_count if role else 1]
 
+    def has_own_deleter(self, unique: Named) -> bool:
+        """One that Python's release of the object would not stand for."""
+        target = types.bare(unique.args[0])
+        return len(unique.args) > 1 and isinstance(target, Named) and not self.rule(target).release
+
     def is_polymorphic(self, type_: Named) -> bool:
         return any((record := self.record(t)) and record.polymorphic for t in (type_, *self.ancestors(type_)))
 
@@ -71,8 +83,8 @@ class Catalog:
         if not isinstance(type_, Named) or type_.is_enum:
             return not isinstance(type_, Verbatim)
         if role := self.role(type_):
-            is_pair = role == "pair" and all(map(self.is_plain_data, self.parts(type_)))
-            return is_pair or role in (*VIEW_ROLES, "span", "number", "complex")
+            is_fixed = role in ("pair", "array") and all(map(self.is_plain_data, self.parts(type_)))
+            return is_fixed or role in (*VIEW_ROLES, "span", "number", "complex", "duration")
         record = self.record(type_)
         if record is None or not record.complete or record.polymorphic:
             return False
@@ -136,7 +148,7 @@ class Catalog:
             if declared is not None:
                 found.update(declared)
             elif role or record is None:
-                return self.parts(type_) if role else ()
+                return self.parts(type_) if role not in (None, "weak_ptr", "shares_itself") else ()
             elif record.complete:
                 if record.abstract:
                     found.add(ANYTHING)

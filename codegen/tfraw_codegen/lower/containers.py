@@ -11,10 +11,11 @@ from dataclasses import replace
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, Param, Variable
 from tfraw_codegen.cpp.types import BOOL, INT64, SIZE, VOID, Indirect, Named, Signature, Type
+from tfraw_codegen.lower.accessors import accessors
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.keeping import Key
 from tfraw_codegen.lower.member import Member
-from tfraw_codegen.lower.members import accessors, is_default_constructible
+from tfraw_codegen.lower.members import is_default_constructible
 from tfraw_codegen.lower.naming import CALLBACK, KEEPER
 from tfraw_codegen.roles import ROLES, VIEW_ROLES
 from tfraw_codegen.rules.model import MemberRule
@@ -34,6 +35,7 @@ class _Container:
         self._type = type_
         role = ROLES[catalog.role(type_) or ""]
         self._shape = role.shape
+        self._is_recoded = role.recoded
         self._parts = catalog.parts(type_)
         is_of_pointers = self._shape == "sequence" and types.is_pointer(self._parts[0])
         self._moved = _RENUMBER if is_of_pointers else _RESTRUCTURE
@@ -45,21 +47,23 @@ class _Container:
         if not isinstance(part, Named) or part.is_enum:
             return True
         role = self._catalog.role(part)
-        if role in (None, "function", "unique_ptr", "shared_ptr"):
+        if role in (None, "function", "unique_ptr", "shared_ptr", "weak_ptr"):
             return role is None and bool(self._catalog.rule(types.bare(part)).quick)
         return all(map(self._is_plain, self._catalog.parts(part)))
 
     def members(self) -> Iterator[Member]:
         shape = self._shape
-        built_at_once = self._parts if shape in ("pair", "tuple") else self._parts[:1] if shape == "variant" else ()
+        built_at_once = (
+            self._parts if shape in ("pair", "tuple", "array") else self._parts[:1] if shape == "variant" else ()
+        )
         if all(is_default_constructible(self._catalog, part) for part in built_at_once):
             yield self._constructor()
         if self._catalog.is_copyable(self._type):
             yield self._constructor(other=types.const_ref(self._type))
-        if shape in ("sequence", "map", "set", "string"):
+        if shape in ("sequence", "array", "map", "set", "string") and not self._is_recoded:
             yield self._reader("size", SIZE, "tfraw::size_of($self)")
         match shape:
-            case "sequence":
+            case "sequence" | "array":
                 yield from self._sequence()
             case "map" | "set":
                 yield from self._keyed()
@@ -69,6 +73,10 @@ class _Container:
                 yield from self._choice()
             case "shared":
                 yield from self._shared()
+            case "weak":
+                yield from self._weak()
+            case "duration":
+                yield from self._duration()
             case "function":
                 yield from self._function()
             case "string":
@@ -113,12 +121,22 @@ class _Container:
         role = self._catalog.role(element)
         return plans.Overwrite(0, plans.Element(1)) if role is None or ROLES[role].family == "collection" else otherwise
 
+    def _release(self, name: str, part: Type, place: str, **params: Type) -> Iterator[Member]:
+        """Takes the object out of an element that owns it."""
+        if self._catalog.role(part) == "unique_ptr" and not part.const:
+            member = self._member(name, part, f"{part}(std::move({place}))", const=False, **params)
+            yield replace(member, effects=(plans.Invalidate(0),))
+
     def _sequence(self) -> Iterator[Member]:
         (element,) = self._parts
         value = self._input(element)
         replaced = self._overwritten(element, plans.Invalidate(0))
         yield self._reader("_get", self._output(element), "tfraw::element($self, $i)", i=INT64)
         yield self._writer("_put", "tfraw::put($self, $i, $value)", replaced, plans.Element(1), i=INT64, value=value)
+        yield from self._release("_release", element, "tfraw::element($self, $i)", i=INT64)
+        if self._shape == "array":  # It is there to show what an element takes.
+            yield self._writer("_put_first", "tfraw::put($self, 0, $value)", plans.Invalidate(0), value=value)
+            return
         yield self._writer("push_back", "tfraw::append($self, $value)", self._grown, value=value)
         yield self._writer("resize", "tfraw::resize($self, $n)", self._moved, n=INT64)
         yield self._writer("_erase", "tfraw::erase($self, $first, $last)", _RENUMBER, first=INT64, last=INT64)
@@ -137,6 +155,7 @@ class _Container:
             return
         value = self._parts[1]
         yield self._reader("_at", self._output(value), "tfraw::value_at($self, $key)", key=key)
+        yield from self._release("_release", value, "tfraw::value_at($self, $key)", key=key)
         yield self._writer("_add", "tfraw::add_default($self, $key)", self._grown, key=key)
         yield self._writer("_put", "tfraw::assign($self, $key, $value)", ended, key=key, value=self._input(value))
 
@@ -145,6 +164,7 @@ class _Container:
         names = ("first", "second") if self._shape == "pair" else tuple(f"item{i}" for i in range(len(parts)))
         yield self._constructor(**{name: self._input(part) for name, part in zip(names, parts, strict=True)})
         for index, (name, part) in enumerate(zip(names, parts, strict=True)):
+            yield from self._release(f"_release{index}", part, f"std::get<{index}>($self)")
             if self._shape == "pair":
                 for member in accessors(self._catalog, Variable(name, str(self._type), part), self._type):
                     yield replace(member, function=replace(member.function, origin="implicit"))
@@ -160,12 +180,26 @@ class _Container:
             yield self._constructor(f"new {self._type}({place}, $value)", False, value=self._input(part))
             call = "$self.value()" if is_optional else f"std::get<{index}>($self)"
             yield self._reader(f"_get{index}", self._output(part), call)
+            yield from self._release(f"_release{index}", part, call)
 
     def _shared(self) -> Iterator[Member]:
         pointer = Indirect(self._parts[0], "*")
         call = f"new {self._type}(tfraw::share($object, $keeper))"
         yield replace(self._constructor(call, object=pointer, keeper=Named(KEEPER)), stores=())
+        call, owner = f"new {self._type}(tfraw::share_with($object, $owner))", Indirect(types.with_const(VOID), "*")
+        yield replace(self._constructor(call, object=pointer, owner=owner, shared=BOOL), stores=())
         yield self._reader("get", pointer, "$self.get()")
+
+    def _weak(self) -> Iterator[Member]:
+        shared = Named("std::shared_ptr", self._parts)
+        yield replace(self._constructor(value=types.const_ref(shared)), stores=(), rule=MemberRule(quick=True))
+        yield self._reader("lock", shared, "$self.lock()")
+
+    def _duration(self) -> Iterator[Member]:
+        yield replace(self._constructor(count=self._parts[0]), rule=MemberRule(quick=True))
+        yield self._reader("count", self._parts[0], "$self.count()")
+        for part in ("num", "den"):
+            yield self._reader(f"_{part}", INT64, f"{self._type}::period::{part}")
 
     def _function(self) -> Iterator[Member]:
         (signature,) = self._parts
@@ -177,5 +211,11 @@ class _Container:
         yield replace(call, rule=MemberRule(quick=False))
 
     def _string(self) -> Iterator[Member]:
+        if self._is_recoded:
+            yield self._reader("size", SIZE, "tfraw::unicode::encoded($self).size()")
+            yield self._reader("getStringBytes", Named("tfraw::bytes"), "tfraw::unicode::encoded($self)")
+            decoded = f"tfraw::unicode::decoded<{self._type}>($text)"
+            yield self._writer("putString", f"$self = {decoded}", text=_BYTES_VIEW.args[0])
+            return
         yield self._reader("getStringBytes", _BYTES_VIEW, "std::string_view($self.data(), $self.size())")
         yield self._writer("putString", "$self.assign($text.data(), $text.size())", text=_BYTES_VIEW.args[0])

@@ -82,7 +82,7 @@ class Contents:
         if not isinstance(part, Named) or part.is_enum or self._is_declared_exclusive(part):
             return not isinstance(part, Verbatim)
         if role := self._catalog.role(part):
-            return role not in ("uncopyable", "function", "shared_ptr")
+            return role not in ("uncopyable", "function", "shared_ptr", "weak_ptr", "shares_itself")
         record = self._catalog.record(part)
         is_known = record is not None and record.complete and not record.abstract
         return is_known and self._catalog.rule(part).exclusive is None and not self._is_pinned(part)

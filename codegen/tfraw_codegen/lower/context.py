@@ -5,18 +5,23 @@ from __future__ import annotations
 import functools
 
 from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.declarations import Function
 from tfraw_codegen.cpp.types import Builtin, Indirect, Named, Type
 from tfraw_codegen.lower.c_types import CNumber, CPointer
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.contents import Contents
 from tfraw_codegen.lower.naming import Namer, operator_sign
 from tfraw_codegen.lower.plan import Unsupported
-from tfraw_codegen.lower.scalars import HALF, SCALARS, Scalar
+from tfraw_codegen.lower.scalars import HALF, LONG_DOUBLE, SCALARS, Scalar
 from tfraw_codegen.roles import STRING_ROLES, SYNTHETIC_ROLES
 from tfraw_ffi import plans
 
 _DEFAULT_CARRIER = "std::vector"
 _BOOL_CARRIER = "tfraw::BoolVector"  # std::vector<bool> is not contiguous.
+
+
+def takes_braces(function: Function) -> bool:
+    return function.kind == "constructor" and not function.explicit and len(function.params) > 1
 
 
 class Context:
@@ -61,6 +66,7 @@ class Context:
     def number(self, type_: Type) -> tuple[plans.Number | plans.Enumerator, CNumber] | None:
         """How a number or an enumerator crosses, in either direction. None for any other type."""
         scalar = HALF if self.catalog.role(type_) == "number" else self.scalar(type_)
+        scalar = LONG_DOUBLE if types.bare(type_) == Builtin("long double") else scalar
         if not isinstance(type_, Named) or not type_.is_enum:
             return (plans.Number(scalar.name), scalar.c_type) if scalar else None
         if scalar is None:
@@ -96,6 +102,10 @@ class Context:
         catalog = self.catalog
         rule, record = catalog.rule(type_), catalog.record(type_)
         if catalog.role(type_) in (*SYNTHETIC_ROLES, *STRING_ROLES) or rule.message or rule.converts_from:
+            return True
+        if record and record.is_aggregate and any(not variable.static for variable in record.variables):
+            return True
+        if record and not record.abstract and any(takes_braces(f) and not f.protected for f in record.functions):
             return True
         if catalog.foundation.keys and record and not record.has_members and not record.abstract:
             return True  # Another add-on may bring its constructors.

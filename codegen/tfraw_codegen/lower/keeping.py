@@ -208,6 +208,8 @@ def _mode(catalog: Catalog, sink: Type, reach: frozenset[str], source: Type, cau
     if role == "unique_ptr" or (isinstance(source, Indirect) and source.owned):
         return None if is_pointer and role else "inherit"
     is_reference = isinstance(source, Indirect) and source.sigil == "&"
+    if cautious and is_reference and _can_only_view(catalog, sink, target):
+        return "hold"
     if role in STRING_ROLES and role not in reach:
         return "hold" if is_reference and _is_read_only(source) and _is_made_of_views(catalog, sink) else None
     if role == "status":
@@ -237,6 +239,15 @@ def _is_made_of_views(catalog: Catalog, sink: Type) -> bool:
     is_container = isinstance(sink, Named) and catalog.role(sink) in COLLECTION_ROLES
     parts = catalog.parts(sink) if isinstance(sink, Named) and is_container else (sink,)
     return any(catalog.is_plain_data(part) and CHARACTERS in catalog.reach(part) for part in parts)
+
+
+def _can_only_view(catalog: Catalog, sink: Type, source: Named) -> bool:
+    """A class such as a slice points to what a string or a vector has, and has nowhere to put a copy."""
+    role, record = catalog.role(source), catalog.record(sink)
+    if role not in ("string", "vector", "array") or record is None or record.destructor != "implicit":
+        return False
+    element = CHARACTERS if role == "string" else catalog.pointee_name(types.bare(source.args[0]))
+    return element in catalog.reach(sink) and all(map(catalog.is_plain_data, record.stored))
 
 
 def _copied(catalog: Catalog, source: Type, reach: frozenset[str], cautious: bool) -> Mode | None:

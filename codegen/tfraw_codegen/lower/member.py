@@ -26,6 +26,7 @@ class Member:
     rule: MemberRule = NO_RULE
     kind: CallKind | None = None  # Set for the accessors of a variable.
     variable: Variable | None = None  # And so is this.
+    is_part: bool = False  # It is one more way to reach a variable, so its symbol has its parameters' types.
     follows_self: bool = False  # Its result is read-only exactly if the receiver is.
     returns_self: bool = False
     stores: tuple[tuple[str, Key], ...] = ()  # Parameters that it stores as they are, with their keys.
@@ -37,6 +38,8 @@ class Member:
         variable = self.variable
         if variable is None:
             return declaration_of(self.function)
+        if variable.expression:
+            return f"#define {variable.name}"
         scope = f"{variable.scope}::" if variable.scope else ""
         return f"{'static ' if variable.static and self.owner else ''}{variable.type} {scope}{variable.name}"
 

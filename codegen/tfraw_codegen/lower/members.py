@@ -6,40 +6,40 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.declarations import Function, FunctionKind, Param, Record, Variable
+from tfraw_codegen.cpp.declarations import Function, Param, Record
 from tfraw_codegen.cpp.types import Array, Indirect, Named, TemplateParameter, Type
+from tfraw_codegen.lower.accessors import accessors
 from tfraw_codegen.lower.catalog import Catalog
-from tfraw_codegen.lower.member import Member, declaration_of
-from tfraw_codegen.lower.plan import CallKind
+from tfraw_codegen.lower.context import Context
+from tfraw_codegen.lower.member import Member
+from tfraw_codegen.lower.naming import KEEPER
+from tfraw_codegen.lower.operators import with_element_setters
 from tfraw_codegen.lower.protobuf import MessageFields
-from tfraw_codegen.roles import VIEW_ROLES
+from tfraw_codegen.roles import SEQUENCE_ROLES, VIEW_ROLES
 from tfraw_codegen.rules.load import combine
 from tfraw_codegen.rules.model import MemberRule
 
 
-def class_members(catalog: Catalog, record: Record, added: list[Function]) -> list[Member]:
-    owner = record.type
+def class_members(context: Context, record: Record, added: list[Function]) -> list[Member]:
+    catalog, owner = context.catalog, record.type
     declared = [function for function in declared_functions(catalog, record) if not function.protected]
-    functions = [*declared, *_implicit_constructors(catalog, record), *added]
-    functions = [f for f in functions if not (f.kind == "constructor" and record.abstract)]
+    functions = [*with_element_setters(context, declared), *_implicit_constructors(catalog, record), *added]
+    functions = [f for f in functions if not (f.kind == "constructor" and record.abstract and f.call is None)]
     members = function_members(catalog, functions, owner)
     if catalog.rule(owner).message:
         fields = MessageFields(catalog, record)
         members = [replace(member, rule=combine(fields.rule_for(member.function), member.rule)) for member in members]
+    members += (*_implicit_assignment(catalog, record), *_sharing(catalog, record), *_iteration(catalog, record))
     return members + [accessor for variable in record.variables for accessor in accessors(catalog, variable, owner)]
 
 
 def function_members(catalog: Catalog, functions: list[Function], owner: Named | None) -> list[Member]:
     members = []
     for declared in functions:
-        owners = owners_of(catalog, declared.scope, owner)
+        owners = catalog.owners_of(declared.scope, owner)
         instances = list(_instances(catalog, owners, declared)) if declared.is_template else []
         members += [Member(f, owner, catalog.book.for_member(owners, f)) for f in instances or [declared]]
     return members
-
-
-def owners_of(catalog: Catalog, scope: str, owner: Named | None) -> tuple[str, ...]:
-    return catalog.owners(owner) if owner else (catalog.book.short(scope),)
 
 
 def declared_functions(catalog: Catalog, record: Record) -> list[Function]:
@@ -59,7 +59,7 @@ def declared_functions(catalog: Catalog, record: Record) -> list[Function]:
                 wanted = function.name in record.borrowed_names and not function.private
             if wanted and _signature(function) not in signatures:
                 signatures.add(_signature(function))
-                functions.append(replace(function, scope=str(record.type)))
+                functions.append(replace(function, scope=str(record.type), qualifiers=None))
     return functions
 
 
@@ -74,6 +74,82 @@ def _implicit_constructors(catalog: Catalog, record: Record) -> Iterator[Functio
         yield blank
     if record.copy_constructor == "implicit" and catalog.is_copyable(record.type):
         yield replace(blank, params=(Param("other", types.const_ref(record.type)),))
+    fields = [variable for variable in record.variables if not variable.static]
+    # Otherwise Python makes a blank one, and sets each field.
+    needs_braces = record.is_aggregate and not is_default_constructible(catalog, record.type)
+    if needs_braces and all(_can_be_braced(catalog, each.type) and not each.bit_field for each in fields):
+        params = tuple(Param(each.name, types.bare(each.type)) for each in fields)
+        yield replace(blank, params=params, call=f"new {record.type}{{$_all}}", explicit=len(params) == 1)
+
+
+def _can_be_braced(catalog: Catalog, type_: Type) -> bool:
+    """A reference to a number or a string would be to the thunk's own copy."""
+    if isinstance(type_, Indirect) and type_.sigil != "*":
+        return catalog.record(type_.target) is not None and not catalog.role(type_.target)
+    return not isinstance(type_, Array) and (catalog.is_copyable(type_) or catalog.role(type_) is not None)
+
+
+def _implicit_assignment(catalog: Catalog, record: Record) -> Iterator[Member]:
+    """Where copying its bytes, as any pointer's `put` does, would not be enough."""
+    owner = record.type
+    bases = filter(None, map(catalog.record, catalog.ancestors(owner)))
+    has_inherited = any(function.name == "operator=" for base in bases for function in base.functions)
+    is_bytes = catalog.is_plain_data(owner) and not catalog.reach(owner) and not has_inherited
+    if record.assignment == "implicit" and not (record.abstract or is_bytes) and _is_assignable(catalog, owner):
+        params, call = (Param("other", types.const_ref(owner)),), "tfraw::assign_to($self, $0)"
+        function = Function("operator=", str(owner), "method", params, types.VOID, record.place, call=call)
+        (member,) = function_members(catalog, [replace(function, origin="implicit")], owner)
+        if not member.rule.skip:
+            yield replace(member, returns_self=True)
+
+
+def _is_assignable(catalog: Catalog, type_: Type, within: tuple[Type, ...] = ()) -> bool:
+    if type_ in within:
+        return True
+    if isinstance(type_, Array):
+        return _is_assignable(catalog, type_.element, within)
+    if type_.const or not catalog.is_copyable(type_) or (isinstance(type_, Indirect) and type_.sigil != "*"):
+        return False
+    if isinstance(type_, Named) and catalog.role(type_) in (*SEQUENCE_ROLES, "array", "optional", "pair", "tuple"):
+        return all(_is_assignable(catalog, part, within) for part in catalog.parts(type_))
+    record = None if catalog.role(type_) else catalog.record(type_)
+    if record is None or record.assignment != "implicit":
+        return record is None or record.assignment == "public"
+    # With a copy constructor of its own, it probably has something that copying each field would get wrong.
+    is_risky = record.copy_constructor == "public" and any(map(types.is_pointer, record.stored))
+    return not is_risky and all(_is_assignable(catalog, part, (*within, type_)) for part in record.stored)
+
+
+def _sharing(catalog: Catalog, record: Record) -> Iterator[Member]:
+    """What `enable_shared_from_this` gives it, and what its mixin needs."""
+    scope = str(record.type)
+    for base in (base.type for base in record.bases if catalog.role(base.type) == "shares_itself"):
+        shared = Named("std::shared_ptr", base.args)
+        blank = Function("shared_from_this", scope, "method", (), shared, record.place, origin="implicit")
+        yield Member(blank, record.type)
+        call = f"new {shared}(tfraw::share(static_cast<{base.args[0]}*>(&$self), $keeper))"
+        params, box = (Param("keeper", Named(KEEPER)),), Indirect(shared, "*", owned=True)
+        first = replace(blank, name="_share", params=params, result=box, call=call)
+        yield Member(first, record.type, MemberRule(keeps=()))
+
+
+def _iteration(catalog: Catalog, record: Record) -> Iterator[Member]:
+    """For a class whose iterators are pointers or a vector's, which have no class here."""
+    ends = [f for f in record.functions if f.name in ("begin", "end") and f.kind == "method" and not f.params]
+    begin = next((f for f in sorted(ends, key=lambda f: not f.const) if f.name == "begin" and not f.protected), None)
+    if begin is None or not any(function.name == "end" for function in ends):
+        return
+    cursor = begin.result
+    if isinstance(cursor, Named) and cursor.args and not catalog.record(cursor):
+        cursor = cursor.args[0]
+    if isinstance(cursor, Indirect) and cursor.sigil == "*" and not types.is_dependent(cursor):
+        blank = Function("_count", begin.scope, "method", (), types.INT64, record.place, origin="implicit")
+        count = replace(blank, const=begin.const, call="($self.end() - $self.begin())")
+        yield Member(count, record.type)
+        is_object = isinstance(cursor.target, Named) and not cursor.target.is_enum
+        element = Indirect(cursor.target, "&") if is_object else cursor.target
+        item = replace(count, name="_item", params=(Param("i", types.INT64),), result=element, call="$self.begin()[$i]")
+        yield Member(item, record.type, MemberRule(before=("tfraw::require_index($0, $self.end() - $self.begin())",)))
 
 
 def is_default_constructible(catalog: Catalog, type_: Type) -> bool:
@@ -97,6 +173,12 @@ def _instances(catalog: Catalog, owners: tuple[str, ...], template: Function) ->
             argument = catalog.api.probed_types.get(text)
             if argument and (instance := _instance(catalog, template, argument)):
                 yield instance
+        if rule.fallback and all(_is_pack(param.type) for param in template.params):
+            yield replace(template, params=(), is_template=False, origin="template")
+
+
+def _is_pack(type_: Type) -> bool:
+    return isinstance(type_, TemplateParameter) and type_.is_pack
 
 
 def _instance(catalog: Catalog, template: Function, argument: Type) -> Function | None:
@@ -126,59 +208,3 @@ def _instance(catalog: Catalog, template: Function, argument: Type) -> Function 
         template, params=tuple(params), result=fill(template.result), is_template=False, origin="template"
     )
     return None if any(map(types.is_dependent, (instance.result, *(param.type for param in params)))) else instance
-
-
-def accessors(catalog: Catalog, variable: Variable, owner: Named | None) -> list[Member]:
-    """A variable as a getter and, unless it is constant, a setter."""
-    type_, name = variable.type, variable.name
-    scope = f"{variable.scope}::" if variable.scope else ""
-    place = f"::{scope}{name}" if variable.static else f"$self.{name}"
-    kind: FunctionKind = "function" if owner is None else "static" if variable.static else "method"
-    is_reference = isinstance(type_, Indirect) and type_.sigil != "*"
-    is_constant = type_.const or is_reference or (isinstance(type_, Array) and type_.element.const)
-    is_small = not isinstance(type_, Named) or type_.is_enum
-
-    getter = Function(name, variable.scope, kind, (), type_ if is_small else Indirect(type_, "&"), variable.place)
-    getter = replace(getter, comment=variable.comment, const=kind == "method", call=place)
-    owners, plain = owners_of(catalog, variable.scope, owner), MemberRule(quick=True, tag=name)
-    rule = combine(plain, catalog.book.for_member(owners, getter))
-    follows_self = not variable.static and not isinstance(type_, Indirect)
-    role: CallKind = "constant" if variable.static and is_constant else "getter"
-    members = [Member(getter, owner, rule, role, variable, follows_self=follows_self)]
-    if is_constant or isinstance(type_, Array) or not _is_assignable(catalog, type_):
-        return members
-
-    setter = replace(getter, params=(Param("value", type_),), result=types.VOID, const=False)
-    rule = combine(plain, catalog.book.for_member(owners, setter))
-    if variable.deleted_by_holder:
-        rule = combine(rule, MemberRule(takes=("value",)))
-    setter = replace(setter, call=f"tfraw::replace_owned({place}, $0)" if rule.takes else f"{place} = $0")
-    had_parts = types.is_pointer(type_) or (
-        not is_small and catalog.role(type_) not in ("string", "bytes", *VIEW_ROLES)
-    )
-    frees = bool(rule.takes) or (not is_small and catalog.role(type_) in ("function", "unique_ptr", "shared_ptr"))
-    rule = combine(
-        rule, MemberRule(nullable=("value",), invalidates_tags=(name,) if had_parts else (), quick=not frees)
-    )
-    stores = (("value", name),) if not variable.static else ()
-    return [*members, Member(setter, owner, rule, "setter", variable, returns_self=kind == "method", stores=stores)]
-
-
-def _is_assignable(catalog: Catalog, type_: Type) -> bool:
-    return catalog.is_copyable(type_) or catalog.role(type_) not in (None, "uncopyable")
-
-
-def as_method(function: Function, owner: Named) -> Function:
-    """A free operator as a method of its first operand's class; `stream << x` becomes `str(x)`."""
-    first, *rest = function.params
-    sign = function.name.removeprefix("operator")
-    if sign == "<<" and types.referent(first.type) != owner:
-        text = Named("std::basic_string", (types.CHAR,))
-        method = replace(function, name="__str__", params=(), result=text, call="tfraw::printed($self)", const=True)
-    else:
-        is_const = not isinstance(first.type, Indirect) or first.type.target.const
-        method = replace(
-            function, params=tuple(rest), call=f"$self {sign} $0" if rest else f"{sign}$self", const=is_const
-        )
-    comment = f"Stands for {declaration_of(function)}.\n\n{function.comment}".strip()
-    return replace(method, kind="method", scope=str(owner), comment=comment)

@@ -6,6 +6,8 @@ import functools
 import hashlib
 import keyword
 import re
+import unicodedata
+from collections.abc import Sequence
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function
@@ -20,6 +22,12 @@ PREFIX = "tfraw_"
 CALLBACK = "tfraw::Callback"  # Of a signature: a function pointer, its context, and the context's release.
 KEEPER = "tfraw::Keeper"  # A context and its release.
 _OWN_NAMES = {"helpers", "mixins", "pointers", "raw", "register_op", "runtime"}  # Taken in the package `tfraw`.
+# Also taken there. What C++ calls so keeps its key and its symbols, and gets a second name with an underscore.
+OWN_ATTRIBUTES = re.compile(
+    r"(Bool|Boolean|Byte|Char|CLong|Double|Float|Function|Int|Long|Pointer|Short|SizeT)?Pointer|PointerScope|NULL"
+    r"|BuildError|StatusError|Kernel|MemoryByOp|ScopeSession|cpp|graph_pass|include|load_saved_model|"
+    + "|".join(_OWN_NAMES)
+)
 _LONGEST_NAME = 100  # A class's name is a file's name too.
 
 # By operator and number of operands besides the object: the method, as Python or JavaCPP calls it.
@@ -31,20 +39,51 @@ OPERATORS = {
     ("/=", 1): "__itruediv__", ("|=", 1): "__ior__", ("&=", 1): "__iand__", ("^=", 1): "__ixor__",
     ("-", 0): "__neg__", ("+", 0): "__pos__", ("~", 0): "__invert__", ("[]", 1): "__getitem__", ("=", 1): "put",
     ("!", 0): "not_", ("*", 0): "multiply", ("->", 0): "access", ("++", 0): "increment", ("++", 1): "increment",
-    ("--", 0): "decrement", ("--", 1): "decrement",
+    ("--", 0): "decrement", ("--", 1): "decrement", ("%=", 1): "__imod__", ("<<=", 1): "__ilshift__",
+    (">>=", 1): "__irshift__", ("[]", 2): "__setitem__", ("&&", 1): "and_", ("||", 1): "or_",
 }  # fmt: skip
+# The same where the object is the right operand.
+REFLECTED = {
+    **{sign: f"__r{OPERATORS[sign, 1][2:]}" for sign in ("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>")},
+    **{"==": "__eq__", "!=": "__ne__", "<": "__gt__", "<=": "__ge__", ">": "__lt__", ">=": "__le__"},
+}
+# A member with one of these names would break its Python class, or its enum.
+_RESERVED = re.compile(
+    r"__(class|del|delattr|dict|doc|getattr|getattribute|init|init_subclass|members|module|name|new|qualname|setattr"
+    r"|slots|weakref)__|_(generate_next_value|ignore|member_map|member_names|missing|name|order|value)_|mro"
+)
 _SIGNS = str.maketrans({"*": " ptr", "&": " ref", "-": "minus "})
+_NOT_FOR_C = re.compile(r"[^\x00-\x7f]|\$")
+_WIDE_PREFIXES = {"wchar_t": "w", "char16_t": "u16", "char32_t": "u32"}
 _CONVERSIONS = {bool: "__bool__", int: "__int__", float: "__float__"}
 
 
 def identifier(name: str) -> str:
     """A C++ name as Python can have it."""
-    return f"{name}_" if keyword.iskeyword(name) else name
+    if not name.isascii():
+        name = unicodedata.normalize("NFKC", name)  # As Python does with the names in a program.
+    return f"{name}_" if keyword.iskeyword(name) or _RESERVED.fullmatch(name) else name.replace("$", "_")
+
+
+def in_ascii(name: str) -> str:
+    """A name as every linker and C parser can have it."""
+    return _NOT_FOR_C.sub(lambda match: f"_u{ord(match[0]):04x}", name)
+
+
+def enumerator_names(names: Sequence[str]) -> list[str]:
+    """In Python, where `None` must not become the same as a `None_` beside it."""
+    found = []
+    for name in names:
+        python = identifier(name)
+        while python != name and (python in names or python in found):
+            python += "_"
+        found.append(python)
+    return found
 
 
 def flat(key: str) -> str:
     """A Python path as one C or Python identifier."""
-    return key.replace(".", "_")
+    return in_ascii(key.replace(".", "_"))
 
 
 def join(scope: str, name: str) -> str:
@@ -53,7 +92,7 @@ def join(scope: str, name: str) -> str:
 
 def symbol_of(owner: str, name: str) -> str:
     """Two underscores follow the owner, or `mutex::lock` and the class `mutex_lock` would have one name."""
-    return f"{PREFIX}{flat(owner)}__{name}" if owner else PREFIX + name
+    return in_ascii(f"{PREFIX}{flat(owner)}__{name}" if owner else PREFIX + name)
 
 
 def operator_sign(name: str) -> str | None:
@@ -97,7 +136,7 @@ class Namer:
         if known := foundation.keys.get(spelling := str(types.bare(type_))):
             return known
         key = self._own_key(types.bare(type_))
-        spelled_out = key if type_.args else type_.name.replace("::", ".")
+        spelled_out = key if type_.args else _spelled_out(type_)
         free = (name for name in (key, spelled_out) if name not in foundation.depths)
         return next(free, f"{key}_{hashlib.sha256(spelling.encode()).hexdigest()[:6]}")
 
@@ -106,7 +145,7 @@ class Namer:
             return self.chosen[type_]
         path = self.path(type_.name)
         if not type_.args:
-            return path if self._claims.get(path, type_.name) == type_.name else type_.name.replace("::", ".")
+            return path if self._claims.get(path, type_.name) == type_.name else _spelled_out(type_)
         scope, _, template = path.rpartition(".")
         name = "".join(map(self._word, type_.args)) + _capitalised(template)
         if self._catalog.role(type_):
@@ -140,13 +179,13 @@ class Namer:
                 suffix = {"*": "ptr", "&": "ref", "&&": "rref"}[type_.sigil]
                 return f"{self.token(type_.target)}_{'c' if type_.target.const else ''}{suffix}"
             case Builtin(name=name):
-                # `long long` is a type of its own, and C++ overloads on it.
-                return f"{SCALARS[name].name}{'ll' if 'long long' in name else ''}" if name in SCALARS else _plain(name)
+                return SCALARS[name].token or SCALARS[name].name if name in SCALARS else _plain(name)
             case Named() if self._catalog.role(type_) in (*STRING_ROLES, *VIEW_ROLES) or type_.name in (
                 CALLBACK,
                 KEEPER,
             ):
-                return type_.name.rpartition("::")[2].removeprefix("basic_").lower()
+                width = _WIDE_PREFIXES.get(str(type_.args[0]), "") if type_.args else ""
+                return width + type_.name.rpartition("::")[2].removeprefix("basic_").lower()
             case Named():
                 return flat(self.key(type_))
             case Signature() | Array():
@@ -162,6 +201,8 @@ class Namer:
         sign = operator_sign(function.name)
         if sign is None:
             return identifier(self.plain_name(function))
+        if function.reflected:
+            return REFLECTED[sign]
         if sign == "()":
             return "__call__"
         if (sign, operands) in OPERATORS:
@@ -176,7 +217,17 @@ class Namer:
     def symbol(self, owner: str, name: str, params: tuple[Type, ...] = (), const: bool = False) -> str:
         if name.startswith("__") and name.endswith("__"):
             name = f"operator_{name.strip('_')}"
-        return "__".join([symbol_of(owner, name.lstrip("_") + ("_const" if const else "")), *map(self.token, params)])
+        own = symbol_of(owner, name.lstrip("_") + ("_const" if const else ""))
+        return in_ascii("__".join([own, *map(self.token, params)]))
+
+
+def told_apart(symbol: str, declaration: str) -> str:
+    """For the second of two declarations whose names differ only in what a symbol leaves out."""
+    return f"{symbol}__{hashlib.sha256(declaration.encode()).hexdigest()[:6]}"
+
+
+def _spelled_out(type_: Named) -> str:
+    return types.readable(type_.name).replace("::", ".")
 
 
 def _capitalised(name: str) -> str:

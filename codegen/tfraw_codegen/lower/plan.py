@@ -24,12 +24,15 @@ CallKind = Literal[
 MEMBER_KINDS = ("function", "method", "static", "constructor", "getter", "setter", "constant")
 OmissionKind = Literal["unsupported", "does not compile", "not exported", "template", "internal", "twin", "removed"]
 # What a thunk makes of an argument's slots, and how it hands that to the callee.
-LocalKind = Literal["as is", "cast", "reference", "string", "span", "unique", "lent", "received", "keeper", "closure"]
+LocalKind = Literal[
+    "as is", "cast", "reference", "string", "decoded", "span", "rows", "array", "unique", "lent", "received", "keeper",
+    "closure",
+]  # fmt: skip
 Handing = Literal["plain", "moved", "const", "copied", "address"]
 StepKind = Literal[
     "move", "cast", "construct", "value of", "release", "get", "address", "mutable address", "erase type",
     "new copy", "copy range", "null if ok", "copy string", "copy string at", "copy c string", "take", "take string",
-    "emptied slot",
+    "emptied slot", "encode", "copy encoded at", "decode", "text in array", "reinterpret",
 ]  # fmt: skip
 
 
@@ -113,14 +116,14 @@ class Argument:
     count: int | None = None
     apart_from: int | None = None
     may_be_same: bool = False
+    extent: int | None = None
     closure: Closure | None = None
     effects: tuple[Effect, ...] = ()  # Those that follow from its type alone.
 
     @property
     def parameter(self) -> Parameter:
-        is_kept = self.ownership == "kept"
-        apart = (self.apart_from, self.may_be_same)
-        return Parameter(self.name, self.passing, self.nullable, self.default, self.count, is_kept, *apart)
+        use = (self.count, self.ownership == "kept", self.apart_from, self.may_be_same, self.extent)
+        return Parameter(self.name, self.passing, self.nullable, self.default, *use)
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,6 +171,7 @@ class Call:
     throws: bool = True
     calls_back: bool = False
     implicit: bool = False  # A constructor or an operator that C++ applies unasked.
+    braced: bool = False  # A constructor that C++ applies to several values in braces.
     origin: str = "header"
     linker_name: str | None = None
     hazard: str = ""
@@ -253,19 +257,28 @@ class ClassPlan:
     is_message: bool = False
     converts_from: str | None = None  # The rules' hint for what its mixin converts.
     copy_symbol: str | None = None
+    fields: tuple[str, ...] = ()  # Of an aggregate.
+    size: int | None = None  # As the reader believes it to be.
     calls: tuple[Call, ...] = ()
 
     @property
     def depth(self) -> Depth:
         return Depth.MEMBERS if self.whole else Depth.LAYOUT if self.complete else Depth.NAME
 
+    @property
+    def braced_fields(self) -> tuple[str, ...]:
+        """`fields`, if Python can make an object and then set each."""
+        setters = {call.name for call in self.calls if call.kind == "setter"}
+        has_blank = any(call.kind == "constructor" and not call.arguments for call in self.calls)
+        return self.fields if has_blank and setters >= set(self.fields) else ()
+
     def element_calls(self) -> tuple[list[Call], list[Call]]:
         """Of a container: the call whose arguments take its parts, and the calls that give them out."""
         by_name = {call.name: call for call in self.calls if call.kind != "setter"}
         makers = [c for c in self.calls if c.kind == "constructor" and c.symbol != self.copy_symbol and c.arguments]
-        writers = [by_name[name] for name in ("push_back", "_put", "insert") if name in by_name]
+        writers = [by_name[name] for name in ("push_back", "_put_first", "_put", "insert") if name in by_name]
         readers = [c for name, c in by_name.items() if name.startswith(("_get", "_at")) or name in ("first", "second")]
-        return writers[:1] or makers, readers
+        return writers[:1] or (makers[:1] if self.role == "shared_ptr" else makers), readers
 
 
 @dataclass(frozen=True)

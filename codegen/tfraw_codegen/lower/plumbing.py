@@ -75,6 +75,8 @@ def plumbing(context: Context, type_: Named, whole: bool) -> Iterator[Call]:
         what = f"static_cast<{base.type}*>(self)"
         yield call("upcast", f"as_{base_name}", what, _same_object(base_handle), itself, _object("self", handle))
         cast = Plumbing(type_, is_dynamic=catalog.is_polymorphic(base.type))
+        if base.virtual and not cast.is_dynamic:  # C++ has no way back from such a base.
+            continue
         what = f"{'dynamic' if cast.is_dynamic else 'static'}_cast<{type_}*>(base)"
         yield call("downcast", f"from_{base_name}", what, _same_object(handle), cast, _object("base", base_handle))
 

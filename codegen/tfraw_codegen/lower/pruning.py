@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
+from tfraw_codegen.lower.beliefs import beliefs_of
 from tfraw_codegen.lower.plan import Bindings, Call, Omission, OmissionKind
 
 
@@ -16,9 +17,14 @@ def without(bindings: Bindings, rejected: Mapping[str, tuple[OmissionKind, str]]
 
     omissions = [_omission(call, *rejected[call.symbol]) for call in bindings.all_calls() if call.symbol in rejected]
     classes = {key: replace(plan, calls=kept(plan.calls)) for key, plan in bindings.classes.items()}
-    return replace(
-        bindings, classes=classes, functions=kept(bindings.functions), omissions=(*bindings.omissions, *omissions)
-    )
+    enums = dict(bindings.enums)
+    for wrong in (belief for belief in beliefs_of(bindings) if belief.name in rejected):
+        names = (wrong.key, wrong.member, wrong.member, wrong.expression)
+        omissions.append(Omission(*names, wrong.place, *rejected[wrong.name], "", "implicit"))
+        if enum := enums.get(wrong.key):  # A class's size comes from the compiler anyway.
+            enums[wrong.key] = replace(enum, values=tuple(each for each in enum.values if each[0] != wrong.member))
+    bindings = replace(bindings, classes=classes, enums=enums, functions=kept(bindings.functions))
+    return replace(bindings, omissions=(*bindings.omissions, *omissions))
 
 
 def _omission(call: Call, kind: OmissionKind, reason: str) -> Omission:

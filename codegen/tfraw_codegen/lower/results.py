@@ -9,12 +9,13 @@ from tfraw_codegen.cpp.types import Array, Indirect, Named, Signature, Type
 from tfraw_codegen.lower import c_types
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.plan import Result, Step, StepKind, Unsupported
-from tfraw_codegen.roles import BOX_ROLES, ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
+from tfraw_codegen.roles import BOX_ROLES, RECODED_ROLES, ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
 from tfraw_ffi import plans
 
 NOTHING = Result(plans.Nothing(), c_types.VOID)
 ITSELF = Result(plans.Itself(), c_types.VOID)
-_COPIED_ROLES = (*VIEW_ROLES, *SPAN_ROLES, "number", "status", "shared_ptr", "complex")
+_COPIED_ROLES = (*VIEW_ROLES, *SPAN_ROLES, "number", "status", "shared_ptr", "weak_ptr", "complex", "duration")
+_PYTHON_VALUES = {"complex": plans.Box((), python="complex"), "duration": plans.Box((), python="timedelta")}
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,33 @@ class Origin:
 
 def convert_result(context: Context, type_: Type, origin: Origin) -> Result:
     if isinstance(type_, Array):
-        return _pointer(context, Indirect(type_.element, "*"), origin)
+        return _array(context, type_, origin)
     if not isinstance(type_, Indirect):
         return _value(context, types.bare(type_), origin)
+    if type_.sigil == "&&":  # What it refers to is about to end.
+        return convert_result(context, type_.target, origin)
     return _pointer(context, type_, origin) if type_.sigil == "*" else _reference(context, type_.target, origin)
 
 
 def after_step(kind: StepKind, result: Result) -> Result:
     """The same result, of a value that first takes one more step."""
     return replace(result, steps=(Step(kind), *result.steps))
+
+
+def _array(context: Context, array: Array, origin: Origin) -> Result:
+    """All its elements, in one run."""
+    element = array.innermost
+    if array.element == types.with_const(types.CHAR) and array.size:
+        return after_step("text in array", _string("copy string", binary=False, nullable=True))
+    if context.catalog.role(element):
+        raise Unsupported(f"no converter for a whole array of {element}")
+    if len(array.sizes) > 1 and element == types.with_const(types.CHAR):
+        element = types.Builtin("signed char", const=True)  # It is not one string.
+    result = _pointer(context, Indirect(element, "*"), origin)
+    if not isinstance(result.lift, plans.View):
+        return result
+    lift = result.lift.but(length=array.length, is_text=array.element == types.CHAR)
+    return replace(result, lift=lift, steps=(Step("reinterpret", result.type),))
 
 
 def _value(context: Context, type_: Type, origin: Origin) -> Result:
@@ -54,11 +73,15 @@ def _value(context: Context, type_: Type, origin: Origin) -> Result:
     if not isinstance(type_, Named):
         raise Unsupported(f"no converter for {type_}")
     if role in (*STRING_ROLES, *VIEW_ROLES):
-        return _string("copy string", ROLES[role].binary)
+        text = _string("copy string", ROLES[role].binary, is_path=role == "path")
+        return after_step("encode", text) if role in RECODED_ROLES else text
     if role == "status":
         return Result(plans.Status(context.mention(type_)), context.handle(type_), (Step("null if ok"),), nullable=True)
     if role == "status_or":
         return after_step("value of", convert_result(context, type_.args[0], origin))
+    if role == "unique_ptr" and context.catalog.has_own_deleter(type_):  # A shared_ptr takes that along.
+        shared = _value(context, Named("std::shared_ptr", (_object(type_.args[0]),)), origin)
+        return replace(shared, steps=(Step("construct", Named("std::shared_ptr", type_.args[:1])), *shared.steps))
     if role == "unique_ptr":
         return after_step("release", _pointer(context, Indirect(_object(type_.args[0]), "*", owned=True), origin))
     if role in SPAN_ROLES:
@@ -76,8 +99,8 @@ def _object(type_: Type) -> Named:
     return type_
 
 
-def _string(copy: StepKind, binary: bool, nullable: bool = False) -> Result:
-    return Result(plans.String(binary), c_types.STRING, (Step(copy),), nullable)
+def _string(copy: StepKind, binary: bool, nullable: bool = False, is_path: bool = False) -> Result:
+    return Result(plans.String(binary, is_path), c_types.STRING, (Step(copy),), nullable)
 
 
 def _owned(context: Context, type_: Named, *steps: Step) -> Result:
@@ -88,10 +111,11 @@ def _unboxed(context: Context, type_: Named, result: Result) -> Result:
     role = context.catalog.role(type_)
     if role not in BOX_ROLES:
         return result
-    shape = ROLES[role].shape
-    parts = () if shape == "complex" else context.catalog.parts(type_)
+    if role in _PYTHON_VALUES:
+        return replace(result, lift=result.lift.but(box=_PYTHON_VALUES[role]))
+    shape, parts = ROLES[role].shape, context.catalog.parts(type_)
     contents = tuple(convert_result(context, types.const_ref(part), Origin()).lift for part in parts)
-    return replace(result, lift=result.lift.but(box=plans.Box(contents, shape in ("optional", "shared"))))
+    return replace(result, lift=result.lift.but(box=plans.Box(contents, shape != "variant")))
 
 
 def _reference(context: Context, target: Type, origin: Origin) -> Result:
@@ -102,7 +126,7 @@ def _reference(context: Context, target: Type, origin: Origin) -> Result:
         return after_step("get", _pointer(context, Indirect(_object(target.args[0]), "*"), origin))
     if isinstance(target, Named) and role == "status_or":
         return after_step("value of", _reference(context, types.with_const(target.args[0]), origin))
-    is_plain = role in STRING_ROLES or context.scalar(target) is not None
+    is_plain = role in STRING_ROLES or isinstance(target, types.Builtin) or context.scalar(target) is not None
     if role in _COPIED_ROLES or (is_plain and (target.const or origin.follows_self)):
         return _value(context, types.bare(target), origin)
     result = _pointer(context, Indirect(target, "*"), origin)
@@ -116,6 +140,9 @@ def _pointer(context: Context, pointer: Indirect, origin: Origin) -> Result:
     role = context.catalog.role(target)
     if target == types.with_const(types.CHAR):
         return _string("copy c string", binary=False, nullable=True)
+    is_wide = isinstance(target, types.Builtin) and (wide := context.scalar(target)) and wide.encoding
+    if target.const and (is_wide or role in RECODED_ROLES):
+        return _string("copy encoded at", binary=False, nullable=True, is_path=role == "path")
     if target.const and role in (*STRING_ROLES, *VIEW_ROLES):
         return _string("copy string at", ROLES[role].binary, nullable=True)
     if isinstance(target, Signature):

@@ -12,6 +12,8 @@ class Scalar:
     name: str  # In symbols and plans.
     python: type
     pointer: str  # The typed pointer for an array of it.
+    token: str | None = None  # In symbols, where C++ overloads on it apart from others of its `name`.
+    encoding: str | None = None  # Of a C string of these.
 
     @property
     def c_type(self) -> CNumber:
@@ -30,10 +32,15 @@ SCALARS = {
     "int": Scalar("int32", int, "IntPointer"),
     "unsigned int": Scalar("uint32", int, "IntPointer"),
     "long": _INT64,
-    "long long": _INT64,
+    "long long": Scalar("int64", int, "LongPointer", "int64ll"),
     "unsigned long": _UINT64,
-    "unsigned long long": _UINT64,
+    "unsigned long long": Scalar("uint64", int, "SizeTPointer", "uint64ll"),
+    "wchar_t": Scalar("int32", int, "IntPointer", "wchar_t", "utf-32-le"),
+    "char16_t": Scalar("uint16", int, "CharPointer", "char16_t", "utf-16-le"),
+    "char32_t": Scalar("uint32", int, "IntPointer", "char32_t", "utf-32-le"),
     "float": Scalar("float32", float, "FloatPointer"),
     "double": Scalar("float64", float, "DoublePointer"),
 }
+# These two cross as another type, so only by value.
 HALF = Scalar("float16", float, "")  # For the role "number".
+LONG_DOUBLE = Scalar("float64", float, "")

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from tfraw_codegen.cpp.declarations import Function
 from tfraw_codegen.cpp.types import Named
+from tfraw_codegen.lower.accessors import accessors
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.member import Member
-from tfraw_codegen.lower.members import accessors, function_members
+from tfraw_codegen.lower.members import function_members
 from tfraw_codegen.lower.naming import join
 from tfraw_codegen.roles import CLASS_ROLES
 from tfraw_codegen.rules.patterns import matches

@@ -10,10 +10,11 @@ from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Base, Function, Record, Variable
 from tfraw_codegen.cpp.types import Builtin, Indirect, Named, Signature, Type
 from tfraw_codegen.lower import callbacks
+from tfraw_codegen.lower.accessors import accessors
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.member import Member, as_binary, with_ownership
-from tfraw_codegen.lower.members import accessors, declared_functions, function_members
+from tfraw_codegen.lower.members import declared_functions, function_members
 from tfraw_codegen.lower.naming import CALLBACK, Namer, flat
 from tfraw_codegen.lower.plan import Forwarded, Forwarding, Unsupported
 from tfraw_codegen.roles import SPAN_ROLES, VIEW_ROLES
@@ -40,7 +41,7 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
     record = Record(type_, base.place, bases=(Base(base.type),), stored=(base.type,), copy_constructor="hidden")
     catalog.records[str(type_)] = record = replace(record, declares_constructors=True)
 
-    own = {"scope": str(type_), "protected": False, "linker_name": None, "origin": "implicit"}
+    own = {"scope": str(type_), "protected": False, "linker_name": None, "qualifiers": None, "origin": "implicit"}
     constructors = [f for f in declared_functions(catalog, base) if f.kind == "constructor" and not f.is_template]
     constructors = [
         f

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from tfraw_codegen.cpp.declarations import Function
+from tfraw_codegen.cpp.types import readable
 from tfraw_codegen.rules.load import combine
 from tfraw_codegen.rules.model import ClassRule, MemberRule, Rules, TemplateRule
 from tfraw_codegen.rules.patterns import CONSTRUCTOR, glob, matches
@@ -51,7 +52,7 @@ class RuleBook:
             name = self.rules.namespaces[match[1]]
             return name + match[2] if name else ""
 
-        return self._prefix.sub(shorten, text)
+        return self._prefix.sub(shorten, readable(text))
 
     def for_class(self, short_name: str, bases: Sequence[ClassRule]) -> ClassRule:
         total = ClassRule()
@@ -74,6 +75,7 @@ class RuleBook:
 
     def for_template(self, owners: tuple[str, ...], function: Function) -> list[TemplateRule]:
         rules = self._applicable(self._templates, owners, function)
+        rules = [rule for rule in rules if not rule.fallback] or rules
         for rule in rules:
             self.usage.note(rule)
         return rules

@@ -88,6 +88,7 @@ class TemplateRule(Rule, frozen=True, kw_only=True):
     params: str | None = None
     returns: str | None = None
     through: str | None = None
+    fallback: bool = False
 
 
 class AddRule(Rule, frozen=True, kw_only=True):

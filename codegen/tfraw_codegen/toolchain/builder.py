@@ -96,7 +96,7 @@ class ShimBuilder:
             )
         rejected = {}
         for unit, result in zip(units, compiled, strict=True):
-            for symbol in (piece.symbol for piece in unit.pieces):
+            for symbol in (piece.symbol for piece in unit.pieces if piece.is_function or piece.symbol in result.errors):
                 if symbol in result.errors:
                     rejected[symbol] = Rejection("does not compile", result.errors[symbol])
                 elif symbol not in linked:

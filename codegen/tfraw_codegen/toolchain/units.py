@@ -12,10 +12,11 @@ PIECES_PER_UNIT = 2000
 
 @dataclass(frozen=True)
 class Piece:
-    """The definition of one `extern "C"` function."""
+    """The definition of one `extern "C"` function, or else a check that only has to compile."""
 
     symbol: str
     code: str
+    is_function: bool = True
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ int code_for(int kind) {
     case TFRAW_ERROR_TYPE:
       return kInvalidArgument;
     case TFRAW_ERROR_INDEX:
+    case TFRAW_ERROR_OVERFLOW:
       return kOutOfRange;
     case TFRAW_ERROR_KEY:
       return kNotFound;

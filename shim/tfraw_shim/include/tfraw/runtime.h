@@ -27,7 +27,8 @@ enum {
   TFRAW_ERROR_KEY = 4,
   TFRAW_ERROR_TYPE = 5,
   TFRAW_ERROR_MEMORY = 6,
-  TFRAW_ERROR_EXCEPTION = 7 /* Any other C++ exception. */
+  TFRAW_ERROR_EXCEPTION = 7, /* Any other C++ exception. */
+  TFRAW_ERROR_OVERFLOW = 8   /* A number does not fit its bit-field. */
 };
 
 /* A call that fails stores one in its last parameter, unless that is NULL, and returns zero. A call that succeeds

@@ -146,9 +146,21 @@ String take_string(tfraw_string* reply) {
   return reply ? String(reply->data, reply->size) : String();
 }
 
+TFRAW_DETECT(shares_itself, t.weak_from_this().lock());
+
 template <class T>
 std::shared_ptr<T> share(T* object, Keeper keeper) {
-  return std::shared_ptr<T>(std::make_shared<Keeper>(std::move(keeper)), object);
+  if constexpr (shares_itself<T>) {
+    if (auto owner = object ? object->weak_from_this().lock() : nullptr) return std::shared_ptr<T>(owner, object);
+  }
+  // The deleter lasts as long as any weak_ptr, and the object itself may have one.
+  return std::shared_ptr<T>(object, [kept = std::optional<Keeper>(std::move(keeper))](T*) mutable { kept.reset(); });
+}
+
+// With the control block of `owner`, which is a shared_ptr to anything. Those all have one layout.
+template <class T>
+std::shared_ptr<T> share_with(T* object, const void* owner) {
+  return std::shared_ptr<T>(*std::launder(static_cast<const std::shared_ptr<T>*>(owner)), object);
 }
 
 template <class Function>

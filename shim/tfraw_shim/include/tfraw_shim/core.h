@@ -35,6 +35,13 @@ using type = T;
 template <class T, class>
 using first = T;
 
+template <class Class, class Member>
+using member_of = Member Class::*;
+
+// For decltype: an unnamed type, from a variable that is an array of it or points to it.
+template <class T>
+std::remove_cv_t<std::remove_pointer_t<std::remove_all_extents_t<T>>> unnamed(const T&);
+
 // Strings whose contents are not text. Only the generator tells them from the originals.
 using bytes = std::string;
 template <class View>

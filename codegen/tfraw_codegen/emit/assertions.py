@@ -1,0 +1,39 @@
+"""The shim's own check of what the header reader believed. The compiler that builds it has the last word."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.declarations import Function
+from tfraw_codegen.lower.beliefs import Belief
+from tfraw_codegen.lower.plan import Call
+from tfraw_codegen.toolchain import Piece
+
+
+def exact_type_check(call: Call) -> Iterator[str]:
+    """Without it, a parameter that was misread would be converted in silence, or lead to another overload."""
+    function = call.declared
+    if not isinstance(function, Function) or function.qualifiers is None or function.origin != "header":
+        return
+    signature = (function.result, *(param.type for param in function.params))
+    if any(isinstance(part, types.Verbatim) for type_ in signature for part in _outside_arguments(type_)):
+        return
+    if any(map(types.is_dependent, signature)):
+        return
+    type_ = f"auto({', '.join(map(str, signature[1:]))}){function.qualifiers} -> {function.result}"
+    pointer = f"tfraw::member_of<{function.scope}, {type_}>" if function.kind == "method" else f"tfraw::type<{type_}>*"
+    scope = f"{function.scope}::" if function.scope else ""
+    root = "" if scope.startswith("decltype") else "::"
+    yield f"static_assert(sizeof(static_cast<{pointer}>(&{root}{scope}{function.name})));"
+
+
+def _outside_arguments(type_: types.Type) -> Iterator[types.Type]:
+    """Its parts, without the numbers among template arguments."""
+    return (part for part in types.walk(type_) if not (isinstance(part, types.Verbatim) and part.text.isdigit()))
+
+
+def belief_check(belief: Belief) -> Piece:
+    subject = f"static_cast<{belief.number}>({belief.expression})"
+    value = f"static_cast<{belief.number}>({belief.value % 2**64}ULL)"
+    return Piece(belief.name, f'static_assert({subject} == {value}, "the header reader got {belief.value}");', False)
