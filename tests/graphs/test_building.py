@@ -245,3 +245,7 @@ def test_attributes_can_be_read_in_shape_inference_and_set_in_functions(scope):
 
 def test_the_essentials():
     run("-m", "pytest", "-q", Path(__file__).parent / "cases_of_essentials.py")
+
+
+def test_ports():
+    run("-m", "pytest", "-q", Path(__file__).parent / "cases_of_ports.py")
