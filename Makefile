@@ -12,7 +12,7 @@ export TFRAW_TEST_LISTINGS ?= $(abspath ../shared/listings)
 # The tests that `make test-cffi` runs again without the accelerator.
 ON_CFFI ?= generator reference lifetimes callbacks
 
-.PHONY: demo test test-cffi test-examples lint build matrix wheels bench sweep sweep-asan survey release-snapshot
+.PHONY: demo test test-cffi test-examples lint build matrix wheels bench sweep sweep-asan survey judge release-snapshot
 
 demo: build
 	$(BIN)/python examples/kernel_context.py
@@ -54,6 +54,10 @@ sweep-asan: $(VENV)/installed
 
 survey: build
 	$(BIN)/python -m sweep.survey
+
+# Needs Debian's libtinyxml2-dev and libleveldb-dev.
+judge: build
+	TFRAW_TEST_SEEDS=60 TFRAW_TEST_LIBRARIES=1 $(BIN)/python -m pytest -rP tests/generator -k 'grammar or libraries'
 
 release-snapshot: $(VENV)/installed
 	PYTHONPATH=tests $(BIN)/python tests/release/remake_snapshot.py

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from generator.walking import public_declarations, unaccounted
 from support import run
 
 FEATURES = Path(__file__).parent / "features"
@@ -29,3 +30,9 @@ def test_calls(feature, features_build):
         "-m", "pytest", "-q", "-Werror", "--noconftest", "-pno:cacheprovider", "--tb=short", calls, env=environment
     )
     assert " passed" in finished.stdout
+
+
+def test_every_public_declaration_is_bound_or_reported(features_build):
+    declarations = public_declarations(sorted(FEATURES.glob("*.h")))
+    assert len(declarations) > 400
+    assert unaccounted(declarations, features_build) == ["macros.h: MACRO_GONE"]  # Its header undefines it.
