@@ -11,6 +11,7 @@ PREAMBLE = """
 #pragma once
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 namespace grammar_support {
 template <class T>
@@ -43,7 +44,7 @@ class Class:
 
 class Program:
     def __init__(self, seed):
-        self.random, self.namespace = random.Random(seed), f"seed{seed}"
+        self.random, self.namespace = random.Random(seed), f"seed_{seed}"
         self.lines, self.steps = [], []  # A step is a statement, and whether its value is printed.
         self.enums, self.classes = {}, []
         for number in range(2):
@@ -121,7 +122,7 @@ class Program:
         body += self.add_overloads(cls, bases, own)
         body += self.add_operators(cls, own, outside)
         outside.append(f"inline int ask{name}(const {name}* object) {{ return 1000 * object->who() + object->{own}; }}")
-        cls.uses.append(lambda it: self.show(f"ask{name}(&{it})", f"ns.ask{name}({it})"))
+        cls.uses.append(lambda it: self.show(f"ask{name}(std::addressof({it}))", f"ns.ask{name}({it})"))
         self.lines += [
             f"struct {name}{' : ' * bool(bases)}{heading} {{",
             *(f"  {line}" for line in body),

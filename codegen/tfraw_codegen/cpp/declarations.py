@@ -123,6 +123,7 @@ class Record:
     functions: tuple[Function, ...] = ()
     variables: tuple[Variable, ...] = ()
     borrowed_names: tuple[str, ...] = ()  # From `using Base::name`; an inherited constructor has this class's name.
+    lenders: frozenset[tuple[str, str]] = frozenset()  # Such a name, and a class that declares it, if that is known.
     stored: tuple[Type, ...] = ()  # The types of all fields and bases, private ones too.
     uninitialized: tuple[Type, ...] = ()  # Those of them that have no initializer.
     abstract: bool = False

@@ -60,6 +60,7 @@ class _Members:
     functions: list[Function] = field(default_factory=list)
     variables: list[Variable] = field(default_factory=list)
     borrowed: list[str] = field(default_factory=list)
+    lenders: set[tuple[str, str]] = field(default_factory=set)
     unread: list[Unread] = field(default_factory=list)
 
 
@@ -176,6 +177,7 @@ class RecordReader:
             functions=tuple(found.functions),
             variables=tuple(found.variables),
             borrowed_names=tuple(found.borrowed),
+            lenders=frozenset(found.lenders),
             binary_fields=frozenset(name.lower() for name in binary),
             is_aggregate=is_aggregate,
             unread=tuple(found.unread),
@@ -196,6 +198,7 @@ class RecordReader:
         if not (is_constructor or _is_public(using)):  # Inherited constructors keep their own access.
             return
         found.borrowed.append(own_name if is_constructor else using.spelling)
+        found.lenders |= {(found.borrowed[-1], scope_name(target.semantic_parent)) for target in targets}
         if not targets and hides_a_base:
             found.unread.append(self._unread(using, record, text, "its base is not public, and depends on a parameter"))
         for target in targets:

@@ -47,20 +47,29 @@ def declared_functions(catalog: Catalog, record: Record) -> list[Function]:
     functions = list(record.functions)
     own_name = record.type.name.rpartition("::")[2]
     signatures = {_signature(function) for function in functions}
-    for base_type in catalog.ancestors(record.type) if record.borrowed_names else ():
-        base = catalog.record(base_type)
-        for function in declared_functions(catalog, base) if base else ():
+    for base in filter(None, (catalog.record(each.type) for each in record.bases if record.borrowed_names)):
+        lineage = {each.name for each in (base.type, *catalog.ancestors(base.type))}
+        for function in _visible_functions(catalog, base):
             if function.kind == "constructor":
-                copies = [types.referent(param.type) for param in function.params] == [base_type]
-                is_lifted = not {own_name, function.name}.isdisjoint(record.borrowed_names)
-                wanted = is_lifted and not copies and any(direct.type == base_type for direct in record.bases)
+                copies = [types.referent(param.type) for param in function.params] == [base.type]
+                wanted = not copies and not {own_name, function.name}.isdisjoint(record.borrowed_names)
                 function = replace(function, name=own_name)
             else:
                 wanted = function.name in record.borrowed_names and not function.private
-            if wanted and _signature(function) not in signatures:
+            lenders = {lender for name, lender in record.lenders if name == function.name}
+            if wanted and (not lenders or lenders & lineage) and _signature(function) not in signatures:
                 signatures.add(_signature(function))
                 functions.append(replace(function, scope=str(record.type), qualifiers=None))
     return functions
+
+
+def _visible_functions(catalog: Catalog, record: Record) -> list[Function]:
+    """A name in a class hides all the overloads that its bases have of it."""
+    own = declared_functions(catalog, record)
+    names = {function.name for function in own}
+    bases = filter(None, (catalog.record(base.type) for base in record.bases))
+    inherited = (function for base in bases for function in _visible_functions(catalog, base))
+    return own + [function for function in inherited if function.kind != "constructor" and function.name not in names]
 
 
 def _signature(function: Function) -> tuple[object, ...]:

@@ -113,6 +113,16 @@ constexpr T kZero = T();
 struct Problem : std::runtime_error {
   Problem() : std::runtime_error("no") {}
 };
+struct Hiding : Base {
+  using Base::Base;
+  int add(double) const { return -1; }
+};
+struct Adding {
+  int add(int) const { return -2; }
+};
+struct Choosing : Hiding, Adding {
+  using Hiding::add, Hiding::Hiding;
+};
 struct Sooner : virtual Thing, virtual Other {};
 struct Later : virtual Other, virtual Thing {
   int later() const { return 6; }

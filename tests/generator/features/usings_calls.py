@@ -24,6 +24,10 @@ def test_members_of_a_base():
     assert not hasattr(usings.Hidden, "add")
 
 
+def test_using_lifts_only_what_its_own_base_shows():
+    assert usings.Choosing(0).add(1) == usings.Choosing(0).add(1.5) == -1
+
+
 def test_a_base_that_is_a_template_parameter():
     mixed = usings.Mixed(1)
     assert isinstance(mixed, usings.Base)
