@@ -207,6 +207,8 @@ class Program:
         firsts, it = [types[0] for types, _ in cls.overloads], cls.name.lower()
         for (first, *rest), defaults in cls.overloads:
             given = [self.value(type_) for type_ in rest[: len(rest) - self.random.randint(0, defaults)]]
+            if first[0] == "C":  # Several overloads may take the object, and a Python int has no width to decide by.
+                given = [with_width(type_, value) for type_, value in zip(rest, given, strict=False)]
             subjects = [Code(*[other.name.lower()] * 2) for other in self.classes if leads_to(other, first, firsts)]
             for subject in subjects or [self.value(first)]:
                 cpp, python = (", ".join(getattr(a, side) for a in (subject, *given)) for side in ("cpp", "python"))
@@ -239,6 +241,10 @@ def leads_to(cls, wanted, overloaded):
     """Whether C++ takes an object of `cls` for `wanted`, and for no other of the overloads."""
     fitting = [ancestor for ancestor in cls.lineage if ancestor.name in overloaded]
     return any(each.name == wanted and all(other in each.lineage for other in fitting) for each in fitting)
+
+
+def with_width(type_, value):
+    return Code(value.cpp, f"np.{type_.removesuffix('_t')}({value.python})") if type_ in INTEGERS else value
 
 
 def literal(type_, value):

@@ -20,6 +20,7 @@ void show(const T& value) {
 }
 """
 PYTHON_SHOW = """
+import numpy as np
 import tfraw
 def show(value):
     print(value if isinstance(value, str) else f"{value:.2f}" if isinstance(value, float) else int(value))
