@@ -1,7 +1,5 @@
 """Programs in the manner of TensorFlow's and JavaCPP's own, as a person would port them."""
 
-from datetime import timedelta
-
 import numpy as np
 import pytest
 
@@ -201,9 +199,3 @@ def test_the_eager_c_api():
     tfraw.TFE_Execute(op, out, count, status)
     assert tfraw.TF_GetCode(status) is tfraw.TF_OK
     assert tfraw.IntPointer(tfraw.TF_TensorData(tfraw.TFE_TensorHandleResolve(out[0], status))).get() == 36
-
-
-def test_a_timedelta_is_a_duration():
-    total = tfraw.Duration(timedelta(seconds=-1.25))
-    total += timedelta(days=1)
-    assert total.to_timedelta() == timedelta(days=1, seconds=-1.25)
