@@ -73,6 +73,7 @@ class Invoker:
         self._invoke = others_may_call()(invoke) if drivers.engine() == drivers.CFFI else invoke
         self._carried = carried
         self._result, *self._parameters = (FORMS[form][0] for form in (result, *parameters))
+        self.c_types = (self._result, self._parameters)
         self._failed = None if result == "void" else 0
         self._plain: dict[Any, int] = {}
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from tfraw._engine import arrays, conversions, lifting, transfers
 from tfraw._engine.accepts import Accepts, accepts
+from tfraw._engine.native_functions import native_function
 from tfraw._engine.resolving import Resolve
 from tfraw.pointers import NULL, Pointer, ownership
 from tfraw.pointers.state import state_of
@@ -59,8 +60,11 @@ def _require_callable(function: object) -> None:
         raise TypeError(f"expected a callable, got {type(function).__name__}")
 
 
-def with_context(invoker: Invoker, function: object) -> tuple[int, int, int]:
+def with_context(invoker: Invoker, resolve: Resolve, function: object) -> tuple[int, int, int]:
     _require_callable(function)
+    if native := native_function(function):
+        native.require_fit(*invoker.c_types, has_context=True)
+        return (resolve("CallbackTrampoline")(invoker.c_types[0] in ("float", "double")), native.address, 0)
     return (invoker.address, *context(function))
 
 
@@ -70,6 +74,9 @@ def plain(invoker: Invoker, function: Any) -> Any:
     if type(function) is Pointer:
         return function._tf_ref
     _require_callable(function)
+    if native := native_function(function):
+        native.require_fit(*invoker.c_types)
+        return native.address
     return invoker.address_for(function)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from tfraw._engine.effects import Step
+from tfraw._engine.native_functions import native_function
 from tfraw.pointers import Pointer
 from tfraw_ffi.callbacks import let_go_later
 from tfraw_ffi.routines import Input, Values
@@ -73,7 +74,7 @@ def _stand_in(inputs: list[Input], until: int, cls: type[_Completion | _Borrower
     def lower_callback(callback: Any) -> Any:
         if not _can_be_called(callback):
             return lower(callback)
-        stand_in = cls(callback)
+        stand_in = cls(native_function(callback) or callback)
         return _Lowered(lower(stand_in), stand_in)
 
     inputs[until] = inputs[until]._replace(lower=lower_callback, key=None)
@@ -107,10 +108,22 @@ def until_dropped(inputs: list[Input], until: int, lent: Sequence[int]) -> Calla
 def until_freed(inputs: list[Input], until: int, lent: int) -> Callable[..., None]:
     """The same for a deallocator. It may be a plain C function, so its argument tells which loan is over."""
     lower = inputs[until].lower
-    inputs[until] = inputs[until]._replace(lower=lambda f: lower(_Deallocator(f) if callable(f) else f), key=None)
+
+    def is_watched(function: Any, memory: Any) -> bool:
+        """A native deallocator of memory that Python does not keep alive needs no Python."""
+        is_foreign = isinstance(memory, Pointer) and not (memory._tf_ref.root.owned or memory._tf_ref.root.holds)
+        return callable(function) and not (is_foreign and native_function(function))
+
+    def lower_deallocator(function: Any, memory: Any) -> Any:
+        lowered = (
+            lower(function) if native_function(function) or not callable(function) else None
+        )  # It checks the type.
+        return lower(_Deallocator(native_function(function) or function)) if is_watched(function, memory) else lowered
+
+    inputs[until] = inputs[until]._replace(lower=lower_deallocator, also=lent, key=None)
 
     def before(values: Values, held: Values) -> None:
-        if held[lent] and callable(values[until]):
+        if held[lent] and is_watched(values[until], values[lent]):
             _by_address.setdefault(held[lent].address, []).append(held[lent])
 
     return before

@@ -82,7 +82,7 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
         case plans.Callback(plain=True):
             return Input("address", partial(callbacks.plain, callbacks.invoker(passing, resolve)))
         case plans.Callback():
-            return Input("callback", partial(callbacks.with_context, callbacks.invoker(passing, resolve)))
+            return Input("callback", partial(callbacks.with_context, callbacks.invoker(passing, resolve), resolve))
 
 
 @functools.cache
