@@ -100,7 +100,7 @@ def test_a_python_kernel_runs_and_raises_its_own_exception():
         (lambda: Kernel("Cast"), "DstT"),
         (lambda: Kernel("Split", num_split=2**31 - 1), "outputs"),
         (lambda: Kernel("Assign"), "reference"),
-        (lambda: Kernel("PartitionedCall", Tout=[], f="f"), "needs a graph"),
+        (lambda: Kernel("PartitionedCall", Tout=[], f="absent")([]), "absent"),
         (lambda: Kernel("AddV2")(ONES), r"takes 2 input\(s\) \(x, y\), not 1"),
         (lambda: Kernel("AddV2")(ONES, ONES, ONES), "not 3"),
         (lambda: Kernel("AddV2")(ONES, np.ones(4)), "takes float for its input y, not double"),

@@ -1,4 +1,4 @@
-"""The inputs and outputs of ops."""
+"""Graphs, and the inputs and outputs of ops."""
 
 from __future__ import annotations
 
@@ -8,6 +8,16 @@ from typing import Any
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
 from tfraw.pointers import Pointer
+
+
+class Drawable(Generated):
+    __slots__ = ()
+
+    def to_dot(self) -> str:
+        """Graphviz text, which a notebook shows as a picture if Graphviz is installed."""
+        from tfraw.helpers.dot import to_dot
+
+        return to_dot(self)
 
 
 class Input(Generated):

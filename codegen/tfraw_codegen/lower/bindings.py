@@ -199,7 +199,8 @@ class _Lowerer:
         calls += filter(None, map(self._claimed, plumbing(self._context, type_, members is not None)))
         bases = catalog.bound_bases(record) if record else []
         names = {call.name for call in calls}
-        mixins = [rule.mixin] if rule.mixin and members is not None else []
+        is_opaque = record is not None and not record.complete  # It has no members for a mixin to miss.
+        mixins = [rule.mixin] if rule.mixin and (members is not None or is_opaque) else []
         if record and not mixins and {"size", "__getitem__"} <= names:
             mixins.append("tfraw.mixins.containers:Indexed")
         elif record and ({"begin", "end"} <= names or "_item" in names):

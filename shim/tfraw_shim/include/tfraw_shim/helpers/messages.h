@@ -6,6 +6,7 @@
 #include "google/protobuf/descriptor.pb.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"
+#include "tensorflow/core/lib/strings/proto_serialization.h"
 #include "tfraw_shim/core.h"
 
 namespace tfraw::messages {
@@ -34,6 +35,11 @@ inline std::string print_text(const google::protobuf::Message& message) {
   std::string text;
   google::protobuf::TextFormat::PrintToString(message, &text);
   return text;
+}
+
+// Equal maps have equal bytes here, whatever their order.
+inline bool have_same_fields(const google::protobuf::MessageLite& a, const google::protobuf::MessageLite& b) {
+  return a.GetTypeName() == b.GetTypeName() && tensorflow::AreSerializedProtosEqual(a, b);
 }
 
 inline void add_file(const google::protobuf::FileDescriptor* file, std::set<const void*>& seen,

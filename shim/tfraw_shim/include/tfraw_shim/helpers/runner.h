@@ -1,4 +1,4 @@
-// Runs one op's kernel in a single call, with no graph and no session.
+// Runs one op's kernel, or one function, in a single call, with no graph and no session.
 #pragma once
 
 #include <atomic>
@@ -9,8 +9,12 @@
 #include "tensorflow/core/platform/denormal.h"
 #include "tensorflow/core/util/tensor_slice_reader_cache.h"
 #include "tfraw_shim/guards/forks.h"
-#include "tfraw_shim/helpers/runner_host.h"
-#include "tfraw_shim/helpers/tensors.h"
+#include "tfraw_shim/helpers/packing.h"
+#include "tfraw_shim/helpers/runner_functions.h"
+
+#ifdef TFRAW_RUNS_FUNCTIONS
+#include "tsl/profiler/lib/traceme.h"
+#endif
 
 namespace tfraw::runner {
 namespace detail {
@@ -66,14 +70,21 @@ inline NodeDef complete(NodeDef node, const OpDef& op, const Inputs& inputs, con
   return node;
 }
 
-inline std::unique_ptr<OpKernel> make_kernel(const NodeDef& node, const OpDef& op, const Inputs& inputs) {
-  auto kernel = Host::get().make_kernel(node);
+inline std::unique_ptr<OpKernel> make_kernel(FunctionLibraryRuntime& functions, const NodeDef& node, const OpDef& op,
+                                             const Inputs& inputs) {
+  auto kernel = runner_host::make_kernel(functions, node);
   for (int i = 0; i < kernel->num_inputs(); ++i) {
     if (kernel->input_type(i) == inputs[i].dtype()) continue;
     refuse(op, strings::StrCat("takes ", DataTypeString(kernel->input_type(i)), " for its input ", node.input(i),
                                ", not ", DataTypeString(inputs[i].dtype())));
   }
   return kernel;
+}
+
+// As opposed to a copy that was made for this call.
+inline bool is_callers(const Tensor& input) {
+  const TensorBuffer* buffer = DMAHelper::buffer(&input);
+  return buffer && !buffer->RefCountIsOne();
 }
 
 // Params held a pointer to the vector before it held a span.
@@ -86,28 +97,46 @@ void point_to(Field& field, const Values& values) {
   }
 }
 
-// What only stateful kernels use, and is too slow to make for the others.
+// What only stateful kernels and functions use, and is too slow to make for the others.
 struct Step {
+  explicit Step(ResourceMgr* resources)
+      : container(id, [resources](const std::string& name) { resources->Cleanup(name).IgnoreError(); }) {}
+
   static long long next_id() {
     static std::atomic<long long> last{0};
     return ++last;
   }
 
   const long long id = next_id();
-  ScopedStepContainer container{id, [](const std::string& name) {
-                                  Host::get().device->resource_manager()->Cleanup(name).IgnoreError();
-                                }};
+  ScopedStepContainer container;
+  CancellationManager cancellation;  // A function that fails cancels it.
   checkpoint::TensorSliceReaderCacheWrapper slice_readers;
 };
 
 }  // namespace detail
 
-// One op with its attributes. It makes a CPU kernel for each combination of input types, once. Any thread may call it.
+// One op or function with its attributes. It makes a CPU kernel for each combination of input types, once. Any thread may call it.
 class KernelRunner {
  public:
   // `node` needs no inputs, and none of the type and count attributes that follow from them.
-  explicit KernelRunner(const tensorflow::NodeDef& node) : node_(node) {
-    require_ok(tensorflow::OpRegistry::Global()->LookUpOpDef(node.op(), &op_));
+  explicit KernelRunner(const tensorflow::NodeDef& node) : KernelRunner(node, {}, {}, nullptr) {}
+
+  // `library` has the functions that the attributes name, or the function that is the node's op. `captured` follow the
+  // inputs of each call. Functions run on the CPU among `devices`, or if that is null on the one that all runners share.
+  KernelRunner(const tensorflow::NodeDef& node, const tensorflow::FunctionDefLibrary& library,
+               const std::vector<tensorflow::Tensor>& captured, const tensorflow::DeviceMgr* devices)
+      : node_(node), captured_(captured) {
+    const bool is_op = tensorflow::OpRegistry::Global()->LookUpOpDef(node.op(), &op_).ok();
+    if (is_op ? runner_functions::has_function_attr(*op_) : library.function_size() > 0) {
+      forks::require_threads();
+      if (!devices) devices = detail::Host::get().functions->device_mgr();
+      runtime_ = std::make_unique<runner_functions::Runtime>(library, devices);
+      require_ok(runtime_->library.LookUpOpDef(node.op(), &op_));
+      function_ = runtime_->library.Find(node.op());
+      if (function_) shapes_ = runner_functions::traced_shapes(*function_);
+    } else {
+      require_ok(tensorflow::OpRegistry::Global()->LookUpOpDef(node.op(), &op_));
+    }
     node_.clear_input();
     constexpr int kUnimplemented = tensorflow::error::UNIMPLEMENTED;
     for (const auto& arg : op_->input_arg()) {
@@ -119,15 +148,16 @@ class KernelRunner {
         detail::refuse(*op_, "cannot have more than " + std::to_string(detail::kMostOutputs) + " outputs in a list");
       }
     }
-    for (const auto& attr : op_->attr()) {
-      const bool is_function = attr.type() == "func" || attr.type() == "list(func)";
-      if (is_function) detail::refuse(*op_, "calls a function, so it needs a graph", kUnimplemented);
-    }
     // State must not share the caller's memory, and the Inplace ops write to theirs on purpose.
-    copies_inputs_ = op_->is_stateful() || op_->name().rfind("Inplace", 0) == 0;
+    copies_inputs_ = (op_->is_stateful() && !function_) || op_->name().rfind("Inplace", 0) == 0 ||
+                     runner_functions::may_keep_or_change_inputs(library);
   }
   KernelRunner(const KernelRunner&) = delete;
   ~KernelRunner() {
+    if (runtime_ && forks::threads_are_lost()) {
+      static_cast<void>(runtime_.release());  // It could wait for a thread.
+      return;
+    }
     for (const detail::Instance* instance = instances_; instance;) delete std::exchange(instance, instance->next);
   }
 
@@ -138,6 +168,22 @@ class KernelRunner {
     std::vector<tensorflow::Tensor> outputs;
     compute(references, lengths, [&](tensorflow::Tensor&& output) { outputs.push_back(std::move(output)); });
     return outputs;
+  }
+
+  // Like Run, with the inputs as helpers/packing.h describes them.
+  std::vector<tensorflow::Tensor> RunPacked(tensorflow::StringPiece packed,
+                                            const std::vector<tensorflow::Tensor>& tensors) const {
+    std::vector<tensorflow::Tensor> outputs;
+    compute_packed(packed, tensors, [&](tensorflow::Tensor&& output) { outputs.push_back(std::move(output)); });
+    return outputs;
+  }
+
+  // The same for an op with one output.
+  tensorflow::Tensor RunPackedForOne(tensorflow::StringPiece packed, const std::vector<tensorflow::Tensor>& tensors) const {
+    require_one_output();
+    tensorflow::Tensor result;
+    compute_packed(packed, tensors, [&](tensorflow::Tensor&& output) { result = std::move(output); });
+    return result;
   }
 
   // For an op with one input and one output.
@@ -153,14 +199,44 @@ class KernelRunner {
   }
 
  private:
+  using Receive = const std::function<void(tensorflow::Tensor&&)>&;
+
+  void require_one_output() const {
+    require(op_->output_arg_size() == 1 && !detail::is_list(op_->output_arg(0)), "this op needs Run, for its outputs");
+  }
+
+  void compute_packed(tensorflow::StringPiece packed, const std::vector<tensorflow::Tensor>& tensors, Receive receive) const {
+    detail::Inputs inputs;
+    std::vector<int> lengths;
+    packing::unpack(packed, tensors, inputs, lengths);
+    compute(inputs, lengths, receive);
+  }
+
   template <class... Tensors>
   tensorflow::Tensor only_output(const Tensors&... inputs) const {
-    require(op_->output_arg_size() == 1 && !detail::is_list(op_->output_arg(0)), "this op needs Run, for its outputs");
+    require_one_output();
     detail::Inputs references;
     (references.push_back(inputs), ...);
     tensorflow::Tensor result;
     compute(references, {}, [&](tensorflow::Tensor&& output) { result = std::move(output); });
     return result;
+  }
+
+  tensorflow::FunctionLibraryRuntime& functions() const {
+    return runtime_ ? *runtime_->on_cpu : *detail::Host::get().functions;
+  }
+
+  void require_traced_shapes(const detail::Inputs& inputs) const {
+    for (size_t i = 0; i < shapes_.size(); ++i) {
+      const tensorflow::PartialTensorShape& wanted = shapes_[i];
+      bool fits = wanted.unknown_rank() || wanted.dims() == inputs[i].dims();
+      for (int d = 0; fits && d < wanted.dims(); ++d) {
+        fits = wanted.dim_size(d) < 0 || wanted.dim_size(d) == inputs[i].dim_size(d);
+      }
+      if (fits) continue;
+      detail::refuse(*op_, "takes the shape " + wanted.DebugString() + " for its input " + op_->input_arg(i).name() +
+                               ", not " + inputs[i].shape().DebugString());
+    }
   }
 
   const detail::Instance* find(const detail::Signature& signature) const {
@@ -177,38 +253,48 @@ class KernelRunner {
 
     std::lock_guard<std::recursive_mutex> lock(making_);
     if (const detail::Instance* found = find(signature)) return *found;
-    auto kernel = detail::make_kernel(detail::complete(node_, *op_, inputs, lengths), *op_, inputs);
+    tensorflow::NodeDef node = detail::complete(node_, *op_, inputs, lengths);
+    if (function_) node = runtime_->partitioned_call(node, *function_);
+    auto kernel = detail::make_kernel(functions(), node, *op_, inputs);
     std::vector<tensorflow::AllocatorAttributes> attributes(kernel->num_outputs());
     return *(instances_ = new detail::Instance{signature, std::move(kernel), std::move(attributes), instances_});
   }
 
   // `inputs` are second references to the caller's buffers, which is what stops a kernel from overwriting them.
-  template <class Receive>
   void compute(detail::Inputs& inputs, const std::vector<int>& lengths, Receive receive) const {
     forks::require_threads();
+    const size_t given = inputs.size();
+    inputs.insert(inputs.end(), captured_.begin(), captured_.end());
     const detail::Instance& instance = instance_for(inputs, lengths);
+    require_traced_shapes(inputs);
     tensorflow::gtl::InlinedVector<tensorflow::TensorValue, 4> values;
     for (tensorflow::Tensor& input : inputs) {
       require(input.IsInitialized(), "an input has no memory");
       const bool is_handle = input.dtype() == tensorflow::DT_VARIANT || input.dtype() == tensorflow::DT_RESOURCE;
-      if (!input.IsAligned() || (copies_inputs_ && !is_handle)) input = tensors::deep_copy(input);
+      const bool must_copy = copies_inputs_ && !is_handle && values.size() < given && detail::is_callers(input);
+      if (must_copy || !input.IsAligned()) input = tensors::deep_copy(input);
       values.emplace_back(&input);
     }
 
-    detail::Host& host = detail::Host::get();
+    tensorflow::Device* device = functions().device();
     tensorflow::OpKernelContext::Params params;
-    params.device = host.device;
+    params.device = device;
     params.op_kernel = instance.kernel.get();
     params.output_attr_array = instance.output_attributes.data();
-    params.resource_manager = host.device->resource_manager();
-    params.function_library = host.functions;
-    params.runner = &host.run_inline;
+    params.resource_manager = device->resource_manager();
+    params.function_library = &functions();
+    params.runner = &detail::Host::get().run_inline;
+#ifdef TFRAW_RUNS_FUNCTIONS
+    params.run_all_kernels_inline = runtime_ != nullptr;
+    tsl::profiler::TraceMe for_the_profiler([&] { return instance.kernel->name() + ":" + instance.kernel->type_string(); });
+#endif
     params.cancellation_manager = &cancellation_;
     params.frame_iter = tensorflow::FrameAndIter(0, 0);
     detail::point_to(params.inputs, values);
     std::unique_ptr<detail::Step> step;
-    if (op_->is_stateful()) {
-      step = std::make_unique<detail::Step>();
+    if (op_->is_stateful() || runtime_) {
+      step = std::make_unique<detail::Step>(device->resource_manager());
+      if (runtime_) params.cancellation_manager = &step->cancellation;
       params.step_id = step->id;
       params.step_container = &step->container;
       params.slice_reader_cache = &step->slice_readers;
@@ -233,6 +319,10 @@ class KernelRunner {
   }
 
   tensorflow::NodeDef node_;
+  const std::vector<tensorflow::Tensor> captured_;
+  std::unique_ptr<runner_functions::Runtime> runtime_;  // Null for an op that calls no function.
+  const tensorflow::FunctionDef* function_ = nullptr;   // If the node's op is one.
+  std::vector<tensorflow::PartialTensorShape> shapes_;
   const tensorflow::OpDef* op_ = nullptr;
   bool copies_inputs_;
   mutable tensorflow::CancellationManager cancellation_;

@@ -7,6 +7,7 @@
 #include "tensorflow/core/common_runtime/process_function_library_runtime.h"
 #include "tensorflow/core/common_runtime/threadpool_device.h"
 #include "tensorflow/core/framework/function.h"
+#include "tensorflow/core/platform/denormal.h"
 #include "tensorflow/core/public/session_options.h"
 #include "tensorflow/core/public/version.h"
 #include "tfraw_shim/core.h"
@@ -46,16 +47,39 @@ Runtime* new_runtime(std::unique_ptr<Device> device) {
 #if __has_include("tensorflow/core/framework/node_properties.h")
 using Manager = DynamicDeviceMgr;
 
-inline std::shared_ptr<const NodeProperties> kernel_description(const NodeDef& node) {
+inline std::shared_ptr<const NodeProperties> kernel_description(const NodeDef& node, const OpRegistryInterface* ops) {
   std::shared_ptr<const NodeProperties> properties;
-  require_ok(NodeProperties::CreateFromNodeDef(node, OpRegistry::Global(), &properties));
+  require_ok(NodeProperties::CreateFromNodeDef(node, ops, &properties));
   return properties;
 }
 #else
 using Manager = DeviceMgr;
 
-inline const NodeDef& kernel_description(const NodeDef& node) { return node; }
+inline const NodeDef& kernel_description(const NodeDef& node, const OpRegistryInterface*) { return node; }
 #endif
+
+inline std::unique_ptr<OpKernel> make_kernel(FunctionLibraryRuntime& functions, const NodeDef& node) {
+  OpKernel* kernel = nullptr;
+  require_ok(functions.CreateKernel(kernel_description(node, functions.GetFunctionLibraryDefinition()), &kernel));
+  return std::unique_ptr<OpKernel>(kernel);
+}
+
+// Work that schedules more work, as a `For` does in each round, moves to a new thread before the stack runs out.
+inline void run_here(std::function<void()> work) {
+  constexpr int kDeepest = 64;
+  static thread_local int depth = 0;
+  if (depth == kDeepest) {
+    return Env::Default()->SchedClosure([work = std::move(work)] {
+      port::ScopedFlushDenormal as_in_a_session;
+      work();
+    });
+  }
+  struct Level {
+    Level() { ++depth; }
+    ~Level() { --depth; }
+  } level;
+  work();
+}
 
 struct Host {
   Host() {
@@ -70,16 +94,10 @@ struct Host {
     return *host;
   }
 
-  std::unique_ptr<OpKernel> make_kernel(const NodeDef& node) {
-    OpKernel* kernel = nullptr;
-    require_ok(functions->CreateKernel(kernel_description(node), &kernel));
-    return std::unique_ptr<OpKernel>(kernel);
-  }
-
   BoundedAllocator allocator;
   Device* device;
   FunctionLibraryRuntime* functions;
-  std::function<void(std::function<void()>)> run_inline = [](std::function<void()> work) { work(); };
+  std::function<void(std::function<void()>)> run_inline = run_here;
 };
 
 }  // namespace tfraw::runner_host

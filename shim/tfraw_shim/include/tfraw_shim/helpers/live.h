@@ -1,0 +1,62 @@
+// From the C API's eager objects, which TensorFlow's Python package holds, to the C++ objects behind them, and back.
+#pragma once
+
+#if __has_include("tensorflow/c/eager/tfe_tensorhandle_internal.h")
+#include "tensorflow/c/eager/tfe_context_internal.h"
+#include "tensorflow/c/eager/tfe_tensorhandle_internal.h"
+#include "tensorflow/c/tf_tensor_internal.h"
+#include "tensorflow/core/common_runtime/eager/context.h"
+#include "tensorflow/core/common_runtime/eager/tensor_handle.h"
+#include "tfraw_shim/helpers/resources.h"
+#include "tfraw_shim/helpers/runner_host.h"
+
+namespace tfraw::live {
+
+using namespace tensorflow;
+
+inline EagerContext* context_of(TFE_Context& context) {
+  require(EagerContext::classof(unwrap(&context)), "this context does not run on TensorFlow's own runtime");
+  return ContextFromInterface(unwrap(&context));
+}
+
+// It waits for the op that computes the tensor.
+inline Tensor tensor_of(TFE_TensorHandle& opaque) {
+  require(TensorHandle::classof(unwrap(&opaque)), "this tensor is on a custom device");
+  TensorHandle& handle = *TensorHandleFromInterface(unwrap(&opaque));
+  const Tensor* tensor = nullptr;
+  require_ok(handle.Tensor(&tensor));
+  const bool is_on_host = !handle.device() || handle.device()->device_type() == DEVICE_CPU || handle.dtype == DT_RESOURCE;
+  require(is_on_host, "this tensor is not in the CPU's memory: copy it there first");
+  return *tensor;
+}
+
+inline Tensor tensor_of(const TF_Tensor& tensor) {
+  const auto* inner = dynamic_cast<const TensorInterface*>(tensor.tensor);
+  require(inner, "this TF_Tensor holds no tensor");
+  return const_cast<TensorInterface*>(inner)->Tensor();
+}
+
+inline bool has_other_users(TFE_TensorHandle& handle) { return !unwrap(&handle)->RefCountIsOne(); }
+
+// Kernel has a device of its own, under the name of the eager context's.
+inline void share_resources(const EagerContext& context, const Tensor& tensor) {
+  if (tensor.dtype() != DT_RESOURCE) return;
+  resources::share(tensor, *context.HostCPU()->resource_manager(), *runner_host::Host::get().device->resource_manager());
+}
+
+inline TFE_TensorHandle* new_handle(EagerContext& context, const Tensor& tensor) {
+  require(tensor.IsInitialized(), "this tensor has no memory");
+  share_resources(context, tensor);
+  Tensor aligned = tensor.IsAligned() ? tensor : tensors::deep_copy(tensor);
+  return wrap(TensorHandle::CreateLocalHandle(std::move(aligned), nullptr, nullptr, &context));
+}
+
+inline Var* variable(const EagerContext& context, const Tensor& handle) {
+  Device* device = nullptr;
+  require_ok(context.FindDeviceFromName(resources::only_handle(handle).device().c_str(), &device));
+  require(device->device_type() == DEVICE_CPU, "this variable is not in the CPU's memory");
+  return resources::variable(*device->resource_manager(), handle);
+}
+
+}  // namespace tfraw::live
+#endif
