@@ -20,7 +20,7 @@ def Params():
 def test_a_single_object(Params):
     p = Params()
     assert p and (p.position(), p.limit(), p.capacity(), p.referenceCount()) == (0, 1, 1, 0)
-    assert np.asarray(p).shape == ()
+    assert np.asarray(p, dtype=object).shape == ()
     for use in (len, list, lambda p: p[0]):
         with pytest.raises(TypeError, match="single object"):
             use(p)

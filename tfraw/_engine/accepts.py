@@ -56,15 +56,16 @@ class Accepts:
 
 def _dtype_of(value: object) -> str:
     """Of a NumPy scalar or array, without importing NumPy."""
-    return str(getattr(getattr(value, "dtype", None), "name", ""))
+    dtype = getattr(value, "dtype", "")
+    return "" if callable(dtype) else str(getattr(dtype, "name", dtype)).rpartition(".")[2]
+
+
+def _is_scalar(value: object) -> bool:
+    return bool(getattr(value, "ndim", len(getattr(value, "shape", None) or ())) == 0)
 
 
 def _is_integer(value: object) -> bool:
-    return (
-        hasattr(value, "__index__")
-        and getattr(value, "ndim", 0) == 0
-        and not _dtype_of(value).startswith(("f", "b", "c"))
-    )
+    return hasattr(value, "__index__") and _is_scalar(value) and not _dtype_of(value).startswith(("f", "b", "c", "s"))
 
 
 def integer_range(number: str) -> range:
@@ -97,9 +98,9 @@ class _Float(Accepts):
         self._number = number
 
     def _rank(self, value: Any, exact: bool) -> int | None:
-        if _dtype_of(value) == self._number and value.ndim == 0:
+        if _dtype_of(value) == self._number and _is_scalar(value):
             return 0
-        is_float = isinstance(value, float) or ("float" in _dtype_of(value) and value.ndim == 0)
+        is_float = isinstance(value, float) or ("float" in _dtype_of(value) and _is_scalar(value))
         return _FLOAT_ORDER.index(self._number) + (1 if is_float else 30) if is_float or _is_integer(value) else None
 
     def expected(self) -> str:
@@ -110,7 +111,7 @@ class _Bool(Accepts):
     depends_on_value = True
 
     def _rank(self, value: Any, exact: bool) -> int | None:
-        if isinstance(value, bool) or (_dtype_of(value) == "bool" and value.ndim == 0):
+        if isinstance(value, bool) or (_dtype_of(value) == "bool" and _is_scalar(value)):
             return 0
         return 40 if _is_integer(value) and (not exact or value in (0, 1)) else None
 
@@ -144,17 +145,31 @@ def _is_array(value: Any) -> bool:
     return is_buffer(value) and memoryview(value).ndim > 0
 
 
+def is_array_like(value: Any) -> bool:
+    """Whether it is an array of any library, as opposed to a wrapper, a number or a string."""
+    if isinstance(value, Pointer | str | bytes | bytearray | int | float) or hasattr(value, "getStringBytes"):
+        return False
+    if any(hasattr(value, name) for name in ("__array__", "__array_interface__", "__dlpack__")):
+        return True
+    # Plain bytes, as in an mmap, have no type of element. An `array.array` has.
+    return _is_array(value) and (memoryview(value).format not in ("B", "c", "<c") or hasattr(value, "typecode"))
+
+
+def _has_bytes(value: Any) -> bool:
+    return _is_array(value) and memoryview(value).format.lstrip("@=<>|") in ("B", "b", "c")
+
+
 class _String(Accepts):
     def __init__(self, is_c_string: bool, is_path: bool = False) -> None:
         self.is_pointer, self._is_path = is_c_string, is_path
 
     def _rank(self, value: Any, exact: bool) -> int | None:
         if isinstance(value, str | bytes | bytearray | memoryview | BytePointer):
-            return int(self.is_pointer) + 2 * self._is_path
+            return 3 * CONVERSION if is_array_like(value) else int(self.is_pointer) + 2 * self._is_path
         if hasattr(type(value), "__fspath__"):
             return 0 if self._is_path else 3 * CONVERSION
         is_string_object = hasattr(type(value), "getStringBytes")
-        return 3 * CONVERSION if is_string_object or (_is_array(value)) else None
+        return 3 * CONVERSION if is_string_object or _has_bytes(value) else None
 
     def expected(self) -> str:
         return "a path, a str or bytes" if self._is_path else "a str or bytes"

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from tfraw._engine.accepts import is_place_for, rank_conversion
+from tfraw._engine.accepts import TEXT, is_place_for, rank_conversion
 from tfraw.pointers import NULL, BytePointer, Pointer
 from tfraw_ffi._native import borrow, own
 
@@ -21,7 +21,11 @@ def to_bytes(value: Any) -> bytes:
         return value.encode("utf-8", "surrogateescape")
     if hasattr(type(value), "__fspath__"):
         return os.fsencode(value)
-    return value.getStringBytes() if hasattr(value, "getStringBytes") else memoryview(value).tobytes()
+    if hasattr(value, "getStringBytes"):
+        return value.getStringBytes()  # type: ignore[no-any-return]
+    if problem := TEXT.problem(value):  # The memory of an array of numbers is no string.
+        raise problem
+    return memoryview(value).tobytes()
 
 
 def ref_as(value: Any, key: str, writing: bool = False) -> Any:

@@ -58,23 +58,29 @@ def _encoded(item: object) -> bytes:
 
 
 def shared(array: NDArray[Any], or_copy: bool) -> Any:
-    layout, is_plain = _layout(array.dtype, array.shape)
-    flags = array.flags
+    obstacle = obstacle_to_sharing(array)
+    if obstacle and not or_copy:
+        raise refusal_to_share(obstacle)
+    if obstacle or not array.size:
+        return copied(array)
+    layout, memory = _layout(array.dtype, array.shape)[0], ffi.from_buffer(array)
+    return api.Tensor._share_bytes(layout, int(_cast(_ADDRESS, memory)), array.nbytes, array.flags.writeable, memory)
+
+
+def obstacle_to_sharing(array: NDArray[Any]) -> str | None:
+    is_plain = _layout(array.dtype, array.shape)[1]
     if not array.size:
-        return copied(array)
+        return None
     if not is_plain:
-        obstacle = "its elements are strings, or have the other byte order"
-    elif not flags.c_contiguous:
-        obstacle = "it is not contiguous in row-major order"
-    else:
-        memory = ffi.from_buffer(array)
-        address = int(_cast(_ADDRESS, memory))
-        if address % ALIGNMENT == 0:
-            return api.Tensor._share_bytes(layout, address, array.nbytes, flags.writeable, memory)
-        obstacle = f"its data is not aligned to {ALIGNMENT} bytes"
-    if or_copy:
-        return copied(array)
-    raise ValueError(f"a tensor cannot share this array's memory: {obstacle}. Leave out copy=False to copy it")
+        return "its elements are strings, or have the other byte order"
+    if not array.flags.c_contiguous:
+        return "it is not contiguous in row-major order"
+    is_aligned = int(_cast(_ADDRESS, ffi.from_buffer(array))) % ALIGNMENT == 0
+    return None if is_aligned else f"its data is not aligned to {ALIGNMENT} bytes"
+
+
+def refusal_to_share(obstacle: str) -> ValueError:
+    return ValueError(f"a tensor cannot share this array's memory: {obstacle}. Leave out copy=False to copy it")
 
 
 def for_reading(array: NDArray[Any]) -> Any:

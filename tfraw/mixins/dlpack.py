@@ -2,60 +2,103 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tfraw.mixins import arrays, capsules
 from tfraw.mixins.dtypes import as_data_type, numpy_dtype
 
 _UNSIGNED_16, _BFLOAT_16 = bytes([1, 16]), bytes([4, 16])  # The code and bits of a DLDataType.
 _TYPE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}  # Where that lies, by the name of an unused capsule.
-_name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
-_address_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
+_LAYOUTS = {b"dltensor": (64, 56), b"dltensor_versioned": (80, 16)}  # The struct's size, and where its deleter lies.
 
 
 def _element_type(capsule: object) -> Any:
-    name = _name_of(capsule)
+    name = capsules.name_of(capsule)
     if name not in _TYPE_OFFSETS:
         raise ValueError("this capsule holds no DLPack tensor, or has been consumed; each can be used only once")
-    return (ctypes.c_char * 2).from_address(_address_in(capsule, name) + _TYPE_OFFSETS[name])
+    return (ctypes.c_char * 2).from_address(capsules.address_in(capsule, name) + _TYPE_OFFSETS[name])
 
 
-def export_array(array: NDArray[Any], options: dict[str, Any]) -> Any:
-    if array.dtype.name != "bfloat16":
-        return array.__dlpack__(**options)
-    capsule = array.view(np.uint16).__dlpack__(**options)
-    _element_type(capsule).raw = _BFLOAT_16
+def export_tensor(tensor: Any, options: dict[str, Any]) -> Any:
+    if problem := tensor._unusable():
+        raise problem
+    try:
+        array = arrays.view(tensor)
+    except (TypeError, ValueError) as error:
+        raise BufferError(f"DLPack cannot carry this tensor: {error}") from None
+    is_bfloat16 = array.dtype.name == "bfloat16"
+    try:
+        capsule = (array.view(np.uint16) if is_bfloat16 else array).__dlpack__(**options)
+    except (RuntimeError, ValueError) as error:  # For a stream, or another device.
+        raise BufferError(str(error)) from None
+    if is_bfloat16:
+        _element_type(capsule).raw = _BFLOAT_16
     return capsule
 
 
 class _Producer:
-    def __init__(self, source: Any) -> None:
-        self._source = source
-        self.is_bfloat16 = False
+    """Hands NumPy one capsule."""
+
+    def __init__(self, source: Any, copy: bool | None) -> None:
+        self._source, self._copy = source, copy
+        self.disguised: Any = None  # The element type in a capsule of bfloat16, which now says uint16.
+        self._capsule: Any = None
 
     def __dlpack__(self, **options: Any) -> Any:
-        capsule = self._source.__dlpack__(**options) if hasattr(self._source, "__dlpack__") else self._source
+        capsule = self._capsule = self._export(options) if hasattr(self._source, "__dlpack__") else self._source
         element_type = _element_type(capsule)
         if element_type.raw == _BFLOAT_16:
-            element_type.raw, self.is_bfloat16 = _UNSIGNED_16, True
+            element_type.raw, self.disguised = _UNSIGNED_16, element_type
         return capsule
+
+    def _export(self, options: dict[str, Any]) -> Any:
+        if self._copy is not None:
+            # An older producer has no `copy`, and never copies. For one that cannot, the caller does.
+            with contextlib.suppress(TypeError, *((BufferError, RuntimeError) if self._copy else ())):
+                return self._source.__dlpack__(**options | {"copy": self._copy})
+        return self._source.__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (1, 0)  # NumPy checks the device that the capsule itself names.
 
 
-def import_array(source: Any) -> NDArray[Any]:
+def import_array(source: Any, copy: bool | None) -> NDArray[Any]:
     """Read-only unless the source says that it is writable, which capsules before DLPack 1.0 cannot."""
-    if not hasattr(source, "__dlpack__") and type(source).__name__ != "PyCapsule":
-        raise TypeError(
-            f"expected a DLPack capsule or an object with __dlpack__, got {type(source).__name__}. "
-            "For a tf.Tensor without it, pass tf.experimental.dlpack.to_dlpack(tensor)"
-        )
-    producer = _Producer(source)
-    array = np.from_dlpack(producer)
-    return array.view(numpy_dtype(as_data_type("bfloat16"))) if producer.is_bfloat16 else array
+    if not hasattr(source, "__dlpack__"):
+        if type(source).__name__ != "PyCapsule":
+            raise TypeError(
+                f"expected a DLPack capsule or an object with __dlpack__, got {type(source).__name__}. "
+                "For a tf.Tensor without it, pass tf.experimental.dlpack.to_dlpack(tensor)"
+            )
+        if copy is False:
+            _require_shareable(source)
+    return _consume(_Producer(source, copy))
+
+
+def _consume(producer: _Producer) -> NDArray[Any]:
+    try:
+        array = np.from_dlpack(producer)
+    except BaseException:
+        if producer.disguised is not None:
+            producer.disguised.raw = _BFLOAT_16
+        raise
+    return array if producer.disguised is None else array.view(numpy_dtype(as_data_type("bfloat16")))
+
+
+def _require_shareable(capsule: Any) -> None:
+    """Tries a twin that owns nothing, since NumPy uses a capsule up before we see its memory."""
+    _element_type(capsule)
+    name = next(name for name in _LAYOUTS if name == capsules.name_of(capsule))  # The twin keeps a pointer to it.
+    size, deleter = _LAYOUTS[name]
+    twin = ctypes.create_string_buffer(ctypes.string_at(capsules.address_in(capsule, name), size), size)
+    ctypes.c_void_p.from_buffer(twin, deleter).value = None
+    array = _consume(_Producer(capsules.new(twin, name, None), None))
+    obstacle = arrays.obstacle_to_sharing(array)
+    del array  # It reads the twin when it goes.
+    if obstacle:
+        raise arrays.refusal_to_share(obstacle)

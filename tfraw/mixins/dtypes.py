@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tfraw._engine.accepts import is_array_like
 from tfraw._engine.registry import api
 
-STRING = 7
+STRING, RESOURCE, VARIANT = 7, 20, 21
 
 # The numbers are part of TensorFlow's file formats, so they never change.
 _NUMPY_NAMES = {
@@ -60,10 +61,19 @@ def as_data_type(dtype: Any) -> int:
     return int(named or data_type_of(np.dtype(dtype)))
 
 
+def as_array(value: Any) -> NDArray[Any]:
+    """From an array of any library. `np.asarray` alone would wrap one that has only DLPack as an object."""
+    has_only_dlpack = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
+    if hasattr(getattr(value, "dtype", None), "as_datatype_enum") and hasattr(value, "numpy"):
+        value = value.numpy()  # For a scalar, TensorFlow's `__array__` drops trailing NULs, and fails on bfloat16.
+        return np.asarray(value, object if isinstance(value, bytes) else None)
+    return np.from_dlpack(value) if has_only_dlpack else np.asarray(value)
+
+
 def array_of(value: Any, data_type: int | None) -> NDArray[Any]:
     """`value` with the given type, or else with its own, or else with the one that `tf.constant` would choose."""
-    if hasattr(value, "__array__"):
-        array = np.asarray(value)
+    if hasattr(value, "__array__") or is_array_like(value):
+        array = as_array(value)
     elif data_type == STRING or isinstance(_first_leaf(value), str | bytes):
         array = np.array(value, dtype=object)  # NumPy's own strings would lose trailing NULs.
     else:

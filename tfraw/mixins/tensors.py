@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from tfraw._engine.accepts import is_array_like
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
 from tfraw.mixins import arrays, dtypes
+from tfraw.mixins.comparisons import Valued
 from tfraw.mixins.javacpp import AbstractTensor
 from tfraw.pointers import Pointer
 
@@ -19,7 +23,7 @@ if TYPE_CHECKING:
 _DLPACK_CPU = (1, 0)
 
 
-class Tensor(AbstractTensor):
+class Tensor(Valued, AbstractTensor):
     __slots__ = ()
 
     @classmethod
@@ -55,7 +59,7 @@ class Tensor(AbstractTensor):
         """A tensor from an object with `__dlpack__`, or from a capsule. `copy` is as for `from_numpy`."""
         from tfraw.mixins import dlpack
 
-        return cls.from_numpy(dlpack.import_array(source), copy)
+        return cls.from_numpy(dlpack.import_array(source, copy), copy)
 
     if TYPE_CHECKING:
 
@@ -75,10 +79,75 @@ class Tensor(AbstractTensor):
     def __dlpack__(self, **options: Any) -> Any:
         from tfraw.mixins import dlpack
 
-        return dlpack.export_array(arrays.view(self), options)
+        return dlpack.export_tensor(self, options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _DLPACK_CPU
+
+    def to_tf(self) -> Any:
+        """A `tf.Tensor` on the same buffer. It imports `tensorflow`."""
+        from tfraw.helpers.live import to_tf
+
+        return to_tf(self)
+
+    def item(self) -> Any:
+        """The only element, as a Python number, bool or bytes."""
+        array = arrays.view(self)
+        if array.size != 1:
+            raise ValueError(f"a tensor of shape {list(array.shape)} is not one value")
+        return _plain(array).item()
+
+    def __float__(self) -> float:
+        return float(self._number())
+
+    def __int__(self) -> int:
+        return int(self._number())
+
+    def __complex__(self) -> complex:
+        return complex(self._number())
+
+    def _number(self: Any) -> Any:
+        if self.NumElements() != 1 or self.dtype() == dtypes.STRING:
+            raise TypeError(f"only a tensor of one number converts to a number, and this is {self!r}")
+        return self.item()
+
+    def same_value(self, other: Any) -> bool:
+        """Whether `other`, a tensor, array or Python value, has this shape and equal elements."""
+        ours = _plain(arrays.view(self))
+        if isinstance(other, Valued) and not isinstance(other, Tensor):
+            return False
+        if ours.dtype == object:
+            try:
+                other = other if isinstance(other, Tensor) else self.from_value(other)
+            except (TypeError, ValueError, OverflowError):
+                return False
+        elif isinstance(other, float | complex | list | tuple) and ours.dtype.kind in "fcV":
+            with contextlib.suppress(TypeError, ValueError, OverflowError):  # So that 0.1 equals a float32's 0.1.
+                other = self.from_value(other, ours.dtype)
+        return bool(np.array_equal(ours, _plain(np.asarray(other)) if isinstance(other, Pointer) else other))
+
+    def _compare_values(self, other: Any) -> bool | None:
+        is_plain = isinstance(other, int | float | complex | str | bytes | list | tuple)
+        if not self._has_values() or not (other._has_values() if isinstance(other, Tensor) else is_plain):
+            return None
+        return None if isinstance(other, np.generic) else self.same_value(other)
+
+    def _has_values(self: Any) -> bool:
+        try:
+            dtypes.numpy_dtype(self.dtype())
+        except (TypeError, ValueError):
+            return False
+        return bool(self.IsInitialized())
+
+    def __bool__(self) -> bool:
+        if not Pointer.__bool__(self):
+            return False
+        if not self._unusable() and self._has_values():
+            values = _plain(self.flat())
+            if values.size and not values[0] and not values.any():
+                problem = "bool() of a Tensor says whether it is null, so it is True though its value is false"
+                warnings.warn(f"{problem}. Use tensor.item() or tensor.same_value(x)", RuntimeWarning, stacklevel=2)
+        return True
 
     def flat(self) -> NDArray[Any]:
         """A view of all elements in one dimension. `flat_float()` and its like need no NumPy."""
@@ -113,12 +182,17 @@ class Tensor(AbstractTensor):
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return 0 if isinstance(value, np.ndarray) else super()._rank_source(value, exact)
+        return 0 if is_array_like(value) else super()._rank_source(value, exact)
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
         # The callee may keep the tensor, and must not see later writes only because the array happened to be aligned.
-        return arrays.copied(np.asarray(value)) if isinstance(value, np.ndarray) else super()._from_source(value)
+        return arrays.copied(dtypes.as_array(value)) if is_array_like(value) else super()._from_source(value)
+
+
+def _plain(array: NDArray[Any]) -> NDArray[Any]:
+    """The numbers in a quantized array's records."""
+    return array[array.dtype.names[0]] if array.dtype.names else array
 
 
 class Elements(Generated):

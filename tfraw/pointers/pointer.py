@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 from tfraw.pointers import accounting, c_memory, foreign, memory, ownership, state, views
 from tfraw.pointers.base import Base
 from tfraw.pointers.c_memory import MemoryFunctions
+from tfraw.pointers.no_array import NoArray
 from tfraw.pointers.null import NULL
 from tfraw.pointers.state import State, install, refresh, state_of
 from tfraw_ffi._native import Kind, own
@@ -47,6 +48,8 @@ class Pointer(Base, MemoryFunctions, accounting.Accounting):
     """
 
     __slots__ = ("__weakref__",)
+    if not TYPE_CHECKING:  # A type checker would take every wrapper for an array.
+        __array__ = NoArray()
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

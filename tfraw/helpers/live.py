@@ -1,0 +1,74 @@
+"""From the objects of a running TensorFlow program to the native ones behind them, and back."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from tfraw._engine.registry import api
+from tfraw.helpers import tf_internals
+from tfraw.mixins.dtypes import RESOURCE
+
+
+def from_tf(value: Any, /) -> Any:
+    """The live native object behind `value`, which it keeps alive.
+
+    A `tf.Tensor` gives a Tensor, a `tf.Variable` a Var, a `tf.Graph` a Graph, a `tf.Operation` a Node, and the eager
+    context an EagerContext. Raises RuntimeError on a release of TensorFlow whose private layout is unknown.
+    """
+    if (tf := sys.modules.get("tensorflow")) is not None:
+        if isinstance(value, tf.Tensor):
+            return _tensor(value)
+        if isinstance(value, tf.Graph):
+            return tf_internals.c_graph_of(value).graph()
+        if isinstance(value, tf.Operation):
+            return api.TF_GraphOperationByName(tf_internals.c_graph_of(value.graph), value.name).node()
+        if tf_internals.is_context(value):
+            return tf_internals.eager_context_of(value)
+        if is_variable(value):
+            return _variable(value)
+    expected = "a tf.Tensor, tf.Variable, tf.Graph, tf.Operation or the eager context"
+    raise TypeError(f"expected {expected}, got {type(value).__name__}")
+
+
+def is_variable(value: object) -> bool:
+    """Keras has variables of its own, which wrap TensorFlow's."""
+    tf = sys.modules.get("tensorflow")
+    return tf is not None and hasattr(value, "assign") and isinstance(getattr(value, "handle", None), tf.Tensor)
+
+
+def eager_context() -> Any:
+    """The EagerContext of TensorFlow's Python API, which this imports."""
+    return tf_internals.eager_context_of(tf_internals.current_context())
+
+
+def to_tf(tensor: Any) -> Any:
+    converted = tf_internals.eager_tensor_of(eager_context()._new_handle(tensor))
+    if tensor._tf_ref.root.holds:  # Perhaps its allocator.
+        converted._tfraw_source = tensor._tf_ref
+    return converted
+
+
+def _tensor(value: Any) -> Any:
+    if not tf_internals.is_eager_tensor(value):
+        raise TypeError("this tf.Tensor is symbolic, so it has no value. from_tf(tensor.op) gives its Node")
+    handle = tf_internals.handle_of(value)
+    tensor = api.Tensor._behind(handle)
+    if tensor.dtype() == RESOURCE:
+        eager_context()._share_resources(tensor)
+    elif not tensor.dims() and api.EagerContext._has_other_users(handle):
+        # TensorFlow caches the tensor of a Python number, so a write would change that number everywhere.
+        tensor._tf_set(tensor._tf_ref, False)
+    # Not `keep`, which every result of the tensor would inherit: a loop would pile up all its earlier tensors.
+    tensor._tf_ref.finalizer = lambda address, kept=value: None
+    return tensor
+
+
+def _variable(value: Any) -> Any:
+    if not tf_internals.is_eager_tensor(value.handle):
+        raise TypeError("this variable belongs to a graph, so only a session has its value")
+    variable = eager_context()._variable(_tensor(value.handle))
+    if variable is None:
+        raise TypeError(f"the resource of this {type(value).__name__} is not a variable")
+    variable._tf_ref.keep(value)
+    return variable
