@@ -47,7 +47,7 @@ def _store(message: Any, kind: str, value: Any, in_list: bool) -> None:
     part = getattr(message, f"{'add' if in_list else 'mutable'}_{kind}")()
     if kind == "shape":
         _as_shape(value).AsProto(part)
-    elif isinstance(value, api.TensorProto):
+    elif kind == "func" or isinstance(value, api.TensorProto):
         part.CopyFrom(value)
     else:
         (value if isinstance(value, api.Tensor) else api.Tensor.from_value(value)).AsProtoTensorContent(part)

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import itertools
 import re
+import sys
 import threading
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tfraw._engine.registry import api
+from tfraw.helpers import tf_internals
 from tfraw.helpers.attrs import has_one_output
-from tfraw.helpers.custom_op_kernels import Behaviour, Definition, kernel_factory_class
+from tfraw.helpers.custom_op_definitions import Behaviour, Definition
+from tfraw.helpers.custom_op_kernels import kernel_factory_class
+from tfraw.mixins.dtypes import as_data_type
 from tfraw_ffi.errors import StatusError
 
 _lock = threading.RLock()
 _ops: dict[str, CustomOp] = {}
+_replacements: dict[object, CustomOp] = {}
+_priorities = itertools.count(1000)  # Above those of stock kernels, and each above the last.
 
 
 class CustomOp:
@@ -34,8 +42,13 @@ class CustomOp:
 
     def _make_wrapper(self) -> Callable[..., Any]:
         """TensorFlow writes the function, as it does for `tf.load_op_library`."""
+        import tensorflow as tf
         from tensorflow.python.framework import _pywrap_python_op_gen
 
+        if hasattr(tf.raw_ops, self.name):
+            stock: Callable[..., Any] = getattr(tf.raw_ops, self.name).__wrapped__  # It takes positional inputs too.
+            self._wrapper = stock
+            return stock
         ops = api.OpList()
         ops.add_op().ParseFromString(self._definition.op_def)
         source = _pywrap_python_op_gen.GetPythonWrappers(ops.SerializeAsString()).decode()
@@ -72,6 +85,8 @@ def register_op(
     shape: Callable[..., Any] | None = None,
     gradient: Callable[..., Any] | None = None,
     stateful: bool = False,
+    asynchronous: bool = False,
+    dtype: Any = None,
 ) -> CustomOp:
     """Register an op whose CPU kernel is a Python function, and return a function that calls it.
 
@@ -80,10 +95,18 @@ def register_op(
     also take by keyword the attributes that they name, and return one value, or a tuple for several outputs.
     `gradient(op, *output_gradients)` is as for `tf.RegisterGradient`. `stateful` keeps TensorFlow from folding or
     merging calls. Registering the same definition again replaces the three functions.
+
+    A resource comes as a Var or another ResourceBase. An `asynchronous` kernel returns a Future; an `async def` is
+    one by itself. With `dtype`, the kernel replaces that of the existing op `name` for this type, or for the types in
+    a dict by attribute.
     """
     for role, function in {"kernel": kernel, "shape": shape, "gradient": gradient}.items():
         if not callable(function) and (function is not None or role == "kernel"):
             raise TypeError(f"{role} must be a function, not a {type(function).__name__}")
+    if dtype is not None:
+        if inputs or outputs or attrs or gradient or stateful:
+            raise ValueError("with dtype, only the kernel of an existing op is replaced: leave out its definition")
+        return _replace_kernel(name, dtype, kernel, shape, asynchronous)
     builder = _builder(name, inputs, outputs, attrs, stateful)
     data = api.OpRegistrationData()
     try:
@@ -91,11 +114,7 @@ def register_op(
         api.ValidateOpDef(data.op_def()).check()
     except StatusError as error:
         raise ValueError(f"cannot define the op {name!r}: {error.message}") from None
-    op_def = data.op_def()
-    if any(arg.is_ref() for arg in (*op_def.input_arg(), *op_def.output_arg())):
-        raise ValueError(f"cannot define the op {name!r}: a Python kernel cannot take or give a Ref")
-    behaviour = Behaviour(kernel, shape, {attr.name(): attr.type() for attr in op_def.attr()})
-    definition = Definition(name, op_def.SerializeAsString(), has_one_output(op_def), behaviour)
+    definition = _definition(data.op_def(), kernel, shape, asynchronous)
 
     with _lock:
         op = _ops.get(name)
@@ -108,9 +127,70 @@ def register_op(
                 f"{name} is already registered with another definition, which TensorFlow cannot forget: {known}. "
                 "Choose another name, or restart the process"
             )
-        op._definition.behaviour = behaviour
+        op._definition.behaviour = definition.behaviour
         op._set_gradient(gradient)
     return op
+
+
+def _definition(op_def: Any, kernel: Callable[..., Any], shape: Any, asynchronous: bool) -> Definition:
+    if any(arg.is_ref() for arg in (*op_def.input_arg(), *op_def.output_arg())):
+        raise ValueError(f"cannot define the op {op_def.name()!r}: a Python kernel cannot take or give a Ref")
+    behaviour = Behaviour(kernel, shape, {attr.name(): attr.type() for attr in op_def.attr()}, asynchronous)
+    return Definition(op_def.name(), op_def.SerializeAsString(), has_one_output(op_def), behaviour)
+
+
+def _replace_kernel(name: str, dtype: Any, kernel: Callable[..., Any], shape: Any, asynchronous: bool) -> CustomOp:
+    op_def = api.OpDef.null()
+    if not api.OpRegistry.Global().LookUpOpDef(name, op_def).ok():
+        raise ValueError(f"there is no op {name!r} whose kernel could be replaced")
+    constraints, definition = _constraints(op_def, dtype), _definition(op_def, kernel, shape, asynchronous)
+    with _lock:
+        op = _replacements.get(key := (name, *sorted(constraints.items())))
+        if op is None:
+            priority = next(_priorities)
+            for twin, label in [(name, ""), *_onednn_twins(op_def)]:
+                _register_kernel(definition, twin, constraints, priority, label)
+            op = _replacements[key] = CustomOp(definition)
+            if "tensorflow" in sys.modules:
+                tf_internals.current_context().clear_kernel_cache()
+        op._definition.behaviour = definition.behaviour
+    return op
+
+
+def _onednn_twins(op_def: Any) -> set[tuple[str, str]]:
+    """With oneDNN on, TensorFlow gives some nodes another op and a label, by which they would miss the replacement."""
+    twins = set()
+    for name in (f"_Mkl{op_def.name()}", f"_MklNative{op_def.name()}"):
+        twin = api.OpDef.null()
+        if not api.OpRegistry.Global().LookUpOpDef(name, twin).ok():
+            continue
+        if _arguments(twin) == _arguments(op_def):
+            twins |= {(name, kernel.label()) for kernel in api.GetRegisteredKernelsForOp(name).kernel()}
+        elif name.startswith("_MklNative") and api.IsMklEnabled():  # The other kind is no longer used.
+            problem = f"oneDNN may run {name} in place of {op_def.name()}, and so miss this kernel"
+            warnings.warn(f"{problem}. Set TF_ENABLE_ONEDNN_OPTS=0", RuntimeWarning, stacklevel=4)
+    return twins
+
+
+def _arguments(op_def: Any) -> list[list[tuple[int, str]]]:
+    return [[(arg.type(), arg.type_attr()) for arg in args] for args in (op_def.input_arg(), op_def.output_arg())]
+
+
+def _constraints(op_def: Any, dtype: Any) -> dict[str, int]:
+    """The type for each attribute that is to have one."""
+    name = op_def.name()
+    allowed = {each.name(): each.allowed_values().list().type() for each in op_def.attr() if each.type() == "type"}
+    if not isinstance(dtype, Mapping):
+        if "T" not in allowed and len(allowed) != 1:
+            raise ValueError(f"{name} has the type attributes {list(allowed)}, so dtype must be a dict of some of them")
+        dtype = {"T" if "T" in allowed else next(iter(allowed)): dtype}
+    constraints = {attr: as_data_type(each) for attr, each in dtype.items()}
+    for attr, data_type in constraints.items():
+        if attr not in allowed:
+            raise ValueError(f"{name} has no type attribute {attr!r}; it has {list(allowed)}")
+        if len(allowed[attr]) and data_type not in list(allowed[attr]):
+            raise ValueError(f"{name} does not allow {api.DataTypeString(data_type)} for its attribute {attr}")
+    return constraints
 
 
 def _builder(name: str, inputs: Sequence[str], outputs: Sequence[str], attrs: Sequence[str], stateful: bool) -> Any:
@@ -123,5 +203,13 @@ def _builder(name: str, inputs: Sequence[str], outputs: Sequence[str], attrs: Se
 
 def _register(builder: Any, definition: Definition) -> None:
     api.OpRegistry.Global().Register(builder.SetShapeFn(definition.infer_shapes).Finalize)
-    kernel_def = api.KernelDefBuilder(definition.name).Device("CPU").Build()
-    api.kernel_factory.OpKernelRegistrar(kernel_def, "tfraw.register_op", kernel_factory_class()(definition))
+    _register_kernel(definition, definition.name, {})
+
+
+def _register_kernel(
+    definition: Definition, op: str, constraints: Mapping[str, int], priority: int = 0, label: str = ""
+) -> None:
+    builder = api.KernelDefBuilder(op).Device("CPU").Priority(priority).Label(label)
+    for attr, data_type in constraints.items():
+        builder.TypeConstraint(attr, api.DataType(data_type))
+    api.kernel_factory.OpKernelRegistrar(builder.Build(), "tfraw.register_op", kernel_factory_class()(definition))

@@ -28,17 +28,21 @@ class Run:
         self._tensor, self._tensors = api.Tensor, api.TensorVector
 
     def __call__(self, values: Iterable[Any]) -> list[NDArray[Any]]:
-        feeds, fetched = self._tensors(), self._tensors()
+        fetched = self._tensors()
+        pending = self._plan.run(self.tensors_for(values), fetched)
+        while pending is not None and not pending.wait(fetched):  # Python handles signals between the waits.
+            pass
+        return [tensor.numpy() for tensor in fetched]
+
+    def tensors_for(self, values: Iterable[Any]) -> Any:
+        feeds = self._tensors()
         for value, (name, dtype) in zip(values, self._feeds, strict=True):
             try:
                 # A copy, since a variable or a queue may keep it.
                 feeds.push_back(value if isinstance(value, self._tensor) else self._tensor.from_value(value, dtype))
             except (TypeError, ValueError, OverflowError) as error:
                 raise type(error)(f"cannot feed {name!r}: {error}") from None
-        pending = self._plan.run(feeds, fetched)
-        while pending is not None and not pending.wait(fetched):  # Python handles signals between the waits.
-            pass
-        return [tensor.numpy() for tensor in fetched]
+        return feeds
 
 
 def session_options(options: Any) -> Any:

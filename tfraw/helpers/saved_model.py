@@ -32,6 +32,13 @@ class TensorSpec(NamedTuple):
     def of(cls, info: Any) -> TensorSpec:
         return cls(info.name(), info.dtype(), shape_from(info.tensor_shape()))
 
+    def require_fit(self, tensor: Any) -> None:
+        sizes = [tensor.dim_size(d) for d in range(tensor.dims())]
+        if self.shape is not None and (
+            len(sizes) != len(self.shape) or any(a not in (None, b) for a, b in zip(self.shape, sizes, strict=True))
+        ):
+            raise ValueError(f"{self.name!r} has the shape {list(self.shape)}, but was fed {sizes}")
+
 
 class Signature:
     """Call it with its inputs by name. A lone input needs no name. It gives a dict of arrays."""
@@ -49,11 +56,27 @@ class Signature:
     def __call__(self, /, *only: Any, **inputs: Any) -> dict[str, NDArray[Any]]:
         if only and (inputs or len(only) > 1 or len(self.inputs) != 1):
             raise TypeError(f"{self.name} takes its inputs by name: {', '.join(self.inputs)}")
-        given = self._defaults | (dict.fromkeys(self.inputs, only[0]) if only else inputs)
+        values = self._in_order(dict.fromkeys(self.inputs, only[0]) if only else inputs)
+        return dict(zip(self.outputs, (self._run or self._prepare())(values), strict=True))
+
+    def run(self, inputs: Mapping[str, Any], options: Any = None) -> tuple[dict[str, NDArray[Any]], Any]:
+        """A call with RunOptions, for tracing or a timeout. It gives the outputs, and the RunMetadata."""
+        session, run = self._session, self._prepare()
+        feeds = list(zip(self.inputs.values(), run.tensors_for(self._in_order(inputs)), strict=True))
+        for spec, tensor in feeds:
+            spec.require_fit(tensor)
+        named, fetches = [(spec.name, tensor) for spec, tensor in feeds], [spec.name for spec in self.outputs.values()]
+        fetched, metadata = api.TensorVector(), api.RunMetadata()
+        options = api.RunOptions() if options is None else options
+        session.session().Run(options, named, fetches, [], fetched, metadata).check()
+        # Copies, since an output may be a variable's own buffer.
+        return {key: tensor.numpy().copy() for key, tensor in zip(self.outputs, fetched, strict=True)}, metadata
+
+    def _in_order(self, inputs: Mapping[str, Any]) -> Iterable[Any]:
+        given = {**self._defaults, **inputs}
         if given.keys() != self.inputs.keys():
             raise TypeError(f"{self.name} takes the inputs {list(self.inputs)}, but got {list(inputs)}")
-        arrays = (self._run or self._prepare())(map(given.__getitem__, self.inputs))
-        return dict(zip(self.outputs, arrays, strict=True))
+        return map(given.__getitem__, self.inputs)
 
     def __repr__(self) -> str:
         return f"<Signature {self.name}({', '.join(self.inputs)}) -> {', '.join(self.outputs)}>"
@@ -84,7 +107,8 @@ class LoadedModel:
 
     @unscoped()
     def __init__(self, path: str, tags: set[str], options: Any) -> None:
-        bundle = api.SavedModelBundle()
+        options, bundle = api.SessionOptions(options), api.SavedModelBundle()
+        options.config().set_allow_soft_placement(True)
         api.LoadSavedModel(options, api.RunOptions(), path, tags, bundle).check()
         self._shared: Any = api.SharedSession(options, bundle)
         self.meta_graph_def: Any = bundle.meta_graph_def()
@@ -108,6 +132,15 @@ class LoadedModel:
             raise ValueError("this model is closed")
         return self._shared.session()
 
+    def freeze(self, *signatures: str) -> Any:
+        """A MetaGraphDef with only what these signatures need, or all of them, and constants in place of variables.
+
+        Raises ValueError if a signature changes a variable.
+        """
+        from tfraw.helpers.freezing import freeze
+
+        return freeze(self.meta_graph_def, self.session, [self[name].name for name in signatures or self.signatures])
+
     def close(self) -> None:
         """Calls that are waiting raise, and the model's memory goes when its last op has ended."""
         shared, self._shared = self._shared, None
@@ -128,6 +161,7 @@ def load_saved_model(
 ) -> LoadedModel:
     """Loads the graph with these tags from a SavedModel's folder, and restores its variables. Raises StatusError.
 
-    `options` is a SessionOptions or a ConfigProto. A SavedModel is a program: load only those that you trust.
+    `options` is a SessionOptions or a ConfigProto. An op that is pinned to an absent device runs on the CPU.
+    A SavedModel is a program: load only those that you trust.
     """
     return LoadedModel(os.fspath(path), {tags} if isinstance(tags, str) else set(tags), session_options(options))

@@ -1,0 +1,87 @@
+"""A TensorFlow function, called without TensorFlow's Python."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tfraw._engine.registry import api
+from tfraw.helpers import libraries, live
+from tfraw.helpers.runner import Runner
+from tfraw.mixins.dtypes import RESOURCE
+from tfraw.pointers.accounting import unscoped
+
+
+class Function(Runner):
+    """Calls a concrete function, or a FunctionDef. Inputs and outputs are as for Kernel.
+
+    A concrete function works on its live variables, and its arguments and results are nested as its own are. For a
+    FunctionDef, `library` has the functions that it calls. Any number of threads may call one Function.
+    """
+
+    __slots__ = ("_build", "_concrete", "_context", "_parameters", "_takes_flat", "definition", "library")
+
+    @unscoped()
+    def __init__(self, function: Any, /, library: Any = None) -> None:
+        concrete = self._concrete = libraries.as_concrete(function)  # It keeps what the function captured.
+        self.library = libraries.new_library(library)
+        self.definition = libraries.add_function(self.library, function if concrete is None else concrete)
+        signature, node = self.definition.signature(), api.NodeDef()
+        node.set_op(signature.name())
+        node.set_name(signature.name())
+        self._build: Any = None
+        self._parameters: Any = None
+        self._context: Any = None
+        self._takes_flat = True
+        if concrete is None:
+            runner = api.KernelRunner(*libraries.kept_apart(signature, node, self.library), [], None)
+            super().__init__(runner, signature, node)
+            return
+
+        from tfraw.helpers import structures
+
+        context = live.eager_context()
+        is_late = bool(concrete.graph.deferred_external_captures)  # Then each call has to ask for them.
+        captured = [] if is_late else [_captured(value) for value in concrete.captured_inputs]
+        runner = api.KernelRunner(node, self.library, captured, context.local_device_mgr())
+        super().__init__(runner, signature, node, len(captured))
+        own_inputs = self._inputs[: signature.input_arg_size() - len(concrete.captured_inputs)]
+        self._parameters = structures.Parameters(concrete, [arg.name for arg in own_inputs])
+        build = structures.builder(concrete.structured_outputs)
+        self._build = None if build is next and not self._gives_tuple else build
+        if RESOURCE in (*(arg.data_type for arg in own_inputs), *(arg.type() for arg in signature.output_arg())):
+            self._context = context
+        self._takes_flat = self._parameters.are_flat and not is_late and self._context is None
+
+    def __call__(self, /, *inputs: Any, **named: Any) -> Any:
+        if self._takes_flat and not named and len(inputs) == self._flat_count:
+            outputs = self._run(inputs)
+        else:
+            outputs = self._run_structured(inputs, named)
+        if self._build is None:
+            return outputs
+        return self._build(iter(outputs if self._gives_tuple else (outputs,)))
+
+    def _run_structured(self, inputs: Sequence[Any], named: Mapping[str, Any]) -> Any:
+        if self._parameters is None:
+            rest = [arg.name for arg in self._inputs[len(inputs) :]]
+            if named and named.keys() != set(rest):
+                raise self._refusal(f"takes the further inputs {rest}, not {list(named)}")
+            return self._run([*inputs, *(named[name] for name in rest if named)])
+        flat = self._parameters.flatten(inputs, named)
+        if self._concrete.graph.deferred_external_captures:
+            flat += map(_captured, self._concrete.captured_inputs)
+        self._share_resources(flat)
+        outputs = self._run(flat)
+        self._share_resources(outputs if self._gives_tuple else (outputs,))
+        return outputs
+
+    def _share_resources(self, values: Sequence[Any]) -> None:
+        """The function runs on the eager context's device, and a Kernel on another."""
+        for value in values if self._context is not None else ():
+            if isinstance(value, api.Tensor):
+                self._context._share_resources(value)
+
+
+def _captured(value: Any) -> Any:
+    return live.from_tf(value.handle if live.is_variable(value) else value)
