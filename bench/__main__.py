@@ -15,7 +15,7 @@ from bench.timing import FULL, QUICK, Missing
 from tfraw import BuildError
 from tfraw_codegen.errors import UserError
 
-GROUPS = ("kernels", "sessions", "startup", "graphs", "arrays", "callbacks", "calls", "threads")
+GROUPS = ("kernels", "functions", "sessions", "startup", "graphs", "arrays", "callbacks", "calls", "threads")
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 CHART = PAGE.with_suffix(".svg")
 

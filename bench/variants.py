@@ -38,6 +38,11 @@ def in_each(module: str, job: str, peers: Peers) -> dict[str, Job]:
     return {TFRAW: _ours(module)[job], **each(lambda variant: _worker(variant, module).job(job), peers)}
 
 
+def in_each_engine(module: str, job: str, peers: Peers) -> dict[str, Job]:
+    """The same for a job that the release cannot do."""
+    return {TFRAW: _ours(module)[job], **peers.job(CFFI, lambda: _worker(CFFI, module).job(job))}
+
+
 def each(make: Callable[[str], Job], peers: Peers) -> dict[str, Job]:
     return {
         name: job for variant in VARIANTS for name, job in peers.job(variant, functools.partial(make, variant)).items()
