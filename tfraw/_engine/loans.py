@@ -13,6 +13,7 @@ from tfraw_ffi.callbacks import let_go_later
 from tfraw_ffi.routines import Input, Values
 
 _by_address: dict[int, list[object]] = {}
+_lent_to_native_code: list[object] = []
 
 
 class _Completion:
@@ -74,7 +75,11 @@ def _stand_in(inputs: list[Input], until: int, cls: type[_Completion | _Borrower
     def lower_callback(callback: Any) -> Any:
         if not _can_be_called(callback):
             return lower(callback)
-        stand_in = cls(native_function(callback) or callback)
+        if native := native_function(callback):
+            lowered = lower(callback)  # It checks the signature.
+            if cls is _Borrower:
+                return lowered
+        stand_in = cls(native or callback)
         return _Lowered(lower(stand_in), stand_in)
 
     inputs[until] = inputs[until]._replace(lower=lower_callback, key=None)
@@ -101,6 +106,8 @@ def until_dropped(inputs: list[Input], until: int, lent: Sequence[int]) -> Calla
     def before(values: Values, held: Values) -> None:
         if isinstance(held[until], _Lowered):
             held[until].stand_in.call = [held[index] for index in lent]
+        elif native_function(values[until]):  # It cannot say when C++ drops it.
+            _lent_to_native_code.append([held[index] for index in lent])
 
     return before
 
@@ -115,10 +122,11 @@ def until_freed(inputs: list[Input], until: int, lent: int) -> Callable[..., Non
         return callable(function) and not (is_foreign and native_function(function))
 
     def lower_deallocator(function: Any, memory: Any) -> Any:
-        lowered = (
-            lower(function) if native_function(function) or not callable(function) else None
-        )  # It checks the type.
-        return lower(_Deallocator(native_function(function) or function)) if is_watched(function, memory) else lowered
+        if not is_watched(function, memory):
+            return lower(function)
+        if native := native_function(function):
+            lower(function)  # It checks the signature.
+        return lower(_Deallocator(native or function))
 
     inputs[until] = inputs[until]._replace(lower=lower_deallocator, also=lent, key=None)
 
