@@ -275,3 +275,9 @@ def test_a_message_serializes_itself_into_its_own_field():
     expected = b"o" + node.SerializeAsString()
     assert node.AppendToString(field := node.mutable_op())
     assert bytes(field) == expected
+
+
+def test_an_arena_whose_allocator_fails():
+    options = tfraw.protobuf.ArenaOptions().block_alloc(lambda size: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        tfraw.protobuf.Arena(options)

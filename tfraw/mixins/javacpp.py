@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
+from tfraw.mixins.c_tensors import HasTensor
 from tfraw.pointers import Pointer
 
 if TYPE_CHECKING:
@@ -91,7 +92,7 @@ class TF_Buffer(Generated):
         return api.TF_NewBufferFromString(data, len(data))
 
 
-class TF_Tensor(Generated):
+class TF_Tensor(HasTensor):
     __slots__ = ()
 
     @staticmethod

@@ -94,10 +94,6 @@ inline void require_inputs_in(const Graph& graph, const tensorflow::NodeBuilder&
   require_each_in(graph, fields::builder_controls(builder));
 }
 
-inline void require_inputs_in(const tensorflow::GraphDefBuilder::Options& options, const tensorflow::NodeBuilder& builder) {
-  if (!options.HaveError()) require_inputs_in(*TFRAW_NOT_NULL(fields::options_graph(options), "the graph"), builder);
-}
-
 // For a function that adds a node with these options.
 template <class... Arguments>
 void require_inputs_in_graph_of(const tensorflow::GraphDefBuilder::Options& options, const Arguments&... arguments) {
