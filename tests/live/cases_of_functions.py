@@ -1,9 +1,11 @@
 """tfraw.Function, and Kernel with function attributes, against tf.function."""
 
 import collections
+import dataclasses
 import gc
 from concurrent.futures import ThreadPoolExecutor
 
+import attrs
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -17,6 +19,26 @@ Pair = collections.namedtuple("Pair", "first second")
 X = np.float32([[1, -2], [3, 4]])
 WEIGHTS, OFFSET = tf.Variable([[1.0, 2.0], [3.0, 4.0]]), tf.constant(np.ones([40, 40, 2], np.float32))
 TABLE = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a", "b"], [1, 2]), -1)
+
+
+@attrs.define
+class Record:
+    z: object
+    a: object
+
+
+@dataclasses.dataclass
+class Scaled:
+    z: object
+    a: object
+    scale: float = 2.0
+
+    def __tf_flatten__(self):
+        return (self.scale,), (self.z, self.a)
+
+    @classmethod
+    def __tf_unflatten__(cls, metadata, components):
+        return cls(*components, *metadata)
 
 
 def loop(x, n):
@@ -51,6 +73,9 @@ CASES = {
     "nothing": (lambda x: None, X),
     "no inputs": (lambda: WEIGHTS + 1,),
     "nested inputs": (lambda d, pair: d["b"] - d["a"] * pair[1], {"b": X, "a": X + 1}, (X, X * 2)),
+    "ordered dict": (lambda d: d["b"] - d["a"], collections.OrderedDict(b=X, a=X * 3)),
+    "attrs class": (lambda r: Record(r.z["k"] - r.a[0], r.z["k"] * r.a[1]), Record({"k": X}, [X + 1, 3.0])),
+    "dataclass": (lambda s: Scaled(s.z * s.scale - s.a.a, s.a.z), Scaled(X, Record(X + 1, X * 3))),
     "constant argument": (lambda x, scale, y: x * scale - y, X, 3.0, X + 1),
     "variable argument": (lambda a, x, b: a @ x + b, WEIGHTS, X, WEIGHTS),
     "ragged": (lambda r: (r + 1, tf.sparse.from_dense(r.to_tensor())), tf.ragged.constant([[1], [2, 3]])),
@@ -110,6 +135,46 @@ def test_names_defaults_and_traced_constants():
     for wrong in ({"training": False, "a": X, "b": X}, {"a": X}, {"a": X, "b": X, "c": X}):
         with pytest.raises(TypeError):
             fast(X, **wrong)
+
+
+def test_fields_go_by_name():
+    concrete = tf.function(lambda pair: pair.first - pair.second).get_concrete_function(Pair(X, X))
+    swapped = collections.namedtuple("Pair", "second first")(X, X * 3)
+    assert_same(Function(concrete)(swapped), concrete(swapped))
+    with pytest.raises(TypeError, match="with the fields"):
+        Function(concrete)(collections.namedtuple("Pair", "first other")(X, X))
+
+
+@pytest.mark.parametrize(
+    ("traced", "given"),
+    [(Scaled(X, X), Scaled(X, X, 3.0)), (Scaled(X, X), (X, X)), (Record(X, 1), Record(X, 2)), (Record(X, X), X)],
+)
+def test_a_record_that_it_was_not_traced_for_is_refused(traced, given):
+    with pytest.raises(TypeError, match=r"was traced with|must be a"):
+        Function(tf.function(lambda record: record.z).get_concrete_function(traced))(given)
+
+
+def test_defaults_under_an_input_signature(tmp_path):
+    module, row, signature = tf.Module(), np.float64([1, 2]), [tf.TensorSpec(None)] * 3
+    function = tf.function(lambda x, y=2.0, z=row, w=WEIGHTS, k=3: (x * y - z) @ w * k, input_signature=signature)
+    module.f = tf.function(lambda x, y=2.0, z=5.0: x * y - z, input_signature=signature)
+    tf.saved_model.save(module, tmp_path)
+    for each in (function, tf.saved_model.load(tmp_path).f):
+        assert_same(Function(each)(X), each(X))
+        assert_same(Function(each)(X, z=X), each(X, z=X))
+        with pytest.raises(TypeError, match="'x' is missing"):
+            Function(each)(y=X)
+
+
+def test_the_names_of_specs_are_keywords():
+    left, right, x = tf.TensorSpec(None, name="Left"), tf.TensorSpec(None, name="the/right"), tf.constant(X)
+    flat = tf.function(lambda a, b: a - b).get_concrete_function(left, right)
+    nested = tf.function(lambda d: d["b"] - d["a"]).get_concrete_function({"b": left, "a": right})
+    for concrete in (flat, nested):
+        assert_same(Function(concrete)(the_right=x, Left=x * 3), concrete(the_right=x, Left=x * 3))
+        with pytest.raises(TypeError):
+            Function(concrete)(Left=x)
+    assert_same(Function(flat)(x * 3, **{"the/right": x}), flat(x * 3, **{"the/right": x}))
 
 
 def test_a_capture_that_is_evaluated_at_each_call():

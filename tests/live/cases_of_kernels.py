@@ -87,6 +87,22 @@ def test_a_stock_kernel_is_replaced_for_one_dtype():
     np.testing.assert_array_equal(tf.math.erfinv(x.astype("f4")), stock[1])
 
 
+def test_the_last_replacement_wins():
+    x, axis = np.int16([2, 3]), np.int64(0)
+    folded = tf.function(lambda: tf.math.cumsum(x, axis))
+    for offset, types in enumerate([np.int16, {"T": np.int16, "Tidx": np.int64}, np.int16, np.int16]):
+        tfraw.register_op("Cumsum", dtype=types, kernel=lambda x, axis, offset=offset: x + offset)
+        for result in (tf.math.cumsum(x, axis), folded(), tfraw.Kernel("Cumsum")(x, axis)):
+            np.testing.assert_array_equal(result, x + offset)
+
+
+def test_registering_again_reaches_a_constant_that_was_folded():
+    folded = tf.function(lambda: op(1.0))
+    for factor in (2, 3):
+        op = tfraw.register_op("Folded", **SPEC, kernel=lambda x, factor=factor: x * factor)
+        assert folded() == factor
+
+
 def test_a_replacement_reaches_an_op_that_onednn_would_take():
     x = tf.ones([2, 64, 64])
     tfraw.register_op("BatchMatMulV2", dtype=tf.float32, kernel=lambda a, b: a + b)

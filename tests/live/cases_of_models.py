@@ -119,6 +119,49 @@ def test_a_signature_that_changes_a_variable_cannot_be_frozen(saved):
         tfraw.load_saved_model(saved[0]).freeze("count")
 
 
+def frozen_and_loaded(model, folder):
+    frozen = tfraw.SavedModel()
+    frozen.add_meta_graphs().CopyFrom(model.freeze("serving_default"))
+    folder.mkdir()
+    (folder / "saved_model.pb").write_bytes(frozen.SerializeAsString())
+    return tf.saved_model.load(folder).signatures["serving_default"]
+
+
+@pytest.mark.parametrize("is_saved_twice", [False, True])
+@pytest.mark.parametrize("kind", ["MutableHashTable", "DenseHashTable"])
+def test_a_table_that_only_the_checkpoint_fills_cannot_be_frozen(kind, is_saved_twice, tmp_path):
+    module, spec = tf.Module(), [tf.TensorSpec([None], tf.int32)]
+    reserved = (-2, -3) if kind == "DenseHashTable" else ()
+    changing = module.changing = getattr(tf.lookup.experimental, kind)(tf.int32, tf.int32, -1, *reserved)
+    fixed = module.fixed = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(IDS, IDS + 5), -1)
+    changing.insert(IDS, IDS + 1)
+    module.find = tf.function(lambda ids: changing.lookup(ids), input_signature=spec)
+    module.serve = tf.function(lambda ids: fixed.lookup(ids), input_signature=spec)
+    if is_saved_twice:  # Then a function makes each table.
+        tf.saved_model.save(module, tmp_path / "first")
+        module = tf.saved_model.load(tmp_path / "first")
+    tf.saved_model.save(module, tmp_path / "m", {"serving_default": module.serve, "find": module.find})
+    model = tfraw.load_saved_model(tmp_path / "m")
+    with pytest.raises(ValueError, match=r"only the checkpoint.*HashTable"):
+        model.freeze("find")
+    assert_outputs(frozen_and_loaded(model, tmp_path / "f")(ids=tf.constant(IDS)), {"output_0": module.serve(IDS)})
+
+
+def test_a_variable_of_a_dataset_must_be_read_outside_its_functions(tmp_path):
+    def total(factor):
+        return tf.data.Dataset.range(4).map(lambda x: x * factor).reduce(np.int64(0), tf.add)
+
+    module = tf.Module()
+    module.factor = tf.Variable(np.int64(3))
+    inside, outside = tf.function(lambda: total(module.factor)), tf.function(lambda: total(module.factor.read_value()))
+    signatures = {"inside": inside.get_concrete_function(), "serving_default": outside.get_concrete_function()}
+    tf.saved_model.save(module, tmp_path / "m", signatures)
+    model = tfraw.load_saved_model(tmp_path / "m")
+    with pytest.raises(ValueError, match=r"MapDataset.*Read the variable outside"):
+        model.freeze("inside")
+    assert_outputs(frozen_and_loaded(model, tmp_path / "f")(), {"output_0": inside()})
+
+
 def test_a_model_of_tensorflow_1_freezes(tmp_path):
     v1 = tf.compat.v1
     with tf.Graph().as_default(), v1.Session() as session:

@@ -120,6 +120,20 @@ def test_a_cfunc_as_a_kernel():
         kernel(x.astype("f4"))
 
 
+@pytest.mark.parametrize(("own", "other"), [("int8", "uint8"), ("uint32", "int32"), ("int64", "uint64")])
+def test_a_kernel_refuses_integers_of_the_other_sign(own, other):
+    @numba.cfunc(f"void(CPointer({own}), CPointer({own}))")
+    def halve(x, y):
+        y[0] = x[0] >> 1
+
+    for function in (halve, ffi.cast(f"void(*)({own}_t *, {own}_t *)", halve.address)):
+        tfraw.register_op("Halve", inputs="x: T", outputs="y: T", attrs="T: type", shape=lambda x: x, kernel=function)
+        x = np.array(-2).astype(own)
+        assert tfraw.Kernel("Halve")(x).item() == x.item() // 2
+        with pytest.raises(TypeError, match=rf"takes {own}\* .* not {other}\*"):
+            tfraw.Kernel("Halve")(x.astype(other))
+
+
 def test_a_subclass_of_async_op_kernel_uses_its_context_on_another_thread():
     late = []
 

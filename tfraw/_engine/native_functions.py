@@ -20,9 +20,11 @@ class CType(NamedTuple):
     kind: str  # "void", "int", "float", "pointer" or "struct".
     size: int = 0
     target: CType | None = None
+    is_signed: bool | None = None  # Of an integer. A plain char stands for either.
 
     def __str__(self) -> str:
-        return f"{self.kind}{8 * self.size}" if self.kind in ("int", "float") else self.kind
+        prefix = "u" if self.is_signed is False else ""
+        return f"{prefix}{self.kind}{8 * self.size}" if self.kind in ("int", "float") else self.kind
 
 
 VOID, POINTER = CType("void"), CType("pointer", ffi.sizeof("void *"))
@@ -105,7 +107,9 @@ def _of_cffi(kind: Any) -> CType:
         is_typed = kind.kind == "pointer" and kind.item.kind == "primitive"
         return POINTER._replace(target=_of_cffi(kind.item) if is_typed else None)
     if kind.kind in ("primitive", "enum"):
-        return CType("float" if "float" in kind.cname or "double" in kind.cname else "int", ffi.sizeof(kind))
+        if "float" in kind.cname or "double" in kind.cname:
+            return CType("float", ffi.sizeof(kind))
+        return CType("int", ffi.sizeof(kind), is_signed=None if kind.cname == "char" else int(ffi.cast(kind, -1)) < 0)
     return VOID if kind.kind == "void" else CType("struct")
 
 
@@ -114,7 +118,10 @@ def _of_ctypes(kind: Any) -> CType:
     if kind is None:
         return VOID
     if isinstance(code, str):
-        return POINTER if code in "PzZO" else CType("float" if code in "fdg" else "int", ctypes.sizeof(kind))
+        if code in "PzZO":
+            return POINTER
+        is_signed = True if code in "bhilq" else False if code in "?BHILQ" else None
+        return CType("float" if code in "fdg" else "int", ctypes.sizeof(kind), is_signed=is_signed)
     if isinstance(kind, type) and issubclass(kind, ctypes.Structure | ctypes.Union):
         return CType("struct")
     return POINTER._replace(target=_of_ctypes(code) if isinstance(getattr(code, "_type_", None), str) else None)

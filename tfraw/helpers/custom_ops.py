@@ -127,9 +127,17 @@ def register_op(
                 f"{name} is already registered with another definition, which TensorFlow cannot forget: {known}. "
                 "Choose another name, or restart the process"
             )
-        op._definition.behaviour = definition.behaviour
+        else:
+            op._definition.behaviour = definition.behaviour
+            _forget_kernels()
         op._set_gradient(gradient)
     return op
+
+
+def _forget_kernels() -> None:
+    """TensorFlow's Python keeps the kernels that it chose, and constants that they folded."""
+    if "tensorflow" in sys.modules:
+        tf_internals.current_context().clear_kernel_cache()
 
 
 def _definition(op_def: Any, kernel: Callable[..., Any], shape: Any, asynchronous: bool) -> Definition:
@@ -145,15 +153,12 @@ def _replace_kernel(name: str, dtype: Any, kernel: Callable[..., Any], shape: An
         raise ValueError(f"there is no op {name!r} whose kernel could be replaced")
     constraints, definition = _constraints(op_def, dtype), _definition(op_def, kernel, shape, asynchronous)
     with _lock:
-        op = _replacements.get(key := (name, *sorted(constraints.items())))
-        if op is None:
-            priority = next(_priorities)
-            for twin, label in [(name, ""), *_onednn_twins(op_def)]:
-                _register_kernel(definition, twin, constraints, priority, label)
-            op = _replacements[key] = CustomOp(definition)
-            if "tensorflow" in sys.modules:
-                tf_internals.current_context().clear_kernel_cache()
+        op = _replacements.setdefault((name, *sorted(constraints.items())), CustomOp(definition))
         op._definition.behaviour = definition.behaviour
+        priority = next(_priorities)  # Also the second time, as one for overlapping types may have come between.
+        for twin, label in [(name, ""), *_onednn_twins(op_def)]:
+            _register_kernel(op._definition, twin, constraints, priority, label)
+        _forget_kernels()
     return op
 
 

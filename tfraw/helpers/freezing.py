@@ -21,6 +21,8 @@ _READERS = {
     "ResourceGatherNd": ("GatherNd", {"dtype": "Tparams", "Tindices": "Tindices"}),
     "VariableShape": ("Shape", {"out_type": "out_type"}),
 }
+# How the names of the ops begin that give the table at their first input all of its contents.
+_FILLS = ("InitializeTable", "LookupTableImport")
 _INLINING = """graph_options { rewrite_options {
     optimizers: "function" min_graph_nodes: -1 fail_on_optimizer_errors: true } }"""
 
@@ -41,6 +43,7 @@ def freeze(meta_graph: Any, session: Any, signatures: Iterable[str]) -> Any:
     # The initializer gives these their values when the model is loaded. They hold the paths of its assets.
     initializer = _pruned(graph, initializers)
     assigned = {_node_of(node.input(0)) for node in initializer.node() if node.op() in ("Assign", "AssignVariableOp")}
+    _refuse_saved_state(meta_graph, graph, initializer)
     _replace_variables(graph, session, assigned)
     frozen.mutable_graph_def().CopyFrom(_pruned(graph, wanted))
     return frozen
@@ -115,6 +118,31 @@ def _inlined(graph: Any, wanted: list[str]) -> Any:
     return _pruned(inlined, wanted)
 
 
+def _refuse_saved_state(meta_graph: Any, graph: Any, initializer: Any) -> None:
+    """A frozen model has no checkpoint, so a mutable table or an iterator would silently start out empty."""
+    filled = _pruned(initializer, [_node_of(n.input(0)) for n in initializer.node() if n.op().startswith(_FILLS)])
+    at_risk = _resources(graph)
+    _drop(at_risk, _resources(filled))
+    restore = _node_of(meta_graph.saver_def().restore_op_name())
+    if at_risk and restore:
+        restored = _resources(_inlined(_pruned(meta_graph.graph_def(), [restore]), [restore]))
+        if lost := sorted(at_risk[key] for key in at_risk.keys() & restored.keys()):
+            raise ValueError(f"cannot freeze what only the checkpoint has the contents of: {', '.join(lost)}")
+
+
+def _resources(graph: Any) -> dict[bytes, str]:
+    """Describes each resource other than a variable, under the name by which nodes share it."""
+    found = {}
+    for node in graph.node():
+        definition, attrs = api.OpDef.null(), node.attr()
+        if node.op() in _VARIABLES or not api.OpRegistry.Global().LookUpOpDef(node.op(), definition).ok():
+            continue
+        if definition.is_stateful() and any(arg.type() == RESOURCE or arg.is_ref() for arg in definition.output_arg()):
+            shared = attrs["shared_name"].s() if "shared_name" in attrs else b""
+            found[shared or node.name().encode()] = f"{node.name()} (a {node.op()})"
+    return found
+
+
 def _replace_variables(graph: Any, session: Any, spared: set[str]) -> None:
     consumers = collections.defaultdict(list)
     for node in graph.mutable_node():
@@ -135,8 +163,14 @@ def _replace_variables(graph: Any, session: Any, spared: set[str]) -> None:
             for node, index in consumers[name]:
                 outputs = _take_value(graph, node, index, value.dtype()) if is_handle or _takes_ref(node, index) else ()
                 if outputs is None:
-                    raise ValueError(f"cannot freeze {variable.name()}: {node.name()}, a {node.op()}, needs a variable")
+                    raise ValueError(f"cannot freeze {variable.name()}: {node.name()}, a {node.op()}, {_need(node)}")
                 pending += {f"{node.name()}:{output}" for output in outputs} - seen
+
+
+def _need(node: Any) -> str:
+    if any(value.has_func() for value in node.attr().values()):
+        return "passes it to a function that cannot be inlined. Read the variable outside that function"
+    return "needs a variable"
 
 
 def _value_behind(handle_tensor: Any, session: Any) -> Any:

@@ -46,7 +46,7 @@ class Function(Runner):
         runner = api.KernelRunner(node, self.library, captured, context.local_device_mgr())
         super().__init__(runner, signature, node, len(captured))
         own_inputs = self._inputs[: signature.input_arg_size() - len(concrete.captured_inputs)]
-        self._parameters = structures.Parameters(concrete, [arg.name for arg in own_inputs])
+        self._parameters = structures.Parameters(concrete, [arg.name for arg in own_inputs], function)
         build = structures.builder(concrete.structured_outputs)
         self._build = None if build is next and not self._gives_tuple else build
         if RESOURCE in (*(arg.data_type for arg in own_inputs), *(arg.type() for arg in signature.output_arg())):

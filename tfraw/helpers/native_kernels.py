@@ -19,7 +19,7 @@ def call(function: NativeFunction, op: str, arrays: Sequence[NDArray[Any]]) -> N
     if function.parameters is not None and len(function.parameters) < len(arrays):
         raise TypeError(f"the native kernel of {op} needs a pointer for each of its {len(arrays)} inputs and outputs")
     for index, (parameter, array) in enumerate(zip(function.parameters or (), arrays, strict=False)):
-        if parameter.kind != "pointer" or parameter.target not in (None, _element(array)):
+        if parameter.kind != "pointer" or not (parameter.target is None or _fits(parameter.target, array)):
             found = f"{parameter.target}*" if parameter.target else parameter
             raise TypeError(f"the native kernel of {op} takes {found} as its parameter {index}, not {array.dtype}*")
     code = function(*(array.ctypes.data for array in arrays), *(array.size for array in arrays))
@@ -27,7 +27,10 @@ def call(function: NativeFunction, op: str, arrays: Sequence[NDArray[Any]]) -> N
         raise RuntimeError(f"the native kernel of {op} returned {code}")
 
 
-def _element(array: NDArray[Any]) -> CType:
+def _fits(element: CType, array: NDArray[Any]) -> bool:
     """C has no 16-bit floats, so those pass as integers. A complex number is two floats."""
-    size = array.itemsize // (2 if array.dtype.kind == "c" else 1)
-    return CType("float" if array.dtype.kind in "fc" and size > 2 else "int", size)
+    kind = array.dtype.kind
+    size = array.itemsize // (2 if kind == "c" else 1)
+    if kind in "iu" and element.is_signed not in (None, kind == "i"):
+        return False
+    return (element.kind, element.size) == ("float" if kind in "fc" and size > 2 else "int", size)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -15,15 +16,23 @@ Build = Callable[[Iterator[Any]], Any]
 class Parameters:
     """Takes arguments as the concrete function does: by position or name, nested, and without the traced constants."""
 
-    def __init__(self, concrete: Any, flat_names: Sequence[str]) -> None:
+    def __init__(self, concrete: Any, flat_names: Sequence[str], source: Any = None) -> None:
+        """`source` is the tf.function, if one was given. Only that knows the defaults."""
         positional, named = concrete.structured_input_signature or ((), {})
         names = itertools.chain(concrete.function_type.parameters, map("argument {}".format, itertools.count()))
         self._specs = dict(zip(names, positional, strict=False)) | dict(sorted(named.items()))
         if not any(map(_is_spec, tf.nest.flatten(self._specs))) and flat_names:  # One that was cut from a graph.
             self._specs = dict.fromkeys(flat_names, tf.TensorSpec(None))
         self.are_flat = all(map(_is_tensor_spec, self._specs.values()))
+        self._keywords = list(map(_as_keyword, getattr(concrete, "_arg_keywords", None) or ()))
+        defaults = getattr(getattr(source, "function_spec", None), "default_values", {})
+        self._defaults = {name: _cast(defaults[name], spec) for name, spec in self._specs.items() if name in defaults}
 
     def flatten(self, values: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
+        if not named.keys() <= self._specs.keys():  # Then they may be the names of the TensorSpecs.
+            rest, keywords = self._keywords[len(values) :], list(map(_as_keyword, named))
+            if sorted(keywords) == sorted(rest):
+                return [*values, *map(dict(zip(keywords, named.values(), strict=True)).get, rest)]
         given = dict(zip(self._specs, values, strict=False))
         if len(values) > len(given) or not named.keys() <= self._specs.keys() - given.keys():
             got = f"{len(values)} by position and {list(named)} by name"
@@ -35,8 +44,20 @@ class Parameters:
             if name in given:
                 _flatten(spec, given[name], name, leaves, aliases)
             elif any(map(_is_spec, tf.nest.flatten(spec))):
-                raise TypeError(f"the function's argument {name!r} is missing")
+                if name not in self._defaults:
+                    raise TypeError(f"the function's argument {name!r} is missing")
+                _flatten(spec, self._defaults[name], name, leaves, aliases)
         return leaves
+
+
+def _as_keyword(name: str) -> str:
+    return re.sub(r"\W", "_", name)
+
+
+def _cast(default: Any, spec: Any) -> Any:
+    """An array that is passed keeps its dtype, but the caller has no say in that of a default."""
+    is_array = isinstance(default, np.ndarray | np.generic)
+    return tf.convert_to_tensor(default, spec.dtype) if is_array and _is_tensor_spec(spec) else default
 
 
 def _is_spec(value: object) -> bool:
@@ -57,16 +78,32 @@ def _flatten(spec: Any, value: Any, path: str, leaves: list[Any], aliases: dict[
             raise TypeError(f"the argument {path} must be a dict with the keys {list(spec)}")
         for key in sorted(spec):
             _flatten(spec[key], value[key], f"{path}[{key!r}]", leaves, aliases)
+    elif (fields := _fields(spec)) and (not isinstance(value, list | tuple) or _fields(value)):
+        if set(_fields(value)) != set(fields):
+            raise TypeError(f"the argument {path} must be a {type(spec).__name__}, with the fields {list(fields)}")
+        for field in fields:
+            _flatten(getattr(spec, field), getattr(value, field), f"{path}.{field}", leaves, aliases)
     elif isinstance(spec, list | tuple):
         if not isinstance(value, list | tuple) or len(value) != len(spec):
             raise TypeError(f"the argument {path} must be a list or tuple of {len(spec)}")
         for index, pair in enumerate(zip(spec, value, strict=True)):
             _flatten(pair[0], pair[1], f"{path}[{index}]", leaves, aliases)
-    elif tf.nest.is_nested(spec):
-        parts = tf.__internal__.nest.flatten_up_to(spec, value)
-        _flatten(tf.nest.flatten(spec), parts, path, leaves, aliases)
+    elif hasattr(spec, "__tf_flatten__"):
+        if not isinstance(value, type(spec)):
+            raise TypeError(f"the argument {path} must be a {type(spec).__name__}")
+        (traced, specs), (metadata, parts) = spec.__tf_flatten__(), value.__tf_flatten__()
+        if metadata != traced:
+            raise TypeError(f"the function was traced with the metadata {traced!r} in {path}, not {metadata!r}")
+        _flatten(specs, parts, path, leaves, aliases)
     elif value is not spec and not np.array_equal(value, spec):
         raise TypeError(f"the function was traced with {path}={spec!r}, so it cannot take {value!r}")
+
+
+def _fields(value: Any) -> Sequence[str]:
+    """Those of a named tuple or an attrs class."""
+    if isinstance(value, tuple):
+        return getattr(value, "_fields", ())
+    return [field.name for field in getattr(type(value), "__attrs_attrs__", ())]
 
 
 def _flatten_composite(spec: Any, value: Any, path: str, leaves: list[Any], aliases: dict[int, Any]) -> None:
