@@ -102,9 +102,12 @@ ROLES = {
         _PAIR,
         Role("optional", "box", "optional", f"{_BOXES}:Optional", has_elements=True, sources=("{any}", "None")),
         Role("variant", "box", "variant", f"{_BOXES}:Variant", None, has_elements=True, sources=("{any}",)),
+        Role("optional_variant", "box", "variant", f"{_BOXES}:Optional", None, True, sources=("{any}", "None")),
         Role("shared_ptr", "box", "shared", "tfraw.mixins.sharing:Shared", sources=("{first}",)),
         Role("weak_ptr", "box", "weak", "tfraw.mixins.sharing:Weak", sources=("{first}", "None")),
         Role("duration", "box", "duration", f"{_BOXES}:Duration", sources=("_timedelta",)),
+        Role("time_point", "box", "duration", f"{_BOXES}:Duration", sources=("_timedelta",)),
+        Role("wall_time", "box", "duration", f"{_BOXES}:WallTime", sources=("_datetime",)),
         Role("complex", "box", "complex", f"{_BOXES}:Complex", sources=("complex",)),
         Role("function", "function", "function", "tfraw.mixins.functions:Function", sources=("{any}", "None")),
         *map(Role, ("number", "status", "status_or", "unique_ptr", "uncopyable", "shares_itself")),
@@ -125,5 +128,6 @@ BOX_ROLES = _family("box")  # Python sees their contents.
 SYNTHETIC_ROLES = _family("collection", "box", "function")
 SEQUENCE_ROLES = tuple(name for name, role in ROLES.items() if role.shape == "sequence")
 MAP_ROLES = tuple(name for name, role in ROLES.items() if role.shape == "map")
+TIME_ROLES = tuple(name for name, role in ROLES.items() if role.shape == "duration")
 COLLECTION_ROLES = tuple(name for name, role in ROLES.items() if role.has_elements)
 CLASS_ROLES = tuple(name for name, role in ROLES.items() if role.shape)  # Described here, not read from headers.

@@ -159,7 +159,7 @@ class Box(Frozen):
 
     contents: tuple[Lift, ...]  # What it can give.
     may_be_empty: bool = False
-    python: Literal["complex", "timedelta"] | None = None  # What its mixin makes in place of any contents.
+    python: Literal["complex", "datetime", "timedelta"] | None = None  # What its mixin makes in place of any contents.
 
 
 class Owner(Frozen):

@@ -198,11 +198,25 @@ class _Object(Accepts):
         rank = rank_conversion(cls, value, exact)
         return None if rank is None else CONVERSION + rank
 
+    def derives_from(self, other: _Object) -> bool:
+        return other.key in self._resolve(self.key)._native.upcasts
+
     def expected(self) -> str:
         return f"a {self.key} or something that converts to one" if self.converts else f"a {self.key}"
 
     def _problem_with_value(self, value: Any) -> Exception | None:
         return value._unusable(self.writes) if isinstance(value, Pointer) else None
+
+
+def is_nearer(one: Accepts, other: Accepts, value: Any) -> bool | None:
+    """True if `one` takes `value` as a nearer base. None if they differ in no more than a number's width."""
+    if one is other or (type(one) is type(other) and isinstance(one, _Integer | _Float) and not _dtype_of(value)):
+        return None
+    if not (isinstance(one, _Object) and isinstance(other, _Object)):
+        return False
+    if not (_stands_for(value, one.key) and _stands_for(value, other.key)):
+        return False
+    return None if one.key == other.key and one.writes == other.writes else one.derives_from(other)
 
 
 def is_place_for(box: Any, value: Any) -> bool:

@@ -57,6 +57,8 @@ class Definitions:
         if isinstance(entry, EnumEntry):
             cls = enum_of(name, entry.values, module, qualified)
             cls.__doc__, cls._cpp_type = entry.doc, (entry.cpp_name, key)
+            for operator, found in self._tables.namespace(key).members.items():
+                setattr(cls, operator, generated.enum_operator(self._member(f"{key}.{operator}", module, *found)))
             return cls
         scope = self._tables.class_scope(key, entry)
         body = self._body(key, module, entry, scope)

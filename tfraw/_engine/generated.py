@@ -181,6 +181,16 @@ def binary_operator(function: Callable[..., Any]) -> Callable[..., Any]:
     return operator
 
 
+def enum_operator(member: Member) -> Callable[..., Any]:
+    """What the C++ operator does not take goes to that of `int`, which C++ also has for an unscoped enum."""
+    plain = getattr(int, member.__name__, lambda *_: NotImplemented)
+
+    def operator(*operands: Any) -> Any:
+        return member(*operands) if member.overloads.takes(operands) else plain(*operands)
+
+    return operator
+
+
 def assignment(function: Callable[..., Any]) -> Callable[..., Any]:
     """C++'s implicit `operator=`. What that does not take goes to the `put` that it hides."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn, TypeVar
 
-from tfraw._engine.accepts import Accepts, accepts
+from tfraw._engine.accepts import Accepts, accepts, is_nearer
 from tfraw._engine.calls import function_of
 from tfraw._engine.lowering import default_value
 from tfraw._engine.resolving import Resolve
@@ -93,6 +93,9 @@ class Overloads:
             or self._choose_anew(values)
         )
 
+    def takes(self, values: Sequence[Any]) -> bool:
+        return bool(self._ranked(values, {}, exact=True))
+
     def call_with_keywords(self, values: tuple[Any, ...], named: Mapping[str, Any]) -> Any:
         shape = (len(values), *named)
         known = self._by_keywords.get(shape)
@@ -143,7 +146,7 @@ class Overloads:
             ranks = [wanted.rank(value, exact) for wanted, value in pairs or ()]
             if pairs is not None and None not in ranks:
                 found.append(((sum(filter(None, ranks)), len(overload.accepts)), overload, pairs))
-        return sorted(found, key=lambda entry: entry[0])
+        return sorted(found, key=lambda entry: (any(_is_nearer(other[2], entry[2]) for other in found), entry[0]))
 
     def _choose_anew(self, values: tuple[Any, ...]) -> Choice:
         fitting = [overload for overload in self.entries if len(values) in overload.counts]
@@ -191,6 +194,14 @@ def _needs_no_constructor(cls: Any, value: Any) -> bool:
         or not any(overload.plan.implicit for overload in cls._implicit.entries)
         or cls._native.key in getattr(value, "_conversions", ())
     )
+
+
+def _is_nearer(one: _Pairs, other: _Pairs) -> bool:
+    """Whether it takes an object as a nearer base, and loses only by a number's width, which Python's do not have."""
+    if len(one) != len(other):
+        return False
+    verdicts = {is_nearer(own, rival, value) for (own, value), (rival, _) in zip(one, other, strict=True)}
+    return True in verdicts and False not in verdicts
 
 
 def _types_decide(possible: list[_Ranked]) -> bool:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import functools
 import os
-from datetime import timedelta
+from datetime import datetime, timedelta, timezone
 from fractions import Fraction
 from typing import Any
 
 from tfraw._engine.accepts import TEXT
 from tfraw._engine.generated import Generated
 from tfraw.pointers import BytePointer, Pointer, ownership
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 
 class Variant(Generated):
@@ -91,6 +93,27 @@ class Duration(Generated):
         if (ticks := cls._ticks(value)) is None:
             raise ValueError(f"{value!r} is no whole number of the ticks of a {cls._native.cpp_name}")
         return cls(ticks)
+
+
+class WallTime(Duration):
+    """A time point of the system clock. Calls give a `datetime` in UTC, and take a naive one for local time."""
+
+    __slots__ = ()
+
+    def _unbox(self: Any) -> Any:
+        return _EPOCH + super()._unbox()
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        return (
+            super()._rank_source(value.astimezone(timezone.utc) - _EPOCH, exact)
+            if isinstance(value, datetime)
+            else None
+        )
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        return super()._from_source(value.astimezone(timezone.utc) - _EPOCH)
 
 
 @functools.cache

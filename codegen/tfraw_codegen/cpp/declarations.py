@@ -28,6 +28,7 @@ class Param:
     type: Type
     default: str | None = None  # Source text.
     extent: int | None = None  # The length of the array that it is declared as.
+    default_is_variable: bool = False  # Known only of an enum, where that can look like one of its enumerators.
 
 
 @dataclass(frozen=True, slots=True)

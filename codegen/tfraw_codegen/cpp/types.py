@@ -26,8 +26,11 @@ class Named:
     args: tuple[Type, ...] = ()
     is_enum: bool = False
     const: bool = False
+    tag: str = ""  # "struct", "union" or "enum", if a function or a variable hides its plain name.
 
     def __str__(self) -> str:
+        if self.tag:
+            return f"{_const(self)}tfraw::type<{self.tag} {self.name}>"
         return _const(self) + self.name + (f"<{', '.join(map(str, self.args))}>" if self.args else "")
 
 
@@ -111,10 +114,15 @@ INT64 = Builtin("long")
 SIZE = Builtin("unsigned long")
 STRING = Named("std::basic_string", (CHAR,))
 _DECLTYPE = re.compile(r"decltype\((?:tfraw::unnamed\()?")
+_TAGGED = re.compile(r"tfraw::type<(?:struct|union|enum) ([\w:]+)>")
 
 
 def readable(name: str) -> str:
-    """An unnamed type is spelled by its first variable, `decltype(A::b)`. People call that `A::b_t`."""
+    """An unnamed type is spelled by its first variable, `decltype(A::b)`. People call that `A::b_t`.
+
+    The same goes for a type whose name is also that of a function or a variable.
+    """
+    name = _TAGGED.sub(r"\1_t", name)
     return re.sub(r"\)+", "_t", _DECLTYPE.sub("", name)) if name.startswith("decltype(") else name
 
 

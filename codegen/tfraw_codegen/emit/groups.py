@@ -80,7 +80,7 @@ def scopes_of(bindings: Bindings) -> dict[str, Scope]:
     def scope(path: str) -> Scope:
         if path not in scopes:
             scopes[path] = Scope()
-            if path not in bindings.borrowed:
+            if path not in bindings.borrowed and path not in bindings.enums:
                 scope(path.rpartition(".")[0]).namespaces.append(path)
         return scopes[path]
 

@@ -102,7 +102,9 @@ class Hints:
                 return self.builtin("bytes" if lift == plans.String(binary=True) else "str")
             case plans.Owner(box=box) | plans.View(box=box) if box:
                 contents = [*map(self._given, box.contents), *(["_MaybeNone"] if box.may_be_empty else [])]
-                return " | ".join(contents) or ("_timedelta" if box.python == "timedelta" else self.builtin("complex"))
+                return " | ".join(contents) or (
+                    self.builtin("complex") if box.python == "complex" else f"_{box.python}"
+                )
             case plans.View(cls, raw=True):
                 return f"_p.{cls}"
         return hint_of(lift.cls)

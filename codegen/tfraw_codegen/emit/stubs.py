@@ -25,6 +25,7 @@ def write_stubs(bindings: Bindings, scopes: dict[str, Scope], folder: Path, belo
         if (
             not any(".".join(path.split(".")[:n]) in bindings.borrowed for n in range(1, path.count(".") + 2))
             and path not in bindings.classes
+            and path not in bindings.enums
         ):
             lines = [
                 *stubs.scope_lines(scope, scope.functions, in_class=False),

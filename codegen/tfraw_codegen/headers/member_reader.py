@@ -6,6 +6,7 @@ import functools
 import os
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from clang import cindex
@@ -38,6 +39,7 @@ class MemberReader:
         self._types = type_reader
         self._include_dirs = [f"{os.path.normpath(folder)}/" for folder in include_dirs]
         self.defined_later: set[int] = set()  # Hashes of methods whose body follows their class.
+        self._redeclarations: dict[int, list[Cursor]] = {}  # By the hash of the first declaration.
         self.header_name = functools.cache(self._header_name)
         self.source = functools.cache(
             lambda path: main_source.encode() if path == MAIN_FILE else Path(path).read_bytes()
@@ -91,7 +93,7 @@ class MemberReader:
             name=name.partition("<")[0] if kind == "constructor" else name,
             scope=scope,
             kind=kind,
-            params=tuple(self._param(parameter, index) for index, parameter in enumerate(parameters)),
+            params=self._params(cursor, parameters),
             result=result,
             place=self.place(cursor),
             comment=self.comment(cursor),
@@ -113,6 +115,20 @@ class MemberReader:
             linker_name=cursor.mangled_name if from_library else None,
         )
 
+    def note_redeclaration(self, cursor: Cursor) -> None:
+        if (first := cursor.canonical) != cursor:
+            self._redeclarations.setdefault(first.hash, []).append(cursor)
+
+    def _params(self, function: Cursor, parameters: list[Cursor]) -> tuple[Param, ...]:
+        """Each declaration of a function may add defaults."""
+        params = [self._param(parameter, index) for index, parameter in enumerate(parameters)]
+        for later in self._redeclarations.get(function.hash, ()) if params else ():
+            if "=" in self.text(later) and later.canonical == function:
+                added = (self._param(parameter, index) for index, parameter in enumerate(later.get_arguments()))
+                pairs = zip(params, added, strict=True)
+                params = [replace(new, name=old.name, extent=old.extent) if new.default else old for old, new in pairs]
+        return tuple(params)
+
     def template_params(self, children: Iterable[Cursor]) -> tuple[TemplateParam, ...]:
         return tuple(
             TemplateParam(
@@ -133,7 +149,11 @@ class MemberReader:
         name = cursor.spelling or f"arg{index}"
         declared = self._types.read(cursor.type)
         extent = declared.size if isinstance(declared, types.Array) else None
-        return Param(name, self._types.read_parameter(cursor.type), default.strip() if has_default else None, extent)
+        param = Param(name, self._types.read_parameter(cursor.type), default.strip() if has_default else None, extent)
+        is_enum = isinstance(target := types.referent(param.type), types.Named) and target.is_enum
+        return (
+            replace(param, default_is_variable=True) if has_default and is_enum and _names_a_variable(cursor) else param
+        )
 
     def variable(self, cursor: Cursor, scope: str, deleted_by_holder: bool = False) -> Variable:
         static = kind_of(cursor) == CursorKind.VAR_DECL
@@ -147,6 +167,12 @@ class MemberReader:
             bit_field=not static and cursor.is_bitfield(),
             deleted_by_holder=deleted_by_holder,
         )
+
+
+def _names_a_variable(cursor: Cursor) -> bool:
+    if kind_of(cursor) == CursorKind.DECL_REF_EXPR:
+        return cursor.referenced is not None and kind_of(cursor.referenced) == CursorKind.VAR_DECL
+    return any(map(_names_a_variable, cursor.get_children()))
 
 
 def _qualifiers(function: Cursor, kind: FunctionKind) -> str | None:

@@ -20,7 +20,15 @@ from tfraw_codegen.headers.member_reader import MemberReader
 from tfraw_codegen.headers.parse import PROBE_NAMESPACE, Parsed, kind_of, parse
 from tfraw_codegen.headers.record_reader import ALIAS_KINDS, FUNCTION_KINDS, RecordReader, is_deleted, targets_of
 from tfraw_codegen.headers.request import HeaderRequest
-from tfraw_codegen.headers.type_reader import RECORD_KINDS, TypeReader, is_unnamed, qualify, scope_name
+from tfraw_codegen.headers.type_reader import (
+    HIDING_KINDS,
+    RECORD_KINDS,
+    TypeReader,
+    is_inline_namespace,
+    is_unnamed,
+    qualify,
+    scope_name,
+)
 from tfraw_codegen.rules.patterns import matches
 
 _SCOPE_KINDS = (CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
@@ -121,9 +129,11 @@ class _Reader:
                     for private in (child for child in cursor.get_children() if child.spelling.isidentifier()):
                         self._note_unread(private, "it is in an unnamed namespace", scope)
                 elif name not in self._request.foreign_namespaces:
+                    self._note_inline_namespace(cursor)
                     self._search(cursor, found)
             elif kind in (CursorKind.CXX_METHOD, CursorKind.CONSTRUCTOR, CursorKind.CONVERSION_FUNCTION):
                 self._members.defined_later.add(cursor.canonical.hash)
+                self._members.note_redeclaration(cursor)
             elif kind == CursorKind.STRUCT_DECL and cursor.spelling.startswith(f"{PROBE_NAMESPACE}_"):
                 self._read_probes(cursor)
             elif kind == CursorKind.CLASS_TEMPLATE:
@@ -133,8 +143,18 @@ class _Reader:
             elif kind in _WANTED_KINDS:
                 if kind == CursorKind.FUNCTION_DECL and self._members.short_body(cursor):
                     self._members.defined_later.add(cursor.canonical.hash)
+                if kind == CursorKind.FUNCTION_DECL:
+                    self._members.note_redeclaration(cursor)
+                if kind in HIDING_KINDS:
+                    self._types.values.setdefault(cursor.spelling, []).append(cursor)
                 if self._is_in_selected(cursor) or self._is_named(cursor.spelling):
                     found.append(cursor)
+
+    def _note_inline_namespace(self, cursor: Cursor) -> None:
+        """Its members are those of the namespace around it, which it is therefore another name for."""
+        if kind_of(cursor) == CursorKind.NAMESPACE and is_inline_namespace(cursor) and self._is_in_selected(cursor):
+            outer = scope_name(cursor)
+            self._api.namespace_aliases[qualify(outer, cursor.spelling)] = outer
 
     def _is_named(self, name: str) -> bool:
         return name in self._names or matches(self._patterns, name)

@@ -12,6 +12,14 @@ from tfraw_codegen.cpp.types import Array, Builtin, Indirect, Named, Signature, 
 from tfraw_codegen.headers.parse import cursor_function, kind_of
 
 RECORD_KINDS = (CursorKind.CLASS_DECL, CursorKind.STRUCT_DECL, CursorKind.UNION_DECL)
+HIDING_KINDS = (
+    CursorKind.CXX_METHOD,
+    CursorKind.FIELD_DECL,
+    CursorKind.FUNCTION_DECL,
+    CursorKind.FUNCTION_TEMPLATE,
+    CursorKind.VAR_DECL,
+)
+_TAGS = {CursorKind.ENUM_DECL: "enum", CursorKind.UNION_DECL: "union"}
 _TEMPLATE_PARAMETER = re.compile(r"(const )?type-parameter-(\d+)-(\d+)")
 _NAME = re.compile(r"\b(?!true\b|false\b)[A-Za-z_]")
 _PARAMETER_KINDS = (
@@ -22,7 +30,7 @@ _PARAMETER_KINDS = (
 _BUILTIN_KIND_IDS = range(TypeKind.VOID.value, TypeKind.NULLPTR.value + 1)
 # Dependent types show these defaults and others do not, which would give one type two spellings.
 _DEFAULT_ARGUMENTS = {"std::allocator", "std::char_traits", "std::default_delete", "std::equal_to", "std::less"}
-_is_inline_namespace = cursor_function("clang_Cursor_isInlineNamespace")
+is_inline_namespace = cursor_function("clang_Cursor_isInlineNamespace")
 is_anonymous_record = cursor_function("clang_Cursor_isAnonymousRecordDecl")
 
 
@@ -33,7 +41,7 @@ def scope_name(cursor: Cursor) -> str:
         return ""
     outer = scope_name(cursor.semantic_parent)
     transparent = kind in (CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
-    if transparent or (kind == CursorKind.NAMESPACE and _is_inline_namespace(cursor)):
+    if transparent or (kind == CursorKind.NAMESPACE and is_inline_namespace(cursor)):
         return outer
     return qualify(outer, cursor.spelling)
 
@@ -46,6 +54,8 @@ class TypeReader:
     def __init__(self) -> None:
         self._known: dict[int, Type] = {}
         self.declarations: dict[str, Cursor] = {}  # By spelling, and for templates by name too.
+        self.values: dict[str, list[Cursor]] = {}  # The functions and variables of namespaces, by their own names.
+        self._member_names: dict[str, set[str]] = {}
 
     def read(self, clang_type: cindex.Type) -> Type:
         identity = clang_type.data[0]
@@ -115,9 +125,19 @@ class TypeReader:
             arguments.pop()
         if spelling.endswith(">") and not arguments:
             return Verbatim(spelling)
-        named = Named(name, tuple(arguments), is_enum)
+        is_shadowed = not arguments and self._is_shadowed(declaration, name)
+        named = Named(name, tuple(arguments), is_enum, tag=_TAGS.get(kind, "struct") if is_shadowed else "")
         self.declarations.setdefault(name if kind == CursorKind.CLASS_TEMPLATE else str(named), declaration)
         return named
+
+    def _is_shadowed(self, declaration: Cursor, name: str) -> bool:
+        """As `struct stat` is by the function `stat`."""
+        parent, (scope, _, own) = declaration.semantic_parent, name.rpartition("::")
+        if kind_of(parent) not in RECORD_KINDS:
+            return any(scope_name(value) == name for value in self.values.get(own, ()))
+        if scope not in self._member_names:
+            self._member_names[scope] = {c.spelling for c in parent.get_children() if kind_of(c) in HIDING_KINDS}
+        return own in self._member_names[scope]
 
     def _by_its_variable(self, unnamed: Cursor) -> str | None:
         """The spelling of a type that has no name, through the first public variable that is declared with it."""

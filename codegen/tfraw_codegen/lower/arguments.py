@@ -55,6 +55,8 @@ def convert_argument(context: Context, type_: Type, site: Site) -> Argument:
     if type_.sigil == "*":
         is_sized = site.extent and isinstance(argument.passing, _ARRAYS) and argument.local == "as is"
         return replace(argument, nullable=site.nullable, extent=site.extent if is_sized else None)
+    if isinstance(target, Signature):
+        return replace(argument, local="array", local_type=Indirect(target, "*"))
     return replace(argument, handing="plain") if role == "unique_ptr" else _dereferenced(argument, target)
 
 

@@ -17,13 +17,15 @@ from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.member import Member
 from tfraw_codegen.lower.members import class_members, function_members
-from tfraw_codegen.lower.naming import PREFIX, flat, identifier, join, operator_sign, told_apart
-from tfraw_codegen.lower.operators import as_methods
+from tfraw_codegen.lower.naming import PREFIX, enumerator_names, flat, identifier, join, operator_sign, told_apart
+from tfraw_codegen.lower.operators import as_enum_methods, as_methods, with_inherited
 from tfraw_codegen.lower.plan import BasePlan, Bindings, Call, ClassPlan, EnumPlan, Omission, OmissionKind, Unsupported
 from tfraw_codegen.lower.plumbing import plumbing
 from tfraw_codegen.lower.selection import Selected, Selection
 from tfraw_codegen.lower.subclasses import forwarder_of, virtual_names
 from tfraw_codegen.roles import CLASS_ROLES, ROLES, SPAN_ROLES
+from tfraw_codegen.rules.load import combine
+from tfraw_codegen.rules.model import MemberRule
 from tfraw_codegen.rules.patterns import CONSTRUCTOR
 from tfraw_ffi.table import Depth, Trait
 
@@ -33,6 +35,19 @@ _NEEDS_TYPES = "it is a template; a `[[template]]` rule gives a constructor its 
 
 def lower(catalog: Catalog, selection: Selection) -> Bindings:
     return _Lowerer(catalog, selection).run()
+
+
+def _named_apart(members: list[Member]) -> Iterator[Member]:
+    """`from` must not become an overload of a `from_` beside it."""
+    siblings: dict[str, dict[str, None]] = {}
+    for function in (member.function for member in members):
+        siblings.setdefault(function.scope, {})[function.name] = None
+    for member in members:
+        name, names = member.function.name, siblings[member.function.scope]
+        if identifier(name) != name and identifier(name) in names and not member.rule.rename:
+            python = dict(zip(names, enumerator_names(list(names)), strict=True))[name]
+            member = replace(member, rule=combine(member.rule, MemberRule(rename=python)))
+        yield member
 
 
 class _Lowerer:
@@ -103,7 +118,8 @@ class _Lowerer:
         attached: list[tuple[Named, Function]] = []
         for function in (*self._catalog.api.functions, *joining_overloads(self._context), *self._added.get(None, ())):
             attached += (methods := list(as_methods(self._context, function)))
-            free += [function] if function.is_template or not methods else []
+            if function.is_template or not methods:
+                free += list(as_enum_methods(self._context, function)) or [function]
         for owner, method in sorted(attached, key=lambda each: each[1].reflected):
             if self._is_bound(owner):
                 self._late_operators.append((owner, method))
@@ -150,7 +166,8 @@ class _Lowerer:
                 self._plan_subclass(record, plan)
             return
         area = record.place.header if is_selected else area
-        plan = self._assemble(type_, record, area, class_members(self._context, record, self._added.get(type_, [])))
+        added = with_inherited(catalog, record, self._added)
+        plan = self._assemble(type_, record, area, class_members(self._context, record, added))
         for unread in (*record.unread, *self._lost_bases(record), *self._lost_names(record)):
             self._omit_unread(plan.key, unread)
         if rule.message:
@@ -255,7 +272,7 @@ class _Lowerer:
     def _lower_members(self, members: list[Member]) -> list[Call]:
         calls = []
         plain = {self._likeness(m.function) for m in members if not self._is_variation(m.function) and not m.rule.skip}
-        for member in members:
+        for member in _named_apart(members):
             function, rule = member.function, member.rule
             self._note_template(member)
             if rule.skip:

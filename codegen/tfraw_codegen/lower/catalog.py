@@ -9,12 +9,17 @@ from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Api, Base, Record
 from tfraw_codegen.cpp.types import Array, Indirect, Named, Type, Verbatim
 from tfraw_codegen.lower.foundation import Foundation
-from tfraw_codegen.roles import COLLECTION_ROLES, ROLES, SPAN_ROLES, VIEW_ROLES, WIDE_ROLES
+from tfraw_codegen.roles import COLLECTION_ROLES, ROLES, SPAN_ROLES, TIME_ROLES, VIEW_ROLES, WIDE_ROLES
 from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.model import ClassRule
 
 ANYTHING = "*"  # In a reach: a pointer whose target cannot be told.
 CHARACTERS = "char"
+# A template with one of these roles has another if this is its first argument.
+_SPECIAL_ROLES = {
+    "variant": ("std::monostate", "optional_variant"),
+    "time_point": ("std::chrono::system_clock", "wall_time"),
+}
 
 
 class Catalog:
@@ -34,6 +39,8 @@ class Catalog:
         if not isinstance(type_, Named):
             return None
         role = self._roles.get(type_.name)
+        if role in _SPECIAL_ROLES and type_.args and str(type_.args[0]) == _SPECIAL_ROLES[role][0]:
+            return _SPECIAL_ROLES[role][1]
         return WIDE_ROLES[role] if role in WIDE_ROLES and type_.args[:1] not in ((), (types.CHAR,)) else role
 
     def record(self, type_: Type) -> Record | None:
@@ -67,6 +74,10 @@ class Catalog:
     def parts(self, type_: Named) -> tuple[Type, ...]:
         """A container's element types, without its hashers and sizes."""
         role = self.role(type_)
+        if role in ("time_point", "wall_time"):  # What counts its ticks. The standard clocks' own have 64 bits.
+            return next((each.args[:1] for each in type_.args[1:] if isinstance(each, Named)), (types.INT64,))
+        if role == "optional_variant":
+            return type_.args[1:]
         return type_.args[: ROLES[role].part_count if role else 1]
 
     def has_own_deleter(self, unique: Named) -> bool:
@@ -84,7 +95,7 @@ class Catalog:
             return not isinstance(type_, Verbatim)
         if role := self.role(type_):
             is_fixed = role in ("pair", "array") and all(map(self.is_plain_data, self.parts(type_)))
-            return is_fixed or role in (*VIEW_ROLES, "span", "number", "complex", "duration")
+            return is_fixed or role in (*VIEW_ROLES, "span", "number", "complex", *TIME_ROLES)
         record = self.record(type_)
         if record is None or not record.complete or record.polymorphic:
             return False

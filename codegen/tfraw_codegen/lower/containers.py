@@ -35,6 +35,7 @@ class _Container:
         self._type = type_
         role = ROLES[catalog.role(type_) or ""]
         self._shape = role.shape
+        self._role = role.name
         self._is_recoded = role.recoded
         self._parts = catalog.parts(type_)
         is_of_pointers = self._shape == "sequence" and types.is_pointer(self._parts[0])
@@ -54,7 +55,7 @@ class _Container:
     def members(self) -> Iterator[Member]:
         shape = self._shape
         built_at_once = (
-            self._parts if shape in ("pair", "tuple", "array") else self._parts[:1] if shape == "variant" else ()
+            self._parts if shape in ("pair", "tuple", "array") else self._parts[:1] if self._role == "variant" else ()
         )
         if all(is_default_constructible(self._catalog, part) for part in built_at_once):
             yield self._constructor()
@@ -174,11 +175,13 @@ class _Container:
 
     def _choice(self) -> Iterator[Member]:
         is_optional = self._shape == "optional"
-        yield self._reader("index", INT64, "$self.has_value() ? 0 : -1" if is_optional else "$self.index()")
+        skipped = int(self._role == "optional_variant")  # Its `monostate` is None, whose index is -1.
+        held = "static_cast<long>($self.index()) - 1" if skipped else "$self.index()"
+        yield self._reader("index", INT64, "$self.has_value() ? 0 : -1" if is_optional else held)
         for index, part in enumerate(self._parts):
-            place = "std::in_place" if is_optional else f"std::in_place_index<{index}>"
+            place = "std::in_place" if is_optional else f"std::in_place_index<{index + skipped}>"
             yield self._constructor(f"new {self._type}({place}, $value)", False, value=self._input(part))
-            call = "$self.value()" if is_optional else f"std::get<{index}>($self)"
+            call = "$self.value()" if is_optional else f"std::get<{index + skipped}>($self)"
             yield self._reader(f"_get{index}", self._output(part), call)
             yield from self._release(f"_release{index}", part, call)
 
@@ -196,8 +199,10 @@ class _Container:
         yield self._reader("lock", shared, "$self.lock()")
 
     def _duration(self) -> Iterator[Member]:
-        yield replace(self._constructor(count=self._parts[0]), rule=MemberRule(quick=True))
-        yield self._reader("count", self._parts[0], "$self.count()")
+        is_point = self._role != "duration"
+        call = f"new {self._type}({self._type}::duration($count))" if is_point else None
+        yield replace(self._constructor(call, count=self._parts[0]), rule=MemberRule(quick=True))
+        yield self._reader("count", self._parts[0], "$self.time_since_epoch().count()" if is_point else "$self.count()")
         for part in ("num", "den"):
             yield self._reader(f"_{part}", INT64, f"{self._type}::period::{part}")
 

@@ -39,7 +39,7 @@ class Contents:
         """Whether it may destroy a part in place. Rules that know a class also say what ends its views."""
         catalog = self._catalog
         return catalog.rule(type_).points_to is None and any(
-            catalog.role(part) in ("vector", "map", "optional", "variant", "unique_ptr")
+            catalog.role(part) in ("vector", "map", "optional", "variant", "optional_variant", "unique_ptr")
             for part in self._parts(type_, follows_pointers=False)
         )
 

@@ -35,7 +35,7 @@ def python_default(context: Context, param: Param) -> Default | None:
         return Default(empty="map" if role in MAP_ROLES else "list")
     if isinstance(type_, Named) and type_.is_enum:
         value = dict(context.catalog.api.enums[str(type_)].values).get(text.rpartition("::")[2])
-        return None if value is None or not _NAME.fullmatch(text) else Default(value)
+        return None if value is None or param.default_is_variable or not _NAME.fullmatch(text) else Default(value)
     scalar = context.scalar(type_)
     if scalar is None:
         return None

@@ -53,6 +53,7 @@ _RESERVED = re.compile(
     r"|slots|weakref)__|_(generate_next_value|ignore|member_map|member_names|missing|name|order|value)_|mro"
 )
 _SIGNS = str.maketrans({"*": " ptr", "&": " ref", "-": "minus "})
+_INTEGER_SUFFIX = re.compile(r"\b(\d+)[uUlL]+\b")
 _NOT_FOR_C = re.compile(r"[^\x00-\x7f]|\$")
 _WIDE_PREFIXES = {"wchar_t": "w", "char16_t": "u16", "char32_t": "u32"}
 _CONVERSIONS = {bool: "__bool__", int: "__int__", float: "__float__"}
@@ -108,9 +109,15 @@ class Namer:
         self.chosen = {probed[text]: name for name, text in reversed(rules.names.items()) if text in probed}
         self.key = functools.cache(self._key)
         self._taken = set(rules.names)
+        declared = (*catalog.api.records.values(), *catalog.api.enums.values())
+        self._shadowed = sorted({each.type.name for each in declared if each.type.tag}, key=len, reverse=True)
+        self._instances: dict[str, str] = {}
         self._claims = self._settle_clashes()
 
     def path(self, qualified: str) -> str:
+        qualified = types.readable(qualified)
+        for outer in (name for name in self._shadowed if qualified.startswith(f"{name}::")):
+            qualified = f"{outer}_t{qualified.removeprefix(outer)}"
         outermost, *inner = map(identifier, self._catalog.book.short(qualified).split("::"))
         return ".".join([f"{outermost}_" if outermost in _OWN_NAMES else outermost, *inner])
 
@@ -126,7 +133,7 @@ class Namer:
         claims: dict[str, str] = {}
         for type_, _ in sorted(declared, key=lambda entry: (not entry[1], rank(entry[0].name))):
             if not type_.args:
-                claims.setdefault(self.path(type_.name), type_.name)
+                claims.setdefault(self.path(str(type_)), type_.name)
         return claims
 
     def _key(self, type_: Named) -> str:
@@ -143,7 +150,7 @@ class Namer:
     def _own_key(self, type_: Named) -> str:
         if type_ in self.chosen:
             return self.chosen[type_]
-        path = self.path(type_.name)
+        path = self.path(type_.name if type_.args else str(type_))
         if not type_.args:
             return path if self._claims.get(path, type_.name) == type_.name else _spelled_out(type_)
         scope, _, template = path.rpartition(".")
@@ -155,7 +162,11 @@ class Namer:
         if len(name) > _LONGEST_NAME:
             name = name[: _LONGEST_NAME - 8] + hashlib.sha256(name.encode()).hexdigest()[:8]
         key = join(scope, name)
-        return key + _capitalised(type_.name.partition("::")[0]) if key in self._taken or key in self._claims else key
+        key += _capitalised(type_.name.partition("::")[0]) if key in self._taken or key in self._claims else ""
+        # Arguments can run together, as those of `Grid<1, 23>` and `Grid<12, 3>` do.
+        spelling = _INTEGER_SUFFIX.sub(r"\1", str(type_))
+        is_first = self._instances.setdefault(key, spelling) == spelling
+        return key if is_first else f"{key}_{hashlib.sha256(spelling.encode()).hexdigest()[:6]}"
 
     def _word(self, type_: Type) -> str:
         """A type as part of a class's name."""
@@ -227,7 +238,7 @@ def told_apart(symbol: str, declaration: str) -> str:
 
 
 def _spelled_out(type_: Named) -> str:
-    return types.readable(type_.name).replace("::", ".")
+    return types.readable(str(type_) if type_.tag else type_.name).replace("::", ".")
 
 
 def _capitalised(name: str) -> str:

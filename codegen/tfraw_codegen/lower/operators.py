@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.declarations import Function, Param
+from tfraw_codegen.cpp.declarations import Function, Param, Record
 from tfraw_codegen.cpp.types import Indirect, Named, TemplateParameter, Type
+from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.member import declaration_of
-from tfraw_codegen.lower.naming import REFLECTED, operator_sign
+from tfraw_codegen.lower.naming import OPERATORS, REFLECTED, operator_sign
+from tfraw_ffi.table import Depth
 
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 
@@ -25,14 +27,59 @@ def as_methods(context: Context, function: Function) -> Iterator[tuple[Named, Fu
         return
     left, right, *_ = (*(_class_of(context, param.type) for param in function.params), None, None)
     if left:
-        yield left, _method(function, left, sign)
+        yield left, _on(context, left, function, _method(function, sign))
     if right and sign == "<<" and _is_stream(function.params[0].type):
-        yield from [] if left else [(right, _printing(function, right))]
+        yield from [] if left else [(right, _on(context, right, function, _printing(function)))]
         return
     # With a class on the left Python asks that, unless the left operand is a value that converts to it.
     may_be_a_value = left is None or (left == right and sign not in _COMPARISONS and context.converts(left))
     if right and sign in REFLECTED and may_be_a_value:
-        yield right, _reflected(function, right, sign)
+        yield right, _on(context, right, function, _reflected(function, sign))
+
+
+def as_enum_methods(context: Context, function: Function) -> Iterator[Function]:
+    """Functions in an enum's scope, which take its value first. Without them Python would answer as for an int."""
+    sign, params = operator_sign(function.name) or "", function.params
+    name = OPERATORS.get((sign, len(params) - 1), "")
+    if function.is_template or not name.startswith("__") or not all(map(_only_reads, params)):
+        return
+    blank = replace(function, comment=_comment(function), qualifiers=None, found_in=function.scope, is_friend=False)
+    left, right, *_ = (*(_enum_of(context, param.type) for param in params), None)
+    if left:
+        yield replace(blank, name=name, scope=str(left), call=f"$0 {sign} $1" if params[1:] else f"{sign}$0")
+    if right and sign in REFLECTED and not (left == right and sign in _COMPARISONS):
+        yield replace(blank, name=REFLECTED[sign], scope=str(right), params=params[::-1], call=f"$1 {sign} $0")
+
+
+def _enum_of(context: Context, operand: Type) -> Named | None:
+    """One that an add-on finds bound already cannot gain members."""
+    target = types.referent(operand)
+    if not (isinstance(target, Named) and target.is_enum):
+        return None
+    return None if context.catalog.foundation.has(context.namer.key(target), Depth.NAME) else target
+
+
+def with_inherited(catalog: Catalog, record: Record, added: Mapping[Named | None, list[Function]]) -> list[Function]:
+    """What is added to a class, and the operators of its bases that Python would hide there and C++ does not.
+
+    In C++ only a member hides another member.
+    """
+    found = list(added.get(record.type, ()))
+    declared = {function.name for function in record.functions}
+    names = {name for name in (*declared, *(function.name for function in found)) if operator_sign(name)}
+    seen = set(map(_operands, (*record.functions, *found)))
+    for base in filter(None, map(catalog.record, catalog.ancestors(record.type)) if names else ()):
+        members = (f for f in base.functions if f.name not in declared and not (f.protected or f.is_template))
+        for function in (*members, *added.get(base.type, ())):
+            if function.name in names and _operands(function) not in seen:
+                seen.add(_operands(function))
+                found.append(replace(function, scope=str(record.type), qualifiers=None, origin="implicit"))
+        declared |= {function.name for function in base.functions}
+    return found
+
+
+def _operands(method: Function) -> tuple[object, ...]:
+    return (method.name, method.reflected, method.const, *(param.type for param in method.params))
 
 
 def with_element_setters(context: Context, functions: list[Function]) -> Iterator[Function]:
@@ -77,31 +124,36 @@ def _filled(type_: Type, arguments: dict[int, Type]) -> Type:
     return types.rewrite(type_, lambda part: arguments.get(part.index) if isinstance(part, TemplateParameter) else None)
 
 
-def _method(function: Function, owner: Named, sign: str) -> Function:
+def _method(function: Function, sign: str) -> Function:
     first, *rest = function.params
     call = f"$self {sign} $0" if rest else f"{sign}$self"
     if sign in ("++", "--") and rest:
         call = f"$self{sign}"
-    return _on(owner, function, replace(function, params=tuple(rest), call=call, const=_only_reads(first)))
+    return replace(function, params=tuple(rest), call=call, const=_only_reads(first))
 
 
-def _reflected(function: Function, owner: Named, sign: str) -> Function:
+def _reflected(function: Function, sign: str) -> Function:
     other, own = function.params
-    method = replace(function, params=(other,), call=f"$0 {sign} $self", const=_only_reads(own), reflected=True)
-    return _on(owner, function, method)
+    return replace(function, params=(other,), call=f"$0 {sign} $self", const=_only_reads(own), reflected=True)
 
 
-def _printing(function: Function, owner: Named) -> Function:
-    method = replace(function, name="__str__", params=(), result=types.STRING, call="tfraw::printed($self)", const=True)
-    return _on(owner, function, method)
+def _printing(function: Function) -> Function:
+    return replace(function, name="__str__", params=(), result=types.STRING, call="tfraw::printed($self)", const=True)
 
 
 def _only_reads(operand: Param) -> bool:
     return not isinstance(operand.type, Indirect) or operand.type.target.const
 
 
-def _on(owner: Named, function: Function, method: Function) -> Function:
-    comment = f"Stands for {declaration_of(function)}.\n\n{function.comment}".strip()
-    # The operator may be in another namespace than its operands.
-    found_in = function.scope if function.scope and not owner.name.startswith(f"{function.scope}::") else ""
+def _on(context: Context, owner: Named, function: Function, method: Function) -> Function:
+    home = owner.name.rpartition("::")[0]
+    while home in context.catalog.records:
+        home = home.rpartition("::")[0]
+    # An operand leads C++ only to its own namespace, not to those around that.
+    found_in = function.scope if function.scope != home else ""
+    comment = _comment(function)
     return replace(method, kind="method", scope=str(owner), comment=comment, qualifiers=None, found_in=found_in)
+
+
+def _comment(function: Function) -> str:
+    return f"Stands for {declaration_of(function)}.\n\n{function.comment}".strip()

@@ -9,13 +9,18 @@ from tfraw_codegen.cpp.types import Array, Indirect, Named, Signature, Type
 from tfraw_codegen.lower import c_types
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.plan import Result, Step, StepKind, Unsupported
-from tfraw_codegen.roles import BOX_ROLES, RECODED_ROLES, ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
+from tfraw_codegen.roles import BOX_ROLES, RECODED_ROLES, ROLES, SPAN_ROLES, STRING_ROLES, TIME_ROLES, VIEW_ROLES
 from tfraw_ffi import plans
 
 NOTHING = Result(plans.Nothing(), c_types.VOID)
 ITSELF = Result(plans.Itself(), c_types.VOID)
-_COPIED_ROLES = (*VIEW_ROLES, *SPAN_ROLES, "number", "status", "shared_ptr", "weak_ptr", "complex", "duration")
-_PYTHON_VALUES = {"complex": plans.Box((), python="complex"), "duration": plans.Box((), python="timedelta")}
+_COPIED_ROLES = (*VIEW_ROLES, *SPAN_ROLES, "number", "status", "shared_ptr", "weak_ptr", "complex", *TIME_ROLES)
+_PYTHON_VALUES = {
+    "complex": plans.Box((), python="complex"),
+    "duration": plans.Box((), python="timedelta"),
+    "time_point": plans.Box((), python="timedelta"),
+    "wall_time": plans.Box((), python="datetime"),
+}
 
 
 @dataclass(frozen=True)
@@ -113,9 +118,9 @@ def _unboxed(context: Context, type_: Named, result: Result) -> Result:
         return result
     if role in _PYTHON_VALUES:
         return replace(result, lift=result.lift.but(box=_PYTHON_VALUES[role]))
-    shape, parts = ROLES[role].shape, context.catalog.parts(type_)
+    parts = context.catalog.parts(type_)
     contents = tuple(convert_result(context, types.const_ref(part), Origin()).lift for part in parts)
-    return replace(result, lift=result.lift.but(box=plans.Box(contents, shape != "variant")))
+    return replace(result, lift=result.lift.but(box=plans.Box(contents, role != "variant")))
 
 
 def _reference(context: Context, target: Type, origin: Origin) -> Result:
