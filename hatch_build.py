@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import cffi
+import numpy
 import setuptools
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
@@ -54,7 +55,8 @@ class EngineHook(BuildHookInterface):  # type: ignore[type-arg]
 
 def _compile_extension(root: Path, work: Path) -> Path:
     source, flags = str(root / PACKAGE / "native/module.c"), ["-O2", "-fno-plt"]
-    extension = setuptools.Extension("_native", [source], [str(root / INCLUDE)], extra_compile_args=flags)
+    include_dirs = [str(root / INCLUDE), numpy.get_include()]
+    extension = setuptools.Extension("_native", [source], include_dirs, extra_compile_args=flags)
     command: Any = setuptools.Distribution({"ext_modules": [extension]}).get_command_obj("build_ext")
     command.build_lib = command.build_temp = str(work)
     command.ensure_finalized()

@@ -1,6 +1,6 @@
 """The compiled part of the engine: lifetimes, which both drivers use, and the accelerator. See `native/`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar, final
 
 _T = TypeVar("_T")
@@ -187,3 +187,47 @@ class Method:
 
     def __new__(cls, member: object, /) -> Method: ...
     def __call__(self, *values: Any, **named: Any) -> Any: ...
+
+def pack_elements(values: object, form: str, /) -> bytes | None:
+    """The data for a container's `from_packed`. None unless this is a list or a tuple whose items plainly fit."""
+
+@final
+class Iterating:
+    """A sequence container's `__iter__`, from its members. Elements that have a form are read in bulk."""
+
+    def __new__(
+        cls, size: object, get: object, packed: object = ..., form: str = ..., is_binary: bool = ..., /
+    ) -> Iterating: ...
+    def __call__(self, container: object, /) -> Iterator[Any]: ...
+
+def connect_tensors(
+    kind: Kind,
+    exchange: object,
+    view: object,
+    view_strings: object,
+    data_type_of: Callable[[Any], int | None],
+    dtype_of: Callable[[int], object],
+    share: Callable[[Any], object],
+    /,
+) -> None:
+    """Tensor's kind and three of its members, which all below need. An array whose dtype gives None is left alone."""
+
+def array_of_tensor(tensor: object, /) -> Any: ...
+def tensor_of_value(value: object, data_type: int, /) -> Any:
+    """A new Tensor, or NotImplemented unless the value plainly fits the type, which may be 0."""
+
+GIVES_TENSOR: int
+GIVES_TUPLE: int
+GIVES_ARRAYS: int  # A list of them, or else a PendingRun.
+
+class Caller:
+    """Passes all inputs in one native call. What that leaves alone goes to the subclass's `_call_slowly(inputs)`."""
+
+    def __call__(self, /, *inputs: Any) -> Any: ...
+    def _connect(
+        self, member: object, receiver: Wrapper, lists: bytes, gives: int, detail: object = ..., pending: Kind = ..., /
+    ) -> None:
+        """`lists` says for each input whether it is one. The member's last argument is `detail`."""
+
+    def _exchange(self, inputs: Iterable[Any], /) -> Any:
+        """The outputs. NotImplemented, with nothing done, before `_connect` or unless all inputs are plainly right."""

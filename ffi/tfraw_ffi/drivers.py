@@ -22,13 +22,17 @@ def engine() -> str:
     return chosen
 
 
+def is_accelerated() -> bool:
+    return engine() == ACCELERATED
+
+
 def prepare(routine: Routine) -> Callable[..., Any]:
     """A function of the routine's arguments, all positional."""
-    if engine() == ACCELERATED and (call := _native.accelerate(routine, failures.pending)):
+    if is_accelerated() and (call := _native.accelerate(routine, failures.pending)):
         return call
     return cffi_driver.prepare(routine)
 
 
 def stand_in(member: Callable[..., Any]) -> Callable[..., Any]:
     """What goes into a class or a module for this member."""
-    return _native.Method(member) if engine() == ACCELERATED else member
+    return _native.Method(member) if is_accelerated() else member

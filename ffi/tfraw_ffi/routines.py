@@ -43,6 +43,8 @@ class Input(NamedTuple):
     nullable: bool = False
     kept: bool = False
     kept_apart: bool = False  # It lowers to its Ref only if it does not overlap the input `also`.
+    from_packed: Callable[[bytes], Any] | None = None  # Makes the container for a list, from its packed items.
+    item_form: str = "void"
 
 
 class Output(NamedTuple):

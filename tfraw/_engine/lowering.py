@@ -43,7 +43,9 @@ def _as_array(found: Input, parameter: plans.Parameter) -> Input:
     if extent := parameter.extent:
         is_text = isinstance(parameter.passing, plans.CText)
         lower = partial(arrays.padded_c_string, extent) if is_text else partial(arrays.at_least, extent, lower)
-    return found._replace(lower=lower, key=None, also=-1 if parameter.count is None else parameter.count)
+    return found._replace(
+        lower=lower, key=None, from_packed=None, also=-1 if parameter.count is None else parameter.count
+    )
 
 
 def _input(passing: plans.Passing, resolve: Resolve) -> Input:
@@ -63,9 +65,10 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
         case plans.Convertible(key, own_copy=True):
             return Input("address", partial(conversions.own_copy, resolve(key)))
         case plans.Convertible(key, may_be_empty=True):
-            return Input("address", partial(conversions.or_empty, resolve(key)), key=key)
+            return _in_bulk(Input("address", partial(conversions.or_empty, resolve(key)), key=key), resolve(key))
         case plans.Convertible(key, writable):
-            return Input("address", conversions.converter(resolve(key), writable), key=key, writable=writable)
+            found = Input("address", conversions.converter(resolve(key), writable), key=key, writable=writable)
+            return _in_bulk(found, resolve(key))
         case plans.Fillable(key):
             return Input("address", partial(conversions.fillable, resolve(key)), key=key, writable=True)
         case plans.Structs(key, writable):
@@ -83,6 +86,10 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
             return Input("address", partial(callbacks.plain, callbacks.invoker(passing, resolve)))
         case plans.Callback():
             return Input("callback", partial(callbacks.with_context, callbacks.invoker(passing, resolve), resolve))
+
+
+def _in_bulk(found: Input, cls: Any) -> Input:
+    return found._replace(from_packed=cls.from_packed, item_form=cls._item_form) if cls._item_form else found
 
 
 @functools.cache

@@ -163,9 +163,9 @@ class Overloads:
         best = self._ranked(values, {}, exact=True)
         if not best:  # The nearest overload says what is wrong with these values.
             return possible[0][1].function, HOLDS_ONCE
-        # The accelerator knows the traits of all but lists.
-        choice = (best[0][1].function, HOLDS_ONCE if _traits(values, may_nest=False) is None else HOLDS_FOR_TRAITS)
-        _remember(self._by_traits, _traits(values), choice)
+        traits = _traits(values)
+        choice = (best[0][1].function, HOLDS_ONCE if traits is None else HOLDS_FOR_TRAITS)
+        _remember(self._by_traits, traits, choice)
         return choice
 
     def _without_overload(self, *values: Any) -> None:

@@ -53,9 +53,11 @@ class Function(Runner):
             self._context = context
         self._takes_flat = self._parameters.are_flat and not is_late and self._context is None
 
+    _run = Runner.__call__
+
     def __call__(self, /, *inputs: Any, **named: Any) -> Any:
-        if self._takes_flat and not named and len(inputs) == self._flat_count:
-            outputs = self._run(inputs)
+        if self._takes_flat and not named and len(inputs) == len(self._inputs):
+            outputs = self._run(*inputs)
         else:
             outputs = self._run_structured(inputs, named)
         if self._build is None:
@@ -67,12 +69,12 @@ class Function(Runner):
             rest = [arg.name for arg in self._inputs[len(inputs) :]]
             if named and named.keys() != set(rest):
                 raise self._refusal(f"takes the further inputs {rest}, not {list(named)}")
-            return self._run([*inputs, *(named[name] for name in rest if named)])
+            return self._run(*inputs, *(named[name] for name in rest if named))
         flat = self._parameters.flatten(inputs, named)
         if self._concrete.graph.deferred_external_captures:
             flat += map(_captured, self._concrete.captured_inputs)
         self._share_resources(flat)
-        outputs = self._run(flat)
+        outputs = self._run(*flat)
         self._share_resources(outputs if self._gives_tuple else (outputs,))
         return outputs
 

@@ -5,18 +5,13 @@ from __future__ import annotations
 import itertools
 from typing import Any
 
-import numpy as np
-
 from tfraw._engine.registry import api
 from tfraw.helpers import libraries
 from tfraw.helpers.attrs import set_attr
 from tfraw.helpers.runner import INVALID_ARGUMENT, Runner
-from tfraw.mixins.arrays import for_reading, small_layout
 from tfraw.pointers.accounting import unscoped
 from tfraw_ffi.errors import StatusError
 
-_ABSENT: Any = object()
-_Array, _Tensor = np.ndarray, api.Tensor
 _node_numbers = itertools.count(1)
 
 
@@ -28,7 +23,7 @@ class Kernel(Runner):
     only name or call. Any number of threads may call one Kernel.
     """
 
-    __slots__ = ("_arity",)
+    __slots__ = ()
 
     @unscoped()
     def __init__(self, op: str, /, **attrs: Any) -> None:
@@ -42,28 +37,6 @@ class Kernel(Runner):
             node = _node(definition, attrs, None)
             runner = api.KernelRunner(node)
         super().__init__(runner, definition, node)
-        # How many inputs the short way takes. It is for ops with one output and no lists.
-        self._arity = 0 if self._gives_tuple else self._flat_count
-
-    def __call__(self, a: Any = _ABSENT, b: Any = _ABSENT, /, *more: Any) -> Any:
-        # Spelled out for one and two inputs, since a loop or another frame would cost as much as a small kernel.
-        if not more:
-            if type(a) is _Tensor and type(b) is _Tensor and self._arity == 2:
-                return self._runner.RunBinary(a, b)
-            if type(a) is _Array:
-                if type(b) is _Array and self._arity == 2:
-                    a_layout, b_layout = small_layout(a.dtype, a.shape), small_layout(b.dtype, b.shape)
-                    if a_layout and b_layout:
-                        return self._runner._run_on_bytes(a_layout, a.tobytes(), b_layout, b.tobytes())
-                a = for_reading(a)
-            if type(b) is _Array:
-                b = for_reading(b)
-            if type(a) is _Tensor:
-                if type(b) is _Tensor and self._arity == 2:
-                    return self._runner.RunBinary(a, b)
-                if b is _ABSENT and self._arity == 1:
-                    return self._runner.RunUnary(a)
-        return self._run([value for value in (a, b, *more) if value is not _ABSENT])
 
 
 def _node(definition: Any, attrs: dict[str, Any], library: Any) -> Any:

@@ -11,10 +11,11 @@ from tfraw._engine.accepts import is_array_like
 from tfraw._engine.registry import api
 from tfraw.helpers import live, tf_internals
 from tfraw.helpers.attrs import has_one_output, is_list
-from tfraw.helpers.packing import ListOf, pack
+from tfraw.mixins import arrays
 from tfraw.mixins.c_tensors import HasTensor
 from tfraw.mixins.dtypes import RESOURCE, as_array, data_type_of
 from tfraw.pointers import Pointer
+from tfraw_ffi import _native, drivers
 from tfraw_ffi.errors import StatusError
 
 if TYPE_CHECKING:
@@ -31,8 +32,8 @@ class _Input(NamedTuple):
     data_type: int | None  # If the op or a given attribute fixes it.
 
 
-class Runner:
-    __slots__ = ("__weakref__", "_flat_count", "_gives_tuple", "_inputs", "_op", "_runner", "_types")
+class Runner(_native.Caller):
+    __slots__ = ("__weakref__", "_gives_tuple", "_inputs", "_op", "_runner", "_types")
 
     def __init__(self, runner: Any, definition: Any, node: Any, captured: int = 0) -> None:
         """`definition` is the OpDef of `node`. The runner supplies the last `captured` of its inputs."""
@@ -55,40 +56,48 @@ class Runner:
             if attr.type() == "type" and attr.has_default_value()
         }
         self._gives_tuple = not has_one_output(definition)
-        self._flat_count = None if any(arg.is_list for arg in self._inputs) else len(self._inputs)
+        if drivers.is_accelerated():
+            lists = bytes(arg.is_list for arg in self._inputs)
+            gives = _native.GIVES_TUPLE if self._gives_tuple else _native.GIVES_TENSOR
+            self._connect(api.KernelRunner._exchange, runner, lists, gives)
 
-    def _run(self, inputs: Sequence[Any]) -> Any:
-        packed: Any = (len(inputs) == self._flat_count and pack(inputs)) or pack(self._adapted(inputs))
-        if not self._gives_tuple:
-            return self._runner.RunPackedForOne(*packed)
-        outputs, copy_at = self._runner.RunPacked(*packed), _Tensor._copy_at
-        return tuple([copy_at(outputs, index) for index in range(outputs.size())])
+    def _call_slowly(self, inputs: Sequence[Any]) -> Any:
+        """Defines what a call does. The accelerator comes here only with what it does not take."""
+        values = self._adapted(inputs)
+        if (outputs := self._exchange(values)) is not NotImplemented:
+            return outputs
+        tensors = api.TensorVector()
+        for value in values:
+            for item in value if type(value) is list else (value,):
+                tensors.push_back(item if isinstance(item, _Tensor) else arrays.shared(item, True))
+        results = self._runner.Run(tensors, [len(value) for value in values if type(value) is list])
+        outputs = tuple([_Tensor._copy_at(results, index) for index in range(results.size())])
+        return outputs if self._gives_tuple else outputs[0]
 
     def _adapted(self, inputs: Sequence[Any]) -> list[Any]:
-        """As `pack` takes them. Tensors and arrays keep their types, and Python values adapt to them."""
+        """A Tensor or an array for each input, or a list of them. They keep their types, and Python values adapt."""
         if len(inputs) != len(self._inputs):
             names = ", ".join(arg.name for arg in self._inputs)
             raise self._refusal(f"takes {len(self._inputs)} input(s) ({names}), not {len(inputs)}")
-        values: list[Any] = []
-        untyped: list[tuple[int, _Input]] = []
+        groups: list[list[Any]] = []
+        untyped: list[tuple[list[Any], int, _Input]] = []
         known: dict[str, int] = {}
         for arg, value in zip(self._inputs, inputs, strict=True):
-            if arg.is_list:
-                if not isinstance(value, list | tuple | api.TensorVector):
-                    raise self._refusal(f"takes a list for its input {arg.name}, not a {type(value).__name__}")
-                values.append(ListOf(len(value)))
-            for item in value if arg.is_list else (value,):
-                typed = _typed(item, arg)
-                if typed is None:
-                    untyped.append((len(values), arg))
-                elif arg.type_attr:
+            if arg.is_list and not isinstance(value, list | tuple | api.TensorVector):
+                raise self._refusal(f"takes a list for its input {arg.name}, not a {type(value).__name__}")
+            groups.append(group := list(value) if arg.is_list else [value])
+            for index, item in enumerate(group):
+                if (typed := _typed(item, arg)) is None:
+                    untyped.append((group, index, arg))
+                    continue
+                group[index] = typed
+                if arg.type_attr:
                     known[arg.type_attr] = typed.dtype() if isinstance(typed, _Tensor) else data_type_of(typed.dtype)
-                values.append(item if typed is None else typed)
-        for index, arg in untyped:
-            tensor = values[index] = self._convert(arg, values[index], arg.data_type or known.get(arg.type_attr))
+        for group, index, arg in untyped:
+            tensor = group[index] = self._convert(arg, group[index], arg.data_type or known.get(arg.type_attr))
             if arg.type_attr:
                 known[arg.type_attr] = tensor.dtype()
-        return values
+        return [group if arg.is_list else group[0] for arg, group in zip(self._inputs, groups, strict=True)]
 
     def _convert(self, arg: _Input, value: Any, data_type: int | None) -> Any:
         try:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import array
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
 
 from tfraw._engine.registry import api
+from tfraw_ffi import _native, drivers
 
 
-class Run:
+class Run(_native.Caller):
     """One choice of feeds, fetches and targets, all by name. `feeds` gives each name with its DataType."""
 
     def __init__(
@@ -26,10 +28,17 @@ class Run:
         self._plan = api.RunPlan(session, options)
         self._feeds = feeds
         self._tensor, self._tensors = api.Tensor, api.TensorVector
+        if drivers.is_accelerated():
+            types = array.array("i", [dtype for _, dtype in feeds]).tobytes()
+            member, pending = api.RunPlan._exchange, api.PendingRun._tf_kind
+            self._connect(member, self._plan, bytes(len(feeds)), _native.GIVES_ARRAYS, types, pending)
 
-    def __call__(self, values: Iterable[Any]) -> list[NDArray[Any]]:
+    def arrays_for(self, values: Collection[Any]) -> list[NDArray[Any]]:
+        outcome = self._exchange(values)
+        if type(outcome) is list:
+            return outcome
         fetched = self._tensors()
-        pending = self._plan.run(self.tensors_for(values), fetched)
+        pending = self._plan.run(self.tensors_for(values), fetched) if outcome is NotImplemented else outcome
         while pending is not None and not pending.wait(fetched):  # Python handles signals between the waits.
             pass
         return [tensor.numpy() for tensor in fetched]

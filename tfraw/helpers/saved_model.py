@@ -57,7 +57,7 @@ class Signature:
         if only and (inputs or len(only) > 1 or len(self.inputs) != 1):
             raise TypeError(f"{self.name} takes its inputs by name: {', '.join(self.inputs)}")
         values = self._in_order(dict.fromkeys(self.inputs, only[0]) if only else inputs)
-        return dict(zip(self.outputs, (self._run or self._prepare())(values), strict=True))
+        return dict(zip(self.outputs, (self._run or self._prepare()).arrays_for(values), strict=True))
 
     def run(self, inputs: Mapping[str, Any], options: Any = None) -> tuple[dict[str, NDArray[Any]], Any]:
         """A call with RunOptions, for tracing or a timeout. It gives the outputs, and the RunMetadata."""
@@ -72,11 +72,11 @@ class Signature:
         # Copies, since an output may be a variable's own buffer.
         return {key: tensor.numpy().copy() for key, tensor in zip(self.outputs, fetched, strict=True)}, metadata
 
-    def _in_order(self, inputs: Mapping[str, Any]) -> Iterable[Any]:
-        given = {**self._defaults, **inputs}
+    def _in_order(self, inputs: Mapping[str, Any]) -> list[Any]:
+        given = {**self._defaults, **inputs} if self._defaults else inputs
         if given.keys() != self.inputs.keys():
             raise TypeError(f"{self.name} takes the inputs {list(self.inputs)}, but got {list(inputs)}")
-        return map(given.__getitem__, self.inputs)
+        return [*map(given.__getitem__, self.inputs)]
 
     def __repr__(self) -> str:
         return f"<Signature {self.name}({', '.join(self.inputs)}) -> {', '.join(self.outputs)}>"

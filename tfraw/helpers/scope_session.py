@@ -15,7 +15,10 @@ from tfraw.pointers.accounting import unscoped
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_REMEMBERED_CALLS = 256
+_Output = api.Output
+_LISTS = (list, tuple, api.OutputVector)
+_NESTS = (dict, *_LISTS)
+_SPARE_ENTRIES = 256  # For objects that are made anew for each call.
 _REFERENCE_TYPES = 100  # What a DataType is raised by to be a reference.
 
 
@@ -34,9 +37,11 @@ class ScopeSession:
         self._shared: Any = api.SharedSession(_extensible(session_options(options)))
         self._lock = threading.Lock()
         self._sent_nodes = 0
+        self._node_ids: dict[str, int] = {}
+        self._named_nodes = 0
         self._by_names: dict[object, Run] = {}
         # An entry keeps its arguments, so no other object can get their ids.
-        self._by_identity: dict[object, tuple[Run, object]] = {}
+        self._by_arguments: dict[object, tuple[Run, object]] = {}
 
     @overload
     def run(self, fetches: str, feeds: Mapping[Any, Any] | None = ..., targets: Any = ...) -> NDArray[Any]: ...
@@ -52,19 +57,19 @@ class ScopeSession:
 
         `feeds` gives values for outputs, and `targets` are ops to run for their effects. Raises StatusError.
         """
-        kind = type(fetches)
-        is_list = kind is list or kind is tuple or _is_list(fetches)
-        wanted = tuple(fetches) if is_list else tuple(fetches.values()) if isinstance(fetches, dict) else (fetches,)
-        fed = tuple(feeds) if feeds is not None else ()
+        is_nested = isinstance(fetches, _NESTS)
+        if is_nested and isinstance(fetches, dict):
+            return dict(zip(fetches, self.run([*fetches.values()], feeds, targets), strict=True))
         if type(targets) is not tuple:
-            targets = () if targets is None else tuple(targets) if _is_list(targets) else (targets,)
+            targets = () if targets is None else tuple(targets) if isinstance(targets, _LISTS) else (targets,)
+        wanted, fed = tuple(fetches) if is_nested else (fetches,), tuple(feeds) if feeds is not None else ()
 
-        key = (len(wanted), len(fed), *map(id, wanted + fed + targets))
-        run, _ = self._by_identity.get(key) or self._prepare(key, wanted, fed, targets)
-        arrays = run(feeds.values() if feeds else ())
-        return (
-            arrays if is_list else dict(zip(fetches, arrays, strict=True)) if isinstance(fetches, dict) else arrays[0]
-        )
+        key: list[object] = [len(wanted), len(fed)]
+        for each in wanted + fed + targets:  # An op's class has no value to compare, and an Output can be reassigned.
+            key.append(each if type(each) is str else (each.hash(),) if type(each) is _Output else id(each))
+        run, _ = self._by_arguments.get(tuple(key)) or self._prepare(tuple(key), wanted, fed, targets)
+        arrays = run.arrays_for(feeds.values() if feeds else ())
+        return arrays if is_nested else arrays[0]
 
     @property
     def session(self) -> Any:
@@ -75,7 +80,7 @@ class ScopeSession:
     def close(self) -> None:
         """Returns at once. Runs that are waiting raise, and the session's memory goes when its last op has ended."""
         shared, self._shared = self._shared, None
-        self._by_names, self._by_identity = {}, {}
+        self._by_names, self._by_arguments = {}, {}
         if shared is not None:
             shared.cancel()
 
@@ -89,7 +94,7 @@ class ScopeSession:
     def _prepare(
         self, key: object, fetches: Iterable[Any], feeds: Iterable[Any], targets: Iterable[Any]
     ) -> tuple[Run, object]:
-        by_names, by_identity = self._by_names, self._by_identity  # These are not the ones that close() leaves.
+        by_names, by_arguments = self._by_names, self._by_arguments  # These are not the ones that close() leaves.
         names = (
             tuple((output.name(), output.type() % _REFERENCE_TYPES) for output in map(self._output, feeds)),
             tuple(self._output(fetch).name() for fetch in fetches),
@@ -101,9 +106,9 @@ class ScopeSession:
                 if not names[1] and not names[2]:
                     raise ValueError("there is nothing to run: give a fetch or a target")
                 by_names[names] = Run(shared, *names)
-        if len(by_identity) >= _REMEMBERED_CALLS:
-            by_identity.clear()
-        entry = by_identity[key] = (by_names[names], (fetches, feeds, targets))
+        if len(by_arguments) >= _SPARE_ENTRIES + 2 * len(by_names):
+            by_arguments.clear()
+        entry = by_arguments[key] = (by_names[names], (fetches, feeds, targets))
         return entry
 
     def _extended(self) -> Any:
@@ -133,10 +138,7 @@ class ScopeSession:
 
     def _node(self, value: Any) -> Any:
         if isinstance(value, str):
-            nodes = self._graph.BuildNodeNameIndex()
-            if value not in nodes:
-                raise ValueError(f"the graph has no op named {value!r}")
-            return nodes[value]
+            return self._node_named(value)
         if not isinstance(value, api.Output) and not _is_op(value):
             raise TypeError(f"expected an op, an Operation, an Output or a name, got {type(value).__name__}")
         node = (value.operation() if hasattr(value, "operation") else value).node()
@@ -145,6 +147,18 @@ class ScopeSession:
         if not self._graph.IsValidNode(node).ok():
             raise ValueError(f"{node.name()!r} belongs to another graph")
         return node
+
+    def _node_named(self, name: str) -> Any:
+        """Reads only the nodes that are new, unless that fails: one may have been renamed."""
+        for first in (self._named_nodes, 0):
+            count = self._graph.num_node_ids()
+            nodes = filter(None, map(self._graph.FindNodeId, range(first, count)))
+            self._node_ids.update({node.name(): node.id() for node in nodes})
+            self._named_nodes = count
+            node = self._graph.FindNodeId(self._node_ids[name]) if name in self._node_ids else None
+            if node is not None and node.name() == name:
+                return node
+        raise ValueError(f"the graph has no op named {name!r}")
 
 
 def _extensible(options: Any) -> Any:
@@ -158,7 +172,3 @@ def _extensible(options: Any) -> Any:
 
 def _is_op(value: object) -> bool:
     return isinstance(value, api.Operation) or hasattr(value, "operation")
-
-
-def _is_list(value: object) -> bool:
-    return isinstance(value, list | tuple | api.OutputVector)

@@ -1,4 +1,4 @@
-"""Moves data between NumPy arrays and tensors. Small arrays pass here on every Kernel call, so frames count."""
+"""Moves data between NumPy arrays and tensors. The accelerator takes the plain cases, in `native/arrays.h`."""
 
 from __future__ import annotations
 
@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 
 from tfraw._engine.registry import api
 from tfraw.mixins.dtypes import STRING, data_type_of, numpy_dtype
+from tfraw_ffi import _native, drivers
 from tfraw_ffi.c import ffi
 
 ALIGNMENT = 64
-SMALL_BYTES = 4096  # Up to here a copy is quicker than sharing.
+SMALL_BYTES = 4096  # Up to here a second copy is quicker than a second call.
+_IS_ACCELERATED = drivers.is_accelerated()
 _BYTES, _ADDRESS = ffi.typeof("char *"), ffi.typeof("uintptr_t")
 _Array, _buffer, _cast, _tie = np.ndarray, ffi.buffer, ffi.cast, ffi.gc
 _read_address = struct.Struct("Q").unpack_from
@@ -29,17 +31,33 @@ def _layout(dtype: np.dtype[Any], shape: tuple[int, ...]) -> tuple[bytes, bool]:
     return struct.pack(f"{1 + len(shape)}q", data_type, *shape), data_type != STRING and dtype == numpy_dtype(data_type)
 
 
-@functools.lru_cache(maxsize=1024)
-def small_layout(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes | None:
-    """The layout of an array that is quickest passed as `tobytes()`, or None for any other."""
-    layout, is_plain = _layout(dtype, shape)
-    return layout if is_plain and math.prod(shape) * dtype.itemsize <= SMALL_BYTES else None
+def accelerate(tensor: Any) -> None:
+    """Takes the class Tensor, before any other function here is called."""
+    if drivers.is_accelerated():
+        members = tensor._exchange, tensor._view, tensor._view_strings
+        _native.connect_tensors(tensor._tf_kind, *members, _plain_type, numpy_dtype, lambda array: shared(array, True))
+
+
+def _plain_type(dtype: np.dtype[Any]) -> int | None:
+    """The type of a tensor that has this dtype itself."""
+    try:
+        data_type = data_type_of(dtype)
+    except TypeError:
+        return None
+    return data_type if dtype == numpy_dtype(data_type) else None
+
+
+def at_once(value: Any, data_type: int = 0) -> Any:
+    """A new tensor, or NotImplemented unless the accelerator finds that the value plainly fits the type."""
+    return _native.tensor_of_value(value, data_type) if _IS_ACCELERATED else NotImplemented
 
 
 def copied(array: NDArray[Any]) -> Any:
-    if layout := small_layout(array.dtype, array.shape):
+    if (tensor := at_once(array.astype(object) if array.dtype.kind in "SUT" else array)) is not NotImplemented:
+        return tensor
+    layout, is_plain = _layout(array.dtype, array.shape)
+    if is_plain and array.nbytes <= SMALL_BYTES:
         return api.Tensor._copy_bytes(layout, array.tobytes())
-    layout, _ = _layout(array.dtype, array.shape)
     if data_type_of(array.dtype) == STRING:
         strings = [_encoded(item) for item in array.flat]
         ends = np.fromiter(itertools.accumulate(map(len, strings)), np.int64, len(strings))
@@ -83,13 +101,6 @@ def refusal_to_share(obstacle: str) -> ValueError:
     return ValueError(f"a tensor cannot share this array's memory: {obstacle}. Leave out copy=False to copy it")
 
 
-def for_reading(array: NDArray[Any]) -> Any:
-    """A tensor by the quickest way, for a callee that only reads it."""
-    if layout := small_layout(array.dtype, array.shape):
-        return api.Tensor._copy_bytes(layout, array.tobytes())
-    return shared(array, True)
-
-
 @functools.lru_cache(maxsize=1024)
 def _read_layout(packed: bytes) -> tuple[tuple[int, ...], np.dtype[Any], int, bool]:
     """The shape, the dtype, the size in bytes (-1 for strings), and whether the memory is writable."""
@@ -100,6 +111,8 @@ def _read_layout(packed: bytes) -> tuple[tuple[int, ...], np.dtype[Any], int, bo
 
 def view(tensor: Any) -> NDArray[Any]:
     """A view of the tensor's own buffer, which it keeps alive. Strings alone are copied."""
+    if _IS_ACCELERATED:
+        return _native.array_of_tensor(tensor)  # type: ignore[no-any-return]
     pinned = tensor._pin()  # A reference to the buffer that nobody else can reassign or close.
     packed = pinned._describe()
     shape, dtype, nbytes, writable = _read_layout(packed[8:])

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, overload
 from tfraw._engine.accepts import Accepts
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import resolve
+from tfraw.mixins import bulk
 from tfraw.mixins.removals import removing
 from tfraw.pointers import Pointer
 from tfraw.pointers.accounting import unscoped
@@ -186,6 +187,7 @@ class Vector(_Collection, Generic[In, Out]):
             return range(max(n, 0), len(self)) if isinstance(n, int) else range(0)
 
         _track_removals(cls, "resize", removed)
+        bulk.accelerate(cls)
 
     def _from_end(self, index: int) -> int:
         index = operator.index(index)
@@ -195,6 +197,9 @@ class Vector(_Collection, Generic[In, Out]):
         self.push_back(value)
 
     def extend(self: Any, values: Iterable[In]) -> None:
+        if (data := bulk.packed(type(self), values)) is not None:
+            self.append_packed(data)
+            return
         for value in self._from_source(values) if isinstance(values, Vector) else values:
             self.push_back(value)
 
@@ -213,7 +218,10 @@ class Vector(_Collection, Generic[In, Out]):
         index = position.index if isinstance(position, Cursor) else self._from_end(position)
         if not 0 <= index <= len(self):
             raise IndexError(f"index {index} is out of range for size {len(self)}")
-        self[index:] = [value, *self[index:]]
+        if index == len(self):
+            self.append(value)
+        else:
+            self[index:index] = [value]
         return Cursor(self, index)
 
     def erase(self, position: int | Cursor) -> Cursor:
@@ -240,14 +248,20 @@ class Vector(_Collection, Generic[In, Out]):
             with removing(self, [index]):
                 _assign(self, index, self._get(index) if self._holds_objects(0) else None, value)
             return
-        elements = list(self)
-        elements[index] = value
+        start, stop, step = index.indices(len(self))
+        if step != 1:
+            start, stop = 0, len(self)
+        elements = self[start:] if start else list(self)
+        elements[index if step != 1 else slice(0, max(stop - start, 0))] = value
         copies = self._from_source(elements)  # The elements are views, which the next line ends.
-        self.clear()
-        for item in copies:
-            self.push_back(item)
+        self.__delitem__(slice(start, None)) if start else self.clear()
+        self.extend(copies if self._item_form else iter(copies))
 
     def __delitem__(self: Any, index: Any) -> None:
+        if isinstance(index, slice) and index.step in (None, 1) and self._holds_values():
+            start, stop, _ = index.indices(len(self))
+            self._erase(start, max(start, stop))
+            return
         for i in sorted(range(len(self))[index], reverse=True) if isinstance(index, slice) else [self._from_end(index)]:
             element = self._get(i)  # Raises IndexError past the end.
             with removing(self, [i]):
@@ -256,6 +270,11 @@ class Vector(_Collection, Generic[In, Out]):
                 element._tf_ref.retire(_REMOVED)
             elif not self._holds_pointers():
                 self._tf_ref.restructure(_REMOVED)
+
+    @classmethod
+    def _holds_values(cls) -> bool:
+        """Numbers, or strings of its own."""
+        return hasattr(cls, "append_packed")
 
     @classmethod
     def _holds_pointers(cls) -> bool:
@@ -284,13 +303,15 @@ class Vector(_Collection, Generic[In, Out]):
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
         return (
-            _worst(itertools.repeat(cls._native.parts[0]), value, exact)
+            _worst(itertools.repeat(cls._native.parts[0]), bulk.extremes(value) if exact else value, exact)
             if _is_sequence(value) and cls._native.parts
             else None
         )
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
+        if (data := bulk.packed(cls, value)) is not None:
+            return cls.from_packed(data)  # type: ignore[attr-defined]
         vector: Any = cls()
         for item in value:
             vector.push_back(item)

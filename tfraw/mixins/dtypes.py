@@ -21,6 +21,8 @@ _NUMPY_NAMES = {
 _NUMBERS = {name: number for number, name in _NUMPY_NAMES.items()}
 # As in TensorFlow's Python API, a quantized type is a record with one field of its name.
 _QUANTIZED = {"qint8": "int8", "quint8": "uint8", "qint16": "int16", "quint16": "uint16", "qint32": "int32"}
+_DEEPEST = 64  # A list can contain itself.
+_SCALARS = (int, float, complex, str, bytes, np.generic)
 _WIDENING = {"b": "b", "i": "iufc", "u": "iufc", "f": "fc", "c": "c"}  # The kinds that a Python value can take.
 
 
@@ -74,15 +76,31 @@ def array_of(value: Any, data_type: int | None) -> NDArray[Any]:
     """`value` with the given type, or else with its own, or else with the one that `tf.constant` would choose."""
     if hasattr(value, "__array__") or is_array_like(value):
         array = as_array(value)
-    elif data_type == STRING or isinstance(_first_leaf(value), str | bytes):
-        array = np.array(value, dtype=object)  # NumPy's own strings would lose trailing NULs.
     else:
-        array = _numbers(value, data_type)
+        value = _without_foreign_arrays(value, _DEEPEST)
+        leaf = _first_leaf(value)
+        is_text = data_type == STRING or isinstance(leaf, str | bytes) or getattr(leaf, "dtype", None) == "O"
+        # NumPy's own strings would lose trailing NULs.
+        array = np.array(value, dtype=object) if is_text else _numbers(value, data_type)
     return array if data_type is None else _cast(array, data_type)
 
 
+def _without_foreign_arrays(value: Any, depth: int) -> Any:
+    """In a list, NumPy takes another library's scalar for an object, and asks for its truth or keeps it whole."""
+    if isinstance(value, list | tuple):
+        if not depth:
+            raise ValueError(f"a tensor cannot be made of lists that are nested more than {_DEEPEST} deep")
+        if all(issubclass(kind, _SCALARS) for kind in set(map(type, value))):
+            return value
+        return [_without_foreign_arrays(item, depth - 1) for item in value]
+    if isinstance(value, _SCALARS) or not (hasattr(value, "__array__") or is_array_like(value)):
+        return value
+    array = as_array(value)
+    return array if array.ndim else array[()]
+
+
 def _first_leaf(value: Any) -> Any:
-    for _ in range(64):  # A list can contain itself.
+    for _ in range(_DEEPEST):
         if not isinstance(value, list | tuple) or not value:
             break
         value = value[0]

@@ -27,6 +27,11 @@ class Tensor(Valued, AbstractTensor):
     __slots__ = ()
 
     @classmethod
+    def _complete(cls) -> None:
+        if cls._native.key == "Tensor":
+            arrays.accelerate(cls)
+
+    @classmethod
     def from_numpy(cls, array: NDArray[Any] | np.generic, copy: bool | None = None) -> Self:
         """A tensor that shares the array's memory if that is contiguous and aligned to 64 bytes, and else a copy.
 
@@ -44,15 +49,9 @@ class Tensor(Valued, AbstractTensor):
 
         Without `dtype`, an array keeps its type; Python's integers become int32 or else int64, and floats float32.
         """
-        kind = type(value)
-        if kind is np.ndarray and isinstance(dtype, int) and dtype == dtypes.data_type_of(value.dtype):
-            array = value  # As for each feed of a session's run.
-        elif dtype is None and (kind is float or (kind is int and -(2**31) <= value < 2**31)):
-            array = np.array(value, np.float32 if kind is float else np.int32)  # As for each number in a graph.
-        else:
-            array = dtypes.array_of(value, None if dtype is None else dtypes.as_data_type(dtype))
-        tensor: Self = arrays.copied(array)
-        return tensor
+        data_type = None if dtype is None else dtypes.as_data_type(dtype)
+        tensor: Self = NotImplemented if data_type == 0 else arrays.at_once(value, data_type or 0)
+        return arrays.copied(dtypes.array_of(value, data_type)) if tensor is NotImplemented else tensor
 
     @classmethod
     def from_dlpack(cls, source: Any, copy: bool | None = None) -> Self:

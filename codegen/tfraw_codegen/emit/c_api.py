@@ -81,6 +81,7 @@ def runtime_declarations() -> str:
 def write_c_api(bindings: Bindings, build: Path) -> None:
     """Writes include/ and cdef/."""
     write(build / "include/tfraw/runtime.h", _RUNTIME_HEADER.read_text())
+    write(build / "include/tfraw/values.h", _RUNTIME_HEADER.with_name("values.h").read_text())
     write(build / "include/tfraw/types.h", _types(bindings, guard=True))
     declarations = {"types": type_declarations(bindings)}
 

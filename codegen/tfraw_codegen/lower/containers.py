@@ -17,6 +17,7 @@ from tfraw_codegen.lower.keeping import Key
 from tfraw_codegen.lower.member import Member
 from tfraw_codegen.lower.members import is_default_constructible
 from tfraw_codegen.lower.naming import CALLBACK, KEEPER
+from tfraw_codegen.lower.scalars import SCALARS
 from tfraw_codegen.roles import ROLES, VIEW_ROLES
 from tfraw_codegen.rules.model import MemberRule
 from tfraw_ffi import plans
@@ -141,6 +142,19 @@ class _Container:
         yield self._writer("push_back", "tfraw::append($self, $value)", self._grown, value=value)
         yield self._writer("resize", "tfraw::resize($self, $n)", self._moved, n=INT64)
         yield self._writer("_erase", "tfraw::erase($self, $first, $last)", _RENUMBER, first=INT64, last=INT64)
+        is_number = isinstance(element, types.Builtin) and element.name in SCALARS
+        if is_number or self._catalog.role(element) in ("string", "bytes"):
+            yield from self._in_bulk()
+
+    def _in_bulk(self) -> Iterator[Member]:
+        """The shim's `helpers/bulk.h` describes the data."""
+        data = _BYTES_VIEW.args[0]
+        yield self._reader(
+            "packed", Named("tfraw::bytes"), "tfraw::bulk::packed($self, $first, $count)", first=INT64, count=INT64
+        )
+        yield self._writer("append_packed", "tfraw::bulk::append_all($self, $data)", self._grown, data=data)
+        made = self._reader("from_packed", self._type, f"tfraw::bulk::from<{self._type}>($data)", data=data)
+        yield replace(made, function=replace(made.function, kind="static", const=False))
 
     def _keyed(self) -> Iterator[Member]:
         key = self._input(self._parts[0])

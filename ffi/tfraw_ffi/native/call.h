@@ -55,6 +55,16 @@ static bool are_still_usable(PyObject *const *held, Py_ssize_t count) {
     return true;
 }
 
+static __attribute__((noinline)) PyObject *lower(const Input *input, PyObject *value, PyObject *const *values) {
+    PyObject *packed = input->from_packed ? pack_items(value, input->item) : NULL;
+    PyObject *arguments[] = {value, input->count < 0 ? NULL : values[input->count]};
+    if (!packed) return PyObject_Vectorcall(input->lower, arguments, input->count < 0 ? 1 : 2, NULL);
+    PyObject *container = PyObject_CallOneArg(input->from_packed, packed);
+    Py_DECREF(packed);
+    if (container) Py_SETREF(container, Py_NewRef((PyObject *)ref_of((Wrapper *)container)));
+    return container;
+}
+
 INLINED bool fill_frame(Call *call, Frame *frame, PyObject *const *values, PyObject **held, Py_ssize_t *begun) {
     bool ran_python = false;
     catch_up();
@@ -64,8 +74,7 @@ INLINED bool fill_frame(Call *call, Frame *frame, PyObject *const *values, PyObj
         bool may_overlap = input->kept_apart && share_a_root(values[i], values[input->count]);
         if (!may_overlap && push_plain(frame, input, values[i], &held[i])) continue;
         ran_python = true;
-        PyObject *arguments[] = {values[i], input->count < 0 ? NULL : values[input->count]};
-        held[i] = PyObject_Vectorcall(input->lower, arguments, input->count < 0 ? 1 : 2, NULL);
+        held[i] = lower(input, values[i], values);
         if (!held[i] || !push_lowered(frame, input->shape.form, held[i])) return false;
     }
     return !ran_python || are_still_usable(held, Py_SIZE(call));

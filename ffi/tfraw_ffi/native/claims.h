@@ -50,10 +50,10 @@ static bool reads_through(const Ref *holder, const Ref *changed) {
 
 static bool clashes(const Claim *ours, const Claim *theirs) {
     bool may_be_nested = theirs->calls_back || theirs->thread == ours->thread;
-    for (Py_ssize_t i = 0; i < Py_MIN(ours->count, 64); i++) {
-        for (Py_ssize_t j = 0; claimed(ours, i) && j < Py_MIN(theirs->count, 64); j++) {
+    for (Py_ssize_t i = 0; (ours->writes || theirs->writes) && i < ours->count; i++) {
+        for (Py_ssize_t j = 0; claimed(ours, i) && j < theirs->count; j++) {
             Ref *a = claimed(ours, i), *b = claimed(theirs, j);
-            bool we_write = ours->writes >> i & 1, they_write = theirs->writes >> j & 1;
+            bool we_write = i < 64 && ours->writes >> i & 1, they_write = j < 64 && theirs->writes >> j & 1;
             /* A callback may work on its caller's outputs, but not change what that may be walking. */
             bool may_be_walked = !they_write || (theirs->calls_back && j == 0);
             if (b && (may_be_nested ? we_write && !ours->only_looks && may_be_walked && same_object(a, b)

@@ -14,6 +14,8 @@ typedef struct {
     int count; /* The input that `lower` also takes, or -1. */
     PyObject *key;
     int writable, nullable, kept, kept_apart;
+    PyObject *from_packed; /* Makes the container for a list whose items have the shape `item`, or is null. */
+    Shape item;
     PyTypeObject *seen; /* The last class found to stand for `key` at its own address. */
 } Input;
 
@@ -44,12 +46,13 @@ static inline Word narrowed(Word word, Shape shape) {
 }
 
 static bool read_input(PyObject *fields, Input *input) {
-    const char *form;
-    if (!PyArg_ParseTuple(fields, "sOiOpppp", &form, &input->lower, &input->count, &input->key, &input->writable,
-                          &input->nullable, &input->kept, &input->kept_apart))
+    const char *form, *item;
+    if (!PyArg_ParseTuple(fields, "sOiOppppOs", &form, &input->lower, &input->count, &input->key, &input->writable,
+                          &input->nullable, &input->kept, &input->kept_apart, &input->from_packed, &item))
         return false;
     if (input->key == Py_None) input->key = NULL;
-    return read_shape(form, &input->shape);
+    if (input->from_packed == Py_None) input->from_packed = NULL;
+    return read_shape(form, &input->shape) && read_shape(item, &input->item);
 }
 
 static inline long read_long(PyObject *number, int *overflow) {
@@ -131,6 +134,8 @@ static __attribute__((noinline)) bool push_lowered(Frame *frame, Form form, PyOb
             PyObject *word = PyTuple_GetItem(lowered, i);
             if (word) push(frame, PyLong_AsUnsignedLongMask(word));
         }
+    } else if (is_ref(lowered) && !((Ref *)lowered)->if_unread) {
+        push(frame, ((Ref *)lowered)->address); /* Whether it lives is checked once all inputs are lowered. */
     } else {
         push(frame, PyLong_AsUnsignedLongMask(lowered));
     }

@@ -2,14 +2,14 @@
 
 /* For which later calls a choice holds. */
 enum { HOLDS_ONCE, HOLDS_FOR_COUNT, HOLDS_FOR_TYPES, HOLDS_FOR_TRAITS };
-enum { MOST_COUNTED = 12, MOST_COMPARED = 8, MOST_CHOICES = 8, NO_TRAIT = 255 };
+enum { MOST_COUNTED = 12, MOST_COMPARED = 8, MOST_CHOICES = 8, LONGEST_COMPARED_LIST = 8, NO_TRAIT = 255 };
 
 typedef struct {
     PyObject *target;
     Py_ssize_t count;
     bool by_traits;
     PyTypeObject *types[MOST_COMPARED];
-    uint8_t traits[MOST_COMPARED];
+    uint64_t traits[MOST_COMPARED];
 } Choice;
 
 typedef struct {
@@ -25,15 +25,36 @@ typedef struct {
 
 static PyObject *choose_name;
 
-/* What a rank depends on besides the type: the integer types that a value fits, or how a wrapper may be used. */
-static inline uint8_t trait_of(PyObject *value) {
-    if (PyLong_Check(value)) {
-        int overflow;
-        long number = PyLong_AsLongAndOverflow(value, &overflow);
-        unsigned long magnitude = number < 0 ? ~number : number;
-        int bits = magnitude > 1 ? 64 - __builtin_clzl(magnitude) : 0;
-        return overflow ? NO_TRAIT : (bits % 8 ? bits | 7 : bits) + 64 * (number < 0);
+/* Under 32, and equal for integers that fit the same types. */
+static inline uint64_t trait_of_integer(PyObject *value) {
+    int overflow = 0;
+    long number = read_long(value, &overflow);
+    unsigned long magnitude = number < 0 ? ~number : number;
+    int bits = magnitude > 1 ? 64 - __builtin_clzl(magnitude) : 0;
+    return overflow ? NO_TRAIT : bits / 8 * 2 + (bits % 8 != 0) + 16 * (number < 0);
+}
+
+/* Six bits for each item, under a leading one. */
+static uint64_t trait_of_sequence(PyObject *values) {
+    if (PySequence_Fast_GET_SIZE(values) > LONGEST_COMPARED_LIST) return NO_TRAIT;
+    uint64_t traits = 1;
+    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(values); i++) {
+        PyObject *item = PySequence_Fast_ITEMS(values)[i];
+        uint64_t trait = PyLong_CheckExact(item) ? trait_of_integer(item)
+                       : PyFloat_CheckExact(item) ? 32
+                       : PyUnicode_CheckExact(item) ? 33
+                       : PyBytes_CheckExact(item) ? 34
+                       : PyBool_Check(item) ? 35 : NO_TRAIT;
+        if (trait == NO_TRAIT) return NO_TRAIT;
+        traits = traits << 6 | trait;
     }
+    return traits;
+}
+
+/* What a rank depends on besides the type: the integer types that a value fits, or how a wrapper may be used. */
+static inline uint64_t trait_of(PyObject *value) {
+    if (PyLong_Check(value)) return trait_of_integer(value);
+    if (is_sequence(value)) return trait_of_sequence(value);
     if (!PyObject_TypeCheck(value, wrapper_type)) return 0;
     return ((Wrapper *)value)->writable + 2 * !ref_of((Wrapper *)value)->death;
 }

@@ -8,6 +8,7 @@
 #include <pthread.h>
 
 #include "tfraw/runtime.h"
+#include "tfraw/values.h"
 #include "tfraw_shim/call_slots.h"
 
 /* Lifetimes, which both drivers use. Each part builds on those before it. */
@@ -26,8 +27,14 @@
 #include "inputs.h"
 #include "outputs.h"
 #include "steps.h"
+#include "scratch.h"
+#include "nests.h"
+#include "bulk.h"
 #include "call.h"
 #include "method.h"
+#include "iteration.h"
+#include "arrays.h"
+#include "exchange.h"
 
 static void after_fork_in_child(void) {
     unlock_index(); /* Taking it before the fork could deadlock with another library's handler that frees memory. */
@@ -44,6 +51,7 @@ static bool make_shared_objects(void) {
            (was_freed = PyUnicode_FromString("was freed by C++")) && (kept_forever = PyDict_New()) &&
            (lost_target = PyUnicode_FromString("points to an object that is no longer valid")) &&
            (upcasts_name = PyUnicode_InternFromString("_tf_upcasts")) &&
+           (call_slowly_name = PyUnicode_InternFromString("_call_slowly")) &&
            (choose_name = PyUnicode_InternFromString("choose"));
 }
 
@@ -58,15 +66,20 @@ PyMODINIT_FUNC PyInit__native(void) {
         METHOD("is_any_call_running", is_any_call_running), METHOD("accelerate", accelerate),
         METHOD("watch_frees", watch_frees), METHOD("call_claiming", call_claiming),
         METHOD("has_other_views", has_other_views), METHOD("clear_on_main_thread", clear_on_main_thread),
-        METHOD("drop_entry", drop_entry), {NULL},
+        METHOD("drop_entry", drop_entry), METHOD("connect_tensors", connect_tensors),
+        METHOD("array_of_tensor", array_of_tensor), METHOD("tensor_of_value", tensor_of_value),
+        METHOD("pack_elements", pack_elements), {NULL},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tfraw_ffi._native", NULL, -1, functions};
     PyObject *module = PyModule_Create(&definition);
     bool is_made = module && ADD_TYPE(&kind_type) && ADD_TYPE(&ref_type) && ADD_TYPE(&method_type) &&
-                   PyType_Ready(&call_type) == 0 && make_shared_objects() && ADD_TYPE(wrapper_type) &&
+                   PyType_Ready(&call_type) == 0 && PyType_Ready(&memory_type) == 0 &&
+                   PyType_Ready(&iterator_type) == 0 && ADD_TYPE(&iterating_type) && ADD_TYPE(&caller_type) &&
+                   make_shared_objects() && ADD_TYPE(wrapper_type) &&
                    PyModule_AddObjectRef(module, "NULL_REF", (PyObject *)null_ref) == 0 && ADD_NUMBER(MAY_BLOCK) &&
                    ADD_NUMBER(VALUE_LIKE) && ADD_NUMBER(INDEPENDENT) && ADD_NUMBER(ROOT_OWNED) &&
                    ADD_NUMBER(EXCLUSIVE) && ADD_NUMBER(HAS_VECTOR) && ADD_NUMBER(SHARES) && ADD_NUMBER(REUSES_ROOM) &&
+                   ADD_NUMBER(GIVES_TENSOR) && ADD_NUMBER(GIVES_TUPLE) && ADD_NUMBER(GIVES_ARRAYS) &&
                    ADD_NUMBER(HOLDS_ONCE) &&
                    ADD_NUMBER(HOLDS_FOR_COUNT) && ADD_NUMBER(HOLDS_FOR_TYPES) && ADD_NUMBER(HOLDS_FOR_TRAITS);
     if (!is_made) Py_CLEAR(module);

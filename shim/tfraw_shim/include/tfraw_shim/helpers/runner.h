@@ -9,8 +9,8 @@
 #include "tensorflow/core/platform/denormal.h"
 #include "tensorflow/core/util/tensor_slice_reader_cache.h"
 #include "tfraw_shim/guards/forks.h"
-#include "tfraw_shim/helpers/packing.h"
 #include "tfraw_shim/helpers/runner_functions.h"
+#include "tfraw_shim/helpers/runner_inputs.h"
 
 #ifdef TFRAW_RUNS_FUNCTIONS
 #include "tsl/profiler/lib/traceme.h"
@@ -21,8 +21,11 @@ namespace detail {
 
 using namespace tensorflow;
 using runner_host::Host;
-using Inputs = gtl::InlinedVector<Tensor, 4>;
+using runner_inputs::Lengths;
+using Inputs = runner_inputs::Tensors;
 using Signature = gtl::InlinedVector<int, 8>;  // The type of each tensor, then the length of each list.
+
+struct Exchanging;
 
 constexpr int kMostOutputs = 1'000'000;  // TensorFlow would spend minutes and gigabytes on a mistyped count.
 
@@ -41,7 +44,7 @@ struct Instance {
 inline bool is_list(const OpDef::ArgDef& arg) { return !arg.number_attr().empty() || !arg.type_list_attr().empty(); }
 
 // Adds the attributes that follow from the inputs, and checks the inputs against those that were given.
-inline NodeDef complete(NodeDef node, const OpDef& op, const Inputs& inputs, const std::vector<int>& lengths) {
+inline NodeDef complete(NodeDef node, const OpDef& op, const Inputs& inputs, const Lengths& lengths) {
   auto& attrs = *node.mutable_attr();
   size_t next_input = 0, next_length = 0;
   for (const OpDef::ArgDef& arg : op.input_arg()) {
@@ -138,6 +141,7 @@ class KernelRunner {
       require_ok(tensorflow::OpRegistry::Global()->LookUpOpDef(node.op(), &op_));
     }
     node_.clear_input();
+    typing_ = runner_inputs::Typing(*op_, node_);
     constexpr int kUnimplemented = tensorflow::error::UNIMPLEMENTED;
     for (const auto& arg : op_->input_arg()) {
       if (arg.is_ref()) detail::refuse(*op_, "takes a reference, which only a graph can give it", kUnimplemented);
@@ -166,24 +170,8 @@ class KernelRunner {
                                       const std::vector<int>& lengths) const {
     detail::Inputs references(inputs.begin(), inputs.end());
     std::vector<tensorflow::Tensor> outputs;
-    compute(references, lengths, [&](tensorflow::Tensor&& output) { outputs.push_back(std::move(output)); });
+    for (auto& output : compute(references, {lengths.begin(), lengths.end()})) outputs.push_back(std::move(*output));
     return outputs;
-  }
-
-  // Like Run, with the inputs as helpers/packing.h describes them.
-  std::vector<tensorflow::Tensor> RunPacked(tensorflow::StringPiece packed,
-                                            const std::vector<tensorflow::Tensor>& tensors) const {
-    std::vector<tensorflow::Tensor> outputs;
-    compute_packed(packed, tensors, [&](tensorflow::Tensor&& output) { outputs.push_back(std::move(output)); });
-    return outputs;
-  }
-
-  // The same for an op with one output.
-  tensorflow::Tensor RunPackedForOne(tensorflow::StringPiece packed, const std::vector<tensorflow::Tensor>& tensors) const {
-    require_one_output();
-    tensorflow::Tensor result;
-    compute_packed(packed, tensors, [&](tensorflow::Tensor&& output) { result = std::move(output); });
-    return result;
   }
 
   // For an op with one input and one output.
@@ -199,27 +187,14 @@ class KernelRunner {
   }
 
  private:
-  using Receive = const std::function<void(tensorflow::Tensor&&)>&;
-
-  void require_one_output() const {
-    require(op_->output_arg_size() == 1 && !detail::is_list(op_->output_arg(0)), "this op needs Run, for its outputs");
-  }
-
-  void compute_packed(tensorflow::StringPiece packed, const std::vector<tensorflow::Tensor>& tensors, Receive receive) const {
-    detail::Inputs inputs;
-    std::vector<int> lengths;
-    packing::unpack(packed, tensors, inputs, lengths);
-    compute(inputs, lengths, receive);
-  }
+  friend struct detail::Exchanging;
 
   template <class... Tensors>
   tensorflow::Tensor only_output(const Tensors&... inputs) const {
-    require_one_output();
+    require(op_->output_arg_size() == 1 && !detail::is_list(op_->output_arg(0)), "this op needs Run, for its outputs");
     detail::Inputs references;
     (references.push_back(inputs), ...);
-    tensorflow::Tensor result;
-    compute(references, {}, [&](tensorflow::Tensor&& output) { result = std::move(output); });
-    return result;
+    return std::move(*compute(references, {})[0]);
   }
 
   tensorflow::FunctionLibraryRuntime& functions() const {
@@ -245,7 +220,7 @@ class KernelRunner {
     return instance;
   }
 
-  const detail::Instance& instance_for(const detail::Inputs& inputs, const std::vector<int>& lengths) const {
+  const detail::Instance& instance_for(const detail::Inputs& inputs, const detail::Lengths& lengths) const {
     detail::Signature signature;
     for (const tensorflow::Tensor& input : inputs) signature.push_back(input.dtype());
     for (int length : lengths) signature.push_back(~length);
@@ -261,19 +236,19 @@ class KernelRunner {
   }
 
   // `inputs` are second references to the caller's buffers, which is what stops a kernel from overwriting them.
-  void compute(detail::Inputs& inputs, const std::vector<int>& lengths, Receive receive) const {
+  values::Outputs compute(detail::Inputs& inputs, const detail::Lengths& lengths) const {
     forks::require_threads();
     const size_t given = inputs.size();
     inputs.insert(inputs.end(), captured_.begin(), captured_.end());
     const detail::Instance& instance = instance_for(inputs, lengths);
     require_traced_shapes(inputs);
-    tensorflow::gtl::InlinedVector<tensorflow::TensorValue, 4> values;
+    tensorflow::gtl::InlinedVector<tensorflow::TensorValue, 4> handed;
     for (tensorflow::Tensor& input : inputs) {
       require(input.IsInitialized(), "an input has no memory");
       const bool is_handle = input.dtype() == tensorflow::DT_VARIANT || input.dtype() == tensorflow::DT_RESOURCE;
-      const bool must_copy = copies_inputs_ && !is_handle && values.size() < given && detail::is_callers(input);
+      const bool must_copy = copies_inputs_ && !is_handle && handed.size() < given && detail::is_callers(input);
       if (must_copy || !input.IsAligned()) input = tensors::deep_copy(input);
-      values.emplace_back(&input);
+      handed.emplace_back(&input);
     }
 
     tensorflow::Device* device = functions().device();
@@ -290,7 +265,7 @@ class KernelRunner {
 #endif
     params.cancellation_manager = &cancellation_;
     params.frame_iter = tensorflow::FrameAndIter(0, 0);
-    detail::point_to(params.inputs, values);
+    detail::point_to(params.inputs, handed);
     std::unique_ptr<detail::Step> step;
     if (op_->is_stateful() || runtime_) {
       step = std::make_unique<detail::Step>(device->resource_manager());
@@ -306,15 +281,16 @@ class KernelRunner {
       instance.kernel->Compute(&context);
     }
     require_ok(context.status());
-    for (int i = 0; i < context.num_outputs(); ++i) receive(take_output(context, i));
+    values::Outputs outputs;
+    for (int i = 0; i < context.num_outputs(); ++i) outputs.emplace_back(take_output(context, i));
+    return outputs;
   }
 
-  tensorflow::Tensor take_output(tensorflow::OpKernelContext& context, int index) const {
+  tensorflow::Tensor* take_output(tensorflow::OpKernelContext& context, int index) const {
     const tensorflow::TensorValue value = context.release_output(index);
-    if (value.is_ref()) return *value.tensor;
-    const std::unique_ptr<tensorflow::Tensor> output(value.tensor);
-    if (output) return std::move(*output);
-    if (op_->name() == "Switch") return tensorflow::Tensor();  // The branch that is not taken.
+    if (value.is_ref()) return new tensorflow::Tensor(*value.tensor);
+    if (value.tensor) return value.tensor;
+    if (op_->name() == "Switch") return new tensorflow::Tensor();  // The branch that is not taken.
     detail::refuse(*op_, "did not set its output " + std::to_string(index), tensorflow::error::INTERNAL);
   }
 
@@ -324,10 +300,22 @@ class KernelRunner {
   const tensorflow::FunctionDef* function_ = nullptr;   // If the node's op is one.
   std::vector<tensorflow::PartialTensorShape> shapes_;
   const tensorflow::OpDef* op_ = nullptr;
+  runner_inputs::Typing typing_;
   bool copies_inputs_;
   mutable tensorflow::CancellationManager cancellation_;
   mutable std::recursive_mutex making_;
   mutable std::atomic<const detail::Instance*> instances_{nullptr};  // It only grows, so reading needs no lock.
+};
+
+// Apart from the class, so that it is not bound as a public member: it trusts the addresses that it is given.
+struct detail::Exchanging {
+  static bool run(const KernelRunner& runner, tfraw_exchange& exchange) {
+    Inputs inputs;
+    Lengths lengths;
+    if (!runner.typing_.take(exchange, inputs, lengths)) return false;
+    values::Outputs outputs = runner.compute(inputs, lengths);
+    return values::hand_over(outputs, exchange), true;
+  }
 };
 
 }  // namespace tfraw::runner

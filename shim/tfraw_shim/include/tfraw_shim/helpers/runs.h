@@ -17,6 +17,7 @@
 #include "tfraw_shim/guards/forks.h"
 #include "tfraw_shim/guards/sessions.h"
 #include "tfraw_shim/helpers/outlines.h"
+#include "tfraw_shim/helpers/values.h"
 #include "tfraw_shim/helpers/workers.h"
 
 namespace tfraw::run_state {
@@ -245,4 +246,25 @@ class RunPlan {
 };
 
 }  // namespace tfraw::runs
+
+namespace tfraw::run_state {
+
+// `types` has each feed's DataType, as an int32.
+inline bool exchange_with(const runs::RunPlan& plan, tfraw_exchange& exchange, std::string_view types) {
+  require(types.size() == exchange.input_count * sizeof(int32_t), "each feed needs one type");
+  Tensors feeds(exchange.input_count), fetched;
+  for (size_t i = 0; i < feeds.size(); ++i) {
+    int32_t type;
+    std::memcpy(&type, types.data() + i * sizeof(type), sizeof(type));
+    if (values::to_tensor(exchange.inputs[i], static_cast<tensorflow::DataType>(type), feeds[i]) != values::Fit::kYes) {
+      return false;
+    }
+  }
+  exchange.pending = plan.run(feeds, &fetched).release();
+  values::Outputs outputs;
+  for (tensorflow::Tensor& tensor : fetched) outputs.push_back(std::make_unique<tensorflow::Tensor>(std::move(tensor)));
+  return values::hand_over(outputs, exchange), true;
+}
+
+}  // namespace tfraw::run_state
 #endif
