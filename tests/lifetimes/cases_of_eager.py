@@ -1,4 +1,4 @@
-"""The C++ eager classes and function runtimes, before they are ready and with unsound parts. See test_guards.py."""
+"""The C++ eager classes and function runtimes, before they are ready and with unsound parts."""
 
 import gc
 

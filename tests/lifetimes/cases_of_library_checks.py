@@ -1,4 +1,4 @@
-"""A CHECK inside TensorFlow's libraries, which no rule names. test_guards.py runs these."""
+"""A CHECK inside TensorFlow's libraries, which no rule names."""
 
 import pytest
 

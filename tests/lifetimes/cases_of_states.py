@@ -1,4 +1,4 @@
-"""Calls that are right or wrong only because of what came before them. test_guards.py runs these."""
+"""Calls that are right or wrong only because of what came before them."""
 
 import os
 import threading

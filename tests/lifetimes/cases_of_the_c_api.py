@@ -1,4 +1,4 @@
-"""Where the C API sets a TF_Status, takes null, or gives a struct by value. test_guards.py runs these."""
+"""Where the C API sets a TF_Status, takes null, or gives a struct by value."""
 
 import pytest
 

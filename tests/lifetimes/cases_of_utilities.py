@@ -1,4 +1,4 @@
-"""Files, locks, iterators and small helpers, used out of order. test_guards.py runs these."""
+"""Files, locks, iterators and small helpers, used out of order."""
 
 import contextlib
 import gc

@@ -1,17 +1,8 @@
-"""Lifetimes on real TensorFlow. Everything runs in a process whose freed memory is overwritten."""
+"""What shows only in a whole process: how it ends, and what it leaves behind."""
 
-from pathlib import Path
-
-import pytest
+import signal
 
 from support import run, run_script
-
-HERE = Path(__file__).parent
-
-
-@pytest.mark.parametrize("cases", ["cases_of_views.py", "cases_of_holders.py", "cases_of_programs.py"])
-def test_cases(cases):
-    run("-m", "pytest", "-q", HERE / cases)
 
 
 def test_exit_with_objects_cycles_and_running_threads():
@@ -61,3 +52,10 @@ def test_many_rounds_leave_nothing_behind():
     objects, grown = map(int, run_script(script).split())
     assert objects == 0
     assert grown < 1_000_000  # One smallest allocation a round would be 3,200,000.
+
+
+def test_a_check_under_tensorflows_own_python_still_aborts():
+    script = "import tfraw; tfraw.Tensor(); import tensorflow as tf; tf.raw_ops.LSTMBlockCell(**dict.fromkeys(%r, 1.0))"
+    ended = run("-c", script % ["x", "cs_prev", "h_prev", "w", "wci", "wcf", "wco", "b"], check=False)
+    assert ended.returncode == -signal.SIGABRT
+    assert "Check failed" in ended.stderr
