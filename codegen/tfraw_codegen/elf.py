@@ -18,7 +18,8 @@ _SHT_SYMTAB, _SHT_RELA, _SHT_DYNAMIC, _SHT_DYNSYM, _SHT_GROUP, _SHT_SYMTAB_SHNDX
 _SHF_ALLOC = 2
 _SHN_LORESERVE, _SHN_XINDEX = 0xFF00, 0xFFFF
 _ET_DYN = 3
-DT_SONAME, DT_RPATH = 14, 15
+_PROCESSORS = {62: "x86_64", 183: "aarch64"}
+DT_NEEDED, DT_SONAME, DT_RPATH = 1, 14, 15
 LOCAL, GLOBAL, WEAK = 0, 1, 2
 OBJECT, TLS = 1, 6
 UNDEFINED, NO_SECTION = 0, -1
@@ -56,7 +57,7 @@ class Elf:
                 self._data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
             if self._data[: len(_MAGIC)] != _MAGIC:
                 raise ValueError
-            kind, table, count, names = struct.unpack_from("<16xH22xQ12xHH", self._data)
+            kind, machine, table, count, names = struct.unpack_from("<16xHH20xQ12xHH", self._data)
             first = Section._make(_SECTION.unpack_from(self._data, table))
             headers = struct.unpack_from(f"{(count or first.size) * _SECTION.size}s", self._data, table)[0]
             self.sections = list(map(Section._make, _SECTION.iter_unpack(headers)))
@@ -65,6 +66,7 @@ class Elf:
         except (ValueError, OverflowError, struct.error):
             raise UserError(f"{path} is not a whole 64-bit Linux library. Give a shared library (.so).") from None
         self.is_shared = kind == _ET_DYN
+        self.processor = _PROCESSORS.get(machine)
         self._section_names = first.link if names == _SHN_XINDEX else names
 
     def _contents(self, section: Section) -> bytes:

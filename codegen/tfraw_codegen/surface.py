@@ -73,7 +73,7 @@ class Surface:
             lookup_namespaces=settings.lookup_namespaces,
             type_probes=type_probes(self.rules),
             function_probes=function_probes(self.rules),
-            flags=self.target.flags,
+            flags=(*self.target.flags, *compiler.reader_flags),
             include_dirs=self.include_dirs,
             system_dirs=tuple(compiler.system_include_dirs),
             stable_dirs=self.target.include_dirs,

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from tfraw_codegen import vendored
-from tfraw_codegen.elf import Elf
+from tfraw_codegen.elf import DT_NEEDED, Elf
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.unpacking import unpacked_tensorflow
 from tfraw_ffi.installation import Installation, find_installed, inspect_package, inspect_site
@@ -34,6 +34,7 @@ class Target:
     flags: tuple[str, ...]
     libraries: tuple[Path, ...]
     fingerprint: str
+    processor: str | None = None  # As a compiler's target names it. None for one that tfraw does not know.
 
 
 def find_target(path: Path | None = None) -> Target:
@@ -45,9 +46,11 @@ def find_target(path: Path | None = None) -> Target:
     if not (root / "tensorflow").is_dir():
         raise UserError(f"{found} in {found.package} has no C++ headers. Install it again from its stock wheel.")
     try:
-        names = Elf(found.libraries[0]).exported_names()
+        framework = Elf(found.libraries[0])
     except UserError:
         raise UserError(f"{found.libraries[0]} is empty, damaged or unreadable. Install TensorFlow again.") from None
+    _require_self_contained(found, framework)
+    names = framework.exported_names()
     overlays = [_OWN_ABSEIL_TYPES] if _ABSEIL_STRING_VIEW.search(names) else []
     return Target(
         version=found.version,
@@ -64,6 +67,7 @@ def find_target(path: Path | None = None) -> Target:
         ),
         libraries=found.libraries,
         fingerprint=found.fingerprint,
+        processor=framework.processor,
     )
 
 
@@ -101,6 +105,17 @@ def _at(path: Path) -> Installation:
             "Give the package folder (site-packages/tensorflow) or a .whl file."
         )
     return found
+
+
+def _require_self_contained(found: Installation, framework: Elf) -> None:
+    """The rules and the linker count on protobuf and Abseil being among TensorFlow's own headers and symbols."""
+    needed = framework.dynamic_strings(DT_NEEDED).values()
+    if any(name.startswith((b"libprotobuf.so", b"libabsl_")) for name in needed):
+        raise UserError(
+            f"{found} in {found.package} uses separate protobuf and Abseil libraries, as conda-forge's build does. "
+            "tfraw needs the stock wheel, which has its own. Run `pip install tensorflow-cpu` in an environment "
+            "without conda's tensorflow packages; conda's Python and compilers are fine."
+        )
 
 
 def _standard_library_flag(names: bytes) -> str:

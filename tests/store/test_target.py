@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+from support import run_tfraw
 from tfraw_codegen.analysis import analyse_request
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.request import Request
@@ -161,3 +162,32 @@ def test_vendored_headers_are_found_wherever_they_lie(check_including):
 def test_a_missing_header_is_not_guessed(check_including, files, text):
     with pytest.raises(UserError, match=r"'config\.h' file not found"):
         check_including(files, text)
+
+
+def test_a_tensorflow_on_separate_libraries_is_refused(releases, tmp_path):
+    package = shutil.copytree(releases[1], tmp_path / "copy") / "tensorflow"
+    link = ["g++", "-shared", "-xc", "/dev/null", "-xnone"]
+    subprocess.run([*link, "-Wl,-soname,libprotobuf.so.31", "-o", "pb.so"], cwd=tmp_path, check=True)
+    framework = package / "libtensorflow_framework.so.2"
+    subprocess.run([*link, "-Wl,--no-as-needed", "pb.so", "-o", framework], cwd=tmp_path, check=True)
+    with pytest.raises(UserError, match=r"conda-forge.*pip install tensorflow-cpu"):
+        find_target(package)
+
+
+def test_a_compiler_for_another_processor_is_refused(releases, tmp_path):
+    package = shutil.copytree(releases[1], tmp_path / "copy") / "tensorflow"
+    other, machine = ("x86_64", 62) if find_target(package).processor == "aarch64" else ("aarch64", 183)
+    with open(package / "libtensorflow_framework.so.2", "r+b") as library:
+        library.seek(18)  # ELF's e_machine.
+        library.write(bytes([machine]))
+    refused = run_tfraw("build", "--tf", package, "--out", tmp_path / "out")
+    assert refused.returncode == 1 and f"Set CXX to a cross compiler, such as {other}-linux-gnu-g++" in refused.stderr
+
+
+def test_an_error_in_the_standard_library_names_the_cure(releases, tmp_path):
+    (tmp_path / "c++/bits").mkdir(parents=True)
+    (tmp_path / "c++/bits/future.h").write_text("syntax of a later standard;")
+    (tmp_path / "own.h").write_text("#include <bits/future.h>")
+    variables = {"CXX": f"g++ -isystem {tmp_path}/c++", "TFRAW_CACHE": str(tmp_path / "cache")}
+    refused = run_tfraw("check", "--tf", releases[1], "--header", tmp_path / "own.h", env=variables)
+    assert refused.returncode == 1 and "future.h:1" in refused.stderr and "an older compiler" in refused.stderr

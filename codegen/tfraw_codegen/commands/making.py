@@ -26,6 +26,7 @@ def make_build(
     approve: Callable[[Path], None] | None = None,
 ) -> None:
     compiler = find_compiler(target.flags)
+    compiler.require_fit(target)
     key = request.key(compiler.identity, json.dumps(to_record(request, strict)))
     if home := store.up_to_date(target, out, key):
         print(f"Up to date: {home}")

@@ -11,6 +11,7 @@ from clang import cindex
 
 from tfraw_codegen.cpp.source import on_one_line
 from tfraw_codegen.errors import SourceError
+from tfraw_codegen.headers import compatibility
 from tfraw_codegen.headers.macros import Macro, macros_of
 from tfraw_codegen.headers.request import HeaderRequest
 from tfraw_codegen.vendored import MissingHeader
@@ -51,11 +52,13 @@ def parse(request: HeaderRequest) -> Parsed:
     macros, failed_lines = macros_of(request), set[int]()
     lines += (line for number, macro in enumerate(macros) for line in macro.probes(number))
     source = "\n".join(lines)
-    arguments = [*_FLAGS, *request.flags, *(f"-I{path}" for path in (*request.include_dirs, *request.more_dirs))]
+    arguments = [*_FLAGS, *compatibility.FLAGS, *request.flags]
+    arguments += [f"-I{path}" for path in (*request.include_dirs, *request.more_dirs)]
     arguments += [f"-isystem{path}" for path in request.system_dirs]
     arguments += ["-fno-access-control"] if request.scoped_probes else []  # A signature may use a private typedef.
     options = cindex.TranslationUnit.PARSE_SKIP_FUNCTION_BODIES | _KEEP_GOING
-    unit = cindex.Index.create().parse(MAIN_FILE, arguments, [(MAIN_FILE, source)], options)
+    texts = [(MAIN_FILE, source), *compatibility.mended_headers(request.system_dirs)]
+    unit = cindex.Index.create().parse(MAIN_FILE, arguments, texts, options)
 
     for diagnostic in unit.diagnostics:
         if diagnostic.severity < cindex.Diagnostic.Error:
@@ -71,7 +74,8 @@ def parse(request: HeaderRequest) -> Parsed:
             message = f"a header does not parse: {where}{diagnostic.spelling}"
             if is_in_header and (missing := _NOT_FOUND.fullmatch(diagnostic.spelling)):
                 raise MissingHeader(message, missing[1], Path(places[0].file.name))
-            raise SourceError(message)
+            cure = compatibility.cure_for(Path(places[0].file.name), request.system_dirs) if is_in_header else ""
+            raise SourceError(f"{message}.{cure}" if cure else message)
     return Parsed(unit, source, probes, errors, macros, failed_lines)
 
 

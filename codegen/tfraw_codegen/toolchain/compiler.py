@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -11,13 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfraw_codegen.errors import UserError
-from tfraw_codegen.target import CXX20, LIBCXX
+from tfraw_codegen.target import CXX20, LIBCXX, Target
 
 _CURE = "Install g++ (`apt install g++`, `dnf install gcc-c++`), or set CXX to a C++17 compiler."
 _LIBCXX_CURE = (
     "This TensorFlow was built with libc++, and needs clang 16 or later with that library. For example, run "
     "`apt install clang-19 libc++-19-dev libc++abi-19-dev` and set CXX=clang++-19."
 )
+_TRIPLE = re.compile(r"^Target: (\S+)$", re.MULTILINE)
 _SEARCH_LIST = re.compile(r"#include <\.\.\.> search starts here:\n(.*?)End of search list", re.DOTALL)
 
 
@@ -28,6 +30,23 @@ class Compiler:
     is_clang: bool
     system_include_dirs: tuple[Path, ...]
     identity: str  # Changes whenever the same source might compile differently.
+    triple: str = ""  # What it compiles for, such as `aarch64-linux-gnu`.
+
+    @property
+    def processor(self) -> str:
+        return self.triple.partition("-")[0] or platform.machine()
+
+    @property
+    def reader_flags(self) -> tuple[str, ...]:
+        """Make libclang see a cross compiler's sizes and macros."""
+        return () if self.processor == platform.machine() else (f"--target={self.triple}",)
+
+    def require_fit(self, target: Target) -> None:
+        if target.processor not in (None, self.processor):
+            raise UserError(
+                f"This TensorFlow is for {target.processor}, but {shlex.join(self.command)} compiles for "
+                f"{self.processor}. Set CXX to a cross compiler, such as {target.processor}-linux-gnu-g++."
+            )
 
     @property
     def common_flags(self) -> tuple[str, ...]:
@@ -69,6 +88,7 @@ def find_compiler(flags: Sequence[str] = ()) -> Compiler:
         is_clang=is_clang,
         system_include_dirs=tuple(Path(line.strip()).resolve() for line in search_list[1].splitlines()),
         identity=hashlib.sha256(os.fsencode(f"{shown}\n{search_list[1]}\n{macros}")).hexdigest()[:16],
+        triple=triple[1] if (triple := _TRIPLE.search(probe.stderr)) else "",
     )
 
 
