@@ -11,7 +11,11 @@ export TFRAW_TEST_WHEELS ?= $(abspath build/wheels)
 export TFRAW_TEST_LISTINGS ?= $(abspath ../shared/listings)
 # The tests that `make test-cffi` runs again without the accelerator.
 ON_CFFI ?= generator reference lifetimes callbacks
+# The oldest and the newest Python that TENSORFLOW has wheels for, and the newest GCC.
+PYTHONS ?= python3.10 python3.14
+NEWEST_CXX ?= g++-16
 
+.PHONY: dist pythons toolchains
 .PHONY: demo test test-cffi test-examples lint build matrix wheels bench sweep sweep-asan survey judge release-snapshot
 
 demo: build
@@ -36,6 +40,38 @@ wheels: $(VENV)/installed
 	  --only-binary=:all: --python-version 3.11
 	$(BIN)/python -m pip download --quiet --no-deps --dest '$(TFRAW_TEST_WHEELS)' tensorflow==1.15.5 \
 	  --only-binary=:all: --python-version 3.7 --platform manylinux2010_x86_64
+
+# What a release uploads. TensorFlow's libraries stay in TensorFlow's own wheel.
+dist: build
+	$(BIN)/python -m pip install --quiet 'auditwheel>=6.2' patchelf twine
+	rm -rf dist build/dist
+	$(BIN)/python -m build --outdir build/dist
+	$(BIN)/tfraw wheel --out build/dist
+	for wheel in build/dist/*.whl; do \
+	  PATH='$(abspath $(BIN))':"$$PATH" auditwheel repair --exclude 'libtensorflow_*' --wheel-dir dist $$wheel || exit; \
+	done
+	cp build/dist/*.tar.gz dist
+	$(BIN)/twine check --strict dist/*
+	TFRAW_TEST_DIST='$(abspath dist)' $(BIN)/python -m pytest tests/shipping/test_dist.py
+
+# The examples on the same build, with the lowest declared version of each dependency that has a wheel there.
+pythons: build
+	$(BIN)/python -m pip install --quiet uv
+	for python in $(PYTHONS); do \
+	  env=build/$${python##*/}; \
+	  $(BIN)/uv venv --quiet --clear --python $$python $$env && \
+	  $(BIN)/uv pip install --python $$env --resolution lowest-direct --only-binary :all: -r pyproject.toml '$(TENSORFLOW)' && \
+	  $(BIN)/uv pip freeze --python $$env > $$env/lowest.txt && \
+	  $(BIN)/uv pip install --quiet --python $$env -c $$env/lowest.txt --reinstall-package tfraw . hypothesis jsonschema pytest && \
+	  $$env/bin/python -m pytest -m example || exit; \
+	done
+
+# Needs NEWEST_CXX, and Debian's g++-aarch64-linux-gnu and qemu-user.
+toolchains: build
+	$(BIN)/python -m pip download --quiet --no-deps --dest build/aarch64 '$(subst -cpu,,$(TENSORFLOW))' \
+	  --only-binary=:all: --python-version 3.11 --platform manylinux_2_27_aarch64
+	TFRAW_TEST_CXX='$(NEWEST_CXX)' TFRAW_TEST_AARCH64="$$(ls build/aarch64/*-$(lastword $(subst ==, ,$(TENSORFLOW)))-*.whl)" \
+	  $(BIN)/python -m pytest tests/shipping/test_other_toolchains.py
 
 bench: build
 	$(BIN)/python -m pip install --quiet --editable '.[bench]'

@@ -1,16 +1,14 @@
 """Packs a build as a wheel."""
 
-import base64
-import csv
-import hashlib
-import io
 import json
 import os
-import sysconfig
-import zipfile
+import platform
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from wheel.wheelfile import WheelFile
 
 from tfraw_codegen import elf, files
 from tfraw_codegen.errors import UserError
@@ -30,7 +28,7 @@ def pack_wheel(build: Build, folder: Path) -> Path:
             raise UserError(f"The build in {build.home} is damaged: {name} is missing or changed. {build.cure}")
     local = "".join(character if character.isalnum() else "." for character in build.tensorflow_version)
     version = f"{__version__}+tf{local}"
-    tag = "py3-none-" + sysconfig.get_platform().replace("-", "_").replace(".", "_")
+    tag = f"py3-none-linux_{elf.Elf(build.library).processor or platform.machine()}"  # It may be a cross build.
     wheel = folder.absolute() / f"{layout.PACKAGED_BUILD}-{version}-{tag}.whl"
     with files.scratch_dir() as scratch:
         contents = _relocated(build, record, scratch)
@@ -42,7 +40,7 @@ def pack_wheel(build: Build, folder: Path) -> Path:
         for name, text in _metadata(build, version, tag):
             (scratch / name).write_text(text)
             entries[f"{info}/{name}"] = scratch / name
-        _write(wheel, entries, f"{info}/RECORD")
+        _write(wheel, entries)
     return wheel
 
 
@@ -92,25 +90,17 @@ def _metadata(build: Build, version: str, tag: str) -> Iterator[tuple[str, str]]
         f"Summary: tfraw's compiled bindings for {build.tensorflow}\n"
         "Requires-Python: >=3.10\n"
         f"Requires-Dist: tfraw=={__version__}\n"
-        f"Requires-Dist: {build.tensorflow_distribution}=={build.tensorflow_version}\n",
+        f"Requires-Dist: {build.tensorflow_distribution}=={build.tensorflow_version}\n"
+        "Description-Content-Type: text/plain\n\n"
+        f"With this installed, `import tfraw` works on {build.tensorflow} with no compiler.\n",
     )
     yield "WHEEL", f"Wheel-Version: 1.0\nGenerator: tfraw {__version__}\nRoot-Is-Purelib: false\nTag: {tag}\n"
 
 
-def _write(wheel: Path, entries: dict[str, Path], record_name: str) -> None:
+def _write(wheel: Path, entries: dict[str, Path]) -> None:
     wheel.parent.mkdir(parents=True, exist_ok=True)
-    partial = wheel.with_name(f".{wheel.name}.{os.getpid()}.part")
-    listing = io.StringIO()
-    rows = csv.writer(listing, lineterminator="\n")
-    try:
-        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+    with tempfile.TemporaryDirectory(prefix=".", dir=wheel.parent) as partial:  # Nobody sees half a wheel.
+        with WheelFile(Path(partial, wheel.name), "w") as archive:
             for name, path in entries.items():
-                archive.write(path, name)
-                data = path.read_bytes()
-                digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
-                rows.writerow([name, f"sha256={digest}", len(data)])
-            rows.writerow([record_name, "", ""])
-            archive.writestr(record_name, listing.getvalue())
-        partial.replace(wheel)
-    finally:
-        partial.unlink(missing_ok=True)
+                archive.write(str(path), name)
+        Path(partial, wheel.name).replace(wheel)
