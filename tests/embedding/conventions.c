@@ -37,6 +37,36 @@ static void errors(void) {
   tfraw_string_free(NULL);
 }
 
+static void the_first_failure_wins(void) {
+  tfraw_error *error = NULL, *other = NULL;
+  tfraw_Tensor* tensor = tfraw_Tensor__new__float32(1, &error);
+  tfraw_Tensor__dim_size_const__int32(tensor, 3, &error);
+  tfraw_Tensor__NumElements_const(NULL, &error);
+  assert(error->kind == TFRAW_ERROR_INDEX);
+
+  /* A variable may be used again without clearing it: once its error is freed, and even if another has that address. */
+  for (int i = 0; i < 100; ++i) {
+    tfraw_error_free(error);
+    if (i % 2) tfraw_Tensor__dim_size_const__int32(tensor, 3, &other);
+    tfraw_Tensor__NumElements_const(NULL, &error);
+    assert(error != other && error->kind == TFRAW_ERROR_VALUE);
+    tfraw_error_free(other);
+    other = NULL;
+  }
+
+  /* Nor is anything kept that no call stored there. */
+  other = error;
+  tfraw_Tensor__dim_size_const__int32(tensor, 3, &other);
+  assert(other != error && other->kind == TFRAW_ERROR_INDEX);
+  tfraw_error_free(other);
+  tfraw_error_free(error);
+  error = (tfraw_error*)16;
+  tfraw_Tensor__NumElements_const(NULL, &error);
+  assert(error->kind == TFRAW_ERROR_VALUE);
+  tfraw_error_free(error);
+  tfraw_Tensor__delete(tensor);
+}
+
 static void strings_and_containers(void) {
   tfraw_error* error = NULL;
   tfraw_StringVector* vector = tfraw_StringVector__new(&error);
@@ -69,6 +99,7 @@ static void callbacks(void) {
 
 int main(void) {
   errors();
+  the_first_failure_wins();
   strings_and_containers();
   callbacks();
   puts("done");

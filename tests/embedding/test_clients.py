@@ -63,6 +63,16 @@ def test_errors_strings_containers_and_callbacks_follow_their_conventions(run_sa
     assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr[-4000:]
 
 
+def test_errors_follow_their_conventions_when_the_heap_reuses_addresses(tool, flags, tmp_path):
+    tool(*STRICT_C, Path(__file__).with_name("conventions.c"), *flags, "-o", tmp_path / "conventions")
+    assert tool(tmp_path / "conventions", env={"GLIBC_TUNABLES": ""}).stdout == "done\n"
+
+
+def test_c_arrays(run_sanitized):
+    done = run_sanitized(Path(__file__).with_name("c_arrays.c").read_text())
+    assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr[-4000:]
+
+
 def test_rust(tool, flags, tmp_path):
     links = [f"-Clink-arg={flag}" for flag in flags if not flag.startswith("-I")]
     tool("rustc", "--edition=2021", "-Dwarnings", CLIENTS / "client.rs", *links, "-o", tmp_path / "client")

@@ -116,6 +116,34 @@ def test_the_manifest_follows_its_schema(build, manifest):
     sample = manifest | {name: list({shape(entry): entry for entry in manifest[name]}.values()) for name in sections}
     validator.validate(sample)
     assert not validator.is_valid(sample | {"functions": [{"name": "Tensor"}]})
+    for kind, name in (("types", "types"), ("area", "tfraw_shim_additions")):
+        part = json.loads((build / f"manifest/{name}.json").read_bytes())
+        validator.evolve(schema=schema["$defs"][kind]).validate(part | {"classes": []} if kind == "types" else part)
+
+
+def test_the_parts_add_up_to_the_manifest(build, manifest):
+    types = json.loads((build / "manifest/types.json").read_bytes())
+    assert (build / "manifest" / types.pop("library")).samefile(build / manifest["library"])
+    parts = [json.loads((build / f"manifest/{area}.json").read_bytes()) for area in types.pop("areas")]
+    assert types == {key: manifest[key] for key in manifest.keys() - {"$schema", "library", "functions", "unbound"}}
+    assert [function for part in parts for function in part["functions"]] == manifest["functions"]
+    assert all(function["area"] == part["area"] for part in parts for function in part["functions"])
+
+
+def test_abi_type_is_what_the_c_compiler_sees(tool, build, manifest):
+    values = [value for function in every_function(manifest) for value in values_in(function)]
+    values += [field for struct in manifest["runtime"]["structs"] for field in struct["fields"]]
+    pairs = {(value["c_type"], value["abi_type"]) for value in values}
+    pairs |= {(enum["c_name"], enum["abi_type"]) for enum in manifest["enums"]}
+    lines = ["#include <type_traits>", '#include "tfraw/types.h"']
+    lines.append("template <class T> using Abi = std::conditional_t<std::is_pointer_v<T>, void*, T>;")
+    lines += (f"static_assert(std::is_same_v<Abi<{c_type}>, {abi_type}>);" for c_type, abi_type in pairs)
+    tool("c++", "-xc++", "-std=c++17", "-fsyntax-only", f"-I{build}/include", "-", input="\n".join(lines))
+
+
+def test_an_array_names_its_length(manifest):
+    (function,) = [function for function in manifest["functions"] if function["symbol"] == "tfraw_TensorFromArray"]
+    assert {p["name"]: p["count"] for p in function["params"] if "count" in p} == {"dims": "num_dims", "data": "size"}
 
 
 def test_every_name_in_the_manifest_is_defined_in_it(manifest):

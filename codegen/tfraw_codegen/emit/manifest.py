@@ -1,15 +1,18 @@
-"""`tfraw.json`: the whole C interface as data. `data/manifest.schema.json` describes it."""
+"""The C interface as data: whole in `tfraw.json`, and by area in `manifest/`. `data/manifest.schema.json` has both."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
+from typing import cast
 
 from tfraw_codegen.cpp.declarations import Function, Place, Variable
 from tfraw_codegen.emit import c_api
-from tfraw_codegen.emit.c_spelling import c_name, in_c
+from tfraw_codegen.emit.c_spelling import c_name
 from tfraw_codegen.emit.effects import describe_effects
 from tfraw_codegen.emit.manifest_runtime import describe_runtime
+from tfraw_codegen.emit.manifest_types import describe_spelling, describe_type
 from tfraw_codegen.emit.rendering import write
 from tfraw_codegen.lower import c_types
 from tfraw_codegen.lower.c_types import CFunction, CNumber, CType
@@ -20,19 +23,44 @@ from tfraw_ffi.layout import MANIFEST_FORMAT, MANIFEST_NAME
 from tfraw_ffi.plans import NUMBERS
 
 SCHEMA = Path(__file__).parent.parent / "data" / "manifest.schema.json"
+PARTS = "manifest"
 
 Json = dict[str, object]
 _OF_ROLE = {"size": ("value", False), "context": ("moved", True), "release": ("value", True)}  # Ownership, nullable.
 
 
 def write_manifest(bindings: Bindings, tensorflow: str, build: Path) -> None:
-    def text(value: object) -> str:
-        # One entry a line keeps a file of this size quick to write and easy to search.
-        return "[\n" + ",\n".join(map(json.dumps, value)) + "\n]" if isinstance(value, list) else json.dumps(value)
-
-    fields = [f'"{name}": {text(value)}' for name, value in manifest_of(bindings, tensorflow).items()]
-    write(build / MANIFEST_NAME, "{\n" + ",\n".join(fields) + "\n}\n")
+    manifest = manifest_of(bindings, tensorflow)
+    texts = {name: _text(value) for name, value in manifest.items() if name not in ("functions", "unbound")}
+    areas: dict[str, list[str]] = {}
+    for function in cast(list[Json], manifest["functions"]):
+        areas.setdefault(str(function["area"]), []).append(json.dumps(function))
+    functions = _in_lines(function for of_area in areas.values() for function in of_area)
+    _write(build / MANIFEST_NAME, texts | {"functions": functions, "unbound": _text(manifest["unbound"])})
     write(build / SCHEMA.name, SCHEMA.read_text())
+
+    del texts["$schema"]
+    _write(
+        build / PARTS / "types.json", texts | {"library": _text(f"../{manifest['library']}"), "areas": _text([*areas])}
+    )
+    for area, of_area in areas.items():
+        _write(
+            build / PARTS / f"{area}.json",
+            {"format": texts["format"], "area": _text(area), "functions": _in_lines(of_area)},
+        )
+
+
+def _text(value: object) -> str:
+    return _in_lines(map(json.dumps, value)) if isinstance(value, list) else json.dumps(value)
+
+
+def _in_lines(entries: Iterable[str]) -> str:
+    """One entry a line keeps a large file quick to write and easy to search."""
+    return "[\n" + ",\n".join(entries) + "\n]"
+
+
+def _write(path: Path, texts: dict[str, str]) -> None:
+    write(path, "{\n" + ",\n".join(f'"{name}": {text}' for name, text in texts.items()) + "\n}\n")
 
 
 def manifest_of(bindings: Bindings, tensorflow: str) -> Json:
@@ -74,7 +102,7 @@ def _enum(enum: EnumPlan) -> Json:
         "c_name": c_name(enum.key),
         "cpp_name": enum.cpp_name,
         "location": _location(enum.place),
-        "c_type": NUMBERS[enum.number],
+        **describe_spelling(NUMBERS[enum.number]),
         "values": values,
     }
 
@@ -143,11 +171,16 @@ def _function(call: Call, area: str, releases: dict[str, str]) -> Json:
 def _param(call: Call, argument: Argument, slot: Slot, releases: dict[str, str]) -> Json:
     role = "self" if argument is call.receiver else slot.role
     ownership, nullable = _OF_ROLE.get(role, (argument.ownership, argument.nullable))
-    return {"name": c_api.slot_name(slot), "role": role, **_value(slot.type, ownership, releases), "nullable": nullable}
+    entry = {"name": c_api.slot_name(slot), "role": role, **_value(slot.type, ownership, releases)}
+    if role == "argument" and argument.count is not None:
+        entry["count"] = c_api.slot_name(call.inputs[argument.count].slots[0])
+    if role == "argument" and argument.extent:
+        entry["extent"] = argument.extent
+    return entry | {"nullable": nullable}
 
 
 def _value(c_type: CType, ownership: str, releases: dict[str, str]) -> Json:
-    entry: Json = {"c_type": in_c(c_type), "ownership": ownership}
+    entry: Json = describe_type(c_type) | {"ownership": ownership}
     if c_type.class_key:
         entry["enum" if isinstance(c_type, CNumber) else "class"] = c_type.class_key
     if ownership == "owned":

@@ -7,6 +7,7 @@ from typing import Any
 from pycparser import CParser, c_ast
 
 from tfraw_codegen.emit.c_api import runtime_declarations
+from tfraw_codegen.emit.manifest_types import describe_spelling
 
 _STANDARD_TYPES = "typedef int bool, size_t, int32_t, int64_t, uint32_t, uint64_t;\n"
 
@@ -17,7 +18,8 @@ def describe_runtime() -> dict[str, object]:
     for node in CParser().parse(_STANDARD_TYPES + runtime_declarations()).ext:
         if isinstance(node.type, c_ast.FuncDecl):
             params = [_named(param) for param in node.type.args.params if param.name]
-            functions.append({"symbol": node.name, "params": params, "result": {"c_type": _spelling(node.type.type)}})
+            result = describe_spelling(_spelling(node.type.type))
+            functions.append({"symbol": node.name, "params": params, "result": result})
         elif isinstance(node.type, c_ast.Enum):
             constants |= {entry.name: int(entry.value.value) for entry in node.type.values.enumerators}
         elif isinstance(node.type.type, c_ast.Struct):
@@ -25,8 +27,8 @@ def describe_runtime() -> dict[str, object]:
     return {"structs": structs, "constants": constants, "functions": functions}
 
 
-def _named(declaration: Any) -> dict[str, str]:
-    return {"name": declaration.name, "c_type": _spelling(declaration.type)}
+def _named(declaration: Any) -> dict[str, object]:
+    return {"name": declaration.name, **describe_spelling(_spelling(declaration.type))}
 
 
 def _spelling(type_: Any) -> str:

@@ -96,7 +96,8 @@ class _Lowering:
         receiver = self._receiver(effects)
         owner, name = owner_key(self._context, member), python_name(self._context, member)
         symbol_name = CONSTRUCTOR if function.kind == "constructor" else self._symbol_name()
-        symbol_types = () if member.kind and not member.is_part else tuple(param.type for param in function.params)
+        is_short = rule.short_symbol or (member.kind and not member.is_part)
+        symbol_types = () if is_short else tuple(param.type for param in function.params)
         class_rule = self._catalog.rule(self._owner) if self._owner else None
         is_quick = (
             rule.quick if rule.quick is not None else function.returns_a_field or (class_rule and class_rule.quick)

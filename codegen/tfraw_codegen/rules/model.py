@@ -59,6 +59,7 @@ class MemberRule(Rule, frozen=True, kw_only=True):
     skip: str | None = None
     internal: bool | None = None
     rename: str | None = None
+    short_symbol: bool | None = None
     result: Literal["owned", "borrowed", "static"] | None = None
     binary: bool | None = None
     nullable: Texts = ()

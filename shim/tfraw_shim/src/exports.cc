@@ -1,8 +1,12 @@
 // The functions of runtime.h. Only libtfraw.so has them, and its add-ons call them there.
 
+#include <pthread.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
+#include <map>
+#include <mutex>
 #include <thread>
 
 #include "tfraw_shim/core.h"
@@ -15,6 +19,49 @@ tfraw_error out_of_memory = {TFRAW_ERROR_MEMORY, kExhausted, "out of memory", 13
 std::atomic<bool> is_closed{false};
 std::atomic<int> running_callbacks{0};
 thread_local int entered_here = 0;
+
+// Where each error that has not been freed was stored. A program may use its variable again without clearing it, so
+// what a slot holds is looked up here, and never followed.
+class StoredErrors {
+ public:
+  static StoredErrors& all() {
+    static StoredErrors* const errors = new StoredErrors;  // Threads may fail while the process exits.
+    return *errors;
+  }
+
+  // False if the slot still has an earlier error.
+  bool store(tfraw_error** slot, tfraw_error* error) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    const auto earlier = slots_.find(disguised(*slot));
+    if (earlier != slots_.end() && earlier->second == disguised(slot)) return *slot == error;
+    *slot = error;
+    try {
+      slots_[disguised(error)] = disguised(slot);
+    } catch (const std::bad_alloc&) {  // The next failure then replaces this one.
+    }
+    return true;
+  }
+
+  void forget(const tfraw_error* error) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    slots_.erase(disguised(error));
+  }
+
+ private:
+  StoredErrors() {
+    const auto unlock = [] { all().mutex_.unlock(); };
+    pthread_atfork([] { all().mutex_.lock(); }, unlock, unlock);
+  }
+
+  // So that a leak checker still finds an error that nobody frees.
+  static uintptr_t disguised(const void* address) { return ~reinterpret_cast<uintptr_t>(address); }
+
+  std::mutex mutex_;
+  std::map<uintptr_t, uintptr_t> slots_;
+};
+
+// Made now, since there may be no memory for it when the first call fails.
+const StoredErrors& made_at_load = StoredErrors::all();
 
 // One block: the struct, then a copy of the text.
 template <class Header>
@@ -49,7 +96,13 @@ TFRAW_API tfraw_error* tfraw_error_new(int32_t kind, int32_t code, const char* m
 }
 
 TFRAW_API void tfraw_error_free(tfraw_error* error) {
+  if (!error) return;
+  StoredErrors::all().forget(error);
   if (error != &out_of_memory) std::free(error);
+}
+
+TFRAW_API void tfraw_error_store(tfraw_error** slot, tfraw_error* error) {
+  if (!slot || !error || !StoredErrors::all().store(slot, error)) tfraw_error_free(error);
 }
 
 TFRAW_API void tfraw_callbacks_close(int32_t milliseconds) {

@@ -8,6 +8,9 @@
 #include "tfraw_shim/callbacks.h"
 #include "tfraw_shim/frames.h"
 
+// An add-on may stand on an older libtfraw.so, which lacks it.
+TFRAW_API __attribute__((weak)) void tfraw_error_store(tfraw_error** slot, tfraw_error* error);
+
 namespace tfraw {
 namespace {
 
@@ -89,7 +92,9 @@ void require_room(long long count, size_t element_size) {
 
 void report(tfraw_error** out) {
   tfraw_error* error = current_error();
-  if (out) {
+  if (tfraw_error_store) {
+    tfraw_error_store(out, error);
+  } else if (out) {
     *out = error;
   } else {
     tfraw_error_free(error);
