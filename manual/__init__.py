@@ -1,0 +1,1 @@
+"""Makes the site of the manual, and its pictures. `make docs` runs it through MkDocs."""
