@@ -34,12 +34,12 @@ if TYPE_CHECKING:
     from tfraw.helpers.addons import cpp as cpp
     from tfraw.helpers.addons import include as include
     from tfraw.helpers.custom_ops import register_op as register_op
-    from tfraw.helpers.function import Function as Function
     from tfraw.helpers.graph_passes import graph_pass as graph_pass
-    from tfraw.helpers.kernel import Kernel as Kernel
     from tfraw.helpers.live import from_tf as from_tf
     from tfraw.helpers.memory_by_op import MemoryByOp as MemoryByOp
     from tfraw.helpers.profiling import profile as profile
+    from tfraw.helpers.result_types import Function as Function
+    from tfraw.helpers.result_types import Kernel as Kernel
     from tfraw.helpers.saved_model import load_saved_model as load_saved_model
     from tfraw.helpers.scope_session import ScopeSession as ScopeSession
 else:

@@ -23,6 +23,7 @@ class StatusError(RuntimeError):
     """A failed Status. `code` and `message` can be read as attributes, or called as on a Status."""
 
     __module__ = "tfraw"
+    _suggestion = ""  # Shown after the message, which stays TensorFlow's own.
 
     def __init__(self, code: int, message: str) -> None:
         super().__init__(int(code), str(message))
@@ -31,7 +32,7 @@ class StatusError(RuntimeError):
 
     def __str__(self) -> str:
         name = _CODE_NAMES[self.code] if 0 <= self.code < len(_CODE_NAMES) else f"code {self.code}"
-        return f"{name}: {self.message}"
+        return f"{name}: {self.message}{self._suggestion}"
 
     @property
     def status(self) -> Any:

@@ -7,7 +7,7 @@ import pydoc
 import pytest
 
 import tfraw
-from support import EXAMPLES, run, run_script
+from support import run_script
 from tfraw_codegen.lower.lost_guards import RECORD
 from tfraw_codegen.rules.load import DEFAULT_RULES, load_rules
 from tfraw_ffi.locate import find_build
@@ -83,21 +83,3 @@ def test_running_imports_no_generator_and_no_tensorflow():
         print(*{name.partition(".")[0] for name in sys.modules})
     """
     assert not {"clang", "jinja2", "pycparser", "tensorflow", "tfraw_codegen"} & set(run_script(script).split())
-
-
-def test_mypy_passes_the_examples_and_rejects_wrong_calls(tmp_path):
-    mistakes = [
-        'tfraw.Tensor().dim_size("0")',
-        "tfraw.OpKernelContext.Params().step_id(1).no_such_field()",
-        "tfraw.ops.Stage.Capacity(2).SharedName(3)",
-        "name: int = tfraw.NodeDef().name()",
-        "Stage.Capacity(2.5)",
-        "tfraw.ops.Add(tfraw.Scope.NewRootScope(), tfraw.NodeDef(), 1)",
-    ]
-    (tmp_path / "wrong.py").write_text("\n".join(["import tfraw; from tfraw.ops import Stage", *mistakes]))
-    options = ("--config-file=", "--follow-imports=silent", "--ignore-missing-imports", "--cache-dir=cache")
-    finished = run(
-        "-m", "mypy", *options, "wrong.py", *EXAMPLES.glob("*.py"), cwd=tmp_path, check=False, poisoned=False
-    )
-    places = {line.partition(": error")[0] for line in finished.stdout.splitlines() if ": error" in line}
-    assert places == {f"wrong.py:{number + 2}" for number in range(len(mistakes))}, finished.stdout

@@ -20,12 +20,25 @@ def to_bytes(value: Any) -> bytes:
     if isinstance(value, str):
         return value.encode("utf-8", "surrogateescape")
     if hasattr(type(value), "__fspath__"):
-        return os.fsencode(value)
+        return path_bytes(value)
     if hasattr(value, "getStringBytes"):
         return value.getStringBytes()  # type: ignore[no-any-return]
     if problem := TEXT.problem(value):  # The memory of an array of numbers is no string.
         raise problem
     return memoryview(value).tobytes()
+
+
+def path_bytes(path: os.PathLike[Any]) -> bytes:
+    if b"\0" in (data := os.fsencode(path)):
+        raise ValueError("a file name must not have a NUL in it")
+    return data
+
+
+def without_paths(value: Any) -> Any:
+    """A value or nested lists of them, with bytes in place of each Path."""
+    if isinstance(value, list | tuple):
+        return list(map(without_paths, value))
+    return path_bytes(value) if hasattr(type(value), "__fspath__") else value
 
 
 def ref_as(value: Any, key: str, writing: bool = False) -> Any:

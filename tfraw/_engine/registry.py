@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tfraw_ffi.table import Contents, Table
 
 PACKAGE = "tfraw"
+_REPLACED = {"ClientSession": "ScopeSession"}
 
 _loading = threading.RLock()
 _made: dict[str, Any] = {}
@@ -84,7 +85,7 @@ def resolve(path: str) -> Any:
     return _member(outer, name) if tables.is_module(outer) else getattr(resolve(outer), name)
 
 
-def _member(namespace: str, name: str) -> Any:
+def _member(namespace: str, name: str, suggest: Callable[[str, str], str] = lambda *_: "") -> Any:
     tables = _tables()
     scope = tables.namespace(namespace)
     module, path = module_of(namespace), f"{namespace}.{name}".lstrip(".")
@@ -93,16 +94,30 @@ def _member(namespace: str, name: str) -> Any:
     if name in scope.members or name in scope.templates:
         return _once(path, lambda definitions: definitions.function(path, module, scope))
     if name in scope.missing:
-        raise AttributeError(f"{module}.{name} is not bound: {scope.missing[name]}")
+        raise AttributeError(f"{module}.{name} is not bound: {scope.missing[name]}{suggest(namespace, name)}")
     from tfraw_ffi.wheel_index import advice
 
     elsewhere = [path for path in tables.types if path.endswith(f".{name}")]
     hint = f"; it has {PACKAGE}.{min(elsewhere, key=len)}" if elsewhere else ""
-    if not (name.startswith("_") or hint) and (found := advice(tables.base.build, path)):
-        hint = f". {found}"
+    if not (name.startswith("_") or hint):
+        hint = f".{suggest(namespace, name)} {advice(tables.base.build, path)}".rstrip()
     raise AttributeError(
         f"module {module!r} has no attribute {name!r} in this build{hint}", name=name, obj=sys.modules[module]
     )
+
+
+def _suggestion(namespace: str, name: str) -> str:
+    """Python's own gives up on a module with as many names as these have."""
+    from tfraw._engine.suggestions import did_you_mean
+
+    if name in _REPLACED:
+        return f" Use {PACKAGE}.{_REPLACED[name]}, which does its job."
+    tables = _tables()
+    if name in tables.namespace(namespace).missing:
+        return ""
+    here = {f"{module_of(namespace)}.{each}" for each in dir(sys.modules[module_of(namespace)]) if each[0] != "_"}
+    types = (f"{PACKAGE}.{path}" for path in tables.types if tables.is_module(path.rpartition(".")[0]))
+    return did_you_mean(name, here.union(types))
 
 
 def _names(namespace: str) -> list[str]:
@@ -160,7 +175,7 @@ def attach(
         elif name.startswith("__") and name.endswith("__"):  # Tools probe for these, and must not need a build.
             raise AttributeError(f"module {variables['__name__']!r} has no attribute {name!r}")
         else:
-            value = _member(namespace, name)
+            value = _member(namespace, name, _suggestion)
         variables[name] = value
         return value
 
@@ -178,7 +193,10 @@ class _NamespaceImporter:
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> importlib.machinery.ModuleSpec | None:
         package, _, namespace = name.partition(".")
-        if package != PACKAGE or namespace.startswith("_") or not _tables().is_module(namespace):
+        if package != PACKAGE or namespace.startswith("_"):
+            return None
+        if not _tables().is_module(namespace):
+            _explain_from_import(name)
             return None
         return importlib.machinery.ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 
@@ -189,6 +207,19 @@ class _NamespaceImporter:
         namespace = module.__name__.partition(".")[2]
         module.__doc__ = f"The C++ namespace {namespace.replace('.', '::')}."
         vars(module)["__getattr__"], vars(module)["__dir__"] = attach(vars(module), {}, namespace)
+
+
+def _explain_from_import(path: str) -> None:
+    """`from tfraw import X` drops the AttributeError, and then looks for a module. That is a chance to say it again."""
+    module, _, name = path.rpartition(".")
+    frame: types.FrameType | None = sys._getframe(2)
+    while frame and frame.f_globals.get("__name__") in ("importlib._bootstrap", "_frozen_importlib"):
+        if frame.f_code.co_name == "_handle_fromlist":
+            try:
+                getattr(sys.modules[module], name)
+            except AttributeError as error:
+                raise ImportError(f"cannot import name {name!r} from {module!r}: {error}", name=module) from None
+        frame = frame.f_back
 
 
 class _Api:

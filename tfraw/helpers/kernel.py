@@ -6,6 +6,7 @@ import itertools
 from typing import Any
 
 from tfraw._engine.registry import api
+from tfraw._engine.suggestions import did_you_mean
 from tfraw.helpers import libraries
 from tfraw.helpers.attrs import set_attr
 from tfraw.helpers.runner import INVALID_ARGUMENT, Runner
@@ -50,9 +51,8 @@ def _node(definition: Any, attrs: dict[str, Any], library: Any) -> Any:
     node.set_name(f"{op.lstrip('_')}_kernel_{next(_node_numbers)}")  # Some ops name their state after the node.
     for name, value in attrs.items():
         if name not in declared:
-            raise StatusError(
-                INVALID_ARGUMENT, f"{op} has no attribute {name!r}; it has {', '.join(declared) or 'none'}"
-            )
+            problem = f"{op} has no attribute {name!r}; it has {', '.join(declared) or 'none'}"
+            raise StatusError(INVALID_ARGUMENT, problem + (f".{hint}" if (hint := did_you_mean(name, declared)) else ""))
         try:
             if declared[name].type() == "func":
                 value = _reference(value, library)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import types
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -119,6 +120,10 @@ class Runner(_native.Caller):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __class_getitem__(cls, result: Any) -> Any:
+        """For type checkers, which know it from `result_types.pyi`."""
+        return types.GenericAlias(cls, result)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._op}({', '.join(arg.name for arg in self._inputs)})>"

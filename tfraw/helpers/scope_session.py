@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, overload
 
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from tfraw.pointers.accounting import unscoped
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+    from tfraw.helpers.fetch_types import Fetch, Fetches, Key
 
 _Output = api.Output
 _LISTS = (list, tuple, api.OutputVector)
@@ -44,13 +46,17 @@ class ScopeSession:
         self._by_arguments: dict[object, tuple[Run, object]] = {}
 
     @overload
-    def run(self, fetches: str, feeds: Mapping[Any, Any] | None = ..., targets: Any = ...) -> NDArray[Any]: ...
+    def run(  # type: ignore[overload-overlap, unused-ignore]
+        self, fetches: Fetch, feeds: Mapping[Any, Any] | None = ..., targets: Any = ...
+    ) -> NDArray[Any]: ...
     @overload
     def run(
-        self, fetches: Sequence[Any] = ..., feeds: Mapping[Any, Any] | None = ..., targets: Any = ...
+        self, fetches: Fetches = ..., feeds: Mapping[Any, Any] | None = ..., targets: Any = ...
     ) -> list[NDArray[Any]]: ...
     @overload
-    def run(self, fetches: Any, feeds: Mapping[Any, Any] | None = ..., targets: Any = ...) -> Any: ...
+    def run(
+        self, fetches: dict[Key, Any], feeds: Mapping[Any, Any] | None = ..., targets: Any = ...
+    ) -> dict[Key, NDArray[Any]]: ...
 
     def run(self, fetches: Any = (), feeds: Mapping[Any, Any] | None = None, targets: Any = ()) -> Any:
         """The value of each fetch: an array for an op, an Output or a name, and a list or dict for one of those.

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Iterator
 from typing import Any
 
+from tfraw._engine.conversions import without_paths
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
+from tfraw.mixins.printing import Printed, graph_summary, node_summary, slot_summary
 from tfraw.pointers import Pointer
 
 
@@ -20,10 +23,22 @@ class Drawable(Generated):
         return to_dot(self)
 
 
-class Input(Generated):
-    """Besides what C++ converts, an Input takes an array, a number, a string or nested lists of them."""
+class Graph(Drawable, Printed):
+    __slots__ = ()
+
+    def _summary(self) -> str:
+        return f"of {graph_summary(self)}"
+
+
+class Input(Printed):
+    """Besides what C++ converts, an Input takes an array, a number, a string, a Path or nested lists of them."""
 
     __slots__ = ()
+
+    def _summary(self: Any) -> str:
+        if self.node() is not None:
+            return slot_summary(self.node(), self.index())
+        return repr(f"{self.node_name()}:{self.index()}") if self.node_name() else repr(self.tensor())
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
@@ -33,22 +48,34 @@ class Input(Generated):
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
+        if isinstance(value, Pointer):
+            return super()._from_source(value)
         make: Any = cls
-        return super()._from_source(value) if isinstance(value, Pointer) else make(api.Tensor.from_value(value))
+        return make(api.Tensor.from_value(without_paths(value)))
 
 
 def _is_constant(value: object) -> bool:
     if isinstance(value, list | tuple):
         return all(map(_is_constant, value))
     return isinstance(value, int | float | complex | str | bytes) or (
-        hasattr(value, "__array__") and not isinstance(value, Pointer)
+        (hasattr(value, "__array__") or hasattr(value, "__fspath__")) and not isinstance(value, Pointer)
     )
 
 
-class Op(Generated):
+class Op(Printed):
     """An op unpacks into its outputs: `values, indices = ops.TopK(scope, x, 3)`."""
 
     __slots__ = ()
+
+    def _summary(self: Any) -> str | None:
+        if hasattr(self, "operation"):
+            node = self.operation().node()
+            # Its class has the name of its op already.
+            return node_summary(node, with_op=node is not None and node.type_string() != type(self).__name__)
+        if type(self).__name__ != "Attrs":
+            return None
+        fields = [name for name in vars(self._generated_class) if name.endswith("_") and not name.startswith("_")]
+        return ", ".join(f"{name[:-1]}={_shown(getattr(self, name)())}" for name in fields)
 
     def __iter__(self: Any) -> Iterator[Any]:
         if not hasattr(self, "operation"):  # The namespace also holds each op's Attrs.
@@ -57,8 +84,15 @@ class Op(Generated):
         return map(operation.output, range(operation.num_outputs()))
 
 
-class Output(Generated):
+def _shown(value: object) -> str:
+    return value.name if isinstance(value, enum.Enum) else repr(value)
+
+
+class Output(Printed):
     __slots__ = ()
+
+    def _summary(self: Any) -> str:
+        return slot_summary(self.node(), self.index())
 
     def __hash__(self: Any) -> int:
         return int(self.hash())

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
 from tfraw.mixins.c_tensors import HasTensor
-from tfraw.pointers import Pointer
+from tfraw.mixins.printing import Printed, counted
+from tfraw.pointers import Pointer, SizeTPointer
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -110,8 +111,13 @@ def _leave_alone(*arguments: object) -> None:
     """As a deallocator: the memory is Python's."""
 
 
-class TF_Graph(Generated):
+class TF_Graph(Printed):
     __slots__ = ()
+
+    def _summary(self) -> str:
+        place = SizeTPointer(1)
+        names = [repr(api.TF_OperationName(op)) for op in iter(lambda: api.TF_GraphNextOperation(self, place), None)]
+        return f"of {counted('op', names, len(names))}"
 
     @staticmethod
     def newGraph() -> Any:

@@ -18,7 +18,7 @@ class Status(Generated):
         """Raise StatusError unless this is OK."""
         if not self.ok():
             failures.redeem(self.message())
-            raise StatusError(self.code(), self.message())
+            raise _with_suggestion(StatusError(self.code(), self.message()))
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a Status is neither true nor false: use ok() or check()")
@@ -38,3 +38,11 @@ class Status(Generated):
         """OK results share one native object until one of them is written to."""
         if not self._tf_writable and self._tf_ref is statuses.shared_ok(self._generated_class):
             self._become(self._generated_class())
+
+
+def _with_suggestion(error: StatusError) -> StatusError:
+    if "not registered" in error.message:
+        from tfraw.helpers.op_names import suggestion_for
+
+        error._suggestion = suggestion_for(error.message)
+    return error

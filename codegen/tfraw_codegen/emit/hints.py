@@ -31,12 +31,19 @@ class Hints:
         return f"_b.{name}" if name in self._shadowed else name
 
     def argument(self, argument: Argument) -> str:
-        return self._taken(argument.passing) + (" | None" if argument.nullable else "")
+        paths = self._paths(argument.passing) if argument.is_file_name else ""
+        return self._taken(argument.passing) + paths + (" | None" if argument.nullable else "")
 
     def result(self, result: Result) -> str:
         """C++ does not say which pointers can be null. A union with Any allows a test for None, and demands none."""
         hint = self._given(result.lift)
         return f"{hint} | _MaybeNone" if result.nullable and result.kind != "status" else hint
+
+    def _paths(self, passing: plans.Passing) -> str:
+        """What a file name takes besides text. A class takes one or several."""
+        if isinstance(passing, plans.Convertible) and (role := self._classes[passing.cls].role) not in STRING_ROLES:
+            return " | _PathLike" * (role == "class") + " | _Sequence[_Text | _PathLike]"
+        return "" if passing == plans.Text(is_path=True) else " | _PathLike"
 
     def _number(self, number: str) -> str:
         return self.builtin("bool" if number == "bool" else "float" if number.startswith("float") else "int")

@@ -10,6 +10,7 @@ from tfraw_codegen.cpp.declarations import Function
 from tfraw_codegen.cpp.types import Named, is_pointer, referent
 from tfraw_codegen.emit.effects import sentences
 from tfraw_codegen.emit.groups import Group, Scope, groups_of
+from tfraw_codegen.emit.manners import manner_of
 from tfraw_codegen.emit.rendering import write
 from tfraw_codegen.lower.naming import OPERATORS, REFLECTED, enumerator_names, flat
 from tfraw_codegen.lower.plan import Bindings, Call, ClassPlan, Forwarding, Omission
@@ -157,14 +158,16 @@ def _style(group: Group, in_class: bool) -> Style:
 
 
 def _member(group: Group) -> table.MemberEntry:
-    doc = _paragraphs(*dict.fromkeys(map(_documentation, group.calls)))
+    notes: dict[str, list[str]] = {}  # A field's getter and setter share their declaration.
+    for call in group.calls:
+        notes.setdefault(_paragraphs(call.declaration, call.comment), []).extend(_notes(call))
+    doc = _paragraphs(*(_paragraphs(head, "\n".join(dict.fromkeys(lines))) for head, lines in notes.items()))
     is_field = [call.kind for call in group.calls] == ["getter", "setter"]
     return table.MemberEntry(doc, tuple(map(plan_of, group.calls)), is_field)
 
 
-def _documentation(call: Call) -> str:
-    hazard = call.hazard and f"May crash: {call.hazard}"
-    return _paragraphs(call.declaration, call.comment, "\n".join(sentences(call)), hazard)
+def _notes(call: Call) -> list[str]:
+    return list(filter(None, (manner_of(call), *sentences(call), call.hazard and f"May crash: {call.hazard}")))
 
 
 def _paragraphs(*texts: str) -> str:

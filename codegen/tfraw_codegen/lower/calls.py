@@ -14,6 +14,7 @@ from tfraw_codegen.lower.code import Code, helpers_declaring
 from tfraw_codegen.lower.context import Context, takes_braces
 from tfraw_codegen.lower.defaults import python_default
 from tfraw_codegen.lower.effects import Effects
+from tfraw_codegen.lower.file_names import file_name_guards
 from tfraw_codegen.lower.guards import RulesCode
 from tfraw_codegen.lower.keeping import Source
 from tfraw_codegen.lower.lending import loans
@@ -78,6 +79,7 @@ class _Lowering:
         self._function = function
         self._defaults = defaults
         self._owner = member.owner
+        self._file_names = file_name_guards(self._catalog, self._member)
         self._sources: dict[str, Source] = {}
         if function.kind == "method" and member.owner:
             receiver = Indirect(types.with_const(member.owner, function.const), "&")
@@ -103,7 +105,7 @@ class _Lowering:
             rule.quick if rule.quick is not None else function.returns_a_field or (class_rule and class_rule.quick)
         )
         rules_code = RulesCode(self._catalog, member, receiver is not None, arguments)
-        before, after, instead = rules_code.before(), rules_code.after(), rules_code.instead()
+        before, after, instead = rules_code.before(self._file_names), rules_code.after(), rules_code.instead()
         code = [*(guard.code for guard in (*before, *after)), *([instead] if instead else [])]
         # A callback's closure holds the `on_failure` code.
         has_code = code or any(isinstance(argument.passing, plans.Callback) for argument in arguments)
@@ -132,6 +134,7 @@ class _Lowering:
             effects_on_failure=effects.on_failure(arguments),
             comment=function.comment,
             waits=not is_quick,
+            leaves_receiver=function.const if rule.leaves_self is None else rule.leaves_self,
             calls_back=any(self._is_callable(source) for source in self._params),
             implicit=self._is_implicit(),
             braced=takes_braces(function) and not (class_rule and class_rule.converts_from),
@@ -213,7 +216,8 @@ class _Lowering:
             parent=self._parent() if (home := effects.home_of(source)) is None else home,
             new_owner=effects.new_owner,
         )
-        argument = replace(convert_argument(self._context, param.type, site), default=default)
+        argument = convert_argument(self._context, param.type, site)
+        argument = replace(argument, default=default, is_file_name=param.name in self._file_names)
         if argument.ownership != "borrowed":
             return argument
         is_viewed = isinstance(self._function.result, Indirect)

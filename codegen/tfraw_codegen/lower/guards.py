@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.types import Indirect, Named, Type
@@ -29,8 +29,9 @@ class RulesCode:
             self._operands |= dict.fromkeys(spellings, Operand(index))
         self._operands["_all"] = Operand("arguments")
 
-    def before(self) -> tuple[Guard, ...]:
-        return (*self._of_types(), *_guards(self._member.rule.before, self._operands))
+    def before(self, file_names: Mapping[str, str]) -> tuple[Guard, ...]:
+        """`file_names` has the code for each parameter that is one."""
+        return (*self._of_types(), *self._of_files(file_names), *_guards(self._member.rule.before, self._operands))
 
     def after(self) -> tuple[Guard, ...]:
         made = Operand("result", pointee=self._member.function.kind == "constructor")
@@ -52,6 +53,11 @@ class RulesCode:
                 subject = {RECEIVER: Operand(index, pointee=is_pointer)}
                 yield from _guards(rule_of(target).require, subject, index if is_pointer else None)
                 yield from _guards(self._of_elements(param.type), {"list": Operand(index)})
+
+    def _of_files(self, file_names: Mapping[str, str]) -> Iterator[Guard]:
+        for index, (param, argument) in self._params:
+            code = file_names.get(param.name, "").replace("$self", f"${argument.name}")
+            yield from _guards((code,), {argument.name: Operand(index)})
 
     def _of_elements(self, type_: Type) -> tuple[str, ...]:
         """The same for what an input list points to."""

@@ -117,6 +117,7 @@ class Argument:
     apart_from: int | None = None
     may_be_same: bool = False
     extent: int | None = None
+    is_file_name: bool = False
     closure: Closure | None = None
     effects: tuple[Effect, ...] = ()  # Those that follow from its type alone.
 
@@ -169,6 +170,7 @@ class Call:
     comment: str = ""
     waits: bool = True  # It may block, so Python releases the GIL.
     throws: bool = True
+    leaves_receiver: bool = False  # It does not change its object.
     calls_back: bool = False
     implicit: bool = False  # A constructor or an operator that C++ applies unasked.
     braced: bool = False  # A constructor that C++ applies to several values in braces.

@@ -41,6 +41,7 @@ class ClassRule(Rule, frozen=True, kw_only=True):
     exclusive: bool | None = None
     ends_iterators: bool | None = None
     require: Texts = ()
+    as_file_name: str | None = None
     on_failure: str | None = None
     message: bool | None = None
     listed_as: Texts = ()
@@ -62,6 +63,7 @@ class MemberRule(Rule, frozen=True, kw_only=True):
     short_symbol: bool | None = None
     result: Literal["owned", "borrowed", "static"] | None = None
     binary: bool | None = None
+    file_names: Texts | None = None
     nullable: Texts = ()
     takes: Texts = ()
     releases: Texts = ()
@@ -72,6 +74,7 @@ class MemberRule(Rule, frozen=True, kw_only=True):
     only_reads: Texts = ()
     invalidates: Texts = ()
     spares_views: bool | None = None
+    leaves_self: bool | None = None
     tag: str | None = None
     invalidates_tags: Texts = ()
     quick: bool | None = None

@@ -10,7 +10,9 @@ from tfraw_codegen.rules.model import ClassRule, MemberRule, Rule, Rules, Templa
 from tfraw_codegen.rules.patterns import PLACEHOLDER, RECEIVER, picks
 
 _CODE_KEYS = ("before", "after", "call")
-_SELECTOR_KEYS = ("nullable", "takes", "releases", "destroys", "frees", "keeps", "holder", "only_reads", "invalidates")
+_SELECTOR_KEYS = (
+    "nullable", "takes", "releases", "destroys", "frees", "keeps", "holder", "only_reads", "invalidates", "file_names",
+)  # fmt: skip
 _ALWAYS_NAMED = (RECEIVER, "_all", "result")
 _Part = tuple[str, str]  # A key, and one of its statements or selectors.
 Used = tuple[set[str], dict[str, list[_Part]]]  # The rules that matched, and the parts that have not fitted yet.
