@@ -15,7 +15,7 @@ ON_CFFI ?= generator reference lifetimes callbacks
 PYTHONS ?= python3.10 python3.14
 NEWEST_CXX ?= g++-16
 
-.PHONY: dist pythons toolchains
+.PHONY: docs pictures dist pythons toolchains
 .PHONY: demo test test-cffi test-examples lint build matrix wheels bench sweep sweep-asan survey judge release-snapshot
 
 demo: build
@@ -72,6 +72,14 @@ toolchains: build
 	  --only-binary=:all: --python-version 3.11 --platform manylinux_2_27_aarch64
 	TFRAW_TEST_CXX='$(NEWEST_CXX)' TFRAW_TEST_AARCH64="$$(ls build/aarch64/*-$(lastword $(subst ==, ,$(TENSORFLOW)))-*.whl)" \
 	  $(BIN)/python -m pytest tests/shipping/test_other_toolchains.py
+
+docs: build
+	$(BIN)/mkdocs build --quiet
+
+# Needs Graphviz.
+pictures: build
+	$(BIN)/python -m pip install --quiet matplotlib
+	$(BIN)/python -m manual.pictures
 
 bench: build
 	$(BIN)/python -m pip install --quiet --editable '.[bench]'

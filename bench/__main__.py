@@ -15,7 +15,9 @@ from bench.timing import FULL, QUICK, Missing
 from tfraw import BuildError
 from tfraw_codegen.errors import UserError
 
-GROUPS = ("kernels", "functions", "sessions", "startup", "graphs", "arrays", "callbacks", "calls", "threads")
+GROUPS = (
+    "mix", "kernels", "values", "functions", "sessions", "startup", "graphs", "arrays", "callbacks", "calls", "threads",
+)  # fmt: skip
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 CHART = PAGE.with_suffix(".svg")
 

@@ -15,7 +15,7 @@ _TICKS = (0.25, 0.5, 1, 2, 5, 10, 20, 50)
 
 
 def draw(rows: Sequence[Row], path: Path) -> None:
-    figure = Figure(figsize=(9, 6.5), layout="constrained")
+    figure = Figure(figsize=(9, 12), layout="constrained")
     axes = figure.subplots()
     labels: list[str] = []
     for row in rows:

@@ -24,7 +24,7 @@ class Effort:
     round_seconds: float
 
 
-FULL = Effort(rounds=61, long_rounds=5, round_seconds=0.005)
+FULL = Effort(rounds=31, long_rounds=3, round_seconds=0.005)
 QUICK = Effort(rounds=9, long_rounds=1, round_seconds=0.002)
 
 

@@ -35,12 +35,12 @@ def start(variant: str, name: str, arguments: Sequence[str], **variables: str) -
 
 def in_each(module: str, job: str, peers: Peers) -> dict[str, Job]:
     """One of the module's jobs, here and in each variant."""
-    return {TFRAW: _ours(module)[job], **each(lambda variant: _worker(variant, module).job(job), peers)}
+    return {TFRAW: _ours(module)[job], **each(lambda variant: _worker(variant).job(f"{module}:{job}"), peers)}
 
 
 def in_each_engine(module: str, job: str, peers: Peers) -> dict[str, Job]:
     """The same for a job that the release cannot do."""
-    return {TFRAW: _ours(module)[job], **peers.job(CFFI, lambda: _worker(CFFI, module).job(job))}
+    return {TFRAW: _ours(module)[job], **peers.job(CFFI, lambda: _worker(CFFI).job(f"{module}:{job}"))}
 
 
 def each(make: Callable[[str], Job], peers: Peers) -> dict[str, Job]:
@@ -56,8 +56,14 @@ def _ours(module: str) -> dict[str, Job]:
 
 
 @functools.cache
-def _worker(variant: str, module: str) -> Worker:
-    return start(variant, module.rpartition(".")[2], ["-m", "bench.variants", module])
+def _worker(variant: str) -> Worker:
+    """One for all rows, since importing TensorFlow takes longer than most of them."""
+    return start(variant, "rows", ["-m", "bench.variants"])
+
+
+def _job_named(name: str) -> Job:
+    module, _, job = name.partition(":")
+    return _ours(module)[job]
 
 
 @functools.cache
@@ -79,4 +85,4 @@ def _release() -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    serve(_ours(sys.argv[1]))
+    serve(_job_named)

@@ -8,7 +8,7 @@ import functools
 import os
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bench.peers.compiling import CACHE, SOURCES, plain_program
@@ -61,8 +61,8 @@ def plain_cpp() -> Worker:
     return Worker("plain", [str(plain_program())])
 
 
-def serve(jobs: Mapping[str, Job]) -> None:
+def serve(job_named: Callable[[str], Job]) -> None:
     """The other end, for a worker that is written in Python."""
     for line in sys.stdin:
         count, name = line.strip().split(" ", 1)
-        print(jobs[name](int(count)), flush=True)
+        print(job_named(name)(int(count)), flush=True)

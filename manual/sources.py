@@ -56,7 +56,10 @@ def examples_page() -> str:
 
 
 def _table(paths: list[str], folder: str) -> str:
-    rows = (f"| [{path.partition('/')[2]}]({posixpath.relpath(page_of(path), folder)}) | {_summary(path)} |" for path in paths)
+    rows = (
+        f"| [{path.partition('/')[2]}]({posixpath.relpath(page_of(path), folder)}) | {_summary(path)} |"
+        for path in paths
+    )
     return "\n".join(["| File | What it does |", "|---|---|", *rows])
 
 

@@ -5,8 +5,9 @@ import re
 import pytest
 
 from support import ROOT, run_script
+from tfraw_codegen.rules import model
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def python_of(page):
@@ -16,7 +17,16 @@ def python_of(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if python_of(page)], ids=lambda page: page.name)
 def test_code(page, tmp_path):
-    assert run_script(f"{python_of(page)}\nprint('reached the end')", cwd=tmp_path).endswith("reached the end\n")
+    printed = run_script(f"{python_of(page)}\nprint('reached the end')", cwd=tmp_path)
+    shown = re.findall(r"^```output\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    assert re.search(".*".join(map(re.escape, [*shown, "reached the end\n"])), printed, re.DOTALL), printed
+
+
+def test_the_glossary_has_every_rule_key():
+    kinds = (model.ClassRule, model.MemberRule, model.TemplateRule, model.AddRule, model.Surface)
+    keys = {key for kind in kinds for key in kind.__struct_encode_fields__} - {"origin"}
+    glossary = (ROOT / "docs/rule-keys.md").read_text()
+    assert [key for key in sorted(keys) if f"`{key}`" not in glossary] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

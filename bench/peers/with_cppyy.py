@@ -19,7 +19,7 @@ def main() -> None:
     for library in target.libraries:
         cppyy.load_library(os.fspath(library))
     cppyy.include(str(SOURCES / "members.h"))
-    serve(peer_jobs(cppyy.gbl.bench))
+    serve(peer_jobs(cppyy.gbl.bench).__getitem__)
 
 
 if __name__ == "__main__":

@@ -9,11 +9,12 @@ import numpy as np
 import tensorflow as tf
 
 import tfraw
-from bench.results import CPP, Peers, Row, at_least
+from bench.results import CPP, TFRAW, Peers, Row, at_least
 from bench.timing import Effort, Job, short_rounds, statement
 from bench.variants import api, in_each
 from bench.workers import plain_cpp
 
+PRIVATE = "private callable"
 WEIGHTS, FEED = np.ones((4, 4), np.float32), np.full((1, 4), 0.25, np.float32)
 
 
@@ -29,7 +30,10 @@ def _checked(source: str, names: dict[str, Any]) -> Job:
 
 def rows(effort: Effort) -> Iterator[Row]:
     yield _row("Small graph in a session, default config", "session", 0, effort)
-    yield _row("Small graph in a session, no inter-op pool", "unpooled session", -1, effort)
+    unpooled = _row("Small graph in a session, no inter-op pool", "unpooled session", -1, effort)
+    yield unpooled
+    beside_private = {name: unpooled.samples[name] for name in (TFRAW, PRIVATE)}
+    yield Row("The same run, with no pool", beside_private, at_least(PRIVATE, 1))
 
 
 def _row(work: str, plain_job: str, inter_op_threads: int, effort: Effort) -> Row:
@@ -37,7 +41,7 @@ def _row(work: str, plain_job: str, inter_op_threads: int, effort: Effort) -> Ro
     sources = {
         "Session.run": ("session.run(y, {x: feed})", theirs),
         "make_callable": ("public_callable(feed)", theirs),
-        "private callable": ("private_callable(feed)[0]", theirs),
+        PRIVATE: ("private_callable(feed)[0]", theirs),
     }
     jobs = in_each(__name__, plain_job, peers) | {name: _checked(*source) for name, source in sources.items()}
     jobs |= peers.job(CPP, lambda: plain_cpp().job(plain_job))

@@ -50,7 +50,7 @@ def main() -> None:
     kernel, a = tfraw.Kernel("MatMul"), api.Tensor.from_value(np.ones((256, 256), np.float32))
     assert (kernel(a, a).numpy() == 256).all()
     job = statement("kernel(a, a)", {"kernel": kernel, "a": a})
-    serve({TFRAW: functools.partial(_in_threads, [job, job]), ONE: functools.partial(_in_threads, [job])})
+    serve({TFRAW: functools.partial(_in_threads, [job, job]), ONE: functools.partial(_in_threads, [job])}.__getitem__)
 
 
 if __name__ == "__main__":

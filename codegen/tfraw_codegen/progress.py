@@ -1,4 +1,4 @@
-"""A small progress display: one live line on a terminal, plain lines elsewhere."""
+"""Shows what a build is doing and how much is left: as a bar on a terminal, and as plain lines elsewhere."""
 
 import os
 import sys
@@ -8,25 +8,37 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-_REDRAW_SECONDS = 0.2
-_CLEAR_LINE = "\r\x1b[K"
+from tqdm import tqdm
+
+_REDRAW_SECONDS = 0.5
+_SECONDS_BETWEEN_LINES = 10
+_LOCK = threading.RLock()  # In place of tqdm's own, which makes a semaphore between processes.
+_COUNTED = "{desc}: {percentage:.0f}% ({elapsed} so far, about {remaining} left)"
 
 
 class Step:
-    """Work in progress. It shows a count once `total` is set."""
+    """Work in progress. With a `total`, in any unit, it says how much is left."""
 
-    def __init__(self, title: str, total: int) -> None:
-        self.title = title
-        self.total = total
-        self.done = 0
-        self._started = time.monotonic()
+    def __init__(self, title: str, total: int, stream: TextIO | None, is_live: bool) -> None:
+        self._title, self._total, self._done = title, total, 0
+        self._log = None if is_live else stream
+        self._started = self._logged = time.monotonic()
+        shape = _COUNTED.replace("% ", "% |{bar}| ") if total else "{desc} ({elapsed})"
+        self.bar = tqdm(
+            desc=title, total=total, file=stream, bar_format=shape, leave=False, smoothing=0, disable=not is_live
+        )
 
-    def advance(self) -> None:
-        self.done += 1
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
 
-    def __str__(self) -> str:
-        count = f" {self.done}/{self.total}" if self.total else ""
-        return f"{self.title}{count} ({time.monotonic() - self._started:.1f} s)"
+    def advance(self, amount: int = 1) -> None:
+        self._done += amount
+        self.bar.update(amount)
+        if self._log and self._done < self._total and time.monotonic() - self._logged >= _SECONDS_BETWEEN_LINES:
+            self._logged = time.monotonic()
+            line = tqdm.format_meter(self._done, self._total, self.seconds, prefix=self._title, bar_format=_COUNTED)
+            print(line, file=self._log, flush=True)
 
 
 class Progress:
@@ -34,46 +46,34 @@ class Progress:
 
     def __init__(self, stream: TextIO | None = None, *, quiet: bool = False, indent: str = "") -> None:
         self._indent = indent
-        self._stream = stream or sys.stderr
-        self._quiet = quiet
-        self._live = not quiet and self._stream.isatty() and os.environ.get("TERM") != "dumb"
-        self._steps: list[Step] = []
-        self._lock = threading.RLock()
+        self._stream = None if quiet else stream or sys.stderr
+        self._is_live = bool(self._stream and self._stream.isatty() and os.environ.get("TERM") != "dumb")
+        tqdm.set_lock(_LOCK)
 
     @contextmanager
     def step(self, title: str, total: int = 0) -> Iterator[Step]:
-        step = Step(title, total)
-        finished = threading.Event()
-        with self._lock:
-            self._steps.append(step)
-        if self._live:
-            threading.Thread(target=self._animate, args=(finished,), daemon=True).start()
+        step, finished = Step(self._indent + title, total, self._stream, self._is_live), threading.Event()
+        if self._is_live:
+            threading.Thread(target=_animate, args=(step, finished), daemon=True).start()
         else:
             self.note(f"{title}...")
         try:
             yield step
         finally:
-            finished.set()
-            with self._lock:
-                self._steps.remove(step)
-                self._redraw()
-        self.note(f"{step}: done")
+            with _LOCK:
+                finished.set()
+                step.bar.close()
+        self.note(f"{title} ({step.seconds:.1f} s): done")
 
     def note(self, text: str) -> None:
         """Prints a line that stays."""
-        if not self._quiet:
-            with self._lock:
-                print(f"{_CLEAR_LINE if self._live else ''}{self._indent}{text}", file=self._stream, flush=True)
-                self._redraw()
+        if self._stream:
+            tqdm.write(self._indent + text, file=self._stream)
+            self._stream.flush()
 
-    def _animate(self, finished: threading.Event) -> None:
-        self._redraw()
-        while not finished.wait(_REDRAW_SECONDS):
-            self._redraw()
 
-    def _redraw(self) -> None:
-        if self._live:
-            with self._lock:
-                width = os.get_terminal_size(self._stream.fileno()).columns or 80
-                self._stream.write(_CLEAR_LINE + "; ".join(map(str, self._steps))[: width - 1])
-                self._stream.flush()
+def _animate(step: Step, finished: threading.Event) -> None:
+    while not finished.wait(_REDRAW_SECONDS):
+        with _LOCK:
+            if not finished.is_set():
+                step.bar.refresh()

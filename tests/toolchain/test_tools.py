@@ -1,6 +1,7 @@
 import io
 import os
 import pty
+import termios
 
 import pytest
 
@@ -38,20 +39,25 @@ def test_the_compiler_knows_its_headers_and_its_options(any_compiler, monkeypatc
     assert find_compiler().identity != compiler.identity
 
 
-def test_progress_is_plain_lines_in_a_log():
-    log = io.StringIO()
-    with Progress(log).step("Compiling", 2) as step:
-        step.advance()
-        step.advance()
+def test_a_log_gets_plain_lines_that_say_how_much_is_left(monkeypatch):
+    log, now = io.StringIO(), [0]
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    with Progress(log).step("Compiling", 8) as step:
+        for now[0], amount in ((1, 1), (20, 1), (80, 6)):
+            step.advance(amount)
     with pytest.raises(KeyError), Progress(log).step("Linking"):
         raise KeyError
-    started, finished, failed = log.getvalue().splitlines()
-    assert (started, failed) == ("Compiling...", "Linking...")
-    assert finished.startswith("Compiling 2/2 (")
+    assert log.getvalue().splitlines() == [
+        "Compiling...",
+        "Compiling: 25% (00:20 so far, about 01:00 left)",
+        "Compiling (80.0 s): done",
+        "Linking...",
+    ]
 
 
 def test_progress_redraws_one_line_on_a_terminal(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     screen, device = pty.openpty()
+    termios.tcsetwinsize(device, (24, 80))
     with open(device, "w") as terminal, open(screen, "rb", buffering=0) as reader, Progress(terminal).step("Reading"):
-        assert reader.read(12) == b"\r\x1b[KReading "
+        assert reader.read(10) == b"\rReading ("

@@ -17,7 +17,9 @@ def did_you_mean(name: str, paths: Iterable[str]) -> str:
     scores: dict[str, float] = {}
     for path in paths:
         matcher.set_seq1(_letters(path.rpartition(".")[2]))
-        if all(ratio() >= _LEAST_SIMILARITY for ratio in (matcher.real_quick_ratio, matcher.quick_ratio, matcher.ratio)):
+        if all(
+            ratio() >= _LEAST_SIMILARITY for ratio in (matcher.real_quick_ratio, matcher.quick_ratio, matcher.ratio)
+        ):
             # Two letters that have changed places cost less than a missing one.
             scores[path] = matcher.ratio() + matcher.quick_ratio()
     best = sorted(scores, key=lambda path: (-scores[path], path.count("."), path))[:_MOST]

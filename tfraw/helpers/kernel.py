@@ -52,7 +52,9 @@ def _node(definition: Any, attrs: dict[str, Any], library: Any) -> Any:
     for name, value in attrs.items():
         if name not in declared:
             problem = f"{op} has no attribute {name!r}; it has {', '.join(declared) or 'none'}"
-            raise StatusError(INVALID_ARGUMENT, problem + (f".{hint}" if (hint := did_you_mean(name, declared)) else ""))
+            raise StatusError(
+                INVALID_ARGUMENT, problem + (f".{hint}" if (hint := did_you_mean(name, declared)) else "")
+            )
         try:
             if declared[name].type() == "func":
                 value = _reference(value, library)

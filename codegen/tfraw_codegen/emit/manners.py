@@ -18,7 +18,9 @@ def manner_of(call: Call) -> str:
         case plans.Itself():
             return "Given a value, it changes this object and returns it, so calls can be chained."
         case plans.View(chained=True) if _is_fluent(call):
-            return "Changes this object. The result is not a copy: as a rule it is this object, so calls can be chained."
+            return (
+                "Changes this object. The result is not a copy: as a rule it is this object, so calls can be chained."
+            )
         case plans.Nothing() if call.receiver and not call.leaves_receiver and _SETTER.match(call.name):
             return "Changes this object, and returns nothing."
         case plans.Owner(cls, box=None) if call.receiver and cls == call.owner:

@@ -21,6 +21,7 @@ from tfraw_ffi import layout
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+_FIXED_COST = 200_000  # What loading the prelude takes, in characters of thunks.
 
 
 class ShimBuilder:
@@ -108,13 +109,15 @@ class ShimBuilder:
         return rejected
 
     def _compile(self, units: Sequence[Unit], sources: Sequence[Path]) -> tuple[list[Compiled], list[Compiled]]:
-        with self._progress.step("Compiling", len(units) + len(sources)) as step:
-            largest_first = sorted(units, key=lambda unit: -sum(len(piece.code) for piece in unit.pieces))
+        sizes = {unit.name: _FIXED_COST + sum(len(piece.code) for piece in unit.pieces) for unit in units}
+        with self._progress.step("Compiling", sum(sizes.values()) + _FIXED_COST * len(sources)) as step:
+            largest_first = sorted(units, key=lambda unit: -sizes[unit.name])
             by_name = {unit.name: self.submit(self._objects.compile_unit, unit) for unit in largest_first}
             runtime = [self.submit(self._objects.compile_runtime, source.absolute()) for source in sources]
-            for finished in as_completed([*by_name.values(), *runtime]):
+            costs = {job: sizes[name] for name, job in by_name.items()} | dict.fromkeys(runtime, _FIXED_COST)
+            for finished in as_completed(costs):
                 finished.result()
-                step.advance()
+                step.advance(costs[finished])
         return [by_name[unit.name].result() for unit in units], [job.result() for job in runtime]
 
     def _write_sources(
