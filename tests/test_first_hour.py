@@ -2,6 +2,7 @@
 
 import importlib.util
 import inspect
+import re
 from pathlib import Path
 
 import pytest
@@ -89,13 +90,17 @@ def test_printing_is_safe_in_every_state():
     ],
 )
 def test_a_misspelt_name_gets_a_suggestion(module, typed, meant):
-    assert meant in str(pytest.raises(AttributeError, getattr, module, typed).value)
-    assert meant in str(pytest.raises(ImportError, exec, f"from {module.__name__} import {typed}").value)
+    with pytest.raises(AttributeError, match=re.escape(meant)):
+        getattr(module, typed)
+    with pytest.raises(ImportError, match=re.escape(meant)):
+        exec(f"from {module.__name__} import {typed}")
     assert importlib.util.find_spec(f"{module.__name__}.{typed}") is None
 
 
 def test_a_name_like_no_other_gets_none():
-    assert "Did you mean" not in str(pytest.raises(AttributeError, getattr, tfraw, "Xyzzyplugh").value)
+    with pytest.raises(AttributeError) as raised:
+        _ = tfraw.Xyzzyplugh
+    assert "Did you mean" not in str(raised.value)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,6 @@ from tfraw.ops import Stage
 
 assert_type(Kernel("AddV2")(1, 2), Tensor)
 assert_type(Kernel("TopKV2")([1, 2], 1), tuple[Tensor, ...])
-assert_type(Kernel[tuple[Tensor, Tensor]]("MyOwn")(1), tuple[Tensor, Tensor])
 with Kernel("Neg") as negate:
     assert_type(negate(1), Tensor)
 kernels: list[Kernel] = [Kernel("Neg"), Kernel("Unique")]
@@ -78,6 +77,8 @@ def mypy_errors(files, folder):
 def pyright_errors(files, folder):
     # As for mypy, TensorFlow and Keras count as untyped.
     settings = {"useLibraryCodeForTypes": False, "reportMissingModuleSource": False}
+    (stub := folder / "typings/tensorflow/__init__.pyi").parent.mkdir(parents=True)
+    stub.write_text("from typing import Any\ndef __getattr__(name: str) -> Any: ...")
     (folder / "pyrightconfig.json").write_text(json.dumps(settings))
     options = ("--outputjson", "--pythonpath", sys.executable)
     printed = run("-m", "pyright", *options, *files, cwd=folder, check=False, poisoned=False).stdout

@@ -21,7 +21,7 @@ def report():
 def test_coverage(report):
     coverage = report["coverage"]
     if report["tensorflow"] == "2.22.0":
-        assert (coverage["callable"], coverage["members"]) == (22_496, 22_539)
+        assert (coverage["callable"], coverage["members"]) == (22_504, 22_543)
     assert coverage["members"] > 20_000 and coverage["percent"] >= 99.7
     assert all(omission["reason"] for omission in report["omissions"])
 

@@ -49,7 +49,7 @@ def freeze(meta_graph: Any, session: Any, signatures: Iterable[str]) -> Any:
     return frozen
 
 
-def _drop(mapping: Any, keys: Iterable[str]) -> None:
+def _drop(mapping: Any, keys: Iterable[Any]) -> None:
     for key in set(mapping).intersection(keys):
         del mapping[key]
 

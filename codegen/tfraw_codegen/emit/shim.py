@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 
 import tfraw_shim
 from tfraw_codegen.emit.assertions import belief_check
@@ -12,7 +14,7 @@ from tfraw_codegen.emit.rendering import area_name, render
 from tfraw_codegen.emit.thunks import thunk_body
 from tfraw_codegen.lower.beliefs import Belief, beliefs_of
 from tfraw_codegen.lower.plan import Bindings, Call
-from tfraw_codegen.toolchain import PIECES_PER_UNIT, Piece, Unit
+from tfraw_codegen.toolchain import MOST_PIECES_PER_UNIT, PIECES_PER_UNIT, Piece, Unit
 
 
 def include_lines(headers: Sequence[str]) -> str:
@@ -36,14 +38,14 @@ def shim_units(bindings: Bindings, extra_headers: Sequence[str], late_headers: C
         calls.setdefault(belief.place.header, [])
         beliefs.setdefault(belief.place.header, []).append(belief)
     units, extra = [], {*extra_headers, *late_headers}
-    for is_extra in (False, True):
-        areas = sorted(area for area in calls if (area in extra) == is_extra)
-        for group in _groups(areas, calls):
+    for is_extra, is_generated in product((False, True), repeat=2):
+        areas = sorted(area for area in calls if (area in extra, _is_generated(area)) == (is_extra, is_generated))
+        for group in _groups(areas, calls, MOST_PIECES_PER_UNIT if is_generated else PIECES_PER_UNIT):
             members = [call for area in group for call in calls[area]]
             name, classes = area_name(group[0]), "".join(preambles.get(area, "") for area in group)
             checked = [belief for area in group for belief in beliefs.get(area, ())]
             name, headers = (f"extra_{name}", extra_headers) if is_extra else (name, ())
-            units.append(_unit(name, headers, classes, members, checked))
+            units.append(replace(_unit(name, headers, classes, members, checked), is_optimized=not is_generated))
     return units
 
 
@@ -67,13 +69,20 @@ def _unit(name: str, headers: Sequence[str], classes: str, calls: Sequence[Call]
     return Unit(name, includes + classes, (*map(_piece, calls), *map(belief_check, beliefs)))
 
 
-def _groups(areas: list[str], calls: dict[str, list[Call]]) -> Iterator[list[str]]:
+def _is_generated(header: str) -> bool:
+    """Ops and messages are three quarters of all calls, and have no inline code that is worth optimizing."""
+    return header.endswith(".pb.h") or header.startswith("tensorflow/cc/ops/")
+
+
+def _groups(areas: list[str], calls: dict[str, list[Call]], size: int) -> Iterator[list[str]]:
     group: list[str] = []
+    count = 0
     for area in areas:
-        group.append(area)
-        if sum(len(calls[member]) for member in group) >= PIECES_PER_UNIT:
+        if count >= size or (group and count + len(calls[area]) > MOST_PIECES_PER_UNIT):
             yield group
-            group = []
+            group, count = [], 0
+        group.append(area)
+        count += len(calls[area])
     if group:
         yield group
 

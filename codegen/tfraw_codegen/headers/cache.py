@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
+import gc
 import hashlib
 import os
 import pickle
@@ -23,7 +25,9 @@ def cached_api(request: HeaderRequest) -> Api:
     def read() -> Api:
         from tfraw_codegen.headers.reader import read_headers
 
-        return read_headers(request)
+        api = read_headers(request)
+        _release_parser_memory()
+        return api
 
     sources = sorted([*_PACKAGE.glob("cpp/*.py"), *_PACKAGE.glob("headers/*.py")])
     key = hashlib.sha256(repr(request).encode() + b"".join(path.read_bytes() for path in sources)).hexdigest()
@@ -49,6 +53,12 @@ def cached(key: str, make: Callable[[], _Value], files_of: Callable[[_Value], li
         for old in sorted(entry.parent.iterdir(), key=os.path.getmtime)[:-_MOST_ENTRIES]:
             old.unlink()
     return value
+
+
+def _release_parser_memory() -> None:
+    """Cursors keep libclang's tree in a cycle, and then glibc keeps its pages: 450 MB that the compilers need."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
 
 
 def _signatures(names: list[str]) -> list[bytes]:

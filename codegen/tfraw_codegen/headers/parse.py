@@ -57,8 +57,8 @@ def parse(request: HeaderRequest) -> Parsed:
     arguments += [f"-isystem{path}" for path in request.system_dirs]
     arguments += ["-fno-access-control"] if request.scoped_probes else []  # A signature may use a private typedef.
     options = cindex.TranslationUnit.PARSE_SKIP_FUNCTION_BODIES | _KEEP_GOING
-    texts = [(MAIN_FILE, source), *compatibility.mended_headers(request.system_dirs)]
-    unit = cindex.Index.create().parse(MAIN_FILE, arguments, texts, options)
+    files = [(MAIN_FILE, source), *compatibility.mended_headers(request.system_dirs)]
+    unit = cindex.Index.create().parse(MAIN_FILE, arguments, files, options)
 
     for diagnostic in unit.diagnostics:
         if diagnostic.severity < cindex.Diagnostic.Error:

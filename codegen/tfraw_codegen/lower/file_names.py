@@ -53,9 +53,11 @@ def _is_inferred(catalog: Catalog, member: Member, param: Param, candidates: lis
 def _guard(catalog: Catalog, type_: Type) -> str | None:
     """None for a type that brings no file name in."""
     target = types.referent(type_)
+    if isinstance(type_, Indirect) and type_.sigil != "&&" and not type_.target.const:
+        return None
     if types.is_pointer(type_):  # A C string ends at its NUL.
-        return "" if target == types.with_const(types.CHAR) else None
-    if not isinstance(target, Named) or (isinstance(type_, Indirect) and type_.sigil == "&" and not target.const):
+        return "" if target == types.CHAR else None
+    if not isinstance(target, Named):
         return None
     role = catalog.role(target)
     if role in (*SEQUENCE_ROLES, *SPAN_ROLES):

@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.declarations import Function
+from tfraw_codegen.cpp.declarations import Enum, Function, Record
 from tfraw_codegen.cpp.types import Array, Builtin, Indirect, Named, Signature, Type
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.plan import Unsupported
@@ -109,7 +109,7 @@ class Namer:
         self.chosen = {probed[text]: name for name, text in reversed(rules.names.items()) if text in probed}
         self.key = functools.cache(self._key)
         self._taken = set(rules.names)
-        declared = (*catalog.api.records.values(), *catalog.api.enums.values())
+        declared: tuple[Record | Enum, ...] = (*catalog.api.records.values(), *catalog.api.enums.values())
         self._shadowed = sorted({each.type.name for each in declared if each.type.tag}, key=len, reverse=True)
         self._instances: dict[str, str] = {}
         self._claims = self._settle_clashes()

@@ -86,11 +86,13 @@ class ShimBuilder:
             self._precompiled.result()
         compiled, runtime = self._compile(units, runtime_sources)
         library = out_dir / name
+        # The linker keeps the first copy of each inline function.
+        optimized_first = sorted(zip(units, compiled, strict=True), key=lambda pair: not pair[0].is_optimized)
         with self._progress.step("Linking"):
             library.parent.mkdir(parents=True, exist_ok=True)
             linked = Linker(self._compiler, self._flags, self._libraries, self._runner, self._parents).link(
-                [unit.path for unit in compiled],
-                [source.path for source in runtime],
+                [result.path for _, result in optimized_first],
+                [result.path for result in runtime],
                 self._exports.result(),
                 Path(tempfile.mkdtemp(dir=self._runner.scratch)),
                 library,
@@ -109,11 +111,11 @@ class ShimBuilder:
         return rejected
 
     def _compile(self, units: Sequence[Unit], sources: Sequence[Path]) -> tuple[list[Compiled], list[Compiled]]:
-        sizes = {unit.name: _FIXED_COST + sum(len(piece.code) for piece in unit.pieces) for unit in units}
-        with self._progress.step("Compiling", sum(sizes.values()) + _FIXED_COST * len(sources)) as step:
+        sizes = {unit.name: _cost(unit) for unit in units}
+        with self._progress.step("Compiling", sum(sizes.values()) + _FIXED_COST * bool(sources)) as step:
             largest_first = sorted(units, key=lambda unit: -sizes[unit.name])
             by_name = {unit.name: self.submit(self._objects.compile_unit, unit) for unit in largest_first}
-            runtime = [self.submit(self._objects.compile_runtime, source.absolute()) for source in sources]
+            runtime = [self.submit(self._objects.compile_runtime, sources)] if sources else []
             costs = {job: sizes[name] for name, job in by_name.items()} | dict.fromkeys(runtime, _FIXED_COST)
             for finished in as_completed(costs):
                 finished.result()
@@ -131,6 +133,11 @@ class ShimBuilder:
         for path in runtime_sources:
             if not path.absolute().is_relative_to(folder.absolute()):
                 shutil.copyfile(path, folder / "runtime" / path.name)
+
+
+def _cost(unit: Unit) -> int:
+    size = sum(len(piece.code) for piece in unit.pieces)
+    return _FIXED_COST + (size if unit.is_optimized else size // 4)
 
 
 def _require_distinct_names(libraries: Sequence[Path]) -> None:

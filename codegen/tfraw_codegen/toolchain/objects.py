@@ -1,5 +1,6 @@
 """Compiles the prelude, the units and the runtime, through the cache."""
 
+import os
 import re
 import secrets
 import time
@@ -19,6 +20,8 @@ _SECTIONS = ("-ffunction-sections", "-fdata-sections")
 _CXX_FLAGS = ("-O1", "-ftemplate-backtrace-limit=0", "-w")
 # Collecting garbage touches every page of the precompiled prelude, which doubles the fixed cost of a unit.
 _GCC_FLAGS = ("--param=ggc-min-heapsize=1048576",)
+# GCC takes a precompiled header at another level, if the macros that tell the level are as they were.
+_GCC_UNOPTIMIZED = ("-O0", "-D__OPTIMIZE__", "-U__NO_INLINE__")
 _CLANG_FLAGS = ("-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp")
 _INCLUDE = re.compile(r'\s*#\s*include\s*["<](.+?)[">].*')
 
@@ -77,11 +80,12 @@ class ObjectCompiler:
         self._prelude_files = [header, precompiled]
 
     def compile_unit(self, unit: Unit) -> Compiled:
-        key = cache_key(self._key, unit.preamble, [(piece.symbol, piece.code) for piece in unit.pieces])
+        level = () if unit.is_optimized or self._compiler.is_clang else _GCC_UNOPTIMIZED
+        key = cache_key(self._key, level, unit.preamble, [(piece.symbol, piece.code) for piece in unit.pieces])
         out = self._new_folder() / f"{unit.name}.o"
         if cached := self._fetch(key, out):
             return cached
-        flags = [*self._flags, *self._prelude_flags]
+        flags = [*self._flags, *level, *self._prelude_flags]
         headers = dict(self._prelude_headers)
 
         def compile_file(source: Path, check_only: bool) -> str | None:
@@ -89,12 +93,15 @@ class ObjectCompiler:
 
         return self._store(key, Compiled(out, Sifter(unit, out.with_suffix(".cc"), compile_file).run()), headers)
 
-    def compile_runtime(self, source: Path) -> Compiled:
-        # With the whole prelude, since the runtime has parts that depend on which headers are there.
-        key = cache_key(self._key, self._prelude, source.name, source.read_bytes().hex())
-        out = self._new_folder() / f"{source.stem}.o"
+    def compile_runtime(self, sources: Sequence[Path]) -> Compiled:
+        """As one file, which pays for the prelude once. It has parts that depend on which headers are there."""
+        text = b"".join(b'#line 1 "%s"\n%s\n' % (os.fsencode(path.name), path.read_bytes()) for path in sources)
+        key = cache_key(self._key, self._prelude, text.hex())
+        out = self._new_folder() / "runtime.o"
         if cached := self._fetch(key, out):
             return cached
+        source = out.with_suffix(".cc")
+        source.write_bytes(text)
         headers = dict(self._prelude_headers)
         output = self._run([*self._flags, *self._prelude_flags, "-c"], source, out, headers)
         if output is not None:

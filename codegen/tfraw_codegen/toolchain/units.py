@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-# Loading the precompiled prelude costs each unit about as much as 700 pieces do. Larger units waste less of
-# that, but a unit is compiled again for a bad piece or any change. See docs/builds.md for the measurements.
+# The prelude costs each unit about as much as 1,500 pieces do. Larger units waste less of that, but take more memory,
+# and a unit is compiled again for a bad piece or any change. See docs/builds.md for the measurements.
 PIECES_PER_UNIT = 2000
+MOST_PIECES_PER_UNIT = 6000
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Unit:
     name: str
     preamble: str
     pieces: tuple[Piece, ...]
+    is_optimized: bool = True
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,6 @@
 #include "tfraw_shim/callbacks.h"
 #include "tfraw_shim/frames.h"
 
-// An add-on may stand on an older libtfraw.so, which lacks it.
-TFRAW_API __attribute__((weak)) void tfraw_error_store(tfraw_error** slot, tfraw_error* error);
-
 namespace tfraw {
 namespace {
 
@@ -90,16 +87,7 @@ void require_room(long long count, size_t element_size) {
   }
 }
 
-void report(tfraw_error** out) {
-  tfraw_error* error = current_error();
-  if (tfraw_error_store) {
-    tfraw_error_store(out, error);
-  } else if (out) {
-    *out = error;
-  } else {
-    tfraw_error_free(error);
-  }
-}
+void report(tfraw_error** out) { tfraw_error_store(out, current_error()); }
 
 tfraw_string* new_string(const char* data, size_t size) {
   tfraw_string* string = tfraw_string_new(data, size);

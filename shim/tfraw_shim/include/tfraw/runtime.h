@@ -44,6 +44,9 @@ typedef struct tfraw_error {
 tfraw_error* tfraw_error_new(int32_t kind, int32_t code, const char* message, size_t size);
 void tfraw_error_free(tfraw_error* error);
 
+/* Takes `error`, and puts it in the slot unless that holds an earlier call's failure, which stays. */
+void tfraw_error_store(tfraw_error** slot, tfraw_error* error);
+
 /* Called once with a callback's context, on any thread, when C++ drops its last copy of the callback. May be NULL. */
 typedef void (*tfraw_release)(void* context);
 
