@@ -37,7 +37,7 @@ def main() -> None:
 
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     rows: list[Row] = []
-    print(report.HEADER)
+    print(report.header())
     try:
         for group in options.groups or GROUPS:
             for row in importlib.import_module(f"bench.rows.{group}").rows(QUICK if options.quick else FULL):

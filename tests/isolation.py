@@ -18,6 +18,15 @@ from support import POISONED_HEAP, ROOT
 SECONDS_PER_CASE = 120
 
 
+def pytest_collect_file(file_path, parent):
+    is_named = parent.session.isinitpath(file_path)  # Then pytest asks for the module itself.
+    return None if is_named else pytest_pycollect_makemodule(file_path, parent)
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    return IsolatedModule.from_parent(parent, path=module_path) if module_path.match("cases_of_*.py") else None
+
+
 class IsolatedModule(pytest.Module):
     """It is imported here too, for the names of its cases."""
 

@@ -9,10 +9,6 @@ HERE = Path(__file__).parent
 PLAIN_HEAP = dict.fromkeys(POISONED_HEAP, "")  # Importing tensorflow on the poisoned one is slow.
 
 
-def test_mistakes():
-    run("-m", "pytest", "-q", HERE / "cases_of_mistakes.py")
-
-
 def test_with_tensorflow():
     run("-m", "pytest", "-q", HERE / "cases_with_tensorflow.py", env=PLAIN_HEAP)
 

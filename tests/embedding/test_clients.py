@@ -38,6 +38,11 @@ def test_c(tool, build, flags, tmp_path, source_of_flags):
     assert lines[-1] == INDEX_ERROR
 
 
+def test_a_kernel_in_one_call(tool, flags, tmp_path):
+    tool(*STRICT_C, CLIENTS / "kernel.c", *flags, "-o", tmp_path / "kernel")
+    assert tool(tmp_path / "kernel").stdout.split() == [str(n) for n in np.concatenate([[1, 2], [3, 4, 5]])]
+
+
 @pytest.fixture
 def run_sanitized(tool, flags, tmp_path):
     def run(source):

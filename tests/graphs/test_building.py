@@ -1,13 +1,12 @@
 """Scopes, ops, nodes and attributes."""
 
 import gc
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import tfraw
-from support import run, run_script
+from support import run_script
 from tfraw import ops
 
 
@@ -241,11 +240,3 @@ def test_attributes_can_be_read_in_shape_inference_and_set_in_functions(scope):
     refiner.GetContext(node).GetAttr("transpose_b", flag := tfraw.BoolPointer(1)).check()
     assert flag.get() is True
     assert tfraw.FunctionDefHelper.AttrValueWrapper(tfraw.DT_HALF).proto().type() == tfraw.DT_HALF
-
-
-def test_the_essentials():
-    run("-m", "pytest", "-q", Path(__file__).parent / "cases_of_essentials.py")
-
-
-def test_ports():
-    run("-m", "pytest", "-q", Path(__file__).parent / "cases_of_ports.py")

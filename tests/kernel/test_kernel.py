@@ -10,10 +10,6 @@ from support import POISONED_HEAP, run, run_example, run_script
 HERE = Path(__file__).parent
 
 
-def test_behaviour():
-    run("-m", "pytest", "-q", HERE / "cases_of_behaviour.py")
-
-
 def test_against_raw_ops():
     run("-m", "pytest", "-q", HERE / "cases_against_raw_ops.py", env=dict.fromkeys(POISONED_HEAP, ""))
 

@@ -1,0 +1,83 @@
+"""Values that cross in bulk. `make test-cffi` runs these too, so both engines have to agree with NumPy."""
+
+import struct
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+import tfraw
+from tfraw import Kernel, Tensor
+
+SHAPES = arrays.array_shapes(min_dims=0, max_dims=3, min_side=1, max_side=4)
+TYPES = [np.int8, np.uint8, np.int16, np.int32, np.int64, np.uint32, np.float16, np.float32, np.float64, np.complex64]
+LAYOUTS = [
+    np.asarray,
+    np.transpose,
+    np.flip,
+    lambda a: a.astype(a.dtype.newbyteorder()),
+    lambda a: np.broadcast_to(a, (2, *a.shape)),
+]
+some = settings(max_examples=150, deadline=None, derandomize=True, database=None)
+
+
+@some
+@given(arrays.arrays(st.sampled_from(TYPES), SHAPES), st.sampled_from(LAYOUTS))
+def test_an_array_arrives_in_any_layout(array, layout):
+    array = layout(array)
+    result = Kernel("Identity")(array).numpy()
+    assert (result.dtype.name, result.shape) == (array.dtype.name, array.shape)
+    np.testing.assert_array_equal(result, array)
+
+
+@some
+@given(st.sampled_from(TYPES), arrays.arrays(np.int64, SHAPES, elements=st.integers(-300, 300)))
+def test_python_numbers_take_the_other_inputs_type_or_are_refused(dtype, numbers):
+    zero, add = np.zeros((), dtype), Kernel("AddV2")
+    if np.array_equal(numbers.astype(dtype), numbers):
+        np.testing.assert_array_equal(add(numbers.tolist(), zero).numpy(), numbers.astype(dtype), strict=True)
+    else:
+        with pytest.raises(tfraw.StatusError, match="cannot take this value"):
+            add(numbers.tolist(), zero)
+
+
+@pytest.mark.parametrize("value", [0.5, [1, 2.5], [[1], [2, 3]], [1, [2]], 2**64, "1", None])
+def test_what_is_no_integer_is_not_made_one(value):
+    with pytest.raises(tfraw.StatusError, match="cannot take this value"):
+        Kernel("AddV2")(np.int32(1), value)
+
+
+@some
+@given(st.lists(st.binary(max_size=40) | st.text(max_size=40), min_size=1))
+def test_strings_keep_their_bytes(strings):
+    encoded = [each.encode() if isinstance(each, str) else each for each in strings]
+    assert Tensor.from_value(strings).numpy().tolist() == encoded
+    assert Kernel("StringLength")(strings).numpy().tolist() == list(map(len, encoded))
+
+
+@pytest.mark.parametrize("count", [1, 2, 9, 70, 3000])
+def test_any_number_of_inputs_and_outputs(count):
+    rows = np.arange(2 * count, dtype=np.float32).reshape(count, 2)
+    forms = (np.asarray, Tensor.from_numpy, np.ndarray.tolist)
+    packed = Kernel("Pack")([forms[index % 3](row) for index, row in enumerate(rows)])
+    assert [row.numpy().tolist() for row in Kernel("Unpack", num=count)(packed)] == rows.tolist()
+
+
+def test_containers_cross_in_the_documented_form():
+    numbers = tfraw.LongVector.from_packed(np.arange(5).tobytes())
+    assert list(numbers) == [0, 1, 2, 3, 4] and numbers.packed(3, 10) == np.arange(3, 5).tobytes()
+    data = b"".join(struct.pack("Q", len(word)) + word for word in (b"a\0b", b""))
+    words = tfraw.StringVector.from_packed(data)
+    with pytest.raises(ValueError, match="ends inside an element"):
+        words.append_packed(data[:-1])
+    assert list(words) == ["a\0b", ""] and words.packed(0, 2) == data
+
+
+@pytest.mark.parametrize("count", [0, 1, 63, 64, 65, 5000])
+def test_a_repeated_field_of_any_length(count):
+    names, node = [f"input_{index}" for index in range(count)], tfraw.NodeDef()
+    node.mutable_input().extend(names)
+    node.mutable_input().insert(count, "last")
+    assert list(node.input()) == list(node.to_python().input) == [*names, "last"]
