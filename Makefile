@@ -5,6 +5,7 @@ BIN := $(VENV)/bin
 
 # The releases that `make matrix` builds and tests, each in an environment of its own.
 RELEASES ?= tensorflow-cpu==2.16.2 tensorflow==2.19.1 tensorflow-cpu==2.21.0 tensorflow-cpu==2.22.0
+MATRIX ?= test-examples
 # Tests that need an older release take its wheel from here, and skip without it.
 export TFRAW_TEST_WHEELS ?= $(abspath build/wheels)
 # Likewise the tests on JavaCPP's own Javadoc pages, which are not ours to ship.
@@ -32,7 +33,7 @@ test-examples: build
 
 matrix:
 	for release in $(RELEASES); do \
-	  $(MAKE) test-examples TENSORFLOW=$$release VENV=.venv-$${release##*==} || exit; \
+	  $(MAKE) $(MATRIX) TENSORFLOW=$$release VENV=.venv-$${release##*==} || exit; \
 	done
 
 wheels: $(VENV)/installed

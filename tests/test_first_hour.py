@@ -80,7 +80,7 @@ def test_printing_is_safe_in_every_state():
 @pytest.mark.parametrize(
     ("module", "typed", "meant"),
     [
-        (tfraw, "Tensro", "Did you mean tfraw.Tensor?"),
+        (tfraw, "Tensro", "Did you mean tfraw.Tensor or tfraw.tensor?"),
         (tfraw, "DT_FLAOT", "Did you mean tfraw.DT_FLOAT?"),
         (tfraw, "ScopeSesion", "Did you mean tfraw.ScopeSession?"),
         (tfraw, "Matmul", "Did you mean tfraw.ops.MatMul?"),

@@ -51,7 +51,7 @@ def test_the_manifest_has_the_types_and_values_of_the_headers(tool, build, manif
 
 def test_the_library_exports_what_the_manifest_lists_and_needs_no_python(tool, build, manifest):
     library = build / manifest["library"]
-    exported = tool("nm", "-D", "--defined-only", "--format=just-symbols", library).stdout.split()
+    exported = tool("nm", "-D", "--defined-only", "-g", "--format=just-symbols", library).stdout.split()
     assert sorted(exported) == sorted(function["symbol"] for function in every_function(manifest))
     assert all(symbol.startswith("tfraw_") for symbol in exported)
     assert not re.search(r" _?Py", tool("nm", "-D", "--undefined-only", library).stdout)

@@ -22,7 +22,7 @@ EXAMPLES = {
     "kernel_and_device.py": ((), "today's form: [2.0, 4.0, 6.0]"),
     "kernel_context.py": ((), "step 7: [[7.0, 8.0], [16.0, 17.0]]"),
     "memory_by_op.py": ((), "model/wide/MatMul"),
-    "mmap_allocator.py": ((), "allocated: 5 freed: 5"),
+    "mmap_allocator.py": ((), "in the mapping: [11.0, 22.0, 33.0]"),
     "numpy_tensors.py": ((), "shared: True"),
     "records.py": (("records", "copy"), "row' 3.5"),
     "saved_model.py": (("model",), "output_0: [[2.0, 0.0], [2.0, 0.0]]"),
