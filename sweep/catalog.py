@@ -20,8 +20,9 @@ def _table() -> Table:
 
 @functools.cache
 def _members_of(owner: str) -> dict[str, Line]:
-    entry = _table().read(_table().types.get(owner) or _table().namespaces[owner])
-    return {name: line for name, _, line in entry.members}
+    """An enum has no members, but its operators are filed under a namespace of its name."""
+    entries = [_table().read(found[owner]) for found in (_table().namespaces, _table().types) if owner in found]
+    return {name: line for entry in entries for name, _, line in getattr(entry, "members", ())}
 
 
 @functools.cache

@@ -70,7 +70,8 @@ WRONG = [
 
 def mypy_errors(files, folder):
     options = ("--config-file=", "--follow-imports=silent", "--ignore-missing-imports", "--cache-dir=cache")
-    printed = run("-m", "mypy", *options, *files, cwd=folder, check=False, poisoned=False).stdout
+    stubs = {"MYPYPATH": str(find_build().path / "stubs")}
+    printed = run("-m", "mypy", *options, *files, cwd=folder, env=stubs, check=False, poisoned=False).stdout
     return dict(re.findall(r"^(?:.*/)?(\S+:\d+): error: (.*)", printed, re.MULTILINE))
 
 
@@ -79,6 +80,7 @@ def pyright_errors(files, folder):
     settings = {"useLibraryCodeForTypes": False, "reportMissingModuleSource": False}
     (stub := folder / "typings/tensorflow/__init__.pyi").parent.mkdir(parents=True)
     stub.write_text("from typing import Any\ndef __getattr__(name: str) -> Any: ...")
+    (folder / "typings/tfraw_bindings").symlink_to(find_build().path / "stubs/tfraw_bindings")
     (folder / "pyrightconfig.json").write_text(json.dumps(settings))
     options = ("--outputjson", "--pythonpath", sys.executable)
     printed = run("-m", "pyright", *options, *files, cwd=folder, check=False, poisoned=False).stdout

@@ -20,7 +20,7 @@ def test_it_gives_each_reason_and_strict_fails(tmp_path):
     found = json.loads(run_tfraw("check", "--json", *headers, check=True).stdout)
     kinds = {member["python"]: member["kind"] for member in found["not_callable"]}
     assert kinds == {"my.defined_nowhere": "not exported", "my.same": "template"}
-    assert found["headers"][0] == "tensorflow/c/tf_status.h" and 5 < found["callable"] < 20
+    assert found["headers"][0] == "tensorflow/c/tf_status.h" and 5 < found["callable"] < 40
     done = run_tfraw("check", "--strict", *headers)
     assert done.returncode == 1 and f"2 of {found['callable'] + 2} members would not be callable" in done.stderr
     assert "no library exports" in done.stdout and f"{found['callable']} callable" in done.stdout

@@ -42,7 +42,8 @@ USE = "import tfraw; print(tfraw.own.twice(4), tfraw.own.one())"
 
 @pytest.fixture(scope="module")
 def cache(tmp_path_factory):
-    return {"TFRAW_CACHE": str(tmp_path_factory.mktemp("cache")), "TFRAW_BUILD": ""}
+    yield {"TFRAW_CACHE": str(tmp_path_factory.mktemp("cache")), "TFRAW_BUILD": ""}
+    expose_stubs(find_build().home)  # A build into any cache takes over this environment's stubs.
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from tfraw_codegen.cpp.types import Array, Builtin, Indirect, Named, Signature, 
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.plan import Unsupported
 from tfraw_codegen.lower.scalars import SCALARS
-from tfraw_codegen.roles import STRING_ROLES, VIEW_ROLES
+from tfraw_codegen.roles import SPAN_ROLES, STRING_ROLES, VIEW_ROLES
 
 PREFIX = "tfraw_"
 # Parameter types that only generated constructors and added members have.
@@ -163,6 +163,8 @@ class Namer:
             name = name[: _LONGEST_NAME - 8] + hashlib.sha256(name.encode()).hexdigest()[:8]
         key = join(scope, name)
         key += _capitalised(type_.name.partition("::")[0]) if key in self._taken or key in self._claims else ""
+        if self._catalog.role(type_) in SPAN_ROLES:  # It names no class, so those of `T*` and `T* const` may agree.
+            return key
         # Arguments can run together, as those of `Grid<1, 23>` and `Grid<12, 3>` do.
         spelling = _INTEGER_SUFFIX.sub(r"\1", str(type_))
         is_first = self._instances.setdefault(key, spelling) == spelling

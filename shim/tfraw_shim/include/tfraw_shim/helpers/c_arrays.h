@@ -87,8 +87,22 @@ inline void copy_out(const Tensor& tensor, DataType type, void* data, size_t siz
 #if __has_include("tensorflow/core/public/session.h")
 inline std::vector<Tensor> run(tensorflow::Session& session, const Feeds& feeds, const Names& fetches, const Names& targets) {
   forks::require_threads();
-  std::vector<Tensor> fetched;
-  require_ok(session.Run(feeds, fetches, targets, &fetched));
+  // A session refuses to fetch what it is fed, so those values go round it.
+  const auto in_full = [](const std::string& name) { return name.find(':') == name.npos ? name + ":0" : name; };
+  std::map<std::string, const Tensor*> fed;
+  for (const auto& feed : feeds) fed.emplace(in_full(feed.first), &feed.second);
+  Names computed;
+  for (const std::string& name : fetches) {
+    if (!fed.count(in_full(name))) computed.push_back(name);
+  }
+  std::vector<Tensor> results, fetched;
+  const bool only_echoes = !fetches.empty() && computed.empty() && targets.empty();
+  if (!only_echoes) require_ok(session.Run(feeds, computed, targets, &results));
+  auto result = results.begin();
+  for (const std::string& name : fetches) {
+    const auto echo = fed.find(in_full(name));
+    fetched.push_back(echo == fed.end() ? *result++ : *echo->second);
+  }
   return fetched;
 }
 #endif

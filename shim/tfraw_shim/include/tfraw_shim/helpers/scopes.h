@@ -1,6 +1,7 @@
 // What a Scope will give its ops. Its own methods only tell by using up a name.
 #pragma once
 
+#if __has_include("tensorflow/cc/framework/scope_internal.h")
 #include <string>
 #include <vector>
 
@@ -23,3 +24,4 @@ std::vector<std::string> settings(const Scope& scope) {
 }
 
 }  // namespace tfraw::scopes
+#endif
