@@ -10,7 +10,9 @@ import pytest
 
 import released
 from support import run, run_script, run_tfraw
+from tfraw_codegen.store.stubs import expose_stubs
 from tfraw_codegen.toolchain import find_compiler
+from tfraw_ffi.locate import find_build
 
 # The release's `tfraw build`, without the rules that bind TensorFlow.
 OLD_BUILD = """

@@ -55,12 +55,25 @@ def extension_units(added: Bindings, headers: Sequence[str]) -> list[Unit]:
 
 
 def addon_units(bindings: Bindings, headers: Sequence[str], count: int) -> list[Unit]:
-    """`count` units of one size. Even one without a thunk is compiled, for what its headers register."""
-    calls = bindings.all_calls()
+    """About `count` units. Even one without a thunk is compiled, for what its headers register."""
     classes = "".join(forwarding_class(plan.forwarding) for plan in bindings.classes.values() if plan.forwarding)
-    shares = [calls[len(calls) * n // count : len(calls) * (n + 1) // count] for n in range(count)]
+    calls = bindings.all_calls()
+    generated = [call for call in calls if _is_generated(call.place.header)]
+    if count == 1 or len(generated) < PIECES_PER_UNIT // 2:
+        shares = [(share, True) for share in _shares(calls, count)]
+    else:
+        written = [call for call in calls if not _is_generated(call.place.header)]
+        shares = [(share, True) for share in _shares(written, min(count, 1 + len(written) // PIECES_PER_UNIT))]
+        shares += [(share, False) for share in _shares(generated, 1 + len(generated) // MOST_PIECES_PER_UNIT)]
     beliefs = list(beliefs_of(bindings))
-    return [_unit(f"unit_{n}", headers, classes, share, [] if n else beliefs) for n, share in enumerate(shares)]
+    return [
+        replace(_unit(f"unit_{n}", headers, classes, share, [] if n else beliefs), is_optimized=is_optimized)
+        for n, (share, is_optimized) in enumerate(shares)
+    ]
+
+
+def _shares(calls: Sequence[Call], count: int) -> list[Sequence[Call]]:
+    return [calls[len(calls) * n // count : len(calls) * (n + 1) // count] for n in range(count)]
 
 
 def _unit(name: str, headers: Sequence[str], classes: str, calls: Sequence[Call], beliefs: Sequence[Belief]) -> Unit:
