@@ -1,5 +1,8 @@
 """A file system in memory, written in Python, that TensorFlow's record writer and reader use."""
 
+# C++ calls an override by position, so its parameters can have any names.
+# pyright: reportIncompatibleMethodOverride=false
+
 from typing import Any
 
 import tfraw
