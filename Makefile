@@ -56,12 +56,13 @@ dist: build
 	TFRAW_TEST_DIST='$(abspath dist)' $(BIN)/python -m pytest tests/shipping/test_dist.py
 
 # The examples on the same build, with the lowest declared version of each dependency that has a wheel there.
+# TensorFlow 2.22 declares NumPy 1.26, but its own Python crashes with it.
 pythons: build
 	$(BIN)/python -m pip install --quiet uv
 	for python in $(PYTHONS); do \
 	  env=build/$${python##*/}; \
 	  $(BIN)/uv venv --quiet --clear --python $$python $$env && \
-	  $(BIN)/uv pip install --python $$env --resolution lowest-direct --only-binary :all: -r pyproject.toml '$(TENSORFLOW)' && \
+	  $(BIN)/uv pip install --python $$env --resolution lowest-direct --only-binary :all: -r pyproject.toml '$(TENSORFLOW)' 'numpy>=2' && \
 	  $(BIN)/uv pip freeze --python $$env > $$env/lowest.txt && \
 	  $(BIN)/uv pip install --quiet --python $$env -c $$env/lowest.txt --reinstall-package tfraw . hypothesis jsonschema pytest && \
 	  $$env/bin/python -m pytest -m example || exit; \
@@ -72,7 +73,7 @@ toolchains: build
 	$(BIN)/python -m pip download --quiet --no-deps --dest build/aarch64 '$(subst -cpu,,$(TENSORFLOW))' \
 	  --only-binary=:all: --python-version 3.11 --platform manylinux_2_27_aarch64
 	TFRAW_TEST_CXX='$(NEWEST_CXX)' TFRAW_TEST_AARCH64="$$(ls build/aarch64/*-$(lastword $(subst ==, ,$(TENSORFLOW)))-*.whl)" \
-	  $(BIN)/python -m pytest tests/shipping/test_other_toolchains.py
+	  $(BIN)/python -m pytest -n 2 tests/shipping/test_other_toolchains.py
 
 docs: build
 	$(BIN)/mkdocs build --quiet

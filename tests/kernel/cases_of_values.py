@@ -81,3 +81,21 @@ def test_a_repeated_field_of_any_length(count):
     node.mutable_input().extend(names)
     node.mutable_input().insert(count, "last")
     assert list(node.input()) == list(node.to_python().input) == [*names, "last"]
+
+
+@pytest.mark.parametrize("places", [slice(0, 1), slice(0, 4, 2), slice(3, 1, -1)])
+def test_assigning_a_slice_of_the_same_length_leaves_the_other_elements(places):
+    names, graph = list("abcde"), tfraw.GraphDef()
+    for name in names:
+        graph.add_node().set_name(name)
+    nodes = graph.mutable_node()
+    last = nodes[4]
+    nodes[places], names[places] = nodes[places][::-1], names[places][::-1]
+    assert [node.name() for node in nodes] == names and last.name() == "e"
+
+
+def test_a_slice_with_a_wrong_element_changes_nothing():
+    numbers = tfraw.LongVector([1, 2, 3])
+    with pytest.raises(TypeError):
+        numbers[:2] = [5, "six"]
+    assert list(numbers) == [1, 2, 3]

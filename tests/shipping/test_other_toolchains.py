@@ -16,7 +16,7 @@ def setting(name):
 
 def small_build(folder, compiler, *options):
     """It binds few classes, but reads and compiles all the default headers."""
-    (folder / "listing.txt").write_text("Tensor\nKernelRunner\nOpenSavedModel(...)\nRunSignature(...)\n")
+    (folder / "listing.txt").write_text("Tensor\nKernelRunner\nSavedModelBundle\n")
     arguments = ("build", "--listing", folder / "listing.txt", "--out", folder / "build", "-j", "1", *options)
     run_tfraw(*arguments, env={"CXX": compiler}, check=True, timeout=3600)
     return folder / "build"

@@ -249,6 +249,11 @@ class Vector(_Collection, Generic[In, Out]):
                 _assign(self, index, self._get(index) if self._holds_objects(0) else None, value)
             return
         start, stop, step = index.indices(len(self))
+        value, places = list(value), range(start, stop, step)
+        if len(value) == len(places) and hasattr(self, "_put") and not self._holds_pointers():  # No other view ends.
+            for place, copy in zip(places, self._from_source(value), strict=True):
+                self[place] = copy
+            return
         if step != 1:
             start, stop = 0, len(self)
         elements = self[start:] if start else list(self)

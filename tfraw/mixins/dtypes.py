@@ -117,11 +117,23 @@ def _numbers(value: Any, data_type: int | None) -> NDArray[Any]:
     if kind == "f" and array.size and isinstance(leaf, int) and array.max() >= 2**63:
         items = np.array(value, dtype=object)  # NumPy makes floats of a mix of small and very large integers.
         array = items.astype(np.uint64) if all(isinstance(item, int) for item in items.flat) else array
-    if data_type is not None or hasattr(leaf, "__array__"):
+    if data_type is not None:
         return array
+    if hasattr(leaf, "__array__"):  # NumPy widens its type for a Python number beside it, and TensorFlow does not.
+        first = np.asarray(leaf).dtype
+        if first == array.dtype or first.kind != kind or not _only_mixes_in_python(value, first):
+            return array
+        narrow = array.astype(first)
+        return narrow if kind in "fc" or np.array_equal(narrow, array) else array
     if array.dtype.kind == "i" and array.min(initial=0) >= -(2**31) and array.max(initial=0) < 2**31:
         return array.astype(np.int32)
     return array.astype(np.float32) if array.dtype.kind == "f" else array
+
+
+def _only_mixes_in_python(value: Any, dtype: np.dtype[Any]) -> bool:
+    if isinstance(value, list | tuple):
+        return all(_only_mixes_in_python(item, dtype) for item in value)
+    return bool(getattr(value, "dtype", dtype) == dtype)
 
 
 def _kind(dtype: np.dtype[Any]) -> str:
