@@ -64,7 +64,7 @@ pythons: build
 	  $(BIN)/uv venv --quiet --clear --python $$python $$env && \
 	  $(BIN)/uv pip install --python $$env --resolution lowest-direct --only-binary :all: -r pyproject.toml '$(TENSORFLOW)' 'numpy>=2' && \
 	  $(BIN)/uv pip freeze --python $$env > $$env/lowest.txt && \
-	  $(BIN)/uv pip install --quiet --python $$env -c $$env/lowest.txt --reinstall-package tfraw . hypothesis jsonschema pytest && \
+	  $(BIN)/uv pip install --quiet --python $$env -c $$env/lowest.txt --reinstall-package tfraw . hypothesis jsonschema numba pytest && \
 	  $$env/bin/python -m pytest -m example || exit; \
 	done
 

@@ -120,7 +120,13 @@ def _open(name: str, library: Path, mode: int, cure: str) -> int:
     dlerror = libc.dlerror  # Looking it up would clear the error.
     handle: int = libc.dlopen(os.fsencode(library), mode | os.RTLD_LOCAL)
     if not handle:
-        raise BuildError(f"Cannot load {name}: {os.fsdecode(ffi.string(dlerror()))}. {cure}".rstrip())
+        problem = os.fsdecode(ffi.string(dlerror()))
+        if "version `GLIBCXX_" in problem or "version `CXXABI_" in problem:
+            cure = (
+                "Its compiler is newer than the C++ library that Python has loaded. Start Python with "
+                f"LD_PRELOAD=$($CXX -print-file-name=libstdc++.so.6), or use this system's compiler. {cure}"
+            )
+        raise BuildError(f"Cannot load {name}: {problem}. {cure}".rstrip())
     return handle
 
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import saved_models
-from support import EXAMPLES, run_script, run_tfraw
+from support import EXAMPLES, run, run_script, run_tfraw
 
 
 def setting(name):
@@ -35,7 +35,10 @@ def test_the_newest_compiler(tmp_path):
     build = small_build(tmp_path, compiler)
     assert run_saved_model(build, compiler) == saved_models.OUTPUT
     script = "import numpy, tfraw; print(numpy.asarray(tfraw.Kernel('Square')(numpy.float32(3))))"
-    assert run_script(script, env={"TFRAW_BUILD": str(build)}) == "9.0\n"
+    plain = run("-c", script, env={"TFRAW_BUILD": str(build)}, check=False)
+    assert plain.stdout == "9.0\n" or "LD_PRELOAD=$($CXX -print-file-name=libstdc++.so.6)" in plain.stderr
+    its_library = subprocess.check_output([*shlex.split(compiler), "-print-file-name=libstdc++.so.6"], text=True)
+    assert run_script(script, env={"TFRAW_BUILD": str(build), "LD_PRELOAD": its_library.strip()}) == "9.0\n"
 
 
 def test_a_cross_build_for_aarch64(tmp_path):
