@@ -17,13 +17,16 @@ PYTHONS ?= python3.10 python3.14
 NEWEST_CXX ?= g++-16
 
 .PHONY: docs pictures dist pythons toolchains
-.PHONY: demo test test-cffi test-examples lint build matrix wheels bench sweep sweep-asan survey judge release-snapshot
+.PHONY: demo test test-long test-cffi test-examples lint build matrix wheels bench sweep sweep-asan survey judge release-snapshot
 
 demo: build
 	$(BIN)/python examples/kernel_context.py
 
 test: build
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m 'not long'
+
+test-long: build
+	$(BIN)/python -m pytest -n 2 --dist loadfile -m long
 
 test-cffi: build
 	TFRAW_ENGINE=cffi $(BIN)/python -m pytest -n 2 --dist loadfile $(addprefix tests/,$(ON_CFFI))

@@ -90,6 +90,7 @@ def test_changes_are_grouped_by_class(tmp_path):
     assert summary.endswith(": 1 added, 1 removed, 1 changed.")
 
 
+@pytest.mark.long
 def test_two_releases(old_wheel):
     diff = json.loads(run_tfraw("diff", old_wheel, find_build().path, "--json", check=True).stdout)
     groups = {group["owner"]: group for group in diff["classes"]}
@@ -105,6 +106,7 @@ def test_two_releases(old_wheel):
     assert not {"ops.Stage", "ops.Stage.Attrs", "AllocatorAttributes", "LogSeverity"} & groups.keys()
 
 
+@pytest.mark.long
 def test_a_member_with_the_same_signature_has_the_same_symbol(old_wheel):
     def symbols(manifest):
         found = {}

@@ -146,6 +146,7 @@ def test_a_missing_or_damaged_index_is_empty(build, tmp_path, contents):
 
 
 @pytest.mark.parametrize("version", ["2.16.2", "1.15.5"])
+@pytest.mark.long
 def test_an_older_wheel(build, tmp_path, version):
     write_wheel_index(find_target(older_wheel(version)), tmp_path)
     for name in ("tensorflow::Var", "google::protobuf::Any", "absl::Span", "REGISTER_OP"):

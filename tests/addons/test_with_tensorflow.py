@@ -13,6 +13,7 @@ def tf():
     return pytest.importorskip("tensorflow")
 
 
+@pytest.mark.long
 def test_xla_computes_and_shows_its_hlo():
     result, *hlo = run_example("xla.py", timeout=900, poisoned=False).splitlines()
     x = np.array([1, 2, 3])
@@ -53,6 +54,7 @@ def test_an_op_in_cpp_runs_in_a_tf_function():
     assert ast.literal_eval(run_example("cpp_op.py", timeout=600)) == np.cumsum([1, 2, 3.5]).tolist()
 
 
+@pytest.mark.long
 def test_a_file_system_in_python_writes_what_tensorflow_reads(tf, tmp_path):
     *records, raw = run_example("file_system.py").splitlines()
     (tmp_path / "copy").write_bytes(bytes.fromhex(raw))
@@ -82,6 +84,7 @@ def test_a_tensors_templates_are_checked_and_share_its_buffer():
     assert run_script(script) == "True\n"
 
 
+@pytest.mark.long
 def test_a_text_gets_the_guards_and_cannot_register_an_op_twice():
     script = """
         import numpy as np, pytest, tfraw

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from support import run_tfraw
 
 HEADER = """
@@ -13,6 +15,7 @@ template <class T> T same(T x) { return x; }
 """
 
 
+@pytest.mark.long
 def test_it_gives_each_reason_and_strict_fails(tmp_path):
     """Of the default build's headers, only one that is named counts."""
     (tmp_path / "my.h").write_text(HEADER)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pytest
+
 from tfraw_codegen import analysis
 from tfraw_codegen.emit.manifest import manifest_of
 from tfraw_codegen.request import Request
@@ -34,6 +36,7 @@ def described(bindings):
     return {*map(repr, entries), *names}
 
 
+@pytest.mark.long
 def test_both_ways_give_the_same_interface(tmp_path, monkeypatch):
     (tmp_path / "my.h").write_text(HEADER)
     request = Request(headers=(tmp_path / "my.h", Path("tensorflow/core/lib/histogram/histogram.h")))

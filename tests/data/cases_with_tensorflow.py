@@ -97,7 +97,8 @@ def test_there_is_one_op_registry():
 
 
 @pytest.mark.parametrize(
-    "value", [[np.float32(1), 2.0], [np.int32(1), 2], [np.ones(1, "f"), [2.0]], [np.float64(1), 2.0], [2.0, np.float32(1)]]
+    "value",
+    [[np.float32(1), 2.0], [np.int32(1), 2], [np.ones(1, "f"), [2.0]], [np.float64(1), 2.0], [2.0, np.float32(1)]],
 )
 def test_a_python_number_does_not_widen_a_typed_one(value):
     np.testing.assert_array_equal(tfraw.Tensor.from_value(value).numpy(), tf.constant(value).numpy(), strict=True)
