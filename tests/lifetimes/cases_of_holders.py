@@ -175,3 +175,10 @@ def test_a_long_queue_holds_little_more_than_its_elements():
         if number >= 640:
             del queue[0]
     assert live_objects() - before <= 650 and [each.numpy() for each in queue] == list(range(1360, 2000))
+
+
+def test_no_memory_is_taken_for_a_shared_pointers_control_block():
+    graph = tfraw.Graph(tfraw.OpRegistry.Global())
+    with pytest.raises(TypeError, match="object to share"):
+        tfraw.GraphSharedPtr(graph, b"\x18\x01", True)
+    assert tfraw.GraphSharedPtr(graph).get().num_nodes() == 2
