@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tqdm import tqdm
+
 from sweep.confinement import POISONED_HEAP
 from sweep.programs import child
 from sweep.programs.author import Author
@@ -19,6 +21,8 @@ from sweep.programs.pool import Pool
 from sweep.programs.shrink import culprit, shrink
 from sweep.programs.steps import script
 from sweep.programs.watch import Limits
+
+tqdm.monitor_interval = 0  # A process that forks must have no other thread.
 
 
 class Trial(NamedTuple):
@@ -58,7 +62,7 @@ class Campaign:
         called: set[str] = set()
         refusals: dict[str, dict[str, Any]] = {}
         failures = []
-        for trial in self.trials(numbers, jobs):
+        for trial in tqdm(self.trials(numbers, jobs), total=len(numbers), leave=False, disable=None):
             counts["waiting"] += trial.outcome.is_waiting
             for step in trial.outcome.steps:
                 has_reached = step.result != "refused"

@@ -90,9 +90,14 @@ def preload(steps: Sequence[Step]) -> None:
     """Looks up the names that a child used, so that later children find them loaded."""
     for step in steps:
         for path in (*re.findall(r"tfraw\.([\w.]+)", step.source), step.member.removeprefix("reading ")):
-            with contextlib.suppress(AttributeError):
-                functools.reduce(getattr, path.split("."), api)
+            _look_up(path)
     gc.freeze()  # Or each child's collector would walk and copy all this.
+
+
+@functools.cache  # A name that is missing is slow, since its error has a suggestion.
+def _look_up(path: str) -> None:
+    with contextlib.suppress(AttributeError):
+        functools.reduce(getattr, path.split("."), api)
 
 
 def replay(steps: Sequence[Step], limits: Limits) -> Outcome:
