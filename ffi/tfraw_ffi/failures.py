@@ -91,6 +91,14 @@ def discard(address: int) -> None:
     library.function("tfraw_error_free", "void(*)(uintptr_t)")(address)
 
 
+def take(address: int) -> tuple[int, int, str]:
+    """The kind, the code and the message of a `tfraw_error`, which it frees."""
+    error = ffi.cast("tfraw_error *", address)
+    fields = error.kind, error.code, ffi.unpack(error.message, error.size).decode(errors="replace")
+    discard(address)
+    return fields
+
+
 def redeem(message: str) -> None:
     """Raises the exception that a failed Status stands for, if there is one."""
     for number in _TICKET.findall(message) if _tickets else ():
@@ -151,10 +159,8 @@ def report_unraisable(error: BaseException) -> None:
 
 def raise_native(address: int) -> NoReturn:
     """Takes over a `tfraw_error`."""
-    began, native = _native.last_call_began(), ffi.cast("tfraw_error *", address)
-    kind, code = native.kind, native.code
-    message = ffi.unpack(native.message, native.size).decode(errors="replace")
-    discard(address)
+    began = _native.last_call_began()
+    kind, code, message = take(address)
     try:
         redeem(message)
         deliver(began)

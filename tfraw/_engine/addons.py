@@ -10,10 +10,9 @@ from pathlib import Path
 
 from tfraw_codegen.addons.launching import CompileError, make_in_worker
 from tfraw_codegen.addons.records import Addon, AddonRequest, cached_addon, changed_file
-from tfraw_ffi import library
+from tfraw_ffi import failures, library
 from tfraw_ffi.c import ffi, libc
 from tfraw_ffi.errors import BuildError
-from tfraw_ffi.failures import discard
 from tfraw_ffi.lazy import lazy
 from tfraw_ffi.loader import load_addon_library
 from tfraw_ffi.locate import read_record
@@ -108,10 +107,8 @@ class Addons:
         if str(addon.build.path) in self._loaded:
             return
         handle = load_addon_library(addon.library, addon.build)
-        failure = ffi.cast("tfraw_error *(*)(void)", libc.dlsym(handle, b"tfraw_addon_failure"))()
-        if failure:
-            message = ffi.unpack(failure.message, failure.size).decode(errors="replace")
-            discard(int(ffi.cast("uintptr_t", failure)))
+        if failure := ffi.cast("uintptr_t(*)(void)", libc.dlsym(handle, b"tfraw_addon_failure"))():
+            _, _, message = failures.take(failure)
             self._failures[addon.build.path] = f"{addon.description.request.title} cannot register an op: {message}"
         if addon.build.path in self._failures:
             raise BuildError(self._failures[addon.build.path])

@@ -10,7 +10,6 @@ from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
 from tfraw_ffi import failures
 from tfraw_ffi._native import Ref, borrow
-from tfraw_ffi.c import ffi
 
 
 class AsyncOpKernel(Generated):
@@ -46,11 +45,8 @@ class _Done:
         """Ends the op with this exception, which then reaches the caller as that of a kernel does."""
         if not self._first.acquire(blocking=False):
             return failures.report_unraisable(error)
-        address = failures.record(error, carried=True)
-        recorded = ffi.cast("tfraw_error *", address)
-        status = api.Status(api.StatusCode(recorded.code), ffi.unpack(recorded.message, recorded.size))
-        failures.discard(address)
-        self.context.SetStatus(status)
+        _, code, message = failures.take(failures.record(error, carried=True))
+        self.context.SetStatus(api.Status(api.StatusCode(code), message))
         self._end()
 
     def _end(self) -> None:
