@@ -26,6 +26,7 @@ class Accepts:
     nullable = False
     may_be_empty = False
     is_pointer = False
+    writes = False
 
     passing: plans.Passing
 
@@ -51,7 +52,7 @@ class Accepts:
         return TypeError(f"expected {self.expected()}, got {type(value).__name__}")
 
     def _problem_with_value(self, value: Any) -> Exception | None:
-        return value._unusable() if isinstance(value, Pointer) else None
+        return value._unusable(self.writes) if isinstance(value, Pointer) else None
 
 
 def _dtype_of(value: object) -> str:
@@ -204,9 +205,6 @@ class _Object(Accepts):
     def expected(self) -> str:
         return f"a {self.key} or something that converts to one" if self.converts else f"a {self.key}"
 
-    def _problem_with_value(self, value: Any) -> Exception | None:
-        return value._unusable(self.writes) if isinstance(value, Pointer) else None
-
 
 def is_nearer(one: Accepts, other: Accepts, value: Any) -> bool | None:
     """True if `one` takes `value` as a nearer base. None if they differ in no more than a number's width."""
@@ -266,9 +264,6 @@ class _Memory(Accepts):
 
     def expected(self) -> str:
         return f"a {self.key or 'Pointer'} or an array"
-
-    def _problem_with_value(self, value: Any) -> Exception | None:
-        return value._unusable(self.writes) if isinstance(value, Pointer) else None
 
 
 def holds_same_numbers(cls: Any, wanted: Any) -> bool:

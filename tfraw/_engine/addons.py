@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 import threading
@@ -60,13 +61,11 @@ class Addons:
         for option in options:
             if addon := cached_addon(option.home(base)):
                 return addon
+        for option in options[:-1]:
+            with contextlib.suppress(CompileError):
+                return make_in_worker(option, base)
         try:
-            return make_in_worker(options[0], base)
-        except CompileError as problem:
-            if len(options) == 1:
-                raise BuildError(str(problem)) from None
-        try:
-            return make_in_worker(options[1], base)
+            return make_in_worker(options[-1], base)
         except CompileError as problem:
             raise BuildError(str(problem)) from None
 

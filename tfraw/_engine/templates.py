@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine.generated import Generated
+from tfraw._engine.resolving import Resolve
 
 # Takes a path, the arguments as C++ and the keys of the bound types among them. Gives the path of the instance.
 Instantiate = Callable[[str, tuple[str, ...], list[str]], str]
@@ -32,7 +33,7 @@ class _NeedsArguments(TypeError, AttributeError):
 class Template:
     """`plain` has the overloads of the same name that need no subscript."""
 
-    def __init__(self, path: str, plain: Any, instantiate: Instantiate, resolve: Callable[[str], Any]) -> None:
+    def __init__(self, path: str, plain: Any, instantiate: Instantiate, resolve: Resolve) -> None:
         self._path, self.plain, self._instantiate, self._resolve = path, plain, instantiate, resolve
         self._instances: dict[tuple[str, ...], str] = {}
 
