@@ -22,17 +22,10 @@ _CLASS_KINDS = ("class", "class template", "enum")
 _MOST_PLACES = 3
 
 
-class Declaration(NamedTuple):
-    """`kind` is class, function or method, each also with ` template`; or enum, enumerator, variable, field, alias or
-    macro. `line` is that of the first overload in `header`."""
-
-    name: str
-    kind: str
-    header: str
-    line: int
-
-
 class Entry(NamedTuple):
+    """`kind` is class, function or method, each also with ` template`; enum, enumerator, variable, field, alias or
+    macro; or NAMESPACE or SYMBOL. `line` is that of the first overload in `header`."""
+
     name: str
     kind: str
     header: str
@@ -156,10 +149,10 @@ def opened(build: Build) -> Iterator[Index]:
         yield Index(data)
 
 
-def declarations(build: Build, name: str) -> list[Declaration]:
+def declarations(build: Build, name: str) -> list[Entry]:
     """Where the wheel declares a C++ name or a path below `tfraw`, best first."""
     with suppress(OSError, ValueError), opened(build) as index:
-        return [Declaration(*entry[:4]) for entry in index.named(name) if entry.kind not in (NAMESPACE, SYMBOL)]
+        return [entry for entry in index.named(name) if entry.kind not in (NAMESPACE, SYMBOL)]
     return []
 
 
