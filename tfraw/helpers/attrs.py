@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from tfraw._engine.registry import api
@@ -64,6 +64,11 @@ def _as_shape(value: Any) -> Any:
 def shape_from(proto: Any) -> tuple[int | None, ...] | None:
     """None stands for an unknown size or rank."""
     return None if proto.unknown_rank() else tuple(dim.size() if dim.size() >= 0 else None for dim in proto.dim())
+
+
+def fits_shape(sizes: Sequence[int], shape: Sequence[int | None]) -> bool:
+    """None in `shape` stands for any size."""
+    return len(sizes) == len(shape) and all(wanted in (None, size) for size, wanted in zip(sizes, shape, strict=True))
 
 
 def tensor_from(proto: Any, what: str) -> Any:

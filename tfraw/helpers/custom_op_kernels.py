@@ -13,6 +13,7 @@ import numpy as np
 
 from tfraw._engine.registry import api
 from tfraw.helpers import native_kernels
+from tfraw.helpers.attrs import fits_shape
 from tfraw.helpers.custom_op_definitions import Definition, Shape
 from tfraw.mixins import arrays, dtypes
 from tfraw_ffi.c import ffi
@@ -103,9 +104,7 @@ class _Steps:
         raise TypeError(f"output {index} of {self._definition.name} must be {wanted}, not a {type(value).__name__}")
 
     def _check_shape(self: Any, actual: tuple[int, ...], promised: Shape, index: int) -> None:
-        if promised is not None and (
-            len(actual) != len(promised) or any(b not in (None, a) for a, b in zip(actual, promised, strict=True))
-        ):
+        if promised is not None and not fits_shape(actual, promised):
             raise ValueError(
                 f"output {index} of {self._definition.name} has the shape {actual}, "
                 f"but its shape function says {promised}"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from numpy.typing import NDArray
 
 from tfraw._engine.registry import api
-from tfraw.helpers.attrs import shape_from, tensor_from
+from tfraw.helpers.attrs import fits_shape, shape_from, tensor_from
 from tfraw.helpers.runs import Run, session_options
 from tfraw.pointers.accounting import unscoped
 
@@ -34,9 +34,7 @@ class TensorSpec(NamedTuple):
 
     def require_fit(self, tensor: Any) -> None:
         sizes = [tensor.dim_size(d) for d in range(tensor.dims())]
-        if self.shape is not None and (
-            len(sizes) != len(self.shape) or any(a not in (None, b) for a, b in zip(self.shape, sizes, strict=True))
-        ):
+        if self.shape is not None and not fits_shape(sizes, self.shape):
             raise ValueError(f"{self.name!r} has the shape {list(self.shape)}, but was fed {sizes}")
 
 
