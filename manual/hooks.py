@@ -12,6 +12,7 @@ from mkdocs.plugins import event_priority
 from mkdocs.structure.files import File, InclusionLevel
 
 from manual import reference, sources
+from manual.pages import title_of
 from tfraw_ffi.locate import find_build
 
 _FRAME = f"{reference.FOLDER}/frame"
@@ -38,7 +39,7 @@ def on_files(files: Any, config: Any) -> None:
 def on_page_markdown(markdown: str, page: Any, **_: Any) -> str:
     def link(mark: re.Match[str]) -> str:
         target = posixpath.relpath(reference.link_to(mark[1]), posixpath.dirname(page.url) or ".")
-        title = f"tfraw.{mark[1]}".rstrip(".")
+        title = title_of(mark[1])
         return f'<a href="{target}">All of <code>{title}</code></a>, in TensorFlow {find_build().tensorflow_version}.'
 
     if page.file.generated_by:

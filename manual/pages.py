@@ -6,6 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
+def title_of(key: str) -> str:
+    return f"tfraw.{key}".rstrip(".")
+
+
 class Word(NamedTuple):
     """A piece of a signature."""
 
@@ -37,4 +41,4 @@ class Page:
 
     @property
     def title(self) -> str:
-        return f"tfraw.{self.key}".rstrip(".")
+        return title_of(self.key)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import jinja2
 
 from manual.bound import bound_pages
-from manual.pages import Page, Word
+from manual.pages import Page, Word, title_of
 from manual.written import written_pages
 from tfraw_ffi.locate import find_build
 from tfraw_ffi.table import Table
@@ -35,7 +35,7 @@ def all_pages() -> list[Page]:
 
 
 def file_of(key: str) -> str:
-    return f"tfraw.{key}".rstrip(".") + ".html"
+    return f"{title_of(key)}.html"
 
 
 def link_to(key: str) -> str:

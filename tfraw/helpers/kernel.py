@@ -9,9 +9,9 @@ from tfraw._engine.registry import api
 from tfraw._engine.suggestions import did_you_mean
 from tfraw.helpers import libraries
 from tfraw.helpers.attrs import set_attr
-from tfraw.helpers.runner import INVALID_ARGUMENT, Runner
+from tfraw.helpers.runner import Runner
 from tfraw.pointers.accounting import unscoped
-from tfraw_ffi.errors import StatusError
+from tfraw_ffi.errors import INVALID_ARGUMENT, StatusError
 
 _node_numbers = itertools.count(1)
 

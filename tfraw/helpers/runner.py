@@ -17,12 +17,11 @@ from tfraw.mixins.c_tensors import HasTensor
 from tfraw.mixins.dtypes import RESOURCE, as_array, data_type_of
 from tfraw.pointers import Pointer
 from tfraw_ffi import _native, drivers
-from tfraw_ffi.errors import StatusError
+from tfraw_ffi.errors import INVALID_ARGUMENT, StatusError
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-INVALID_ARGUMENT = 3
 _Tensor = api.Tensor
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +13,25 @@ from tfraw.mixins import arrays, capsules
 from tfraw.mixins.dtypes import as_data_type, numpy_dtype
 
 _UNSIGNED_16, _BFLOAT_16 = bytes([1, 16]), bytes([4, 16])  # The code and bits of a DLDataType.
-_TYPE_OFFSETS = {b"dltensor": 20, b"dltensor_versioned": 52}  # Where that lies, by the name of an unused capsule.
-_LAYOUTS = {b"dltensor": (64, 56), b"dltensor_versioned": (80, 16)}  # The struct's size, and where its deleter lies.
+
+
+class _Layout(NamedTuple):
+    """Of the struct in a capsule, in bytes."""
+
+    size: int
+    type_at: int
+    deleter_at: int
+
+
+# By the name of an unused capsule.
+_LAYOUTS = {b"dltensor": _Layout(64, 20, 56), b"dltensor_versioned": _Layout(80, 52, 16)}
 
 
 def _element_type(capsule: object) -> Any:
     name = capsules.name_of(capsule)
-    if name not in _TYPE_OFFSETS:
+    if name not in _LAYOUTS:
         raise ValueError("this capsule holds no DLPack tensor, or has been consumed; each can be used only once")
-    return (ctypes.c_char * 2).from_address(capsules.address_in(capsule, name) + _TYPE_OFFSETS[name])
+    return (ctypes.c_char * 2).from_address(capsules.address_in(capsule, name) + _LAYOUTS[name].type_at)
 
 
 def export_tensor(tensor: Any, options: dict[str, Any]) -> Any:
@@ -94,9 +104,9 @@ def _require_shareable(capsule: Any) -> None:
     """Tries a twin that owns nothing, since NumPy uses a capsule up before we see its memory."""
     _element_type(capsule)
     name = next(name for name in _LAYOUTS if name == capsules.name_of(capsule))  # The twin keeps a pointer to it.
-    size, deleter = _LAYOUTS[name]
+    size, _, deleter_at = _LAYOUTS[name]
     twin = ctypes.create_string_buffer(ctypes.string_at(capsules.address_in(capsule, name), size), size)
-    ctypes.c_void_p.from_buffer(twin, deleter).value = None
+    ctypes.c_void_p.from_buffer(twin, deleter_at).value = None
     array = _consume(_Producer(capsules.new(twin, name, None), None))
     obstacle = arrays.obstacle_to_sharing(array)
     del array  # It reads the twin when it goes.
