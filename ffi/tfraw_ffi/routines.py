@@ -1,7 +1,7 @@
 """A routine is a plan made ready to run: a C function, and the Python functions around it. Either driver runs it.
 
 Those functions define the behaviour. The other fields let the accelerator skip them in plain cases, and
-`native/call.h` reads all fields by position. Hooks get `values`, the call's inputs, and `held`, what each became.
+the code in `native/` reads all fields by position. Hooks get `values`, the call's inputs, and `held`, what each became.
 """
 
 from __future__ import annotations

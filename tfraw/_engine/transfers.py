@@ -1,4 +1,4 @@
-"""What a call does to the objects that it was given: takes them over, releases them, or ends their views."""
+"""What a call does to the objects that it was given: takes them over, empties, releases or destroys them."""
 
 from __future__ import annotations
 

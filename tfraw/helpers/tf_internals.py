@@ -1,4 +1,4 @@
-"""All that tfraw knows of the private parts of TensorFlow's Python package. What is not as expected raises."""
+"""Reaches native objects through the private parts of TensorFlow's Python package. What is not as expected raises."""
 
 from __future__ import annotations
 

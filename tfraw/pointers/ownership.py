@@ -82,7 +82,7 @@ def owner_of(p: Base) -> Base | None:
     return p if anchor is not None and (anchor.owned or state.presented_as_owner or state.suspended) else None
 
 
-def link_to_owner(p: Base) -> tuple[Base, State] | None:
+def link_to_owner(p: Base) -> tuple[Base, State]:
     """What a new view of `p` has as its `owner`."""
     state = state_of(p)
     return state.owner or (p, state)
