@@ -38,18 +38,14 @@ def cached(key: str, make: Callable[[], _Value], files_of: Callable[[_Value], li
     """A value is made again once one of its files has changed."""
     entry = files.cache_dir("headers") / f"{key}.pickle"
     with contextlib.suppress(Exception):  # A damaged entry is simply made again.
-        payload = entry.read_bytes()
-        if hashlib.sha256(payload[32:]).digest() == payload[:32]:
-            stored: tuple[_Value, list[bytes]] = pickle.loads(payload[32:])
+        if payload := files.read_entry(entry):
+            stored: tuple[_Value, list[bytes]] = pickle.loads(payload)
             if stored[1] == _signatures(files_of(stored[0])):
-                entry.touch()
                 return stored[0]
 
     value = make()
-    with contextlib.suppress(OSError), files.scratch_dir() as scratch:
-        payload = pickle.dumps((value, _signatures(files_of(value))))
-        (scratch / "value").write_bytes(hashlib.sha256(payload).digest() + payload)
-        os.replace(scratch / "value", entry)
+    with contextlib.suppress(OSError):
+        files.write_entry(entry, pickle.dumps((value, _signatures(files_of(value)))))
         for old in sorted(entry.parent.iterdir(), key=os.path.getmtime)[:-_MOST_ENTRIES]:
             old.unlink()
     return value

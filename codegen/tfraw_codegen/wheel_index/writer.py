@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
-import os
 from pathlib import Path
 
 from tfraw_codegen import files
@@ -25,13 +24,9 @@ def _cached_lines(target: Target) -> bytes:
     sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(wheel_index.__file__)]
     key = hashlib.sha256(target.fingerprint.encode() + b"".join(path.read_bytes() for path in sources)).hexdigest()
     entry = files.cache_dir("headers") / f"{key}.index"
-    with contextlib.suppress(OSError):  # A damaged entry is simply made again.
-        stored = entry.read_bytes()
-        if hashlib.sha256(stored[32:]).digest() == stored[:32]:
-            entry.touch()
-            return stored[32:]
-    lines = wheel_index.encode_entries(entries_of(target))
-    with contextlib.suppress(OSError), files.scratch_dir() as scratch:
-        (scratch / "index").write_bytes(hashlib.sha256(lines).digest() + lines)
-        os.replace(scratch / "index", entry)
+    lines = files.read_entry(entry)
+    if lines is None:
+        lines = wheel_index.encode_entries(entries_of(target))
+        with contextlib.suppress(OSError):
+            files.write_entry(entry, lines)
     return lines
