@@ -16,7 +16,7 @@ from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, FunctionKind, Param, Place, TemplateParam, Variable, Written
 from tfraw_codegen.cpp.source import on_one_line
 from tfraw_codegen.headers.parse import MAIN_FILE, cursor_function, kind_of
-from tfraw_codegen.headers.type_reader import TypeReader, scope_name
+from tfraw_codegen.headers.type_reader import TEMPLATE_PARAMETER_KINDS, TypeReader, scope_name
 
 _is_inline = cursor_function("clang_Cursor_isFunctionInlined")
 _is_variadic = cursor_function("clang_Cursor_isVariadic")
@@ -24,11 +24,6 @@ _comment_extent = cursor_function("clang_Cursor_getCommentRange", cindex.SourceR
 _COMMENT_MARKS = re.compile(r"^\s*(/{2,}[!<]? ?|/\*+[!<]? ?|\*(?!/) ?)|\s*\*+/\s*$", re.MULTILINE)
 _SHORT_BODY = re.compile(rb"[\w\s]*\{([^{}]{0,400})\}")
 _PACK = re.compile(r"[^=]*\.\.\.")
-_TEMPLATE_PARAMETERS = (
-    CursorKind.TEMPLATE_TYPE_PARAMETER,
-    CursorKind.TEMPLATE_NON_TYPE_PARAMETER,
-    CursorKind.TEMPLATE_TEMPLATE_PARAMETER,
-)
 _RETURNS_A_FIELD = re.compile(r"\s*return [&*]?\w+;\s*")
 _NOT_IN_THE_MODEL = re.compile(r"\bvolatile\b|restrict|__attribute__|noexcept.*[,)]")
 _REFERENCE_QUALIFIERS = {RefQualifierKind.LVALUE: " &", RefQualifierKind.RVALUE: " &&"}
@@ -135,7 +130,7 @@ class MemberReader:
                 child.spelling, kind == CursorKind.TEMPLATE_TYPE_PARAMETER, bool(_PACK.match(self.text(child)))
             )
             for child in children
-            if (kind := kind_of(child)) in _TEMPLATE_PARAMETERS
+            if (kind := kind_of(child)) in TEMPLATE_PARAMETER_KINDS
         )
 
     def _is_explicit(self, cursor: Cursor, is_template: bool) -> bool:

@@ -23,6 +23,7 @@ from tfraw_codegen.headers.request import HeaderRequest
 from tfraw_codegen.headers.type_reader import (
     HIDING_KINDS,
     RECORD_KINDS,
+    SCOPE_KINDS,
     TypeReader,
     is_inline_namespace,
     is_unnamed,
@@ -31,7 +32,6 @@ from tfraw_codegen.headers.type_reader import (
 )
 from tfraw_codegen.rules.patterns import matches
 
-_SCOPE_KINDS = (CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
 _WANTED_KINDS = {*RECORD_KINDS, *ALIAS_KINDS, *FUNCTION_KINDS} | {
     CursorKind.ENUM_DECL,
     CursorKind.VAR_DECL,
@@ -117,7 +117,7 @@ class _Reader:
     def _search(self, scope: Cursor, found: list[Cursor]) -> None:
         for cursor in scope.get_children():
             kind = kind_of(cursor)
-            if kind in _SCOPE_KINDS:
+            if kind in SCOPE_KINDS:
                 name = cursor.spelling
                 if name == PROBE_NAMESPACE:
                     self._read_probes(cursor)

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from clang.cindex import Cursor, CursorKind
 
 from tfraw_codegen.headers.parse import Parsed, kind_of
+from tfraw_codegen.headers.type_reader import SCOPE_KINDS
 
-_SCOPES = (CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
 _TOKEN = re.compile(rb"""R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|//[^\n]*|/\*.*?\*/|\w+|\S""", re.DOTALL)
 _Edit = tuple[int, int, bytes]
 
@@ -50,7 +50,7 @@ def _declarations(scope: Cursor, path: str, is_private: bool) -> Iterator[tuple[
         is_unnamed = kind == CursorKind.NAMESPACE and not cursor.spelling
         if is_unnamed or kind in (CursorKind.VAR_DECL, CursorKind.FUNCTION_DECL):
             yield cursor, is_private
-        if kind in _SCOPES:
+        if kind in SCOPE_KINDS:
             yield from _declarations(cursor, path, is_private or is_unnamed)
 
 

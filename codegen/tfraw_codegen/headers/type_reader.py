@@ -19,14 +19,15 @@ HIDING_KINDS = (
     CursorKind.FUNCTION_TEMPLATE,
     CursorKind.VAR_DECL,
 )
-_TAGS = {CursorKind.ENUM_DECL: "enum", CursorKind.UNION_DECL: "union"}
-_TEMPLATE_PARAMETER = re.compile(r"(const )?type-parameter-(\d+)-(\d+)")
-_NAME = re.compile(r"\b(?!true\b|false\b)[A-Za-z_]")
-_PARAMETER_KINDS = (
+TEMPLATE_PARAMETER_KINDS = (
     CursorKind.TEMPLATE_TYPE_PARAMETER,
     CursorKind.TEMPLATE_NON_TYPE_PARAMETER,
     CursorKind.TEMPLATE_TEMPLATE_PARAMETER,
 )
+SCOPE_KINDS = (CursorKind.NAMESPACE, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
+_TAGS = {CursorKind.ENUM_DECL: "enum", CursorKind.UNION_DECL: "union"}
+_TEMPLATE_PARAMETER = re.compile(r"(const )?type-parameter-(\d+)-(\d+)")
+_NAME = re.compile(r"\b(?!true\b|false\b)[A-Za-z_]")
 _BUILTIN_KIND_IDS = range(TypeKind.VOID.value, TypeKind.NULLPTR.value + 1)
 # Dependent types show these defaults and others do not, which would give one type two spellings.
 _DEFAULT_ARGUMENTS = {"std::allocator", "std::char_traits", "std::default_delete", "std::equal_to", "std::less"}
@@ -185,7 +186,7 @@ def _by_value(instance: Cursor, index: int) -> str | None:
     template = cindex.conf.lib.clang_getSpecializedCursorTemplate(instance)
     if template is None or kind_of(template) != CursorKind.CLASS_TEMPLATE or not _is_integral(instance, index):
         return None
-    parameters = [child for child in template.get_children() if kind_of(child) in _PARAMETER_KINDS]
+    parameters = [child for child in template.get_children() if kind_of(child) in TEMPLATE_PARAMETER_KINDS]
     type_ = parameters[index].type.get_canonical()
     enum = type_.get_declaration() if type_._kind_id == TypeKind.ENUM.value else None
     kind_id = (enum.enum_type.get_canonical() if enum else type_)._kind_id
