@@ -19,3 +19,7 @@ def on_one_line(code: str) -> str:
 def without_comments(code: str) -> str:
     """Every line stays where it is."""
     return _LITERAL_OR_COMMENT.sub(lambda match: match[1] or " " + "\n" * match[0].count("\n"), code)
+
+
+def qualify(scope: str, name: str) -> str:
+    return f"{scope}::{name}" if scope else name

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function
+from tfraw_codegen.cpp.source import qualify
 from tfraw_codegen.lower.beliefs import Belief
 from tfraw_codegen.lower.plan import Call
 from tfraw_codegen.toolchain import Piece
@@ -23,9 +24,9 @@ def exact_type_check(call: Call) -> Iterator[str]:
         return
     type_ = f"auto({', '.join(map(str, signature[1:]))}){function.qualifiers} -> {function.result}"
     pointer = f"tfraw::member_of<{function.scope}, {type_}>" if function.kind == "method" else f"tfraw::type<{type_}>*"
-    scope = f"{function.scope}::" if function.scope else ""
-    root = "" if scope.startswith("decltype") else "::"
-    yield f"static_assert(sizeof(static_cast<{pointer}>(&{root}{scope}{function.name})));"
+    name = qualify(function.scope, function.name)
+    root = "" if function.scope.startswith("decltype") else "::"
+    yield f"static_assert(sizeof(static_cast<{pointer}>(&{root}{name})));"
 
 
 def _outside_arguments(type_: types.Type) -> Iterator[types.Type]:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from tfraw_codegen.cpp.source import qualify
 from tfraw_codegen.emit.rendering import render, write
 from tfraw_codegen.lower.lost_guards import record_of
 from tfraw_codegen.lower.naming import join
@@ -66,7 +67,7 @@ def _asked_by(bindings: Bindings, entry: Call | Omission) -> str | None:
     if entry.place.header in bindings.counted_headers or entry.declared is None:
         return entry.place.header if entry.declared else None
     scope, names = entry.declared.scope, bindings.counted_names
-    return names.get(scope) or names.get(f"{scope}::{entry.declared.name}".removeprefix("::"))
+    return names.get(scope) or names.get(qualify(scope, entry.declared.name))
 
 
 def _coverage(bindings: Bindings, header: str | None = None) -> dict[str, float]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
+from tfraw_codegen.cpp.source import qualify
 from tfraw_codegen.cpp.types import Indirect
 from tfraw_codegen.emit.assertions import exact_type_check
 from tfraw_codegen.emit.c_spelling import in_cpp
@@ -144,7 +145,7 @@ def _expression(call: Call) -> str:
         return f"{function.instance_of}({arguments})"
     if function.is_friend or (operator_sign(function.name) and function.kind == "function"):
         return f"{function.name}({arguments})"
-    return f"::{f'{function.scope}::' if function.scope else ''}{function.name}({arguments})"
+    return f"::{qualify(function.scope, function.name)}({arguments})"
 
 
 def _plumbing(call: Call, plumbing: Plumbing) -> str:

@@ -9,10 +9,11 @@ from clang.cindex import Cursor
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Api, Unread, Variable
+from tfraw_codegen.cpp.source import qualify
 from tfraw_codegen.cpp.types import Named, Type
 from tfraw_codegen.headers.macros import QUALIFIED_NAME, Macro
 from tfraw_codegen.headers.parse import Parsed
-from tfraw_codegen.headers.type_reader import TypeReader, qualify
+from tfraw_codegen.headers.type_reader import TypeReader
 
 _C_STRING = types.Indirect(types.with_const(types.CHAR), "*")
 _NUL = re.compile(r"\\(0{1,3}(?![0-7])|x0+(?![0-9a-fA-F]))")

@@ -12,6 +12,7 @@ from clang.cindex import Cursor, CursorKind
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Api, Enum, Function, Record, Unread, Variable
+from tfraw_codegen.cpp.source import qualify
 from tfraw_codegen.cpp.types import Builtin, Named, Type
 from tfraw_codegen.headers import macros
 from tfraw_codegen.headers.instantiations import as_overload, instantiations_of, with_types_of
@@ -27,7 +28,6 @@ from tfraw_codegen.headers.type_reader import (
     TypeReader,
     is_inline_namespace,
     is_unnamed,
-    qualify,
     scope_name,
 )
 from tfraw_codegen.rules.patterns import matches

@@ -8,6 +8,7 @@ from clang import cindex
 from clang.cindex import AccessSpecifier, Cursor, CursorKind, TypeKind
 
 from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.source import qualify
 from tfraw_codegen.cpp.types import Array, Builtin, Indirect, Named, Signature, TemplateParameter, Type, Verbatim
 from tfraw_codegen.headers.parse import cursor_function, kind_of
 
@@ -45,10 +46,6 @@ def scope_name(cursor: Cursor) -> str:
     if transparent or (kind == CursorKind.NAMESPACE and is_inline_namespace(cursor)):
         return outer
     return qualify(outer, cursor.spelling)
-
-
-def qualify(scope: str, name: str) -> str:
-    return f"{scope}::{name}" if scope else name
 
 
 class TypeReader:

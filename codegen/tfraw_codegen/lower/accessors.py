@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, FunctionKind, Param, Variable
+from tfraw_codegen.cpp.source import qualify
 from tfraw_codegen.cpp.types import Array, Indirect, Named, Type
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.member import Member
@@ -27,8 +28,8 @@ class _Accessors:
 
     def members(self) -> Iterator[Member]:
         variable, type_ = self._variable, self._variable.type
-        scope = f"{variable.scope}::" if variable.scope else ""
-        place = variable.expression or (f"::{scope}{variable.name}" if variable.static else f"$self.{variable.name}")
+        name = qualify(variable.scope, variable.name)
+        place = variable.expression or (f"::{name}" if variable.static else f"$self.{variable.name}")
         yield self._getter(type_, place)
         if isinstance(type_, Array):
             yield from (replace(member, is_part=True) for member in self._of_array(type_, place))

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, Unread
+from tfraw_codegen.cpp.source import qualify
 from tfraw_codegen.cpp.types import Named
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.lower.naming import OWN_ATTRIBUTES, enumerator_names, join, operator_sign, symbol_of
@@ -17,7 +18,7 @@ from tfraw_codegen.roles import SPAN_ROLES
 def joining_overloads(context: Context) -> Iterator[Function]:
     """A function that `using` brings to a name which has overloads already becomes one more of those."""
     api, path = context.catalog.api, context.namer.path
-    declared = {f"{function.scope}::{function.name}".removeprefix("::") for function in api.functions}
+    declared = {qualify(function.scope, function.name) for function in api.functions}
     for new, old in api.moved.items():
         if new in declared and new in api.alias_places and path(new) != path(old):
             scope, _, name = old.rpartition("::")

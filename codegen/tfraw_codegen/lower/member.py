@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, Variable
+from tfraw_codegen.cpp.source import qualify
 from tfraw_codegen.cpp.types import Indirect, Named, Type
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.keeping import Key
@@ -40,15 +41,15 @@ class Member:
             return declaration_of(self.function)
         if variable.expression:
             return f"#define {variable.name}"
-        scope = f"{variable.scope}::" if variable.scope else ""
-        return f"{'static ' if variable.static and self.owner else ''}{variable.type} {scope}{variable.name}"
+        name = qualify(variable.scope, variable.name)
+        return f"{'static ' if variable.static and self.owner else ''}{variable.type} {name}"
 
 
 def declaration_of(function: Function) -> str:
     params = [f"{p.type} {p.name}{f' = {p.default}' if p.default else ''}" for p in function.params]
     is_conversion = function.name == f"operator {function.result}"
     result = "" if function.kind == "constructor" or is_conversion else f"{function.result} "
-    name = f"{function.scope}::{function.name}" if function.scope else function.name
+    name = qualify(function.scope, function.name)
     name += f"<{', '.join(function.template_args)}>" if function.template_args else ""
     prefix = "static " if function.kind == "static" else "virtual " if function.virtual else ""
     if function.variadic:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from tfraw_codegen.cpp.declarations import Function
+from tfraw_codegen.cpp.source import qualify
 from tfraw_codegen.cpp.types import Named
 from tfraw_codegen.lower.accessors import accessors
 from tfraw_codegen.lower.context import Context
@@ -64,7 +65,7 @@ class Selected:
             function = member.function
             path = join(self._namer.path(function.scope), function.name)
             is_added = function.origin in ("added", "adapter") and self._selection.follows_mentions
-            is_named = f"{function.scope}::{function.name}".removeprefix("::") in self._selection.names
+            is_named = qualify(function.scope, function.name) in self._selection.names
             if is_added or is_named or self._is_selected(function.place.header, path):
                 yield function.place.header, member
 
