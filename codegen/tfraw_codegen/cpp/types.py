@@ -156,6 +156,10 @@ def is_pointer(type_: Type) -> bool:
     return isinstance(type_, Indirect) and type_.sigil == "*"
 
 
+def is_reference(type_: Type) -> bool:
+    return isinstance(type_, Indirect) and type_.sigil != "*"
+
+
 def walk(type_: Type) -> Iterator[Type]:
     yield type_
     match type_:
@@ -180,8 +184,7 @@ def rewrite(type_: Type, change: Callable[[Type], Type | None]) -> Type:
             return replace(type_, args=tuple(rewrite(arg, change) for arg in args))
         case Indirect():
             target = rewrite(type_.target, change)
-            collapses = isinstance(target, Indirect) and target.sigil != "*"
-            return target if collapses else replace(type_, target=target)
+            return target if is_reference(target) else replace(type_, target=target)  # References collapse.
         case Array():
             return replace(type_, element=rewrite(type_.element, change))
         case Signature():

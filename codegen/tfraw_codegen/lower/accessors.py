@@ -98,8 +98,7 @@ class _Accessors:
 
 
 def _is_constant(type_: Type) -> bool:
-    is_reference = isinstance(type_, Indirect) and type_.sigil != "*"
-    return type_.const or is_reference or (isinstance(type_, Array) and type_.innermost.const)
+    return type_.const or types.is_reference(type_) or (isinstance(type_, Array) and type_.innermost.const)
 
 
 def _as_vector(array: Array) -> Named:

@@ -241,7 +241,7 @@ class _Lowering:
         """For a value that is passed by reference: the object that the call changes, of which it could be a part."""
         type_ = source.type
         is_reference = isinstance(type_, Indirect) and type_.sigil == "&" and type_.target.const
-        target = types.bare(types.referent(type_))
+        target = types.referent(type_)
         if isinstance(target, Named) and self._catalog.role(target) in SPAN_ROLES:
             is_reference, target = target.args[0].const, self._context.carrier(target)
         if not (is_reference and isinstance(target, Named) and isinstance(argument.passing, _OBJECTS)):

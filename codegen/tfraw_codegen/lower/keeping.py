@@ -66,7 +66,7 @@ def kept_for_their_parts(catalog: Catalog, contents: Contents, sink: Type, sourc
         return []  # Such a class, a kernel for one, copies what it needs.
     wanted, keeps = catalog.reach(sink) - {ANYTHING}, []
     for source in sources:
-        target = types.bare(types.referent(source.type))
+        target = types.referent(source.type)
         if not (isinstance(source.type, Indirect) and source.type.sigil == "&" and isinstance(target, Named)):
             continue
         if target == sink or catalog.role(target) or catalog.reach(target) or catalog.rule(target).copies:
@@ -122,7 +122,7 @@ def _names(catalog: Catalog, type_: Type) -> tuple[str, ...]:
 
 def kept_by_out_argument(catalog: Catalog, contents: Contents, out: Source, sources: Sequence[Source]) -> list[Keep]:
     """For an object that the call may change. It lives on through many calls, so it keeps only what its fields name."""
-    sink = types.bare(types.referent(out.type))
+    sink = types.referent(out.type)
     record = catalog.record(sink)
     if record is None or record.polymorphic or catalog.role(sink) or _is_declared(catalog, sink):
         return []
@@ -130,7 +130,7 @@ def kept_by_out_argument(catalog: Catalog, contents: Contents, out: Source, sour
         return []
     wanted, keeps = catalog.reach(sink) - {ANYTHING}, []
     for source in sources if wanted else ():
-        target = types.bare(types.referent(source.type))
+        target = types.referent(source.type)
         offered = contents.leads_to(target)
         is_lent = isinstance(source.type, Indirect) or catalog.role(target) in (*VIEW_ROLES, *SPAN_ROLES)
         is_moved = isinstance(source.type, Indirect) and (source.type.owned or source.type.sigil == "&&")
@@ -147,7 +147,7 @@ def kept_by_out_argument(catalog: Catalog, contents: Contents, out: Source, sour
 
 def _may_hold(catalog: Catalog, source: Source, out: Source) -> bool:
     """Two objects that held each other would never be freed. Outputs come last, so the later one holds the earlier."""
-    target, sink = types.bare(types.referent(source.type)), types.referent(out.type)
+    target, sink = types.referent(source.type), types.referent(out.type)
     is_changed = isinstance(source.type, Indirect) and not source.type.target.const
     points_back = not catalog.reach(target).isdisjoint(_names(catalog, sink))
     is_pointed_to = types.is_pointer(source.type) and not catalog.reach(sink).isdisjoint(_names(catalog, target))

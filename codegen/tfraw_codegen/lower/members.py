@@ -117,7 +117,7 @@ def _is_assignable(catalog: Catalog, type_: Type, within: tuple[Type, ...] = ())
         return True
     if isinstance(type_, Array):
         return _is_assignable(catalog, type_.element, within)
-    if type_.const or not catalog.is_copyable(type_) or (isinstance(type_, Indirect) and type_.sigil != "*"):
+    if type_.const or not catalog.is_copyable(type_) or types.is_reference(type_):
         return False
     if isinstance(type_, Named) and catalog.role(type_) in (*SEQUENCE_ROLES, "array", "optional", "pair", "tuple"):
         return all(_is_assignable(catalog, part, within) for part in catalog.parts(type_))

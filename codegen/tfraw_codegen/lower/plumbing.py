@@ -64,7 +64,7 @@ def plumbing(context: Context, type_: Named, whole: bool) -> Iterator[Call]:
     if record is None:
         return
 
-    fields = tuple(v.name for v in record.variables if not (v.static or v.bit_field or _is_reference(v.type)))
+    fields = tuple(v.name for v in record.variables if not (v.static or v.bit_field or types.is_reference(v.type)))
     if whole and fields:
         yield call("offsetof", "offsetof", f"offsetof({type_}, field), or -1", _OFFSET, Plumbing(type_, fields), _FIELD)
     if whole and can_delete and not (record.abstract or type_.args) and is_default_constructible(catalog, type_):
@@ -79,10 +79,6 @@ def plumbing(context: Context, type_: Named, whole: bool) -> Iterator[Call]:
             continue
         what = f"{'dynamic' if cast.is_dynamic else 'static'}_cast<{type_}*>(base)"
         yield call("downcast", f"from_{base_name}", what, _same_object(handle), cast, _object("base", base_handle))
-
-
-def _is_reference(type_: types.Type) -> bool:
-    return isinstance(type_, types.Indirect) and type_.sigil != "*"
 
 
 def _object(name: str, handle: CPointer, ownership: Ownership = "borrowed") -> Argument:

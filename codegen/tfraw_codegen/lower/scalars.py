@@ -20,8 +20,6 @@ class Scalar:
         return CNumber(self.name)
 
 
-_INT64 = Scalar("int64", int, "LongPointer")
-_UINT64 = Scalar("uint64", int, "SizeTPointer")
 SCALARS = {
     "bool": Scalar("bool", bool, "BoolPointer"),
     "char": Scalar("char", int, "BytePointer"),
@@ -31,9 +29,9 @@ SCALARS = {
     "unsigned short": Scalar("uint16", int, "CharPointer"),
     "int": Scalar("int32", int, "IntPointer"),
     "unsigned int": Scalar("uint32", int, "IntPointer"),
-    "long": _INT64,
+    "long": Scalar("int64", int, "LongPointer"),
     "long long": Scalar("int64", int, "LongPointer", "int64ll"),
-    "unsigned long": _UINT64,
+    "unsigned long": Scalar("uint64", int, "SizeTPointer"),
     "unsigned long long": Scalar("uint64", int, "SizeTPointer", "uint64ll"),
     "wchar_t": Scalar("int32", int, "IntPointer", "wchar_t", "utf-32-le"),
     "char16_t": Scalar("uint16", int, "CharPointer", "char16_t", "utf-16-le"),

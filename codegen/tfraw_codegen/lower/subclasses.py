@@ -8,7 +8,7 @@ import msgspec
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Base, Function, Record, Variable
-from tfraw_codegen.cpp.types import Builtin, Indirect, Named, Signature, Type
+from tfraw_codegen.cpp.types import Indirect, Named, Signature, Type
 from tfraw_codegen.lower import callbacks
 from tfraw_codegen.lower.accessors import accessors
 from tfraw_codegen.lower.catalog import Catalog
@@ -20,7 +20,6 @@ from tfraw_codegen.lower.plan import Forwarded, Forwarding, Unsupported
 from tfraw_codegen.roles import SPAN_ROLES, VIEW_ROLES
 
 ON_DELETE = "on_delete"
-_STRING = Named("std::basic_string", (Builtin("char"),))
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ def _python_name(namer: Namer, function: Function) -> str | None:
 def _kept_reply(catalog: Catalog, result: Type) -> Type | None:
     """What an override returns by value for a constant reference or a view."""
     if catalog.role(result) == "string_view":
-        return _STRING
+        return types.STRING
     is_reference = isinstance(result, Indirect) and result.sigil == "&" and result.target.const
     target = types.referent(result)
     is_whole = not isinstance(target, Named) or not catalog.is_polymorphic(target) or catalog.rule(target).message
