@@ -79,6 +79,12 @@ def test_rules_files_of_one_name_are_told_apart(analysed, tmp_path):
     assert notes == (f"This rule matches nothing: {tmp_path / '1' / 'rules.toml'}, [[member]] number 1: Box::gone",)
 
 
+@pytest.mark.parametrize("pattern", ["Box::{at", "Box::at}", "Box::}at,fill{"])
+def test_a_pattern_with_unpaired_braces_matches_nothing(analysed, pattern):
+    (note,) = analysed(rules=[f'match = "{pattern}"']).bindings.notes
+    assert note.startswith("This rule matches nothing")
+
+
 def test_an_overload_is_blamed_by_its_parameters_and_not_its_commas(analysed):
     listing = "Box.fill(Pointer maker, int count)\nBox.fill(int a, int b, int c, int d)"
     assert statuses(analysed(listing)) == ["unavailable", "changed"]

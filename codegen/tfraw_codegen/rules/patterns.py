@@ -15,11 +15,13 @@ PLACEHOLDER = re.compile(r"\$(\w+)")
 
 @functools.cache
 def glob(pattern: str) -> re.Pattern[str]:
-    """`*` stands for any text, `{a,b}` for either, and `\\*` for a star."""
+    """`*` stands for any text, `{a,b}` for either, and `\\*` for a star. Unpaired braces make it plain text."""
     special = {"*": ".*", "{": "(?:", "}": ")", "\\*": r"\*"}
     parts, depth = [], 0
     for token in re.findall(r"\\\*|.", pattern):
         depth += (token == "{") - (token == "}")
+        if depth < 0:
+            break
         parts.append("|" if token == "," and depth > 0 else special.get(token) or re.escape(token))
     return re.compile("".join(parts) if depth == 0 else re.escape(pattern))
 
