@@ -281,3 +281,10 @@ def test_an_arena_whose_allocator_fails():
     options = tfraw.protobuf.ArenaOptions().block_alloc(lambda size: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         tfraw.protobuf.Arena(options)
+
+
+@pytest.mark.parametrize("null", [None, tfraw.NULL])
+def test_an_arena_whose_allocator_gives_null(null):
+    options = tfraw.protobuf.ArenaOptions().block_alloc(lambda size: null)
+    with pytest.raises(MemoryError):
+        tfraw.protobuf.Arena(options)

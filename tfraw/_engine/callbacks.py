@@ -108,7 +108,7 @@ def _checked(wanted: Accepts, value: Any) -> Any:
 
 
 def _address_reply(an_address: Accepts, value: Any, entry: Entry) -> int:
-    if value is None or isinstance(value, int):
+    if value is None or value is NULL or isinstance(value, int):
         address: int = _checked(an_address, value or 0)
         return address
     if isinstance(value, str):  # As a C string. Equal ones share their memory, since it is never freed.
