@@ -179,6 +179,6 @@ def test_a_long_queue_holds_little_more_than_its_elements():
 
 def test_no_memory_is_taken_for_a_shared_pointers_control_block():
     graph = tfraw.Graph(tfraw.OpRegistry.Global())
-    with pytest.raises(TypeError, match="object to share"):
+    with pytest.raises(TypeError, match="no overload"):
         tfraw.GraphSharedPtr(graph, b"\x18\x01", True)
     assert tfraw.GraphSharedPtr(graph).get().num_nodes() == 2

@@ -12,8 +12,6 @@ from tfraw.pointers.accounting import unscoped
 from tfraw.pointers.state import State, state_of
 from tfraw_ffi._native import borrow
 
-_SAME_BLOCK = object()  # Selects the constructor that reads a shared_ptr at any address, which only this module may.
-
 
 def _keeper_of(value: Any) -> State:
     """A cast shares with the wrapper that it was made from."""
@@ -24,21 +22,6 @@ def _keeper_of(value: Any) -> State:
 class Shared(Variant):
     __slots__ = ()
     _shares = True
-
-    @classmethod
-    def _complete(cls: Any) -> None:
-        super()._complete()
-        construct = cls.__init__
-
-        @functools.wraps(construct, updated=())
-        def __init__(self: Any, /, *arguments: Any, **named: Any) -> None:
-            if arguments and arguments[-1] is _SAME_BLOCK:
-                arguments = (*arguments[:-1], True)
-            elif len(arguments) + len(named) > 2:
-                raise TypeError(f"a {cls.__name__} is made from the object to share, and from nothing else")
-            construct(self, *arguments, **named)
-
-        cls.__init__ = __init__
 
     def _write_to(self, target: Pointer) -> None:
         target._become(Pointer.__copy__(self)._unbox())
@@ -66,7 +49,7 @@ class Shared(Variant):
             if state_of(value).is_array or hasattr(value, "_is_finalized"):  # That one must not keep itself alive.
                 return first
             keeper.shared = first._tf_ref
-        return make(value, borrow(Pointer._tf_kind, keeper.shared.address, False, keeper.shared), _SAME_BLOCK)
+        return make._share_with(value, borrow(Pointer._tf_kind, keeper.shared.address, False, keeper.shared))
 
 
 class Weak(Generated):

@@ -203,8 +203,11 @@ class _Container:
         pointer = Indirect(self._parts[0], "*")
         call = f"new {self._type}(tfraw::share($object, $keeper))"
         yield replace(self._constructor(call, object=pointer, keeper=Named(KEEPER)), stores=())
+        # Private, since it reads a shared_ptr at any address.
         call, owner = f"new {self._type}(tfraw::share_with($object, $owner))", Indirect(types.with_const(VOID), "*")
-        yield replace(self._constructor(call, object=pointer, owner=owner, shared=BOOL), stores=())
+        box = Indirect(self._type, "*", owned=True)
+        joined = self._member("_share_with", box, call, const=False, object=pointer, owner=owner).function
+        yield Member(replace(joined, kind="static"), self._type, MemberRule(quick=True, keeps=()))
         yield self._reader("get", pointer, "$self.get()")
 
     def _weak(self) -> Iterator[Member]:
