@@ -188,6 +188,9 @@ class Method:
     def __new__(cls, member: object, /) -> Method: ...
     def __call__(self, *values: Any, **named: Any) -> Any: ...
 
+def run_key(output: type, hash_output: Callable[[Any], int], /, *groups: tuple[object, ...]) -> tuple[object, ...]:
+    """Equal for groups that have the same strings, Outputs of the same hashes, and the very same other objects."""
+
 def pack_elements(values: object, form: str, /) -> bytes | None:
     """The data for a container's `from_packed`. None unless this is a list or a tuple whose items plainly fit."""
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tfraw._engine.registry import api
 from tfraw.helpers.runs import Run, session_options
 from tfraw.pointers.accounting import unscoped
+from tfraw_ffi._native import run_key
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from tfraw.helpers.fetch_types import Fetch, Fetches, Key
 
 _Output = api.Output
+_hash_output = _Output.hash
 _LISTS = (list, tuple, api.OutputVector)
 _NESTS = (dict, *_LISTS)
 _SPARE_ENTRIES = 256  # For objects that are made anew for each call.
@@ -69,11 +71,8 @@ class ScopeSession:
         if type(targets) is not tuple:
             targets = () if targets is None else tuple(targets) if isinstance(targets, _LISTS) else (targets,)
         wanted, fed = tuple(fetches) if is_nested else (fetches,), tuple(feeds) if feeds is not None else ()
-
-        key: list[object] = [len(wanted), len(fed)]
-        for each in wanted + fed + targets:  # An op's class has no value to compare, and an Output can be reassigned.
-            key.append(each if type(each) is str else (each.hash(),) if type(each) is _Output else id(each))
-        run, _ = self._by_arguments.get(tuple(key)) or self._prepare(tuple(key), wanted, fed, targets)
+        key = run_key(_Output, _hash_output, wanted, fed, targets)
+        run, _ = self._by_arguments.get(key) or self._prepare(key, wanted, fed, targets)
         arrays = run.arrays_for(feeds.values() if feeds else ())
         return arrays if is_nested else arrays[0]
 
@@ -89,6 +88,9 @@ class ScopeSession:
         self._by_names, self._by_arguments = {}, {}
         if shared is not None:
             shared.cancel()
+
+    def __repr__(self) -> str:
+        return "<ScopeSession (closed)>" if self._shared is None else f"<ScopeSession of {self._graph!r}>"
 
     def __enter__(self) -> Self:
         return self

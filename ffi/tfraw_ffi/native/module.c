@@ -35,6 +35,7 @@
 #include "iteration.h"
 #include "arrays.h"
 #include "exchange.h"
+#include "run_keys.h"
 
 static void after_fork_in_child(void) {
     unlock_index(); /* Taking it before the fork could deadlock with another library's handler that frees memory. */
@@ -68,7 +69,7 @@ PyMODINIT_FUNC PyInit__native(void) {
         METHOD("has_other_views", has_other_views), METHOD("clear_on_main_thread", clear_on_main_thread),
         METHOD("drop_entry", drop_entry), METHOD("connect_tensors", connect_tensors),
         METHOD("array_of_tensor", array_of_tensor), METHOD("tensor_of_value", tensor_of_value),
-        METHOD("pack_elements", pack_elements), {NULL},
+        METHOD("pack_elements", pack_elements), METHOD("run_key", run_key), {NULL},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tfraw_ffi._native", NULL, -1, functions};
     PyObject *module = PyModule_Create(&definition);

@@ -18,7 +18,7 @@ static inline bool read_text(PyObject *value, tfraw_string *text) {
 typedef struct {
     Scratch *scratch;
     tfraw_value *value;
-    union { bool *bools; int64_t *integers; Value *reals; tfraw_string *strings; void *any; } elements;
+    union { bool *bools; Value *reals; tfraw_string *strings; void *any; } elements;
     size_t count;
 } Nest;
 
