@@ -417,3 +417,22 @@ def test_an_array_on_a_tensors_data_outlasts_the_buffer():
     array = np.asarray(tfraw.FloatPointer(tensor.data()).capacity(100))
     tensor.put(Tensor(1))
     assert array.sum() == 100
+
+
+@pytest.mark.parametrize("ending", ["StartCancel", "close"])
+def test_a_deregistration_may_be_a_callback_of_its_own_manager(ending):
+    manager, calls = tfraw.CancellationManager(), []
+    deregister = tfraw.OpKernelContext.Params().inc_num_deferred_ops_function()
+    tfraw.RegisterCancellationCallback(manager, lambda: calls.append("first"), deregister).check()
+    manager.RegisterCallback(manager.get_cancellation_token(), lambda: calls.append(deregister() or "second"))
+    getattr(manager, ending)()
+    assert sorted(calls) == ["first", "second"]
+
+
+def test_a_deregistered_callback_does_not_run():
+    manager, calls = tfraw.CancellationManager(), []
+    deregister = tfraw.OpKernelContext.Params().inc_num_deferred_ops_function()
+    tfraw.RegisterCancellationCallback(manager, lambda: calls.append(1), deregister).check()
+    deregister()
+    manager.StartCancel()
+    assert calls == []

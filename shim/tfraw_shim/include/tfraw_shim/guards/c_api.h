@@ -15,6 +15,7 @@
 #include "tfraw_shim/guards/arguments.h"
 #include "tfraw_shim/guards/builders.h"
 #include "tfraw_shim/guards/nodes.h"
+#include "tfraw_shim/guards/sizes.h"
 
 namespace tfraw::c_api {
 
@@ -48,10 +49,8 @@ inline std::string take_text(char* from_malloc) {
 }
 
 inline void require_shape(const int64_t* dims, int count) {
-  tensorflow::TensorShape shape;
-  require(count >= 0, "the number of dimensions must not be negative");
-  require_array(dims, count);
-  require_ok(tensorflow::TensorShapeUtils::MakeShape(dims, count, &shape));
+  if (count > 0) require_array(dims, count);
+  sizes::shape_of(dims, count);
 }
 
 // A tensor without elements may have no buffer to ask for its size.

@@ -111,10 +111,14 @@ class Cancelling {
   ~Cancelling() { innermost_ = outer_; }
   Cancelling(const Cancelling&) = delete;
 
+  static bool is_inside(const void* manager) {
+    const Cancelling* call = innermost_;
+    while (call && call->manager_ != manager) call = call->outer_;
+    return call;
+  }
+
   static void require_outside(const void* manager) {
-    for (const Cancelling* call = innermost_; call; call = call->outer_) {
-      require(call->manager_ != manager, "in a cancellation callback this would wait for itself; a manager has TryDeregisterCallback");
-    }
+    require(!is_inside(manager), "in a cancellation callback this would wait for itself; a manager has TryDeregisterCallback");
   }
 
  private:
@@ -123,5 +127,21 @@ class Cancelling {
   const void* manager_;
   const Cancelling* outer_;
 };
+
+// A manager's destructor, its parent and TensorFlow's own code cancel it too, so the callback sets the mark.
+inline std::function<void()> marked(const void* manager, std::function<void()> callback) {
+  return [manager, callback = std::move(callback)] {
+    Cancelling mark(manager);
+    callback();
+  };
+}
+
+// In a callback there is nothing left to deregister, and C++ may be the caller, which expects no exception.
+inline void skip_in_callbacks(const void* manager, std::function<void()>& deregister) {
+  if (!deregister) return;
+  deregister = [manager, inner = std::move(deregister)] {
+    if (!Cancelling::is_inside(manager)) inner();
+  };
+}
 
 }  // namespace tfraw::waiting

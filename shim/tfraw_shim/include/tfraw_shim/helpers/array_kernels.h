@@ -41,9 +41,7 @@ inline void set_output(OpKernelContext& context, int index, StringPiece dims, St
   require(!context.mutable_output(index), "this output is already set");
   require(dims.size() % sizeof(int64_t) == 0, "dims must hold whole int64 values");
 
-  TensorShape shape;
-  const auto* sizes = reinterpret_cast<const decltype(shape.num_elements())*>(dims.data());
-  require_ok(TensorShapeUtils::MakeShape(sizes, dims.size() / sizeof(int64_t), &shape));
+  const TensorShape shape = sizes::shape_of(reinterpret_cast<const int64_t*>(dims.data()), dims.size() / sizeof(int64_t));
   const size_t item_size = DataTypeSize(type);
   require(data.size() % item_size == 0 && data.size() / item_size == static_cast<size_t>(shape.num_elements()),
           "the data does not have the size of the shape");

@@ -6,6 +6,7 @@
 #include "tfraw_shim/helpers/tensors.h"
 #if __has_include("tensorflow/core/public/session.h")
 #include "tensorflow/core/public/session.h"
+#include "tfraw_shim/helpers/echoes.h"
 #endif
 #if __has_include("tensorflow/cc/saved_model/loader.h")
 #include "tensorflow/cc/saved_model/loader.h"
@@ -48,10 +49,7 @@ inline Feeds feeds_at(const char* const* names, int num_names, const Tensor* con
 
 inline tensorflow::TensorShape shape_of(const int64_t* dims, int num_dims) {
   require_array(dims, num_dims, "dims");
-  tensorflow::TensorShape shape;
-  const std::vector<tensorflow::int64> sizes(dims, dims + num_dims);
-  require_ok(tensorflow::TensorShapeUtils::MakeShape(sizes.data(), sizes.size(), &shape));
-  return shape;
+  return sizes::shape_of(dims, num_dims);
 }
 
 inline void require_bytes(DataType type, const tensorflow::TensorShape& shape, const void* data, size_t size) {
@@ -87,22 +85,12 @@ inline void copy_out(const Tensor& tensor, DataType type, void* data, size_t siz
 #if __has_include("tensorflow/core/public/session.h")
 inline std::vector<Tensor> run(tensorflow::Session& session, const Feeds& feeds, const Names& fetches, const Names& targets) {
   forks::require_threads();
-  // A session refuses to fetch what it is fed, so those values go round it.
-  const auto in_full = [](const std::string& name) { return name.find(':') == name.npos ? name + ":0" : name; };
-  std::map<std::string, const Tensor*> fed;
-  for (const auto& feed : feeds) fed.emplace(in_full(feed.first), &feed.second);
-  Names computed;
-  for (const std::string& name : fetches) {
-    if (!fed.count(in_full(name))) computed.push_back(name);
-  }
-  std::vector<Tensor> results, fetched;
-  const bool only_echoes = !fetches.empty() && computed.empty() && targets.empty();
-  if (!only_echoes) require_ok(session.Run(feeds, computed, targets, &results));
-  auto result = results.begin();
-  for (const std::string& name : fetches) {
-    const auto echo = fed.find(in_full(name));
-    fetched.push_back(echo == fed.end() ? *result++ : *echo->second);
-  }
+  Names fed;
+  for (const auto& feed : feeds) fed.push_back(feed.first);
+  const run_state::Echoes echoes(fed, fetches);
+  std::vector<Tensor> fetched;
+  if (!echoes.are_all() || !targets.empty()) require_ok(session.Run(feeds, echoes.computed, targets, &fetched));
+  echoes.insert(fetched, [&](size_t feed) { return feeds[feed].second; });
   return fetched;
 }
 #endif

@@ -65,8 +65,7 @@ auto like(Source& source, const Map& map) {
   using T = std::remove_const_t<typename Map::Scalar>;
   std::vector<decltype(source.NumElements())> sizes;
   for (int d = 0; d < map.rank(); ++d) sizes.push_back(map.dimension(d));
-  tensorflow::TensorShape shape;
-  require_ok(tensorflow::TensorShapeUtils::MakeShape(sizes.data(), sizes.size(), &shape));
+  const tensorflow::TensorShape shape = tfraw::sizes::shape_of(sizes.data(), sizes.size());
   tensorflow::Tensor shaped;
   if (source.dtype() == tensorflow::DataTypeToEnum<T>::value) {
     require(shaped.CopyFrom(source, shape), "the shape has another number of elements than the tensor");

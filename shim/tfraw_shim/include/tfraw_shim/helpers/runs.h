@@ -8,7 +8,6 @@
 #include <atomic>
 #include <chrono>
 #include <future>
-#include <map>
 
 #include "tensorflow/cc/saved_model/loader.h"
 #include "tensorflow/core/framework/tensor_util.h"
@@ -16,6 +15,7 @@
 #include "tensorflow/core/public/session.h"
 #include "tfraw_shim/guards/forks.h"
 #include "tfraw_shim/guards/sessions.h"
+#include "tfraw_shim/helpers/echoes.h"
 #include "tfraw_shim/helpers/outlines.h"
 #include "tfraw_shim/helpers/values.h"
 #include "tfraw_shim/helpers/workers.h"
@@ -50,11 +50,12 @@ struct Session {
 
 class Callable {
  public:
-  Callable(std::shared_ptr<Session> owner, const tensorflow::CallableOptions& asked) : session(std::move(owner)), options(asked) {
+  Callable(std::shared_ptr<Session> owner, const tensorflow::CallableOptions& asked)
+      : session(std::move(owner)), options(asked), echoes_(asked.feed(), asked.fetch()) {
     session->require_open();
-    take_out_fed_fetches(asked);
-    const bool only_echoes = !echoes_.empty() && options.fetch().empty() && options.target().empty();
-    if (!only_echoes) require_ok(session->raw->MakeCallable(options, &handle_));
+    options.clear_fetch();
+    for (const std::string& name : echoes_.computed) options.add_fetch(name);
+    if (!echoes_.are_all() || !options.target().empty()) require_ok(session->raw->MakeCallable(options, &handle_));
 
     std::vector<std::string> wanted(options.fetch().begin(), options.fetch().end());
     wanted.insert(wanted.end(), options.target().begin(), options.target().end());
@@ -71,8 +72,7 @@ class Callable {
     const tensorflow::Status status = handle_ == kNone ? tensorflow::Status() : dispatch(feeds, fetched);
     last_time_ = Clock::now() - start;
     require_ok(status);
-    if (!echoes_.empty()) fetched->resize(options.fetch_size());
-    for (const Echo& echo : echoes_) fetched->insert(fetched->begin() + echo.fetch, fed[echo.feed]);
+    echoes_.insert(*fetched, [&](size_t feed) { return fed[feed]; });
     for (tensorflow::Tensor& tensor : *fetched) {  // It may be a variable's, a constant's or a feed's own buffer.
       const bool is_data = tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) || tensor.dtype() == tensorflow::DT_STRING;
       if (is_data && !tensor.RefCountIsOne()) tensor = tensorflow::tensor::DeepCopy(tensor);
@@ -86,25 +86,6 @@ class Callable {
  private:
   using Handle = tensorflow::Session::CallableHandle;
   static constexpr Handle kNone = -1;
-
-  struct Echo {
-    int fetch, feed;
-  };
-
-  // A callable refuses to fetch what it is fed, so those values go round it.
-  void take_out_fed_fetches(const tensorflow::CallableOptions& asked) {
-    std::map<tensorflow::TensorId, int> feeds;
-    for (int i = 0; i < asked.feed_size(); ++i) feeds.emplace(tensorflow::ParseTensorName(asked.feed(i)), i);
-    options.clear_fetch();
-    for (int i = 0; i < asked.fetch_size(); ++i) {
-      const auto feed = feeds.find(tensorflow::ParseTensorName(asked.fetch(i)));
-      if (feed == feeds.end()) {
-        options.add_fetch(asked.fetch(i));
-      } else {
-        echoes_.push_back({i, feed->second});
-      }
-    }
-  }
 
   tensorflow::Status dispatch(const Tensors& feeds, Tensors* fetched) {
     tensorflow::Session& raw = *session->raw;
@@ -131,7 +112,7 @@ class Callable {
     return unpooled_handle_ != kNone;
   }
 
-  std::vector<Echo> echoes_;
+  const Echoes echoes_;
   Handle handle_ = kNone;
   bool may_wait_ = true;
   std::atomic<Handle> unpooled_handle_{kNone};

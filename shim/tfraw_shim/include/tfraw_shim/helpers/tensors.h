@@ -7,6 +7,7 @@
 #include "tensorflow/core/framework/tensor.pb.h"
 #include "tensorflow/core/framework/tensor_util.h"
 #include "tfraw_shim/callbacks.h"
+#include "tfraw_shim/guards/sizes.h"
 
 namespace tfraw::tensors {
 
@@ -101,7 +102,7 @@ struct Layout {
   explicit Layout(StringPiece packed) : type(static_cast<DataType>(take_number(packed))) {
     tensorflow::gtl::InlinedVector<tensorflow::int64, 6> sizes;
     while (!packed.empty()) sizes.push_back(take_number(packed));
-    require_ok(tensorflow::TensorShapeUtils::MakeShape(sizes.data(), sizes.size(), &shape));
+    shape = tfraw::sizes::shape_of(sizes.data(), sizes.size());
   }
 
   Tensor allocate() const {

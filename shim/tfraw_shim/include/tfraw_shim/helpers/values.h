@@ -80,11 +80,7 @@ Converter converter_to(DataType type) {
 
 inline Tensor allocate(DataType type, const tfraw_value& value) {
   require(0 <= value.length && value.length < TFRAW_MOST_DIMENSIONS, "a tensor cannot have this rank");
-  tensorflow::TensorShape shape;
-  if (value.length) {
-    const auto* sizes = reinterpret_cast<const decltype(shape.num_elements())*>(TFRAW_NOT_NULL(value.sizes, "sizes"));
-    require_ok(tensorflow::TensorShapeUtils::MakeShape(sizes, value.length, &shape));
-  }
+  const tensorflow::TensorShape shape = sizes::shape_of(value.sizes, value.length);
   require(value.data || !shape.num_elements(), "a value with elements has no data");
   tensors::require_room_for(type, shape);
   Tensor tensor(type, shape);
@@ -97,6 +93,14 @@ inline DataType type_of(const tfraw_value& value) {
   return static_cast<DataType>(value.type);
 }
 
+// The elements are new and own nothing. Making them again lets the compiler drop the cases of `assign` for old contents.
+[[gnu::flatten]] inline void fill_strings(tensorflow::tstring* elements, const tfraw_string* strings, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) {
+    const auto [data, size] = strings[i];
+    new (elements + i) tensorflow::tstring(text_at(data, size), size);
+  }
+}
+
 // A Tensor or an array, with the type that it has.
 inline Tensor as_it_is(const tfraw_value& value) {
   if (value.kind == TFRAW_VALUE_TENSOR) return *static_cast<const Tensor*>(TFRAW_NOT_NULL(value.data, "a tensor"));
@@ -107,10 +111,7 @@ inline Tensor as_it_is(const tfraw_value& value) {
   void* const elements = tensorflow::DMAHelper::base(&tensor);
   const int64_t count = tensor.NumElements();
   if (type == tensorflow::DT_STRING) {
-    const auto* strings = static_cast<const tfraw_string*>(value.data);
-    for (int64_t i = 0; i < count; ++i) {
-      static_cast<tensorflow::tstring*>(elements)[i].assign(text_at(strings[i].data, strings[i].size), strings[i].size);
-    }
+    fill_strings(static_cast<tensorflow::tstring*>(elements), static_cast<const tfraw_string*>(value.data), count);
   } else if (count) {
     std::memcpy(elements, value.data, count * tensorflow::DataTypeSize(type));
   }

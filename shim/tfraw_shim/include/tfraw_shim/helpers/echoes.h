@@ -1,0 +1,48 @@
+// A session refuses to fetch what it is fed, so those values go round it.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tensorflow/core/graph/tensor_id.h"
+
+namespace tfraw::run_state {
+
+class Echoes {
+ public:
+  template <class Feeds, class Fetches>
+  Echoes(const Feeds& feeds, const Fetches& fetches) {
+    std::map<tensorflow::TensorId, size_t> fed;
+    size_t place = 0;
+    for (const std::string& name : feeds) fed.emplace(tensorflow::ParseTensorName(name), place++);
+    for (const std::string& name : fetches) {
+      const auto feed = fed.find(tensorflow::ParseTensorName(name));
+      if (feed == fed.end()) {
+        computed.push_back(name);
+      } else {
+        echoes_.push_back({computed.size() + echoes_.size(), feed->second});
+      }
+    }
+  }
+
+  bool empty() const { return echoes_.empty(); }
+  bool are_all() const { return !empty() && computed.empty(); }
+
+  // Turns the values of `computed` into those of all the fetches.
+  template <class Tensor, class Feed>
+  void insert(std::vector<Tensor>& fetched, Feed feed_at) const {
+    if (!empty()) fetched.resize(computed.size());
+    for (const Echo& echo : echoes_) fetched.insert(fetched.begin() + echo.fetch, feed_at(echo.feed));
+  }
+
+  std::vector<std::string> computed;  // The fetches that are left for the session.
+
+ private:
+  struct Echo {
+    size_t fetch, feed;
+  };
+  std::vector<Echo> echoes_;
+};
+
+}  // namespace tfraw::run_state
