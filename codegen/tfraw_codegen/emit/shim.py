@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from itertools import product
 
 import tfraw_shim
@@ -45,7 +44,7 @@ def shim_units(bindings: Bindings, extra_headers: Sequence[str], late_headers: C
             name, classes = area_name(group[0]), "".join(preambles.get(area, "") for area in group)
             checked = [belief for area in group for belief in beliefs.get(area, ())]
             name, headers = (f"extra_{name}", extra_headers) if is_extra else (name, ())
-            units.append(replace(_unit(name, headers, classes, members, checked), is_optimized=not is_generated))
+            units.append(_unit(name, headers, classes, members, checked, is_optimized=not is_generated))
     return units
 
 
@@ -67,7 +66,7 @@ def addon_units(bindings: Bindings, headers: Sequence[str], count: int) -> list[
         shares += [(share, False) for share in _shares(generated, 1 + len(generated) // MOST_PIECES_PER_UNIT)]
     beliefs = list(beliefs_of(bindings))
     return [
-        replace(_unit(f"unit_{n}", headers, classes, share, [] if n else beliefs), is_optimized=is_optimized)
+        _unit(f"unit_{n}", headers, classes, share, [] if n else beliefs, is_optimized)
         for n, (share, is_optimized) in enumerate(shares)
     ]
 
@@ -76,10 +75,18 @@ def _shares(calls: Sequence[Call], count: int) -> list[Sequence[Call]]:
     return [calls[len(calls) * n // count : len(calls) * (n + 1) // count] for n in range(count)]
 
 
-def _unit(name: str, headers: Sequence[str], classes: str, calls: Sequence[Call], beliefs: Sequence[Belief]) -> Unit:
+def _unit(
+    name: str,
+    headers: Sequence[str],
+    classes: str,
+    calls: Sequence[Call],
+    beliefs: Sequence[Belief],
+    is_optimized: bool,
+) -> Unit:
     helpers, used = tfraw_shim.helper_headers(), {helper for call in calls for helper in call.helpers}
     includes = include_lines([*headers, *(helpers[helper] for helper in sorted(used & helpers.keys()))])
-    return Unit(name, includes + classes, (*map(_piece, calls), *map(belief_check, beliefs)))
+    pieces = (_piece(call, is_plain=is_optimized and not _gains_from_optimizing(call)) for call in calls)
+    return Unit(name, includes + classes, (*pieces, *map(belief_check, beliefs)), is_optimized)
 
 
 def _is_generated(header: str) -> bool:
@@ -100,13 +107,16 @@ def _groups(areas: list[str], calls: dict[str, list[Call]], size: int) -> Iterat
         yield group
 
 
-def _piece(call: Call) -> Piece:
+def _gains_from_optimizing(call: Call) -> bool:
+    """Only in the shortest calls does the thunk's own code show."""
+    is_short = not call.waits and call.kind not in ("new_array", "delete_array", "offsetof")
+    return is_short and not _is_generated(call.place.header)
+
+
+def _piece(call: Call, is_plain: bool) -> Piece:
     parameters = [f"{in_cpp(slot.type)} c_{slot.name}" for slot in call.slots]
     if call.throws:
         parameters.append("tfraw_error** tfraw_out")
-    # Only in the shortest calls does the thunk's own code show. Messages have too many accessors to pay for that.
-    is_short = not call.waits and call.kind not in ("new_array", "delete_array", "offsetof")
-    optimized = is_short and not call.place.header.endswith(".pb.h")
     result, body = in_cpp(call.result.type), thunk_body(call)
-    text = render("thunk.cc", call=call, result=result, parameters=parameters, body=body, optimized=optimized)
+    text = render("thunk.cc", call=call, result=result, parameters=parameters, body=body, optimized=not is_plain)
     return Piece(call.symbol, text)
