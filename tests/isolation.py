@@ -3,6 +3,7 @@
 One process serves a whole file. If a case crashes or hangs, that case fails and the next gets a new process.
 """
 
+import ast
 import contextlib
 import multiprocessing
 import os
@@ -13,9 +14,10 @@ from multiprocessing.connection import Connection
 
 import pytest
 
-from support import POISONED_HEAP, ROOT
+from support import PLAIN_HEAP, POISONED_HEAP, ROOT
 
-SECONDS_PER_CASE = 120
+SECONDS_PER_CASE = 180
+_WORST_FIRST = ("failed", "skipped", "passed")
 
 
 def pytest_collect_file(file_path, parent):
@@ -28,11 +30,24 @@ def pytest_pycollect_makemodule(module_path, parent):
 
 
 class IsolatedModule(pytest.Module):
-    """It is imported here too, for the names of its cases."""
+    """It is imported here too, for the names of its cases. One that imports tensorflow is only read: each of its
+    functions is a case, with all its parameters. It gets a plain heap, since that import is slow on the other."""
 
     worker = None
 
     def collect(self):
+        statements = ast.parse(self.path.read_bytes()).body
+        self.has_tensorflow = "import tensorflow as tf" in map(ast.unparse, statements)
+        if not self.has_tensorflow:
+            yield from self._imported_cases()
+            return
+        for statement in statements:
+            if isinstance(statement, ast.FunctionDef) and statement.name.startswith("test_"):
+                case = Case.from_parent(self, name=statement.name)
+                case.place = self.path, statement.lineno - 1, statement.name
+                yield case
+
+    def _imported_cases(self):
         for function in super().collect():
             assert isinstance(function, pytest.Function), "cases are plain functions"
             case = Case.from_parent(self, name=function.name)
@@ -42,7 +57,7 @@ class IsolatedModule(pytest.Module):
 
     def run(self, name):
         if self.worker is None or self.worker.has_ended():
-            self.worker = Worker(self.path)
+            self.worker = Worker(self.path, PLAIN_HEAP if self.has_tensorflow else POISONED_HEAP)
         return self.worker.run(name)
 
     def teardown(self):
@@ -64,13 +79,13 @@ class Case(pytest.Item):
 
 
 class Worker:
-    def __init__(self, path):
+    def __init__(self, path, heap):
         self._line, theirs = multiprocessing.Pipe()
         self._output = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115
-        variables = POISONED_HEAP | {"TF_CPP_MIN_LOG_LEVEL": "2", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        variables = heap | {"TF_CPP_MIN_LOG_LEVEL": "2", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, __file__, str(theirs.fileno()), path],
+                [sys.executable, "-Xfaulthandler", __file__, str(theirs.fileno()), path],
                 env=os.environ | variables,
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
@@ -117,15 +132,16 @@ class Server:
         self._line, self._reports = line, []
 
     def pytest_runtestloop(self, session):
-        items = {item.name: item for item in session.items}
-        while items:
+        while session.items:
             try:
-                item = items[self._line.recv()]
+                name = self._line.recv()
             except EOFError:
                 break
             self._reports.clear()
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
-            worst = min(self._reports, key=lambda report: ("failed", "skipped", "passed").index(report.outcome))
+            for item in session.items:
+                if name in (item.name, item.originalname):
+                    item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)  # The module's fixtures stay.
+            worst = min(self._reports, key=lambda report: _WORST_FIRST.index(report.outcome))
             self._line.send((worst.outcome, worst.longreprtext))
         session.testsfailed = 0  # They are reported. The exit code is left to tell of a crash on the way out.
         return True
@@ -136,5 +152,12 @@ class Server:
 
 if __name__ == "__main__":
     os.set_inheritable(int(sys.argv[1]), False)
-    options = ["-qs", "--noconftest", "-pno:cacheprovider", f"--config-file={ROOT / 'pyproject.toml'}", sys.argv[2]]
+    options = [
+        "-qs",
+        "--noconftest",
+        "-pexample_fixture",
+        "-pno:cacheprovider",
+        f"--config-file={ROOT / 'pyproject.toml'}",
+        sys.argv[2],
+    ]
     sys.exit(pytest.main(options, [Server(Connection(int(sys.argv[1])))]))

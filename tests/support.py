@@ -19,6 +19,7 @@ needs_reference_pages = pytest.mark.skipif(
 
 # Freed memory is overwritten, so that a dangling pointer shows. glibc's per-thread cache would skip that.
 POISONED_HEAP = {"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+PLAIN_HEAP = dict.fromkeys(POISONED_HEAP, "")  # Importing tensorflow on the poisoned one is slow.
 
 
 def run(*arguments, env=None, timeout=300, check=True, cwd=None, poisoned=True):

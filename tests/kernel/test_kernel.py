@@ -1,17 +1,9 @@
 """tfraw.Kernel. The cases could crash or hang, so they run in processes of their own."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-from support import POISONED_HEAP, run, run_example, run_script
-
-HERE = Path(__file__).parent
-
-
-def test_against_raw_ops():
-    run("-m", "pytest", "-q", HERE / "cases_against_raw_ops.py", env=dict.fromkeys(POISONED_HEAP, ""))
+from support import run_example, run_script
 
 
 def test_a_forked_child_is_told_to_spawn():

@@ -1,19 +1,7 @@
-import runpy
-import sys
+"""tfraw beside a running TensorFlow program. The cases could crash or hang, so they run in other processes."""
 
-import pytest
-
-from support import EXAMPLES
+from isolation import pytest_collect_file, pytest_pycollect_makemodule  # noqa: F401
 
 
-@pytest.fixture
-def example(capsys, monkeypatch):
-    """Runs a script of examples/ in this process, and gives its lines."""
-
-    def run(name, *arguments):
-        monkeypatch.setattr(sys, "argv", [name, *map(str, arguments)])
-        capsys.readouterr()
-        runpy.run_path(str(EXAMPLES / name), run_name="__main__")
-        return capsys.readouterr().out.splitlines()
-
-    return run
+def pytest_itemcollected(item):
+    item.add_marker("example")  # So that every release runs them.
