@@ -21,6 +21,8 @@ def _type(value: plans.Passing | plans.Lift) -> Form:
     match value:
         case plans.Number(number):
             return [Word("bool" if number == "bool" else "float" if number.startswith("float") else "int")]
+        case plans.String(is_path=True):
+            return [Word("Path")]
         case plans.Text() | plans.CText() | plans.String():
             return [Word("bytes" if value == plans.String(binary=True) else "str")]
         case plans.Nothing():

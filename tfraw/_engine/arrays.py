@@ -104,6 +104,8 @@ def structs(cls: Any, writing: bool, value: Any, count: int) -> Any:
     if isinstance(value, list | tuple) and not writing:
         items, value = value, cls.array(len(value))
         for index, item in enumerate(items):
+            if item is NULL:
+                raise TypeError(f"an array of {key} has no place for NULL")
             source = converter(cls)(item)
             libc.memmove(value[index]._tf_ref, source, cls._native.size)
             value._tf_ref.inherit(source)

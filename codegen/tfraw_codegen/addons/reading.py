@@ -61,13 +61,13 @@ class Reader:
             self._inherited = []  # Each of the wheel's headers stands alone, so only the declaring ones are needed.
         surface = replace(ground.surface, rules=rules)
         self._whole = whole = surface.header_request(compiler)
-        is_new = bool(request.rules)
+        is_new, known = bool(request.rules), set(function_probes(ground.surface.rules))
         self._blank = replace(
             whole,
             selected=(),
             names=rules.surface.names,
             type_probes=tuple(text for text in type_probes(rules) if is_new and text not in ground.api.probed_types),
-            function_probes=tuple(set(function_probes(rules)).difference(function_probes(ground.surface.rules))),
+            function_probes=tuple(probe for probe in function_probes(rules) if probe not in known),
             include_dirs=tuple(dict.fromkeys((*whole.include_dirs, *target.include_dirs))),
             more_dirs=ground.inherited(request, "include_dirs"),
         )

@@ -29,7 +29,7 @@ def cached_api(request: HeaderRequest) -> Api:
         _release_parser_memory()
         return api
 
-    sources = sorted([*_PACKAGE.glob("cpp/*.py"), *_PACKAGE.glob("headers/*.py")])
+    sources = sorted([*_PACKAGE.glob("cpp/*.py"), *_PACKAGE.glob("headers/*.py"), _PACKAGE / "rules/patterns.py"])
     key = hashlib.sha256(repr(request).encode() + b"".join(path.read_bytes() for path in sources)).hexdigest()
     return cached(key, read, lambda api: api.outside_files)
 
