@@ -44,7 +44,7 @@ def shim_units(bindings: Bindings, extra_headers: Sequence[str], late_headers: C
             name, classes = area_name(group[0]), "".join(preambles.get(area, "") for area in group)
             checked = [belief for area in group for belief in beliefs.get(area, ())]
             name, headers = (f"extra_{name}", extra_headers) if is_extra else (name, ())
-            units.append(_unit(name, headers, classes, members, checked, is_optimized=not is_generated))
+            units.append(_unit(name, headers, classes, members, checked))
     return units
 
 
@@ -59,34 +59,23 @@ def addon_units(bindings: Bindings, headers: Sequence[str], count: int) -> list[
     calls = bindings.all_calls()
     generated = [call for call in calls if _is_generated(call.place.header)]
     if count == 1 or len(generated) < PIECES_PER_UNIT // 2:
-        shares = [(share, True) for share in _shares(calls, count)]
-    else:
+        shares = _shares(calls, count)
+    else:  # Messages go apart, or they would be compiled again for each other function that has to go.
         written = [call for call in calls if not _is_generated(call.place.header)]
-        shares = [(share, True) for share in _shares(written, min(count, 1 + len(written) // PIECES_PER_UNIT))]
-        shares += [(share, False) for share in _shares(generated, 1 + len(generated) // MOST_PIECES_PER_UNIT)]
+        shares = _shares(written, min(count, 1 + len(written) // PIECES_PER_UNIT))
+        shares += _shares(generated, 1 + len(generated) // MOST_PIECES_PER_UNIT)
     beliefs = list(beliefs_of(bindings))
-    return [
-        _unit(f"unit_{n}", headers, classes, share, [] if n else beliefs, is_optimized)
-        for n, (share, is_optimized) in enumerate(shares)
-    ]
+    return [_unit(f"unit_{n}", headers, classes, share, [] if n else beliefs) for n, share in enumerate(shares)]
 
 
 def _shares(calls: Sequence[Call], count: int) -> list[Sequence[Call]]:
     return [calls[len(calls) * n // count : len(calls) * (n + 1) // count] for n in range(count)]
 
 
-def _unit(
-    name: str,
-    headers: Sequence[str],
-    classes: str,
-    calls: Sequence[Call],
-    beliefs: Sequence[Belief],
-    is_optimized: bool,
-) -> Unit:
+def _unit(name: str, headers: Sequence[str], classes: str, calls: Sequence[Call], beliefs: Sequence[Belief]) -> Unit:
     helpers, used = tfraw_shim.helper_headers(), {helper for call in calls for helper in call.helpers}
     includes = include_lines([*headers, *(helpers[helper] for helper in sorted(used & helpers.keys()))])
-    pieces = (_piece(call, is_plain=is_optimized and not _gains_from_optimizing(call)) for call in calls)
-    return Unit(name, includes + classes, (*pieces, *map(belief_check, beliefs)), is_optimized)
+    return Unit(name, includes + classes, (*map(_piece, calls), *map(belief_check, beliefs)))
 
 
 def _is_generated(header: str) -> bool:
@@ -108,15 +97,18 @@ def _groups(areas: list[str], calls: dict[str, list[Call]], size: int) -> Iterat
 
 
 def _gains_from_optimizing(call: Call) -> bool:
-    """Only in the shortest calls does the thunk's own code show."""
+    """Only in the shortest calls does the thunk's own code show.
+
+    The others are marked one by one, since GCC keeps the level of its precompiled header, whatever `-O` says.
+    """
     is_short = not call.waits and call.kind not in ("new_array", "delete_array", "offsetof")
     return is_short and not _is_generated(call.place.header)
 
 
-def _piece(call: Call, is_plain: bool) -> Piece:
+def _piece(call: Call) -> Piece:
     parameters = [f"{in_cpp(slot.type)} c_{slot.name}" for slot in call.slots]
     if call.throws:
         parameters.append("tfraw_error** tfraw_out")
-    result, body = in_cpp(call.result.type), thunk_body(call)
-    text = render("thunk.cc", call=call, result=result, parameters=parameters, body=body, optimized=not is_plain)
-    return Piece(call.symbol, text)
+    result, body, optimized = in_cpp(call.result.type), thunk_body(call), _gains_from_optimizing(call)
+    text = render("thunk.cc", call=call, result=result, parameters=parameters, body=body, optimized=optimized)
+    return Piece(call.symbol, text, is_optimized=optimized)

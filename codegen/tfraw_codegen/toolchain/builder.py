@@ -21,7 +21,8 @@ from tfraw_ffi import layout
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-_FIXED_COST = 200_000  # What loading the prelude takes, in characters of thunks.
+_FIXED_COST = 1500  # What loading the prelude takes, in pieces that are not optimized.
+_OPTIMIZED_COST = 4
 
 
 class ShimBuilder:
@@ -86,12 +87,10 @@ class ShimBuilder:
             self._precompiled.result()
         compiled, runtime = self._compile(units, runtime_sources)
         library = out_dir / name
-        # The linker keeps the first copy of each inline function.
-        optimized_first = sorted(zip(units, compiled, strict=True), key=lambda pair: not pair[0].is_optimized)
         with self._progress.step("Linking"):
             library.parent.mkdir(parents=True, exist_ok=True)
             linked = Linker(self._compiler, self._flags, self._libraries, self._runner, self._parents).link(
-                [result.path for _, result in optimized_first],
+                [result.path for result in compiled],
                 [result.path for result in runtime],
                 self._exports.result(),
                 Path(tempfile.mkdtemp(dir=self._runner.scratch)),
@@ -136,8 +135,7 @@ class ShimBuilder:
 
 
 def _cost(unit: Unit) -> int:
-    size = sum(len(piece.code) for piece in unit.pieces)
-    return _FIXED_COST + (size if unit.is_optimized else size // 4)
+    return _FIXED_COST + sum(_OPTIMIZED_COST if piece.is_optimized else 1 for piece in unit.pieces)
 
 
 def _require_distinct_names(libraries: Sequence[Path]) -> None:

@@ -20,8 +20,6 @@ _SECTIONS = ("-ffunction-sections", "-fdata-sections")
 _CXX_FLAGS = ("-O1", "-ftemplate-backtrace-limit=0", "-w")
 # Collecting garbage touches every page of the precompiled prelude, which doubles the fixed cost of a unit.
 _GCC_FLAGS = ("--param=ggc-min-heapsize=1048576",)
-# GCC takes a precompiled header at another level, if the macros that tell the level are as they were.
-_GCC_UNOPTIMIZED = ("-O0", "-D__OPTIMIZE__", "-U__NO_INLINE__")
 _CLANG_FLAGS = ("-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp")
 _INCLUDE = re.compile(r'\s*#\s*include\s*["<](.+?)[">].*')
 
@@ -80,12 +78,11 @@ class ObjectCompiler:
         self._prelude_files = [header, precompiled]
 
     def compile_unit(self, unit: Unit) -> Compiled:
-        level = () if unit.is_optimized or self._compiler.is_clang else _GCC_UNOPTIMIZED
-        key = cache_key(self._key, level, unit.preamble, [(piece.symbol, piece.code) for piece in unit.pieces])
+        key = cache_key(self._key, unit.preamble, [(piece.symbol, piece.code) for piece in unit.pieces])
         out = self._new_folder() / f"{unit.name}.o"
         if cached := self._fetch(key, out):
             return cached
-        flags = [*self._flags, *level, *self._prelude_flags]
+        flags = [*self._flags, *self._prelude_flags]
         headers = dict(self._prelude_headers)
 
         def compile_file(source: Path, check_only: bool) -> str | None:

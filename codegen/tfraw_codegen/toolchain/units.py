@@ -18,6 +18,7 @@ class Piece:
     symbol: str
     code: str
     is_function: bool = True
+    is_optimized: bool = False  # Only to foresee how long it takes.
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,6 @@ class Unit:
     name: str
     preamble: str
     pieces: tuple[Piece, ...]
-    is_optimized: bool = True
 
 
 @dataclass(frozen=True)
