@@ -70,6 +70,9 @@ static void sessions(void) {
   float out[2] = {0};
   tfraw_TensorToArray(tfraw_TensorVector__get_const__int64(fetched, 1, &error), FLOAT, out, sizeof out, &error);
   assert(!error && out[0] == 9 && out[1] == 16);
+  const tfraw_Tensor* echo = tfraw_TensorVector__get_const__int64(fetched, 0, &error);
+  tfraw_TensorToArray(echo, FLOAT, out, sizeof out, &error);
+  assert(!tfraw_Tensor__SharesBufferWith_const__Tensor_cref(echo, x, &error) && !error && out[0] == values[0]);
 
   tfraw_ConsumeStatus(tfraw_Session__Create__GraphDef_cref(session, graph, &error), &error);
   assert(error && error->code == TFRAW_StatusCode_kAlreadyExists);

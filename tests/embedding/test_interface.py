@@ -191,3 +191,11 @@ def test_the_ctypes_generator_can_declare_every_function(build):
         print(len(tf.functions))
     """
     assert int(run_script(script)) > 20_000
+
+
+def test_each_function_that_takes_an_address_as_a_number_is_marked(manifest):
+    """Or a generator would take it for safe."""
+    private = [
+        each for each in manifest["functions"] if re.search(r"\._(exchange|view|share_bytes)", each["python"] or "")
+    ]
+    assert len(private) == 6 and all("hazard" in each for each in private)

@@ -1,4 +1,4 @@
-/* All the inputs and outputs of a kernel, a function or a session's run, for one call. docs/kernel.md has an example. */
+/* All the inputs and outputs of a kernel, a function or a session's run, for one call. See examples/embedding/kernel.c. */
 #ifndef TFRAW_VALUES_H
 #define TFRAW_VALUES_H
 

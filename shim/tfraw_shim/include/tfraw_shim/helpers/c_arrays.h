@@ -6,7 +6,7 @@
 #include "tfraw_shim/helpers/tensors.h"
 #if __has_include("tensorflow/core/public/session.h")
 #include "tensorflow/core/public/session.h"
-#include "tfraw_shim/helpers/echoes.h"
+#include "tfraw_shim/helpers/fetches.h"
 #endif
 #if __has_include("tensorflow/cc/saved_model/loader.h")
 #include "tensorflow/cc/saved_model/loader.h"
@@ -91,6 +91,7 @@ inline std::vector<Tensor> run(tensorflow::Session& session, const Feeds& feeds,
   std::vector<Tensor> fetched;
   if (!echoes.are_all() || !targets.empty()) require_ok(session.Run(feeds, echoes.computed, targets, &fetched));
   echoes.insert(fetched, [&](size_t feed) { return feeds[feed].second; });
+  run_state::detach(fetched);
   return fetched;
 }
 #endif

@@ -10,12 +10,11 @@
 #include <future>
 
 #include "tensorflow/cc/saved_model/loader.h"
-#include "tensorflow/core/framework/tensor_util.h"
 #include "tensorflow/core/platform/threadpool_options.h"
 #include "tensorflow/core/public/session.h"
 #include "tfraw_shim/guards/forks.h"
 #include "tfraw_shim/guards/sessions.h"
-#include "tfraw_shim/helpers/echoes.h"
+#include "tfraw_shim/helpers/fetches.h"
 #include "tfraw_shim/helpers/outlines.h"
 #include "tfraw_shim/helpers/values.h"
 #include "tfraw_shim/helpers/workers.h"
@@ -73,10 +72,7 @@ class Callable {
     last_time_ = Clock::now() - start;
     require_ok(status);
     echoes_.insert(*fetched, [&](size_t feed) { return fed[feed]; });
-    for (tensorflow::Tensor& tensor : *fetched) {  // It may be a variable's, a constant's or a feed's own buffer.
-      const bool is_data = tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) || tensor.dtype() == tensorflow::DT_STRING;
-      if (is_data && !tensor.RefCountIsOne()) tensor = tensorflow::tensor::DeepCopy(tensor);
-    }
+    detach(*fetched);
   }
 
   const std::shared_ptr<Session> session;

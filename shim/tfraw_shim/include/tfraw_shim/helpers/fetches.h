@@ -1,14 +1,24 @@
-// A session refuses to fetch what it is fed, so those values go round it.
+// What every run of a session does about its fetches.
 #pragma once
 
 #include <map>
 #include <string>
 #include <vector>
 
+#include "tensorflow/core/framework/tensor_util.h"
 #include "tensorflow/core/graph/tensor_id.h"
 
 namespace tfraw::run_state {
 
+// A fetched tensor may have a variable's, a constant's or a feed's own buffer.
+inline void detach(std::vector<tensorflow::Tensor>& fetched) {
+  for (tensorflow::Tensor& tensor : fetched) {
+    const bool is_data = tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) || tensor.dtype() == tensorflow::DT_STRING;
+    if (is_data && !tensor.RefCountIsOne()) tensor = tensorflow::tensor::DeepCopy(tensor);
+  }
+}
+
+// A session refuses to fetch what it is fed, so those values go round it.
 class Echoes {
  public:
   template <class Feeds, class Fetches>
