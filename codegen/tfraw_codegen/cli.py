@@ -34,6 +34,7 @@ environment:
   TFRAW_CACHE  the cache folder (default: $XDG_CACHE_HOME/tfraw or ~/.cache/tfraw)
   CXX          the C++ compiler (default: g++)"""
 _SIGNALLED = 128
+_REPEAT_SECONDS = 0.01
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -79,6 +80,20 @@ def unwind_on_termination() -> None:
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, lambda received, _frame: sys.exit(_SIGNALLED + received))
+        sys.unraisablehook = _repeat_dropped_signal
+
+
+def _repeat_dropped_signal(dropped: "sys.UnraisableHookArgs") -> None:
+    """Python drops what a handler raises inside a finalizer or a callback, and libclang runs many of those."""
+    error = dropped.exc_value
+    if isinstance(error, KeyboardInterrupt):
+        number: int = signal.SIGINT
+    elif isinstance(error, SystemExit) and isinstance(error.code, int) and error.code > _SIGNALLED:
+        number = error.code - _SIGNALLED
+    else:
+        sys.__unraisablehook__(dropped)
+        return
+    threading.Timer(_REPEAT_SECONDS, os.kill, (os.getpid(), number)).start()
 
 
 def describe_os_error(error: OSError) -> str:
