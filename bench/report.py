@@ -14,7 +14,7 @@ from pathlib import Path
 from bench.results import CFFI, MOST_OF_RELEASE, RELEASE, TFRAW, Row
 from tfraw_ffi.installation import find_installed
 
-_COLUMNS = ("Work", "tfraw", "cffi path", "Of the release", "Beside it", "Ratio", "Target", "Met")
+_COLUMNS = ("Work", "tfraw", "cffi path", "Cost relative to 0.1.0", "Beside it", "Ratio", "Target", "Met")
 _IN_THE_MANUAL = _COLUMNS.index("Target")  # Users get figures; targets are for those who tune.
 _BEGIN, _END = "<!-- results -->", "<!-- /results -->"
 
