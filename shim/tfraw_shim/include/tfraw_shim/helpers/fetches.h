@@ -5,16 +5,23 @@
 #include <string>
 #include <vector>
 
+#include "tensorflow/core/common_runtime/dma_helper.h"
 #include "tensorflow/core/framework/tensor_util.h"
 #include "tensorflow/core/graph/tensor_id.h"
 
 namespace tfraw::run_state {
 
+// Asks the buffer, since Tensor::RefCountIsOne is private in 1.15.
+inline bool is_sole_owner(tensorflow::Tensor& tensor) {
+  tensorflow::TensorBuffer* buffer = tensorflow::DMAHelper::buffer(&tensor);
+  return buffer && buffer->OwnsMemory() && buffer->RefCountIsOne() && buffer->root_buffer()->RefCountIsOne();
+}
+
 // A fetched tensor may have a variable's, a constant's or a feed's own buffer.
 inline void detach(std::vector<tensorflow::Tensor>& fetched) {
   for (tensorflow::Tensor& tensor : fetched) {
     const bool is_data = tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) || tensor.dtype() == tensorflow::DT_STRING;
-    if (is_data && !tensor.RefCountIsOne()) tensor = tensorflow::tensor::DeepCopy(tensor);
+    if (is_data && !is_sole_owner(tensor)) tensor = tensorflow::tensor::DeepCopy(tensor);
   }
 }
 
