@@ -1,4 +1,4 @@
-"""Sends TensorFlow's C++ log lines to Python's `logging`."""
+"""Sends TensorFlow's C++ log lines to Python's `logging`. Before TensorFlow 2.21, use `TFLogSink` instead."""
 
 import logging
 import sys

@@ -8,6 +8,9 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from packaging.version import Version
+
+from tfraw_ffi.installation import find_installed
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -42,6 +45,15 @@ def run_example(name, *arguments, **options):
 
 def run_tfraw(*arguments, check=False, **options):
     return run("-m", "tfraw", *arguments, check=check, poisoned=False, **options)
+
+
+def is_before(release):
+    """Whether the installed TensorFlow is older."""
+    return Version(find_installed().version) < Version(release)
+
+
+def since(release, reason):
+    return pytest.mark.skipif(is_before(release), reason=f"before TensorFlow {release}, {reason}")
 
 
 def older_wheel(version):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support import ROOT, run_script
+from support import ROOT, is_before, run_script
 from tfraw_codegen.rules import model
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -17,7 +17,8 @@ def python_of(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if python_of(page)], ids=lambda page: page.name)
 def test_code(page, tmp_path):
-    printed = run_script(f"{python_of(page)}\nprint('reached the end')", cwd=tmp_path)
+    env = {"TF_ENABLE_ONEDNN_OPTS": "0"} if is_before("2.17") else {}  # See "What differs" in docs/versions.md.
+    printed = run_script(f"{python_of(page)}\nprint('reached the end')", cwd=tmp_path, env=env)
     shown = re.findall(r"^```output\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
     assert re.search(".*".join(map(re.escape, [*shown, "reached the end\n"])), printed, re.DOTALL), printed
 

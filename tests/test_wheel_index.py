@@ -4,9 +4,8 @@ import json
 import textwrap
 
 import pytest
-from packaging.version import Version
 
-from support import older_wheel, run_tfraw
+from support import older_wheel, run_tfraw, since
 from tfraw_codegen.target import find_target
 from tfraw_codegen.wheel_index import write_wheel_index
 from tfraw_codegen.wheel_index.exports import exported_names
@@ -16,9 +15,7 @@ from tfraw_ffi import wheel_index
 from tfraw_ffi.locate import find_build
 from tfraw_ffi.wheel_index import advice, declarations
 
-since_2_21 = pytest.mark.skipif(
-    Version(find_target().version) < Version("2.21"), reason="older wheels ship other headers and symbols"
-)
+since_2_21 = since("2.21", "wheels ship other headers and symbols")
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import ast
 import numpy as np
 import pytest
 
-from support import run_example, run_script
+from support import is_before, run_example, run_script, since
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +62,23 @@ def test_a_file_system_in_python_writes_what_tensorflow_reads(tf, tmp_path):
     assert list(map(ast.literal_eval, records)) == expected == [b"first", b"\xff\0second"]
 
 
+@pytest.mark.skipif(not is_before("2.21"), reason="this TensorFlow logs through Abseil")
+def test_log_lines_reach_the_sink_of_an_older_release():
+    script = """
+        import tfraw
+
+        class Printing(tfraw.TFLogSink):
+            def Send(self, entry):
+                print(entry.ToString())
+
+        tfraw.TFAddLogSink(sink := Printing())
+        tfraw.ProfilerSession.Create(tfraw.ProfilerSession.DefaultOptions()).close()
+        tfraw.TFRemoveLogSink(sink)
+    """
+    assert "Profiler session started." in run_script(script, env={"TF_CPP_MIN_LOG_LEVEL": "0"}).splitlines()
+
+
+@since("2.21", "the log does not go through Abseil")
 def test_log_lines_reach_logging():
     printed = run_example("log_sink.py", env={"TF_CPP_MIN_LOG_LEVEL": "0"})
     assert "INFO tensorflow.cpp profiler_session.cc: Profiler session started." in printed.splitlines()
@@ -97,6 +114,7 @@ def test_a_text_gets_the_guards_and_cannot_register_an_op_twice():
     assert "an op named Abs is already registered" in refused and result == "1.5 the tensor holds int32, not float"
 
 
+@since("2.21", "these classes are in other headers")
 def test_errors_give_the_include_line():
     script = """
         import pytest, tfraw

@@ -3,11 +3,9 @@
 import json
 
 import pytest
-from packaging.version import Version
 
-from support import REFERENCE_PAGES, needs_reference_pages, run_script, run_tfraw
+from support import REFERENCE_PAGES, is_before, needs_reference_pages, run_script, run_tfraw
 from tfraw_codegen.listings import REFERENCE_LISTING
-from tfraw_codegen.target import find_target
 
 REMOVED_SINCE_1_15 = {"is_eager", "record_tensor_accesses", "create_rendezvous", "input_device_contexts"}
 
@@ -57,7 +55,7 @@ def test_each_status_from_a_list_typed_by_hand(tmp_path):
         "Histogram.Add(double value)": "exact",  # Its header is not a default one.
         "Node.RunForwardTypeInference()": "unavailable",  # Its header ships, but its symbol does not.
     }
-    if Version(find_target().version) >= Version("2.21"):  # Likewise for a class outside the default headers.
+    if not is_before("2.21"):  # Likewise for a class outside the default headers.
         expected["new ClientSession(Scope scope)"] = "unavailable"
     (tmp_path / "list.txt").write_text("\n".join(expected))
     members = checked(tmp_path / "list.txt")

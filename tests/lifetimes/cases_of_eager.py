@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import tfraw
+from support import is_before
 from tfraw import DT_FLOAT, NodeDef, Tensor
 
 TASK = "/job:localhost/replica:0/task:0"
@@ -35,7 +36,8 @@ def context():
 
 def function_kernel(runtimes, inputs=None, host=None, factory=lambda *_: None):
     host = host or runtimes.device_mgr().HostCPU()
-    parts = None, runtimes, inputs or [host], {}, {}, None, None, host, "f", *[False] * 6
+    flags = [False] * (5 if is_before("2.20") else 6)
+    parts = None, runtimes, inputs or [host], {}, {}, None, None, host, "f", *flags
     return tfraw.KernelAndDeviceFunc(*parts, None, True, tfraw.Rendezvous.Factory(factory), lambda: 0)
 
 

@@ -3,19 +3,25 @@
 import pytest
 
 import tfraw
+from support import is_before
 from tfraw import ops
+
+
+def saying(text):
+    """An older library writes a check's text only after the point at which tfraw can stop it."""
+    return "fatal error" if is_before("2.21") else text
 
 
 def test_a_failed_check_raises_and_names_its_place():
     shape = tfraw.TensorShape([1, 2] * 4)
     shape.put(tfraw.PartialTensorShape([2, -1]))
-    with pytest.raises(ValueError, match=r"Check failed: .*num_elements.*\(tensor_shape.cc:\d+\)"):
+    with pytest.raises(ValueError, match=saying("Check failed: .*num_elements") + r".*\(tensor_shape.cc:\d+\)"):
         shape.AddDim(1)
 
 
 def test_a_builder_that_fails_at_once_raises_and_goes_on():
     builder, made = tfraw.GraphDefBuilder(tfraw.GraphDefBuilder.kFailImmediately), tfraw.GraphDef()
-    with pytest.raises(ValueError, match="missing attr 'dtype'"):
+    with pytest.raises(ValueError, match=saying("missing attr 'dtype'")):
         ops.SourceOp("Placeholder", builder.opts().WithName("untyped"))
     ops.SourceOp("NoOp", builder.opts().WithName("fine"))
     builder.ToGraphDef(made).check()
@@ -31,13 +37,13 @@ def test_a_scope_that_exits_on_error_raises():
 def test_a_quiet_check_releases_its_lock():
     registry, found = tfraw.OpRegistry.Global(), tfraw.OpDef.null()
     registry.LookUpOpDef("AddV2", found).check()
-    with pytest.raises(ValueError, match="ALREADY_EXISTS"):
+    with pytest.raises(ValueError, match=saying("ALREADY_EXISTS")):
         tfraw.register_op_.OpDefBuilderWrapper("AddV2")()
     registry.LookUpOpDef("Mul", found).check()
     assert found.name() == "Mul"
 
 
 def test_a_kernel_that_checks_its_inputs():
-    with pytest.raises((ValueError, tfraw.StatusError), match="Check failed"):
+    with pytest.raises((ValueError, tfraw.StatusError), match=saying("Check failed")):
         tfraw.Kernel("LSTMBlockCell")(*[1.0] * 8)
     assert tfraw.Kernel("AddV2")(1.0, 2.0).numpy() == 3

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import tfraw
+from support import since
 from tfraw import DT_FLOAT, NodeDef, Tensor, ops
 
 TASK = "/job:localhost/replica:0/task:0"
@@ -214,8 +215,6 @@ def pool():
         (lambda: pool().Schedule(tfraw.Fn()), ValueError, "empty"),
         (lambda: pool().ScheduleWithHint(print, 1, 2), IndexError, "range of threads"),
         (lambda: pool().ParallelFor(-1, 1, print), ValueError, "negative"),
-        (lambda: tfraw.RandomAccessFile().Read(0, 1), ValueError, "is no file"),
-        (lambda: tfraw.RandomAccessFile.array(1).Read(0, 1), ValueError, "is no file"),
     ],
 )
 def test_mistakes_raise(mistake, error, message):
@@ -223,7 +222,11 @@ def test_mistakes_raise(mistake, error, message):
         mistake()
 
 
-def test_a_reader_of_a_file_that_was_never_opened_gets_an_error():
+@since("2.20", "RandomAccessFile is abstract")
+def test_reading_a_file_that_was_never_opened_is_an_error():
+    for file in (tfraw.RandomAccessFile(), tfraw.RandomAccessFile.array(1)):
+        with pytest.raises(ValueError, match="is no file"):
+            file.Read(0, 1)
     reader = tfraw.io.SequentialRecordReader(tfraw.RandomAccessFile())
     assert "never opened" in reader.ReadRecord(bytearray()).message()
 
@@ -319,6 +322,7 @@ def test_both_ends_of_a_pipe_let_python_run():
     assert received.name() == sent.name()
 
 
+@since("2.20", "a runtime has no Finalize")
 @pytest.mark.parametrize("whole", [False, True])
 def test_a_function_runs_for_the_first_time_after_finalize(whole):
     functions = library()

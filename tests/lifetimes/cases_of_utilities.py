@@ -10,6 +10,7 @@ import zlib
 import pytest
 
 import tfraw
+from support import since
 from tfraw import NodeDef, OpDef, Tensor
 
 TASK = "/job:localhost/replica:0/task:0"
@@ -66,6 +67,7 @@ def test_an_iterator_over_edges_stops_at_its_end(count):
                 use()
 
 
+@since("2.20", "a Cord has no Find")
 @pytest.mark.parametrize("change", [tfraw.Cord.Clear, lambda cord: NodeDef().SerializeToCord(cord)])
 def test_a_change_to_a_cord_ends_its_iterators_and_not_its_ranges(change):
     cord = tfraw.Cord(LONG)

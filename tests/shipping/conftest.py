@@ -81,6 +81,8 @@ def sources(tmp_path_factory):
 @pytest.fixture(scope="session")
 def distributions(sources, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    command = [sys.executable, "-m", "build", "--no-isolation", "--wheel", "--sdist", "--outdir", folder, sources]
-    subprocess.run(command, check=True)
+    unisolated = ["--no-isolation", "--skip-dependency-check"]  # An older TensorFlow keeps NumPy below 2.
+    subprocess.run(
+        [sys.executable, "-m", "build", *unisolated, "--wheel", "--sdist", "-o", folder, sources], check=True
+    )
     return {"wheel": next(folder.glob("*.whl")), "sdist": next(folder.glob("*.tar.gz"))}
