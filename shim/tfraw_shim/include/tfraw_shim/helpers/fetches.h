@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "tensorflow/core/common_runtime/dma_helper.h"
-#include "tensorflow/core/framework/tensor_util.h"
 #include "tensorflow/core/graph/tensor_id.h"
+#include "tfraw_shim/helpers/tensors.h"
 
 namespace tfraw::run_state {
 
@@ -21,7 +21,7 @@ inline bool is_sole_owner(tensorflow::Tensor& tensor) {
 inline void detach(std::vector<tensorflow::Tensor>& fetched) {
   for (tensorflow::Tensor& tensor : fetched) {
     const bool is_data = tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) || tensor.dtype() == tensorflow::DT_STRING;
-    if (is_data && !is_sole_owner(tensor)) tensor = tensorflow::tensor::DeepCopy(tensor);
+    if (is_data && !is_sole_owner(tensor)) tensor = tensors::deep_copy(tensor);
   }
 }
 
