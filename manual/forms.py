@@ -20,7 +20,7 @@ def form_of(name: str, plan: plans.Plan) -> Form:
 def _type(value: plans.Passing | plans.Lift) -> Form:
     match value:
         case plans.Number(number):
-            return [Word("bool" if number == "bool" else "float" if number.startswith("float") else "int")]
+            return [Word("bool" if number == "bool" else "float" if number in plans.FLOATS else "int")]
         case plans.String(is_path=True):
             return [Word("Path")]
         case plans.Text() | plans.CText() | plans.String():

@@ -15,9 +15,11 @@ NUMBERS = {
     "char": "char",
     **{f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)},
     "float16": "float",
+    "bfloat16": "float",
     "float32": "float",
     "float64": "double",
 }
+FLOATS = ("float32", "float64", "float16", "bfloat16")  # In the order that a Python float prefers.
 RESULT = -1  # In place of an input: what the call returns or constructs.
 CALLBACK = -2  # As what a view lies in: the running callback, whose end ends the view.
 PROCESS = -3  # As a holder: a global variable.

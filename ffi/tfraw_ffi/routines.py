@@ -24,7 +24,7 @@ FORMS: dict[str, tuple[str, ...]] = {
     "context": ("uintptr_t",) * 2,  # A tuple of ints.
     "callback": ("uintptr_t",) * 3,
 }
-_SAME_FORMS = {"char": "int8", "float16": "float32"}
+_SAME_FORMS = {"char": "int8", "float16": "float32", "bfloat16": "float32"}
 
 Values = Sequence[Any]
 Shortcut = Literal["", "as it is", "itself", "enum", "string", "bytes", "status", "owner", "constructed", "view"]

@@ -6,6 +6,7 @@ import copy
 import ctypes
 import warnings
 
+import ml_dtypes
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -67,6 +68,31 @@ def test_a_tf_tensor_keeps_its_type_and_shape(dtype, shape):
     for ours in (Tensor(theirs), Tensor(tf.Variable(theirs))):
         assert (ours.dtype(), ours.numpy().shape) == (theirs.dtype.as_datatype_enum, shape)
         assert ours.numpy().tolist() == np.array(theirs.numpy(), ours.numpy().dtype).tolist()
+
+
+@pytest.mark.parametrize(
+    "dtype",
+    [
+        "bool",
+        "int8",
+        "uint16",
+        "int64",
+        "uint64",
+        "float16",
+        "bfloat16",
+        "float32",
+        "float64",
+        "complex64",
+        "complex128",
+        "float8_e5m2",
+        "int4",
+    ],
+)
+def test_a_numpy_scalar_keeps_its_type_whatever_came_before(dtype):
+    vector = np.ones(1, getattr(ml_dtypes, dtype, dtype))
+    for value in (vector[0], vector.reshape(()), vector) * 2:
+        ours = Tensor(value).numpy()
+        assert (ours.dtype, ours.shape, ours.tolist()) == (value.dtype, value.shape, value.tolist())
 
 
 def test_an_array_of_bytes_is_still_raw_data():

@@ -1,12 +1,13 @@
 """What a parameter accepts: how well a value fits it, for choosing an overload, and why not, for the message.
 
-A lower rank is a better fit. Without `exact`, only the value's type is judged.
+A lower rank is a better fit. Without `exact`, only the value's type is judged, or an array's `outline`.
 """
 
 from __future__ import annotations
 
 import enum
 import functools
+import numbers
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -18,7 +19,6 @@ from tfraw_ffi._native import NULL_REF
 
 CONVERSION = 100
 _INTEGER_ORDER = ("int32", "int64", "uint64", "uint32", "int16", "uint16", "int8", "uint8", "char")
-_FLOAT_ORDER = ("float32", "float64", "float16")
 
 
 class Accepts:
@@ -55,18 +55,18 @@ class Accepts:
         return value._unusable(self.writes) if isinstance(value, Pointer) else None
 
 
-def _dtype_of(value: object) -> str:
+def dtype_of(value: object) -> str:
     """Of a NumPy scalar or array, without importing NumPy."""
     dtype = getattr(value, "dtype", "")
     return "" if callable(dtype) else str(getattr(dtype, "name", dtype)).rpartition(".")[2]
 
 
-def _is_scalar(value: object) -> bool:
+def is_scalar(value: object) -> bool:
     return bool(getattr(value, "ndim", len(getattr(value, "shape", None) or ())) == 0)
 
 
 def _is_integer(value: object) -> bool:
-    return hasattr(value, "__index__") and _is_scalar(value) and not _dtype_of(value).startswith(("f", "b", "c", "s"))
+    return hasattr(value, "__index__") and is_scalar(value) and dtype_of(value) in ("", *_INTEGER_ORDER)
 
 
 def integer_range(number: str) -> range:
@@ -83,7 +83,7 @@ class _Integer(Accepts):
     def _rank(self, value: Any, exact: bool) -> int | None:
         if not _is_integer(value) or (exact and operator.index(value) not in self.range):
             return None
-        if _dtype_of(value) == self._number:
+        if dtype_of(value) == self._number:
             return 0
         return 1 + _INTEGER_ORDER.index(self._number) + 10 * isinstance(value, bool | enum.Enum)
 
@@ -99,10 +99,12 @@ class _Float(Accepts):
         self._number = number
 
     def _rank(self, value: Any, exact: bool) -> int | None:
-        if _dtype_of(value) == self._number and _is_scalar(value):
-            return 0
-        is_float = isinstance(value, float) or ("float" in _dtype_of(value) and _is_scalar(value))
-        return _FLOAT_ORDER.index(self._number) + (1 if is_float else 30) if is_float or _is_integer(value) else None
+        own, place = dtype_of(value), plans.FLOATS.index(self._number)
+        if "float" not in own or not is_scalar(value):
+            return 1 + place if isinstance(value, float) else 30 + place if _is_integer(value) else None
+        own = own.replace("float128", "float64")  # A `long double` crosses as a double.
+        # An 8-bit float would rather become a tensor, which keeps its type.
+        return 0 if own == self._number else 1 + place + 2 * CONVERSION * (own not in plans.FLOATS)
 
     def expected(self) -> str:
         return "a number"
@@ -112,7 +114,7 @@ class _Bool(Accepts):
     depends_on_value = True
 
     def _rank(self, value: Any, exact: bool) -> int | None:
-        if isinstance(value, bool) or (_dtype_of(value) == "bool" and _is_scalar(value)):
+        if isinstance(value, bool) or (dtype_of(value) == "bool" and is_scalar(value)):
             return 0
         return 40 if _is_integer(value) and (not exact or value in (0, 1)) else None
 
@@ -154,6 +156,13 @@ def is_array_like(value: Any) -> bool:
         return True
     # Plain bytes, as in an mmap, have no type of element. An `array.array` has.
     return _is_array(value) and (memoryview(value).format not in ("B", "c", "<c") or hasattr(value, "typecode"))
+
+
+def outline(value: Any) -> tuple[object, ...] | None:
+    """What an array's rank depends on besides its class and its numbers. None for any other value."""
+    if isinstance(value, numbers.Number) or not (isinstance(value, memoryview) or is_array_like(value)):
+        return None
+    return is_scalar(value), *(getattr(value, name, None) for name in ("dtype", "format", "typecode"))
 
 
 def _has_bytes(value: Any) -> bool:
@@ -208,7 +217,7 @@ class _Object(Accepts):
 
 def is_nearer(one: Accepts, other: Accepts, value: Any) -> bool | None:
     """True if `one` takes `value` as a nearer base. None if they differ in no more than a number's width."""
-    if one is other or (type(one) is type(other) and isinstance(one, _Integer | _Float) and not _dtype_of(value)):
+    if one is other or (type(one) is type(other) and isinstance(one, _Integer | _Float) and not dtype_of(value)):
         return None
     if not (isinstance(one, _Object) and isinstance(other, _Object)):
         return False
@@ -320,7 +329,7 @@ def _shared(passing: plans.Passing, nullable: bool, resolve: Resolve) -> Accepts
 def _for_passing(passing: plans.Passing, resolve: Resolve) -> Accepts:
     match passing:
         case plans.Number(number):
-            return _Bool() if number == "bool" else _Float(number) if number in _FLOAT_ORDER else _Integer(number)
+            return _Bool() if number == "bool" else _Float(number) if number in plans.FLOATS else _Integer(number)
         case plans.Enumerator(key):
             return _Enum(key, resolve)
         case plans.Text() | plans.CText():

@@ -20,7 +20,7 @@ from tfraw_ffi.routines import form_of
 
 _Reply = Callable[[Any, Entry], Any]
 _c_strings: dict[str, bytes] = {}
-_EXACT: dict[str, Callable[[Any], Any]] = {"bool": bool, "float16": float, "float32": float, "float64": float}
+_EXACT: dict[str, Callable[[Any], Any]] = {"bool": bool, **dict.fromkeys(plans.FLOATS, float)}
 
 
 @functools.cache

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn, TypeVar
 
-from tfraw._engine.accepts import Accepts, accepts, is_nearer
+from tfraw._engine.accepts import Accepts, accepts, is_nearer, outline
 from tfraw._engine.calls import function_of
 from tfraw._engine.lowering import default_value
 from tfraw._engine.resolving import Resolve
@@ -78,6 +78,7 @@ class Overloads:
         self.entries = [Overload(plan, self._is_bound, self) for plan in all_plans]
         self._by_count: dict[int, Choice] = {}
         self._by_types: dict[Any, Choice] = {}
+        self._by_outlines: dict[Any, Choice] = {}
         self._by_traits: dict[Any, Choice] = {}
         self._by_keywords: dict[Any, tuple[Function, list[tuple[str, Any]]]] = {}
         self._conversions: dict[Any, Function] = {}
@@ -89,6 +90,7 @@ class Overloads:
         return (
             self._by_count.get(len(values))
             or (self._by_types and self._by_types.get(tuple(map(type, values))))
+            or (self._by_outlines and self._by_outlines.get(_outlines(values)))
             or self._by_traits.get(_traits(values))
             or self._choose_anew(values)
         )
@@ -157,9 +159,15 @@ class Overloads:
         if not possible:
             return self._without_overload, HOLDS_ONCE
         if len(possible) == 1 or _types_decide(possible):
-            choice = (possible[0][1].function, HOLDS_FOR_TYPES)
-            _remember(self._by_types, tuple(map(type, values)), choice)
-            return choice
+            doubts = [_doubts(overload.pair(values, {}) or []) for overload in fitting]
+            if not any(doubts):
+                choice = (possible[0][1].function, HOLDS_FOR_TYPES)
+                _remember(self._by_types, tuple(map(type, values)), choice)
+                return choice
+            if all(outline(value) for doubtful in doubts for value in doubtful):
+                choice = (possible[0][1].function, HOLDS_ONCE)  # The accelerator knows no outlines.
+                _remember(self._by_outlines, _outlines(values), choice)
+                return choice
         best = self._ranked(values, {}, exact=True)
         if not best:  # The nearest overload says what is wrong with these values.
             return possible[0][1].function, HOLDS_ONCE
@@ -214,6 +222,22 @@ def _types_decide(possible: list[_Ranked]) -> bool:
         if differ and type(value) not in _FIXED_RANK and (not is_single or any(a.depends_on_value for a, _ in column)):
             return False
     return True
+
+
+def _doubts(pairs: _Pairs) -> list[Any]:
+    """The values that an overload refuses, if it might take others of the same types."""
+    refused = [(wanted, value) for wanted, value in pairs if wanted.rank(value, exact=False) is None]
+    return [value for _, value in refused] if all(_may_take_another(*pair) for pair in refused) else []
+
+
+def _may_take_another(wanted: Accepts, value: Any) -> bool:
+    if isinstance(value, list):
+        return wanted.rank([], exact=False) is not None
+    return isinstance(value, tuple) or outline(value) is not None  # A tuple's items may stand for braces.
+
+
+def _outlines(values: Sequence[Any]) -> tuple[object, ...]:
+    return tuple((type(value), outline(value)) for value in values)
 
 
 def _remember(choices: dict[Any, T], traits: tuple[object, ...] | None, choice: T) -> None:

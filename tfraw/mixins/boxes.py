@@ -8,9 +8,10 @@ from datetime import datetime, timedelta, timezone
 from fractions import Fraction
 from typing import Any
 
-from tfraw._engine.accepts import TEXT
+from tfraw._engine.accepts import TEXT, dtype_of, is_scalar
 from tfraw._engine.generated import Generated
 from tfraw.pointers import BytePointer, Pointer, ownership
+from tfraw_ffi.plans import FLOATS
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
@@ -61,12 +62,16 @@ class Complex(Generated):
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        return int(cls._native.parts[0].passing.type != "float32") if isinstance(value, complex) else None
+        own = dtype_of(value)
+        if not (own.startswith("complex") and is_scalar(value) if own else isinstance(value, complex)):
+            return None
+        return int((cls._native.parts[0].passing.type == "float32") != (own in ("", "complex64")))
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
         make: Any = cls
-        return make(value.real, value.imag)
+        number = complex(value)
+        return make(number.real, number.imag)
 
 
 class Duration(Generated):
@@ -81,7 +86,7 @@ class Duration(Generated):
     def _ticks(cls: Any, value: timedelta) -> float | None:
         """None if they are not whole, and must be."""
         ticks = (value // timedelta(microseconds=1)) / _microseconds_per_tick(cls)
-        is_real = cls._native.parts[0].passing.type.startswith("float")
+        is_real = cls._native.parts[0].passing.type in FLOATS
         return float(ticks) if is_real else int(ticks) if ticks.denominator == 1 else None
 
     @classmethod

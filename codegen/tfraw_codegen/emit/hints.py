@@ -46,7 +46,7 @@ class Hints:
         return "" if passing == plans.Text(is_path=True) else " | _PathLike"
 
     def _number(self, number: str) -> str:
-        return self.builtin("bool" if number == "bool" else "float" if number.startswith("float") else "int")
+        return self.builtin("bool" if number == "bool" else "float" if number in plans.FLOATS else "int")
 
     def _taken(self, passing: plans.Passing) -> str:
         match passing:

@@ -165,7 +165,7 @@ def _constant_hint(lift: plans.Lift) -> str:
             return hint_of(enum)
         case plans.String(binary):
             return "_BytesConstant" if binary else "_StrConstant"
-        case plans.Number(number) if number.startswith("float"):
+        case plans.Number(number) if number in plans.FLOATS:
             return "_FloatConstant"
     return "_IntConstant"
 

@@ -12,7 +12,7 @@ from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.contents import Contents
 from tfraw_codegen.lower.naming import Namer, operator_sign
 from tfraw_codegen.lower.plan import Unsupported
-from tfraw_codegen.lower.scalars import HALF, LONG_DOUBLE, SCALARS, Scalar
+from tfraw_codegen.lower.scalars import BFLOAT16, HALF, LONG_DOUBLE, SCALARS, Scalar
 from tfraw_codegen.roles import STRING_ROLES, SYNTHETIC_ROLES
 from tfraw_ffi import plans
 
@@ -65,7 +65,9 @@ class Context:
 
     def number(self, type_: Type) -> tuple[plans.Number | plans.Enumerator, CNumber] | None:
         """How a number or an enumerator crosses, in either direction. None for any other type."""
-        scalar = HALF if self.catalog.role(type_) == "number" else self.scalar(type_)
+        scalar = self.scalar(type_)
+        if isinstance(type_, Named) and self.catalog.role(type_) == "number":
+            scalar = BFLOAT16 if type_.name.rpartition("::")[2] == BFLOAT16.name else HALF
         scalar = LONG_DOUBLE if types.bare(type_) == Builtin("long double") else scalar
         if not isinstance(type_, Named) or not type_.is_enum:
             return (plans.Number(scalar.name), scalar.c_type) if scalar else None

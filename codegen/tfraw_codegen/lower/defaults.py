@@ -10,7 +10,7 @@ from tfraw_codegen.cpp.declarations import Param
 from tfraw_codegen.cpp.types import Named
 from tfraw_codegen.lower.context import Context
 from tfraw_codegen.roles import MAP_ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
-from tfraw_ffi.plans import Default
+from tfraw_ffi.plans import FLOATS, Default
 
 _INTEGER = re.compile(r"(-?(?:0|[1-9]\d*))([uUlL]*)")
 _FLOAT = re.compile(r"(-?\d+\.\d*(?:e-?\d+)?)([fF]?)")
@@ -51,7 +51,7 @@ def python_default(context: Context, param: Param) -> Default | None:
 
 
 def _fits(value: int, number: str) -> bool:
-    if number.startswith("float"):
+    if number in FLOATS:
         return True
     bits = 8 if number == "char" else int(number.partition("int")[2])
     return 0 <= value < 1 << bits if number.startswith("u") else -(1 << bits - 1) <= value < 1 << bits - 1

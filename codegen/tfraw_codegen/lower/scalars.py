@@ -39,6 +39,7 @@ SCALARS = {
     "float": Scalar("float32", float, "FloatPointer"),
     "double": Scalar("float64", float, "DoublePointer"),
 }
-# These two cross as another type, so only by value.
-HALF = Scalar("float16", float, "")  # For the role "number".
+# These cross as another type, so only by value. The first two are for the role "number".
+HALF = Scalar("float16", float, "")
+BFLOAT16 = Scalar("bfloat16", float, "")
 LONG_DOUBLE = Scalar("float64", float, "")

@@ -48,7 +48,7 @@ class JavaTypes:
                 return name in _INTEGERS or key in self._names.find(name)
             case plans.Number("bool"):
                 return name == "boolean"
-        return name in (_FLOATS if passing.type.startswith("float") else _INTEGERS)
+        return name in (_FLOATS if passing.type in plans.FLOATS else _INTEGERS)
 
     def returns(self, java: str, result: Result) -> bool:
         """Listings cast results freely, so this only tells a number, a text and an object apart."""

@@ -23,6 +23,17 @@ def test_the_exact_kind_wins_whatever_came_before():
         assert overloads.pick(value) == chosen
 
 
+def test_an_array_is_judged_by_its_own_type_and_shape():
+    choices = [(np.float32([1]), "floats"), (np.array(1.5), "float32"), (np.array(1), "int32")]
+    for value, chosen in choices * 2:
+        assert overloads.width(value) == chosen
+
+
+def test_a_tuple_is_judged_by_its_own_items():
+    for value, chosen in [((1.0, 2.0, 3.0), "doubles"), (("m", 2.0), "span")] * 2:
+        assert overloads.place(1, value) == chosen
+
+
 def test_no_match_lists_the_signatures():
     with pytest.raises(TypeError, match=r"(?s)takes \(dict\).*pick\(bool.*pick\(double"):
         overloads.pick({})
