@@ -4,6 +4,7 @@ General ELF libraries take about twenty times as long on TensorFlow's symbol tab
 """
 
 import mmap
+import re
 import struct
 from collections.abc import Container, Iterator
 from pathlib import Path
@@ -95,6 +96,16 @@ class Elf:
     def exported_names(self) -> bytes:
         """The text of a shared library's symbol table, which is far quicker to search than `symbols`."""
         return b"".join(self._contents(self.sections[table.link]) for table in self._of_type(_SHT_DYNSYM))
+
+    def exported_code(self, name: re.Pattern[bytes]) -> Iterator[bytes]:
+        """The machine code of each function in a shared library whose name starts with a match."""
+        for table in self._of_type(_SHT_DYNSYM):
+            names = self._contents(self.sections[table.link])
+            starts = {match.start() for match in name.finditer(names)}
+            for start, _, _, index, address, size in _SYMBOL.iter_unpack(self._contents(table)):
+                if start in starts and UNDEFINED < index < _SHN_LORESERVE:
+                    offset = address - self.sections[index].address + self.sections[index].offset
+                    yield self._data[offset : offset + size]
 
     def references(self) -> Iterator[tuple[int, set[int]]]:
         """Each loaded section's index, with the indices of the symbols that it refers to."""

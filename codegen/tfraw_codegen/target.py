@@ -21,6 +21,12 @@ _CXX11_STRING = re.compile(rb"_ZNK?10tensorflow\w+B5cxx11")
 _LIBCXX_TYPE = re.compile(rb"_ZNK?10tensorflow\w+NSt3__1")
 _CXX20_TYPE = re.compile(rb"15source_location")
 _ABSEIL_STRING_VIEW = re.compile(rb"N4absl11string_view")
+_PROTOBUF_MAP = re.compile(rb"_ZNK?6google8protobuf8internal10KeyMapBase")
+# By processor: the instruction for a CRC-32C of 64 bits, and the flag that allows it.
+_CRC32 = {
+    "x86_64": (re.compile(rb"\xf2[\x48-\x4f]\x0f\x38\xf1"), "-msse4.2"),
+    "aarch64": (re.compile(rb"\A(?:....)*?.[\x5c-\x5f][\xc0-\xdf]\x9a", re.DOTALL), "-march=armv8-a+crc"),
+}
 _OWN_ABSEIL_TYPES = Path(__file__).parent / "toolchain" / "own_abseil_types"
 
 
@@ -63,6 +69,7 @@ def find_target(path: Path | None = None) -> Target:
             "-DNDEBUG",
             _standard_library_flag(names),
             "-DEIGEN_MAX_ALIGN_BYTES=64",
+            *_hashing_flags(framework),
             *_version_macros(found.version, root),
         ),
         libraries=found.libraries,
@@ -122,6 +129,15 @@ def _standard_library_flag(names: bytes) -> str:
     if _LIBCXX_TYPE.search(names):
         return LIBCXX
     return f"-D_GLIBCXX_USE_CXX11_ABI={int(bool(_CXX11_STRING.search(names)))}"
+
+
+def _hashing_flags(framework: Elf) -> list[str]:
+    """Protobuf's inline code hashes with CRC-32C if the compiler may. A shim that hashed otherwise than the library
+    would miss the keys of its maps."""
+    if framework.processor not in _CRC32:
+        return []
+    instruction, flag = _CRC32[framework.processor]
+    return [flag] if any(map(instruction.search, framework.exported_code(_PROTOBUF_MAP))) else []
 
 
 def _version_macros(version: str, root: Path) -> list[str]:

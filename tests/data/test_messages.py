@@ -10,6 +10,18 @@ import tfraw
 TEXT = 'node { name: "a" op: "Const" input: "x" input: "y" attr { key: "k" value { s: "\\377\\000" } } }'
 
 
+@pytest.mark.example
+@pytest.mark.parametrize("keys", [range(200), [f"key {i}" * i for i in range(200)]], ids=["numbers", "strings"])
+def test_the_shim_and_the_library_hash_a_maps_keys_alike(keys):
+    field = "attr" if isinstance(keys[0], str) else "arg_attr"
+    written = tfraw.FunctionDef()
+    for key in keys:
+        getattr(written, f"mutable_{field}")().get(key)
+    for message in (written, tfraw.FunctionDef.FromString(written.SerializeAsString())):
+        found = getattr(message, field)()
+        assert (len(found), [key for key in keys if key not in found]) == (len(keys), [])
+
+
 def test_repeated_and_map_fields():
     graph = tfraw.GraphDef()
     node = graph.add_node()

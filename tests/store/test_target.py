@@ -1,3 +1,4 @@
+import platform
 import shutil
 import subprocess
 import sys
@@ -117,6 +118,26 @@ def test_libcxx_and_cxx20_are_read_from_the_exported_names(releases, tmp_path):
     command = ["g++", "-shared", "-xc", "-", "-o", package / "libtensorflow_framework.so.2"]
     subprocess.run(command, input='int f asm("_ZN10tensorflow1fENSt3__115source_locationE");', text=True, check=True)
     assert find_target(package).flags[:3] == ("-std=c++20", "-DNDEBUG", "-stdlib=libc++")
+
+
+@pytest.mark.parametrize(
+    ("compiler", "flag", "crc32"),
+    [
+        ("g++", "-msse4.2", "__builtin_ia32_crc32di"),
+        ("aarch64-linux-gnu-g++", "-march=armv8-a+crc", "__builtin_aarch64_crc32cx"),
+    ],
+)
+def test_the_shim_may_use_crc32_only_if_the_librarys_maps_do(releases, tmp_path, compiler, flag, crc32):
+    if not shutil.which(compiler) or (compiler == "g++" and platform.machine() != "x86_64"):
+        pytest.skip(f"no compiler here takes {flag}")
+    package = shutil.copytree(releases[1], tmp_path / "copy") / "tensorflow"
+    command = [compiler, flag, "-shared", "-xc", "-", "-o", package / "libtensorflow_framework.so.2"]
+    for of_a_map, uses_it in ((f"{crc32}(1, key)", True), ("key * 31", False)):
+        source = f"""
+            long checksum(long key) {{ return {crc32}(1, key); }}
+            long _ZN6google8protobuf8internal10KeyMapBaseImE6ResizeEj(long key) {{ return {of_a_map}; }}"""
+        subprocess.run(command, input=source, text=True, check=True)
+        assert (flag in find_target(package).flags) == uses_it
 
 
 @pytest.fixture

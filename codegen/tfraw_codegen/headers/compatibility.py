@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 # GCC's arm_neon.h is made of builtins that clang lacks. Headers have a portable form for a processor without NEON.
-FLAGS = ("-U__ARM_NEON",)
+_WITHOUT_NEON = "-U__ARM_NEON"
 
 # By header: what libclang rejects, and an equivalent. Only the reader sees these; the compiler gets the real file.
 _MENDS = {
@@ -21,6 +21,11 @@ _CURE = (
     " That file is part of the compiler's standard library. If the library is too new for libclang, upgrade the "
     "`libclang` package, or set CXX to an older compiler."
 )
+
+
+def readable_flags(flags: Sequence[str]) -> list[str]:
+    """Without those for further instructions, which would bring in more of the compiler's builtins."""
+    return [_WITHOUT_NEON, *(flag for flag in flags if not flag.startswith("-m"))]
 
 
 def mended_headers(system_dirs: Sequence[Path]) -> Iterator[tuple[str, bytes]]:

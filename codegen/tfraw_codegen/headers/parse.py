@@ -52,7 +52,7 @@ def parse(request: HeaderRequest) -> Parsed:
     macros, failed_lines = macros_of(request), set[int]()
     lines += (line for number, macro in enumerate(macros) for line in macro.probes(number))
     source = "\n".join(lines)
-    arguments = [*_FLAGS, *compatibility.FLAGS, *request.flags]
+    arguments = [*_FLAGS, *compatibility.readable_flags(request.flags)]
     arguments += [f"-I{path}" for path in (*request.include_dirs, *request.more_dirs)]
     arguments += [f"-isystem{path}" for path in request.system_dirs]
     arguments += ["-fno-access-control"] if request.scoped_probes else []  # A signature may use a private typedef.
