@@ -20,7 +20,8 @@ _SECTIONS = ("-ffunction-sections", "-fdata-sections")
 _CXX_FLAGS = ("-O1", "-ftemplate-backtrace-limit=0", "-w")
 # Collecting garbage touches every page of the precompiled prelude, which doubles the fixed cost of a unit.
 _GCC_FLAGS = ("--param=ggc-min-heapsize=1048576",)
-_CLANG_FLAGS = ("-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp")
+# Clang would inline a global function, and with it a second copy of the variables that an earlier add-on has.
+_CLANG_FLAGS = ("-fsemantic-interposition", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp")
 _INCLUDE = re.compile(r'\s*#\s*include\s*["<](.+?)[">].*')
 
 
