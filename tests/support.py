@@ -56,6 +56,10 @@ def since(release, reason):
     return pytest.mark.skipif(is_before(release), reason=f"before TensorFlow {release}, {reason}")
 
 
+def before(release, reason):
+    return pytest.mark.skipif(not is_before(release), reason=f"since TensorFlow {release}, {reason}")
+
+
 def older_wheel(version):
     folder = os.environ.get("TFRAW_TEST_WHEELS")
     wheels = sorted(Path(folder).glob(f"tensorflow*-{version}-*.whl")) if folder else []

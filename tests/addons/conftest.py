@@ -16,7 +16,8 @@ def small_base(tmp_path_factory):
     """A build of one small header, with none of TensorFlow's. An add-on to it takes two or three seconds."""
     out = tmp_path_factory.mktemp("base") / "build"
     request = Request(headers=(Path(__file__).parent / "base.h",), base_rules=CPP_RULES)
-    build(request, find_target(), find_compiler(), request.key(), Options(out=out), Progress(quiet=True))
+    target = find_target()
+    build(request, target, find_compiler(target.flags), request.key(), Options(out=out), Progress(quiet=True))
     return out
 
 

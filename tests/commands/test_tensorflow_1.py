@@ -39,7 +39,7 @@ def test_it_refuses_a_process_that_has_another_tensorflow(old_build):
         try:
             tfraw.Tensor
         except tfraw.BuildError as error:
-            print(tensorflow.__version__ in str(error), error)
+            print(tensorflow.__version__.replace("-", ".") in str(error), error)
     """
     message = run_script(script, env={"TFRAW_BUILD": str(old_build)})
     assert message.startswith("True") and "1.15.5" in message and "tfraw rebuild" in message

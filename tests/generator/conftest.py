@@ -7,10 +7,16 @@ from tfraw_codegen.pipeline import Options, build
 from tfraw_codegen.progress import Progress
 from tfraw_codegen.request import Request
 from tfraw_codegen.rules.load import CPP_RULES
-from tfraw_codegen.target import find_target
+from tfraw_codegen.target import LIBCXX, find_target
 from tfraw_codegen.toolchain import find_compiler
 
 FEATURES = Path(__file__).parent / "features"
+
+
+@pytest.fixture
+def as_libstdcxx_spells_it(feature):
+    if feature in ("lookup", "values") and LIBCXX in find_target().flags:
+        pytest.skip("libc++ defines the types of std::chrono otherwise")
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +26,8 @@ def bind(tmp_path_factory):
     def bind(headers, libraries=(), rules=()):
         out = tmp_path_factory.mktemp("bindings") / "build"
         request = Request(headers=tuple(headers), libraries=tuple(libraries), rules=tuple(rules), base_rules=CPP_RULES)
-        build(request, find_target(), find_compiler(), request.key(), Options(out=out), Progress(quiet=True))
+        target = find_target()
+        build(request, target, find_compiler(target.flags), request.key(), Options(out=out), Progress(quiet=True))
         return out
 
     return bind

@@ -13,7 +13,7 @@ each_feature = pytest.mark.parametrize("feature", sorted(path.stem for path in F
 
 
 @each_feature
-def test_declarations(feature, features_build):
+def test_declarations(feature, features_build, as_libstdcxx_spells_it):
     """TFRAW_REFRESH=1 rewrites the expected files."""
     expected, actual = FEATURES / f"{feature}.expected", (features_build / "cdef" / f"{feature}.cdef").read_text()
     if os.environ.get("TFRAW_REFRESH"):

@@ -92,10 +92,10 @@ def test_plans_cannot_be_changed(calls):
         plan_of(calls[0]).waits = False
 
 
-@pytest.mark.parametrize("header", HEADERS, ids=lambda header: header.stem)
-def test_every_plan(calls, header):
+@pytest.mark.parametrize("feature", [header.stem for header in HEADERS])
+def test_every_plan(calls, feature, as_libstdcxx_spells_it):
     """TFRAW_REFRESH=1 rewrites the expected files."""
-    lines = []
+    header, lines = FEATURES / f"{feature}.h", []
     for call in (call for call in calls if Path(call.place.header).name == header.name):
         plan = plan_of(call)
         lines += [plan.declaration + ("" if plan.waits else "  [quick]")]

@@ -3,7 +3,7 @@
 import pytest
 
 import tfraw
-from support import is_before
+from support import before, is_before
 from tfraw import ops
 
 
@@ -43,6 +43,7 @@ def test_a_quiet_check_releases_its_lock():
     assert found.name() == "Mul"
 
 
+@before("2.23.dev0", "this kernel gives a status")
 def test_a_kernel_that_checks_its_inputs():
     with pytest.raises((ValueError, tfraw.StatusError), match=saying("Check failed")):
         tfraw.Kernel("LSTMBlockCell")(*[1.0] * 8)

@@ -2,7 +2,7 @@
 
 import signal
 
-from support import run, run_script
+from support import before, run, run_script
 
 
 def test_exit_with_objects_cycles_and_running_threads():
@@ -54,6 +54,7 @@ def test_many_rounds_leave_nothing_behind():
     assert grown < 1_000_000  # One smallest allocation a round would be 3,200,000.
 
 
+@before("2.23.dev0", "this kernel gives a status")
 def test_a_check_under_tensorflows_own_python_still_aborts():
     script = "import tfraw; tfraw.Tensor(); import tensorflow as tf; tf.raw_ops.LSTMBlockCell(**dict.fromkeys(%r, 1.0))"
     ended = run("-c", script % ["x", "cs_prev", "h_prev", "w", "wci", "wcf", "wco", "b"], check=False)

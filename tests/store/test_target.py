@@ -5,6 +5,7 @@ import sys
 import zipfile
 
 import pytest
+from packaging.version import Version
 
 from support import run_tfraw
 from tfraw_codegen.analysis import analyse_request
@@ -23,7 +24,7 @@ def test_the_installed_wheel_is_described_as_tensorflow_describes_it():
     code = "import tensorflow as tf; print(tf.__version__, *tf.sysconfig.get_compile_flags(), sep='\\n')"
     version, *flags = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
     target = find_target(None)
-    assert target.version == version
+    assert Version(target.version) == Version(version)
     assert {flag.replace("--std", "-std") for flag in flags} <= {*target.flags, f"-I{target.include_root}"}
     assert [library.name for library in target.libraries] == ["libtensorflow_framework.so.2", "libtensorflow_cc.so.2"]
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from tfraw import values
+from tfraw_codegen.target import LIBCXX, find_target
 
 
 def test_durations():
@@ -18,6 +19,7 @@ def test_durations():
         values.longer(5)
 
 
+@pytest.mark.skipif(LIBCXX in find_target().flags, reason="the wheel's libc++ lacks std::filesystem")
 def test_paths():
     assert values.child(Path("/a")) == values.child("/a") == Path("/a/x.txt")
     assert values.parts(b"a/\xff") == [Path("a"), Path("\udcff")]
