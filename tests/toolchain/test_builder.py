@@ -72,6 +72,12 @@ def test_a_piece_that_does_not_define_its_symbol_is_rejected(project):
     assert "defines no" in rejected["tfraw_mangled"].detail
 
 
+def test_a_compiler_whose_options_gold_refuses_links_with_its_own_linker(project, monkeypatch):
+    monkeypatch.setenv("CXX", "g++ -Wl,-disable-new-dtags")
+    assert project.build(unit(good=GOOD)) == {}
+    assert call(project.shim, "good") == [42]
+
+
 @pytest.mark.parametrize("linker", ["gold", "bfd"])
 def test_unexported_symbols_drop_only_their_users(project, any_compiler, monkeypatch, linker):
     monkeypatch.setenv("CXX", f"{os.environ['CXX']} -fuse-ld={linker}")

@@ -1,7 +1,6 @@
 """Links libtfraw.so from the functions that can link."""
 
 import re
-import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -18,6 +17,7 @@ RPATH_SLOT = "$ORIGIN" + "/." * 24
 _LINKER_DEFINED = re.compile(r"_GLOBAL_OFFSET_TABLE_|_DYNAMIC|_TLS_MODULE_BASE_|__ehdr_start|__(start|stop)_.*")
 _TRACED_DEFINITION = re.compile(r": (?:shared )?definition of (\S+)$", re.MULTILINE)
 _REPORTED_LINES = 5
+_GOLD = "-fuse-ld=gold"
 
 
 def read_exports(libraries: Sequence[Path]) -> dict[str, int]:
@@ -45,7 +45,7 @@ class Linker:
         parents: Sequence[Path] | None = None,
     ) -> None:
         self._parents = parents
-        gold = ["-fuse-ld=gold"] if shutil.which("ld.gold") and "-fuse-ld" not in " ".join(compiler.command) else []
+        gold = [_GOLD] if "-fuse-ld" not in " ".join(compiler.command) and _links_with_gold(compiler, runner) else []
         sanitizers = [flag for flag in flags if flag.startswith("-fsanitize")]
         self._command = [*compiler.command, *gold, *sanitizers, "-shared", "-pthread", "-Wl,--no-as-needed"]
         self._system_libraries = ["-ldl"]
@@ -127,6 +127,11 @@ class Linker:
         if not succeeded:
             raise UserError(f"Cannot {goal}:\n" + "\n".join(output.splitlines()[:_REPORTED_LINES]))
         return output
+
+
+def _links_with_gold(compiler: Compiler, runner: Runner) -> bool:
+    """It may be missing, or refuse the options that this compiler adds, as it does those of conda-forge's."""
+    return runner.run([*compiler.command, _GOLD, "-shared", "-xc", "/dev/null", "-o", runner.scratch / "gold.so"])[0]
 
 
 def _with_imports(file: ObjectFile, imported: Collection[str], missing: Collection[str], copy: Path) -> Path:
