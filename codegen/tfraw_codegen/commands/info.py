@@ -44,6 +44,7 @@ def _print_values(args: argparse.Namespace) -> int:
 
 
 def _print_overview() -> int:
+    from tfraw_codegen.target import find_target
     from tfraw_codegen.toolchain import find_compiler
     from tfraw_ffi.drivers import engine
     from tfraw_ffi.installation import find_installed
@@ -57,7 +58,7 @@ def _print_overview() -> int:
     missing = "not installed. Run `pip install tensorflow-cpu`."
     _row("TensorFlow", f"{installed} ({installed.package})" if installed else missing)
     try:
-        compiler = find_compiler()
+        compiler = find_compiler(find_target().flags if installed else ())
         _row("Compiler", f"{compiler.version} ({shlex.join(compiler.command)})")
     except UserError as error:
         _row("Compiler", str(error))

@@ -98,7 +98,7 @@ def _command(defaults: Sequence[str], cure: str) -> tuple[str, ...]:
         for name in defaults:
             if shutil.which(name):
                 return (name,)
-        raise UserError(f"No C++ compiler was found. {cure}")
+        raise UserError(f"No C++ compiler was found as {' or '.join(defaults)}. {cure}")
     try:
         command = [chosen] if shutil.which(chosen) else shlex.split(chosen)
     except ValueError as error:
