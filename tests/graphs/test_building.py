@@ -1,5 +1,6 @@
 """Scopes, ops, nodes and attributes."""
 
+import array
 import gc
 
 import numpy as np
@@ -118,6 +119,26 @@ def test_every_builder_takes_every_kind_of_attribute(value, text):
     source = ops.SourceOp("NoOp", builder.opts().WithAttr("_a", value))
     expected = tfraw.AttrValue.from_text(text).to_text()
     assert [node.def_().attr()["_a"].to_text() for node in (built, changed, source)] == [expected] * 3
+
+
+def test_a_container_is_judged_by_its_own_elements():
+    cases = [
+        (tfraw.DataTypeVector(), "list {}"),
+        (tfraw.DataTypeVector([tfraw.DT_FLOAT]), "list { type: DT_FLOAT }"),
+        (tfraw.Int64Vector(), "list {}"),
+        (tfraw.Int64Vector([1]), "list { i: 1 }"),
+        (tfraw.Int64Vector([2**40]), f"list {{ i: {2**40} }}"),
+    ]
+    for value, text in cases * 2:
+        node = tfraw.NodeDef()
+        tfraw.AddNodeAttr("a", value, node)
+        assert node.attr()["a"].to_text() == tfraw.AttrValue.from_text(text).to_text()
+
+
+@pytest.mark.parametrize("value", [array.array("d", [0.1]), memoryview(np.arange(3)), memoryview(np.array(0.1))])
+def test_a_buffer_of_numbers_is_an_input(scope, value):
+    for result in (tfraw.ScopeSession(scope).run(ops.Identity(scope, value)), tfraw.Tensor(value).numpy()):
+        np.testing.assert_array_equal(result, np.asarray(value), strict=True)
 
 
 def test_nodes_and_edges_can_be_walked(scope):

@@ -10,6 +10,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.tsl.profiler.protobuf import trace_events_pb2
 
 import tfraw
 from tfraw import Tensor
@@ -93,6 +94,15 @@ def test_a_numpy_scalar_keeps_its_type_whatever_came_before(dtype):
     for value in (vector[0], vector.reshape(()), vector) * 2:
         ours = Tensor(value).numpy()
         assert (ours.dtype, ours.shape, ours.tolist()) == (value.dtype, value.shape, value.tolist())
+
+
+def test_a_vector_takes_an_array_of_no_dimensions_after_one_of_some():
+    assert [list(tfraw.Int64Vector(np.array(values))) for values in ([1, 2], 3)] == [[1, 2], [3]]
+
+
+def test_a_message_that_is_not_bound_is_a_wrong_type():
+    with pytest.raises(TypeError, match="no overload"):
+        tfraw.NodeDef(trace_events_pb2.Trace())
 
 
 def test_an_array_of_bytes_is_still_raw_data():

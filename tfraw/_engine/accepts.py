@@ -145,7 +145,7 @@ def is_buffer(value: Any) -> bool:
 
 def _is_array(value: Any) -> bool:
     """NumPy's scalars have buffers too."""
-    return is_buffer(value) and memoryview(value).ndim > 0
+    return isinstance(value, memoryview) or (is_buffer(value) and memoryview(value).ndim > 0)
 
 
 def is_array_like(value: Any) -> bool:

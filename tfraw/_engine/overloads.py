@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn, TypeVar
 
-from tfraw._engine.accepts import Accepts, accepts, is_nearer, outline
+from tfraw._engine.accepts import CONVERSION, Accepts, accepts, is_nearer, outline
 from tfraw._engine.calls import function_of
 from tfraw._engine.lowering import default_value
 from tfraw._engine.resolving import Resolve
@@ -133,7 +133,7 @@ class Overloads:
 
     def best_converting(self, value: Any) -> Function:
         """The implicit constructor for a value that is known to convert."""
-        traits = _traits((value,))
+        traits = None if _is_container(value) else _traits((value,))
         function = self._conversions.get(traits)
         if function is None:
             function = (self.converting(value, True) or self.converting(value, False))[0][1].function
@@ -160,6 +160,7 @@ class Overloads:
             return self._without_overload, HOLDS_ONCE
         if len(possible) == 1 or _types_decide(possible):
             doubts = [_doubts(overload.pair(values, {}) or []) for overload in fitting]
+            doubts += [list(filter(outline, values))] if self._is_constructor else []  # Python's own may take others.
             if not any(doubts):
                 choice = (possible[0][1].function, HOLDS_FOR_TYPES)
                 _remember(self._by_types, tuple(map(type, values)), choice)
@@ -171,7 +172,7 @@ class Overloads:
         best = self._ranked(values, {}, exact=True)
         if not best:  # The nearest overload says what is wrong with these values.
             return possible[0][1].function, HOLDS_ONCE
-        traits = _traits(values)
+        traits = None if _contents_decide(best[0], possible) else _traits(values)
         choice = (best[0][1].function, HOLDS_ONCE if traits is None else HOLDS_FOR_TRAITS)
         _remember(self._by_traits, traits, choice)
         return choice
@@ -218,10 +219,20 @@ def _types_decide(possible: list[_Ranked]) -> bool:
         return False
     for column in zip(*(pairs for _, _, pairs in possible), strict=True):
         value, differ = column[0][1], len({wanted for wanted, _ in column}) > 1
-        is_single = isinstance(value, Pointer) and not getattr(value._native, "parts", ())
+        is_single = isinstance(value, Pointer) and not _is_container(value)
         if differ and type(value) not in _FIXED_RANK and (not is_single or any(a.depends_on_value for a, _ in column)):
             return False
     return True
+
+
+def _is_container(value: Any) -> bool:
+    return isinstance(value, Pointer) and bool(getattr(value._native, "parts", ()))
+
+
+def _contents_decide(best: _Ranked, possible: list[_Ranked]) -> bool:
+    """A container that is converted to another is ranked by its elements, which are no part of its traits."""
+    ranks = (wanted.rank(value, False) for _, _, pairs in possible for wanted, value in pairs if _is_container(value))
+    return best[0][0] >= CONVERSION and any(rank and rank >= CONVERSION for rank in ranks)
 
 
 def _doubts(pairs: _Pairs) -> list[Any]:
@@ -255,6 +266,8 @@ def _traits(values: Sequence[Any], may_nest: bool = True) -> tuple[object, ...] 
         if isinstance(value, int):
             traits.append((value < 0, (~value if value < 0 else value).bit_length()))
         elif isinstance(value, Pointer):
+            if not may_nest and _is_container(value):
+                return None
             traits.append((value._tf_writable, value._tf_ref.death is None))
         elif type(value) not in _FIXED_RANK:
             is_short = type(value) in (list, tuple) and may_nest and len(value) <= _LONGEST_REMEMBERED_LIST

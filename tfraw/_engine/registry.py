@@ -102,7 +102,7 @@ def _member(namespace: str, name: str, suggest: Callable[[str, str], str] = lamb
     if not (name.startswith("_") or hint):
         hint = f".{suggest(namespace, name)} {advice(tables.base.build, path)}".rstrip()
     raise AttributeError(
-        f"module {module!r} has no attribute {name!r} in this build{hint}", name=name, obj=sys.modules[module]
+        f"module {module!r} has no attribute {name!r} in this build{hint}", name=name, obj=sys.modules.get(module)
     )
 
 

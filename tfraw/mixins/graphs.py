@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import enum
+import os
 from collections.abc import Iterator
 from typing import Any
 
+from tfraw._engine.accepts import is_array_like
 from tfraw._engine.conversions import without_paths
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
@@ -57,9 +59,7 @@ class Input(Printed):
 def _is_constant(value: object) -> bool:
     if isinstance(value, list | tuple):
         return all(map(_is_constant, value))
-    return isinstance(value, int | float | complex | str | bytes) or (
-        (hasattr(value, "__array__") or hasattr(value, "__fspath__")) and not isinstance(value, Pointer)
-    )
+    return isinstance(value, int | float | complex | str | bytes | os.PathLike) or is_array_like(value)
 
 
 class Op(Printed):
