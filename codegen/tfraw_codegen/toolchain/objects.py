@@ -71,7 +71,7 @@ class ObjectCompiler:
             self._prelude_headers = notes["headers"]
         else:
             self._preludes.trim()
-            output = self._run([*self._flags, "-x", "c++-header"], header, precompiled, self._prelude_headers)
+            output = self._run([*self._flags, "-c", "-xc++-header"], header, precompiled, self._prelude_headers)
             if output is not None:
                 raise UserError(f"A header does not compile: {first_error(output).replace(str(header), 'prelude.h')}")
             self._preludes.store(key, precompiled, self._prelude_headers)
