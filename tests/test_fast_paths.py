@@ -2,11 +2,14 @@
 
 import sys
 
+import ml_dtypes
 import numpy as np
 import pytest
 
 import tfraw
 from tfraw import ops
+from tfraw._engine.overloads import Overloads
+from tfraw._engine.traits import traits_of
 
 
 @pytest.mark.parametrize("text", ["", "plain", "a\0b", "é\U0001f600", "é\udcff", "x" * 100_000], ids=range(6))
@@ -63,3 +66,57 @@ def test_a_remembered_conversion_still_checks_its_value():
 def test_a_number_gets_the_type_of_a_list_of_it(value, dtype):
     alone, listed = (tfraw.Tensor.from_value(source).numpy() for source in (value, [value]))
     assert (alone.dtype, listed.dtype, alone.shape, alone.item()) == (dtype, dtype, (), value)
+
+
+def sample_values():
+    integers = [0, 1, 2, 3, -1, -2, 200, 255, 2**31 - 1, 2**31, 2**32 - 1, -(2**31), -(2**31) - 1, 2**62, 2**63]
+    reals = (float, complex, bool, np.bool_, np.float16, np.float32, np.float64, np.complex64, ml_dtypes.bfloat16)
+    scalars = [*integers, "", "a", b"", b"a", *(kind(number) for kind in reals for number in (0, 1, 2.5))]
+    for kind in (np.int8, np.uint32, np.int64, np.uint64):
+        scalars += [kind(number) for number in integers if np.iinfo(kind).min <= number <= np.iinfo(kind).max]
+    for scalar in scalars:
+        yield from (scalar, [scalar], (scalar, 1), [[scalar], [scalar]], [1] * 20 + [scalar], [scalar] * 21)
+        yield from (np.full(shape, scalar) for shape in ((), (0,), (2,), (2, 1), (21,)))
+
+
+def test_values_with_equal_traits_fit_every_parameter_equally():
+    members = [tfraw.Tensor.__init__, tfraw.TensorShape.__init__, tfraw.AddNodeAttr]
+    members += [tfraw.NodeDefBuilder.Attr, ops.AddV2.__init__, ops.AddN.__init__]
+    parameters = {wanted for member in members for entry in member.overloads.entries for wanted in entry.accepts}
+    first_ranks, compared = {}, 0
+    for value in sample_values():
+        if (traits := traits_of((value,))) is not None:
+            ranks = [wanted.rank(value) for wanted in parameters]
+            compared += traits in first_ranks
+            assert first_ranks.setdefault(traits, ranks) == ranks, value
+    assert compared > 300 and len(parameters) > 30
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: tfraw.Tensor(np.int64(n)),
+        lambda n: tfraw.Tensor(np.float32(n)),
+        lambda n: tfraw.Tensor(complex(n)),
+        lambda n: tfraw.TensorShape(np.array([n, 3])),
+        lambda n: tfraw.TensorShape([np.int32(n), 3]),
+        lambda n: tfraw.TensorShape([n] + [1] * 20),
+        lambda n: tfraw.Tensor(tfraw.DT_FLOAT, (n, 3)),
+        lambda n: ops.Const(tfraw.Scope.NewRootScope(), np.full((2, 3), n, np.float32)),
+    ],
+)
+def test_overloads_are_not_ranked_again_for_a_like_value(make, monkeypatch):
+    make(4)
+    rankings, rank = [], Overloads._ranked
+    monkeypatch.setattr(Overloads, "_ranked", lambda *given, **named: rankings.append(given) or rank(*given, **named))
+    make(5)
+    assert not rankings
+
+
+def test_each_numpy_integer_and_long_list_gets_its_own_overload():
+    for number in (3, 2**40, 3, 2**40):
+        for value in (np.int64(number), np.uint64(number), [np.uint64(1), np.uint64(number)], [1] * 20 + [number]):
+            node = tfraw.NodeDef()
+            tfraw.AddNodeAttr("n", value, node)
+            attr = node.attr()["n"]
+            assert (attr.i() or list(attr.list().i())) == np.asarray(value).tolist()

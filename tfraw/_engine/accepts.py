@@ -18,6 +18,7 @@ from tfraw_ffi import plans
 from tfraw_ffi._native import NULL_REF
 
 CONVERSION = 100
+_NO_ARRAYS = (Pointer, str, bytes, bytearray, int, float)
 _INTEGER_ORDER = ("int32", "int64", "uint64", "uint32", "int16", "uint16", "int8", "uint8", "char")
 
 
@@ -150,9 +151,9 @@ def _is_array(value: Any) -> bool:
 
 def is_array_like(value: Any) -> bool:
     """Whether it is an array of any library, as opposed to a wrapper, a number or a string."""
-    if isinstance(value, Pointer | str | bytes | bytearray | int | float) or hasattr(value, "getStringBytes"):
+    if isinstance(value, _NO_ARRAYS) or hasattr(value, "getStringBytes"):
         return False
-    if any(hasattr(value, name) for name in ("__array__", "__array_interface__", "__dlpack__")):
+    if hasattr(value, "__array__") or hasattr(value, "__array_interface__") or hasattr(value, "__dlpack__"):
         return True
     # Plain bytes, as in an mmap, have no type of element. An `array.array` has.
     return _is_array(value) and (memoryview(value).format not in ("B", "c", "<c") or hasattr(value, "typecode"))

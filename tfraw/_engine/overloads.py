@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from tfraw._engine.accepts import CONVERSION, Accepts, accepts, is_nearer, outline
 from tfraw._engine.calls import function_of
 from tfraw._engine.lowering import default_value
 from tfraw._engine.resolving import Resolve
+from tfraw._engine.traits import has_fixed_rank, is_container, remember, traits_of
 from tfraw.pointers import Pointer
 from tfraw_ffi import plans
 from tfraw_ffi._native import HOLDS_FOR_COUNT, HOLDS_FOR_TRAITS, HOLDS_FOR_TYPES, HOLDS_ONCE
 from tfraw_ffi.lazy import lazy
 from tfraw_ffi.table import Style
 
-T = TypeVar("T")
 Function = Callable[..., Any]
 Choice = tuple[Function, int]  # And for which later calls it holds.
 _Pairs = list[tuple[Accepts, Any]]
-_FIXED_RANK = (str, bytes, float, bool, type(None))
-_LONGEST_REMEMBERED_LIST = 8
-_MOST_REMEMBERED_CHOICES = 1024
 
 
 class Overload:
@@ -82,6 +79,7 @@ class Overloads:
         self._by_traits: dict[Any, Choice] = {}
         self._by_keywords: dict[Any, tuple[Function, list[tuple[str, Any]]]] = {}
         self._conversions: dict[Any, Function] = {}
+        self._braces: dict[Any, list[Overload]] = {}
 
     def listing(self) -> str:
         return "".join(f"\n  {overload.plan.declaration}" for overload in self.entries)
@@ -91,7 +89,7 @@ class Overloads:
             self._by_count.get(len(values))
             or (self._by_types and self._by_types.get(tuple(map(type, values))))
             or (self._by_outlines and self._by_outlines.get(_outlines(values)))
-            or self._by_traits.get(_traits(values))
+            or self._by_traits.get(traits_of(values))
             or self._choose_anew(values)
         )
 
@@ -109,7 +107,7 @@ class Overloads:
             best = fitting[0] if len(fitting) == 1 else ranked[0][1] if ranked else self._refuse(values, named)
             rest = best.rest(len(values), named) or ()
             known = best.function, [(each.name, each.default and default_value(each.default)) for each in rest]
-            _remember(self._by_keywords, shape if len(fitting) == 1 else None, known)
+            remember(self._by_keywords, shape if len(fitting) == 1 else None, known)
         return known[0](*values, *[named.get(name, default) for name, default in known[1]])
 
     def converting(self, value: Any, exact: bool) -> list[_Ranked]:
@@ -126,18 +124,22 @@ class Overloads:
 
     def braced(self, values: Any) -> Function | None:
         """The constructor that a tuple stands for, as braces do. One that takes the tuple whole comes first."""
-        if type(values) is not tuple or len(values) < 2 or self.converting(values, True):
+        if type(values) is not tuple or len(values) < 2:
             return None
-        fitting = (overload for _, overload, _ in self._ranked((None, *values), {}, True) if overload.plan.braced)
-        return next((overload.function for overload in fitting), None)
+        traits = traits_of((values,))
+        if (known := self._braces.get(traits)) is None:
+            ranked = [] if self.converting(values, True) else self._ranked((None, *values), {}, True)
+            known = [overload for _, overload, _ in ranked if overload.plan.braced]
+            remember(self._braces, traits, known)
+        return known[0].function if known else None
 
     def best_converting(self, value: Any) -> Function:
         """The implicit constructor for a value that is known to convert."""
-        traits = None if _is_container(value) else _traits((value,))
+        traits = None if is_container(value) else traits_of((value,))
         function = self._conversions.get(traits)
         if function is None:
             function = (self.converting(value, True) or self.converting(value, False))[0][1].function
-            _remember(self._conversions, traits, function)
+            remember(self._conversions, traits, function)
         return function
 
     def _ranked(self, values: Sequence[Any], named: Mapping[str, Any], exact: bool) -> list[_Ranked]:
@@ -163,18 +165,18 @@ class Overloads:
             doubts += [list(filter(outline, values))] if self._is_constructor else []  # Python's own may take others.
             if not any(doubts):
                 choice = (possible[0][1].function, HOLDS_FOR_TYPES)
-                _remember(self._by_types, tuple(map(type, values)), choice)
+                remember(self._by_types, tuple(map(type, values)), choice)
                 return choice
             if all(outline(value) for doubtful in doubts for value in doubtful):
                 choice = (possible[0][1].function, HOLDS_ONCE)  # The accelerator knows no outlines.
-                _remember(self._by_outlines, _outlines(values), choice)
+                remember(self._by_outlines, _outlines(values), choice)
                 return choice
         best = self._ranked(values, {}, exact=True)
         if not best:  # The nearest overload says what is wrong with these values.
             return possible[0][1].function, HOLDS_ONCE
-        traits = None if _contents_decide(best[0], possible) else _traits(values)
+        traits = None if _contents_decide(best[0], possible) else traits_of(values)
         choice = (best[0][1].function, HOLDS_ONCE if traits is None else HOLDS_FOR_TRAITS)
-        _remember(self._by_traits, traits, choice)
+        remember(self._by_traits, traits, choice)
         return choice
 
     def _without_overload(self, *values: Any) -> None:
@@ -219,19 +221,17 @@ def _types_decide(possible: list[_Ranked]) -> bool:
         return False
     for column in zip(*(pairs for _, _, pairs in possible), strict=True):
         value, differ = column[0][1], len({wanted for wanted, _ in column}) > 1
-        is_single = isinstance(value, Pointer) and not _is_container(value)
-        if differ and type(value) not in _FIXED_RANK and (not is_single or any(a.depends_on_value for a, _ in column)):
+        is_single = isinstance(value, Pointer) and not is_container(value)
+        if differ and not (
+            has_fixed_rank(type(value)) or (is_single and not any(a.depends_on_value for a, _ in column))
+        ):
             return False
     return True
 
 
-def _is_container(value: Any) -> bool:
-    return isinstance(value, Pointer) and bool(getattr(value._native, "parts", ()))
-
-
 def _contents_decide(best: _Ranked, possible: list[_Ranked]) -> bool:
     """A container that is converted to another is ranked by its elements, which are no part of its traits."""
-    ranks = (wanted.rank(value, False) for _, _, pairs in possible for wanted, value in pairs if _is_container(value))
+    ranks = (wanted.rank(value, False) for _, _, pairs in possible for wanted, value in pairs if is_container(value))
     return best[0][0] >= CONVERSION and any(rank and rank >= CONVERSION for rank in ranks)
 
 
@@ -249,30 +249,3 @@ def _may_take_another(wanted: Accepts, value: Any) -> bool:
 
 def _outlines(values: Sequence[Any]) -> tuple[object, ...]:
     return tuple((type(value), outline(value)) for value in values)
-
-
-def _remember(choices: dict[Any, T], traits: tuple[object, ...] | None, choice: T) -> None:
-    if len(choices) >= _MOST_REMEMBERED_CHOICES:
-        choices.clear()
-    if traits is not None:
-        choices[traits] = choice
-
-
-def _traits(values: Sequence[Any], may_nest: bool = True) -> tuple[object, ...] | None:
-    """All that ranking looks at, where that is little. A collection's rank depends on its elements."""
-    traits: list[object] = []
-    for value in values:
-        traits.append(type(value))
-        if isinstance(value, int):
-            traits.append((value < 0, (~value if value < 0 else value).bit_length()))
-        elif isinstance(value, Pointer):
-            if not may_nest and _is_container(value):
-                return None
-            traits.append((value._tf_writable, value._tf_ref.death is None))
-        elif type(value) not in _FIXED_RANK:
-            is_short = type(value) in (list, tuple) and may_nest and len(value) <= _LONGEST_REMEMBERED_LIST
-            elements = _traits(value, may_nest=False) if is_short else None
-            if elements is None:
-                return None
-            traits.append(elements)
-    return tuple(traits)

@@ -55,7 +55,8 @@ static uint64_t trait_of_sequence(PyObject *values) {
 static inline uint64_t trait_of(PyObject *value) {
     if (PyLong_Check(value)) return trait_of_integer(value);
     if (is_sequence(value)) return trait_of_sequence(value);
-    if (!PyObject_TypeCheck(value, wrapper_type)) return 0;
+    if (!PyObject_TypeCheck(value, wrapper_type))
+        return PyIndex_Check(value) ? NO_TRAIT : 0; /* Python looks into NumPy's arrays and integers. */
     return ((Wrapper *)value)->writable + 2 * !ref_of((Wrapper *)value)->death;
 }
 
