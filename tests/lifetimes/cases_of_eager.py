@@ -144,3 +144,10 @@ def test_an_executor_outlives_a_context_that_has_moved_on():
         tfraw.TFE_ContextSetExecutorForThread(context, executor)
     assert tfraw.TFE_ExecutorIsAsync(tfraw.TFE_ContextGetExecutorForThread(context))
     del context, first
+
+
+@pytest.mark.parametrize("make", ["TFE_NewExecutor", "EagerExecutor"])
+def test_an_executor_needs_a_limit_that_it_can_meet(make):
+    with pytest.raises(ValueError, match="must not be negative"):
+        getattr(tfraw, make)(True, False, -1)
+    assert getattr(tfraw, make)(False, False, -1)
