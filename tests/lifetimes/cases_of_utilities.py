@@ -290,3 +290,20 @@ def test_an_arena_whose_allocator_gives_null(null):
     options = tfraw.protobuf.ArenaOptions().block_alloc(lambda size: null)
     with pytest.raises(MemoryError):
         tfraw.protobuf.Arena(options)
+
+
+def test_a_list_of_c_strings_has_no_nulls():
+    names, node = tfraw.ConstCharPtrVector(), tfraw.NodeDef()
+    names.resize(2)
+    with pytest.raises(ValueError, match="is null"):
+        tfraw.AddNodeAttr("names", names, node)
+    with pytest.raises(ValueError, match="is null"):
+        tfraw.NodeDefBuilder("n", "NoOp").Attr("names", names)
+    assert not node.attr_size()
+
+
+def test_a_resources_node_keeps_the_builder_that_it_lies_in():
+    variable, node = tfraw.Var(tfraw.DT_FLOAT), tfraw.Node.null()
+    variable.tensor().put(tfraw.Tensor(1.5))
+    variable.AsGraphDef(tfraw.GraphDefBuilder(), node).check()
+    assert node.type_string() == "Identity"

@@ -18,7 +18,7 @@ from tfraw_codegen.lower.file_names import file_name_guards
 from tfraw_codegen.lower.guards import RulesCode
 from tfraw_codegen.lower.keeping import Source
 from tfraw_codegen.lower.lending import loans
-from tfraw_codegen.lower.member import Member, with_ownership
+from tfraw_codegen.lower.member import Member, selected, with_ownership
 from tfraw_codegen.lower.naming import identifier, operator_sign
 from tfraw_codegen.lower.plan import Argument, Call, Result, Slot, Unsupported
 from tfraw_codegen.lower.results import ITSELF, Origin, convert_result
@@ -259,9 +259,11 @@ class _Lowering:
         return next(changed, None)
 
     def _parent(self) -> int | None:
-        """What borrowed values lie in: the receiver, or else the first class, or collection, passed by address."""
+        """What borrowed values lie in: by default the receiver, or else the first object passed by address."""
         if self._rule.result == "static":
             return None
+        if named := selected(self._catalog, self._rule.lies_in, self._function) & self._sources.keys():
+            return min(self._sources[name].index for name in named)
         if self._first:
             return 0
         addressed = [

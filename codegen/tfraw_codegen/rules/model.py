@@ -71,6 +71,7 @@ class MemberRule(Rule, frozen=True, kw_only=True):
     frees: Texts = ()
     keeps: Texts | None = None
     holder: Texts = ()
+    lies_in: Texts = ()
     only_reads: Texts = ()
     invalidates: Texts = ()
     spares_views: bool | None = None
