@@ -22,6 +22,7 @@ def test_coverage(report):
     coverage = report["coverage"]
     if report["tensorflow"] == "2.22.0":
         assert (coverage["callable"], coverage["members"]) == (22_504, 22_543)
+        assert "does not compile" not in {omission["kind"] for omission in report["omissions"]}  # Each costs a retry.
     assert coverage["members"] > 20_000 and coverage["percent"] >= 99.7
     assert all(omission["reason"] for omission in report["omissions"])
 

@@ -47,7 +47,8 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
         for f in constructors
         if base.type not in [types.referent(p.type) for p in f.params if not types.is_pointer(p.type)]
     ]
-    if not base.declares_constructors and all(function.params for function in constructors):  # Those are inherited.
+    is_implicit = not base.declares_constructors and all(function.params for function in constructors)  # Inherited.
+    if is_implicit and not any(_needs_arguments(catalog.record(each.type)) for each in base.bases):
         constructors.append(Function(name, "", "constructor", (), types.VOID, base.place))
     if not constructors:
         raise Unsupported("it has no constructor that a subclass may call")
@@ -96,6 +97,12 @@ def virtual_names(context: Context, record: Record) -> tuple[str, ...] | None:
     if not record.has_members:
         return None if record.polymorphic and not context.catalog.rule(record.type).message else ()
     return tuple(dict.fromkeys(filter(None, (_python_name(context.namer, f) for f in record.functions if f.virtual))))
+
+
+def _needs_arguments(record: Record | None) -> bool:
+    functions = record.functions if record and record.declares_constructors else ()
+    constructors = [function for function in functions if function.kind == "constructor"]
+    return bool(constructors) and not any(f.is_template or all(p.default for p in f.params) for f in constructors)
 
 
 def _python_name(namer: Namer, function: Function) -> str | None:
