@@ -24,7 +24,7 @@ from tfraw_codegen.matching.matcher import CALLABLE_AS_LISTED, Match, with_liste
 from tfraw_codegen.progress import Progress
 from tfraw_codegen.request import Request
 from tfraw_codegen.request_record import to_record
-from tfraw_codegen.surface import settle_surface
+from tfraw_codegen.surface import Surface, settle_surface
 from tfraw_codegen.target import Target
 from tfraw_codegen.toolchain import Compiler, ShimBuilder, Unit
 from tfraw_codegen.wheel_index import write_wheel_index
@@ -59,7 +59,7 @@ def build(
         _require_matches(analysis, analysis.matches(), options.strict)
         with progress.step("Writing C++"):
             units = _units(analysis)
-        rejected = builder.build(units, tfraw_shim.BUILD_SOURCES, stage)
+        rejected = builder.build(units, tfraw_shim.BUILD_SOURCES, stage, meanwhile=lambda: _write_index(surface, stage))
         reasons = {symbol: (rejection.kind, rejection.detail) for symbol, rejection in rejected.items()}
         analysis = replace(analysis, bindings=without(analysis.bindings, reasons))
         matches = analysis.matches()
@@ -74,6 +74,11 @@ def _units(analysis: Analysis) -> list[Unit]:
         return shim_units(analysis.bindings, headers, analysis.late_headers)
     base, added = analysis.parts
     return [*shim_units(base, (), analysis.late_headers), *extension_units(added, headers)]
+
+
+def _write_index(surface: Surface, stage: Path) -> None:
+    if surface.default_headers:
+        write_wheel_index(surface.target, stage)
 
 
 def _require_matches(analysis: Analysis, matches: list[Match], strict: bool) -> None:
@@ -98,8 +103,6 @@ def _write_interfaces(analysis: Analysis, matches: list[Match], stage: Path) -> 
     write_raw_types(bindings, stage)
     scopes = scopes_of(bindings)
     write_table(bindings, scopes, stage)
-    if analysis.surface.default_headers:
-        write_wheel_index(analysis.surface.target, stage)
     write_stubs(bindings, scopes, stage / "stubs")
     write_manifest(bindings, version, stage)
     return write_report(bindings, version, [match.as_json() for match in matches], stage, analysis.surface.user_headers)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
@@ -78,14 +79,22 @@ class ShimBuilder:
         return self._pool.submit(job, *args, **kwargs)
 
     def build(
-        self, units: Sequence[Unit], runtime_sources: Sequence[Path], out_dir: Path, name: str = layout.LIBRARY_PATH
+        self,
+        units: Sequence[Unit],
+        runtime_sources: Sequence[Path],
+        out_dir: Path,
+        name: str = layout.LIBRARY_PATH,
+        meanwhile: Callable[[], object] = lambda: None,
     ) -> dict[str, Rejection]:
-        """Writes `out_dir`/src and the library. Returns the pieces left out, by symbol."""
+        """Writes `out_dir`/src and the library. Returns the pieces left out, by symbol.
+
+        `meanwhile` runs once a core is idle beside the last units, on the caller's thread, where Ctrl-C can stop it.
+        """
         _require_unique([unit.name for unit in units], "unit")
         _require_unique([piece.symbol for unit in units for piece in unit.pieces], "piece")
         with self._progress.step("Precompiling headers"):
             self._precompiled.result()
-        compiled, runtime = self._compile(units, runtime_sources)
+        compiled, runtime = self._compile(units, runtime_sources, meanwhile)
         library = out_dir / name
         with self._progress.step("Linking"):
             library.parent.mkdir(parents=True, exist_ok=True)
@@ -109,16 +118,25 @@ class ShimBuilder:
         self._objects.trim_cache()
         return rejected
 
-    def _compile(self, units: Sequence[Unit], sources: Sequence[Path]) -> tuple[list[Compiled], list[Compiled]]:
+    def _compile(
+        self, units: Sequence[Unit], sources: Sequence[Path], meanwhile: Callable[[], object]
+    ) -> tuple[list[Compiled], list[Compiled]]:
         sizes = {unit.name: _cost(unit) for unit in units}
         with self._progress.step("Compiling", sum(sizes.values()) + _FIXED_COST * bool(sources)) as step:
             largest_first = sorted(units, key=lambda unit: -sizes[unit.name])
             by_name = {unit.name: self.submit(self._objects.compile_unit, unit) for unit in largest_first}
             runtime = [self.submit(self._objects.compile_runtime, sources)] if sources else []
             costs = {job: sizes[name] for name, job in by_name.items()} | dict.fromkeys(runtime, _FIXED_COST)
-            for finished in as_completed(costs):
-                finished.result()
-                step.advance(costs[finished])
+            finishing = as_completed(costs)
+
+            def wait_for(count: int) -> None:
+                for finished in islice(finishing, count):
+                    finished.result()
+                    step.advance(costs[finished])
+
+            wait_for(max(0, len(costs) - self.jobs + 1))
+            meanwhile()
+            wait_for(self.jobs - 1)
         return [by_name[unit.name].result() for unit in units], [job.result() for job in runtime]
 
     def _write_sources(
