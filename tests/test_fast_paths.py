@@ -120,3 +120,13 @@ def test_each_numpy_integer_and_long_list_gets_its_own_overload():
             tfraw.AddNodeAttr("n", value, node)
             attr = node.attr()["n"]
             assert (attr.i() or list(attr.list().i())) == np.asarray(value).tolist()
+
+
+def test_a_closed_wrapper_and_a_destroyed_one_are_each_refused_in_their_own_way():
+    scope = tfraw.Scope.NewRootScope()
+    closed, removed = ops.Const(scope, 1).node(), ops.Const(scope, 2).node()
+    closed.close()
+    scope.graph().RemoveNode(removed)
+    for node, error in [(closed, ValueError), (removed, TypeError)] * 2:
+        with pytest.raises(error):
+            tfraw.OutputVector().push_back((node, 0))

@@ -30,7 +30,7 @@ def traits_of(values: Iterable[Any], depth: int = 0) -> Traits | None:
         if isinstance(value, int) or _numpy_kind(kind) in ("i", "u"):
             detail = _width(operator.index(value))
         elif isinstance(value, Pointer):
-            detail = None if depth and is_container(value) else (value._tf_writable, value._tf_ref.death is None)
+            detail = None if depth and is_container(value) else _state(value)
         elif kind in (list, tuple):
             detail = _of_items(value, depth + 1) if depth < _DEEPEST else None
         elif _numpy_kind(kind) == "array":
@@ -67,6 +67,10 @@ def _numpy_kind(kind: type) -> str:
         return "array" if kind is numpy.ndarray else ""
     dtype = numpy.dtype(kind)
     return "f" if "float" in dtype.name else str(dtype.kind)  # NumPy itself does not know bfloat16 as a float.
+
+
+def _state(wrapper: Pointer) -> Traits:
+    return wrapper._tf_writable, wrapper._tf_ref.death is None, bool(wrapper._tf_ref.address)
 
 
 def _width(number: int) -> tuple[bool, int]:
