@@ -222,9 +222,8 @@ def _types_decide(possible: list[_Ranked]) -> bool:
     for column in zip(*(pairs for _, _, pairs in possible), strict=True):
         value, differ = column[0][1], len({wanted for wanted, _ in column}) > 1
         is_single = isinstance(value, Pointer) and not is_container(value)
-        if differ and not (
-            has_fixed_rank(type(value)) or (is_single and not any(a.depends_on_value for a, _ in column))
-        ):
+        ranks_by_class = is_single and not any(wanted.depends_on_value for wanted, _ in column)
+        if differ and not (ranks_by_class or has_fixed_rank(type(value))):
             return False
     return True
 

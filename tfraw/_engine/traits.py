@@ -33,7 +33,7 @@ def traits_of(values: Iterable[Any], depth: int = 0) -> Traits | None:
             detail = None if depth and is_container(value) else _state(value)
         elif kind in (list, tuple):
             detail = _of_items(value, depth + 1) if depth < _DEEPEST else None
-        elif _numpy_kind(kind) == "array":
+        elif is_ndarray(value):
             detail = _of_array(value)
         if detail is None:
             return None
@@ -44,6 +44,20 @@ def traits_of(values: Iterable[Any], depth: int = 0) -> Traits | None:
 def has_fixed_rank(kind: type) -> bool:
     """Whether all values of this type fit a parameter equally well."""
     return kind in _FIXED_RANK or _numpy_kind(kind) in ("b", "f", "c")
+
+
+def deciding_items(items: Sequence[Any]) -> Sequence[Any] | None:
+    """One or two of the items, among which is the worst fit for any parameter. None if it could be any of them."""
+    kind, *others = set(map(type, items))
+    if others:
+        return None
+    return (min(items), max(items)) if kind is int else items[:1] if has_fixed_rank(kind) else None
+
+
+def is_ndarray(value: object) -> bool:
+    """Not one of a subclass, which may behave otherwise."""
+    kind: type = type(value)
+    return _numpy_kind(kind) == "array"
 
 
 def is_container(value: Any) -> bool:
@@ -80,10 +94,8 @@ def _width(number: int) -> tuple[bool, int]:
 def _of_items(items: Sequence[Any], depth: int) -> Traits | None:
     if len(items) <= _MOST_LISTED:
         return traits_of(items, depth)
-    kind, *others = set(map(type, items))
-    if others or not (kind is int or has_fixed_rank(kind)):
-        return None
-    return (len(items), kind, *(map(_width, (min(items), max(items))) if kind is int else ()))
+    deciding = deciding_items(items)
+    return None if deciding is None else (len(items), traits_of(deciding))
 
 
 def _of_array(array: Any) -> Traits | None:

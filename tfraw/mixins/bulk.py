@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from tfraw._engine.traits import deciding_items, is_ndarray
 from tfraw_ffi import _native, drivers, plans
 from tfraw_ffi.routines import form_of
 
-_PLAIN = {int, float, str, bytes, bool}
 _SHORT = 8
 
 
@@ -53,12 +53,8 @@ def extremes(values: Any) -> Any:
         return values.min(), values.max()
     if type(values) not in (list, tuple) or len(values) <= _SHORT:
         return values
-    kinds = set(map(type, values))
-    if len(kinds) > 1 or not kinds <= _PLAIN:
-        return values
-    return (min(values), max(values)) if int in kinds else values[:1]
+    return deciding_items(values) or values
 
 
 def _is_plain_array(values: Any) -> bool:
-    kind = type(values)
-    return (kind.__module__, kind.__name__) == ("numpy", "ndarray") and values.ndim == 1 and values.dtype.kind in "biuf"
+    return is_ndarray(values) and values.ndim == 1 and values.dtype.kind in "biuf"
