@@ -14,6 +14,7 @@ from typing import Any
 
 from tfraw._engine.resolving import Resolve, pointer_class
 from tfraw.pointers import NULL, BytePointer, Pointer, PointerPointer
+from tfraw.pointers.floats import overflows
 from tfraw_ffi import plans
 from tfraw_ffi._native import NULL_REF
 
@@ -70,6 +71,11 @@ def _is_integer(value: object) -> bool:
     return hasattr(value, "__index__") and is_scalar(value) and dtype_of(value) in ("", *_INTEGER_ORDER)
 
 
+def is_count(value: object) -> bool:
+    """Whether it stands for a count or an index where a value would do too: an integer of Python's or NumPy's."""
+    return _is_integer(value) and not isinstance(value, bool | enum.Enum | Pointer)
+
+
 def integer_range(number: str) -> range:
     bits = 8 if number == "char" else int(number.partition("int")[2])
     return range(2**bits) if number.startswith("u") else range(-(2 ** (bits - 1)), 2 ** (bits - 1))
@@ -97,9 +103,13 @@ class _Integer(Accepts):
 
 class _Float(Accepts):
     def __init__(self, number: str) -> None:
-        self._number = number
+        self._number, self.depends_on_value = number, number != "float64"
 
     def _rank(self, value: Any, exact: bool) -> int | None:
+        rank = self._rank_of_type(value)
+        return None if rank is not None and exact and overflows(value, self._number) else rank
+
+    def _rank_of_type(self, value: Any) -> int | None:
         own, place = dtype_of(value), plans.FLOATS.index(self._number)
         if "float" not in own or not is_scalar(value):
             return 1 + place if isinstance(value, float) else 30 + place if _is_integer(value) else None
@@ -109,6 +119,9 @@ class _Float(Accepts):
 
     def expected(self) -> str:
         return "a number"
+
+    def _problem_with_value(self, value: Any) -> Exception | None:
+        return OverflowError(f"{value} does not fit in {self._number}") if overflows(value, self._number) else None
 
 
 class _Bool(Accepts):

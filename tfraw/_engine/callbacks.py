@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfraw._engine import arrays, conversions, lifting, transfers
-from tfraw._engine.accepts import Accepts, accepts
+from tfraw._engine.accepts import Accepts, accepts, is_count
 from tfraw._engine.native_functions import native_function
 from tfraw._engine.resolving import Resolve
 from tfraw.pointers import NULL, Pointer, ownership
@@ -108,9 +108,8 @@ def _checked(wanted: Accepts, value: Any) -> Any:
 
 
 def _address_reply(an_address: Accepts, value: Any, entry: Entry) -> int:
-    if value is None or value is NULL or isinstance(value, int):
-        address: int = _checked(an_address, value or 0)
-        return address
+    if value is None or value is NULL or is_count(value):
+        return operator.index(_checked(an_address, value or 0))
     if isinstance(value, str):  # As a C string. Equal ones share their memory, since it is never freed.
         value = _c_strings.setdefault(value, conversions.to_bytes(value) + b"\0")
     ref = arrays.memory(False, value)

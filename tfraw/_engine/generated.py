@@ -7,7 +7,7 @@ import types
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
-from tfraw._engine.accepts import rank_conversion
+from tfraw._engine.accepts import is_count, rank_conversion
 from tfraw._engine.members import Member
 from tfraw._engine.overloads import Overloads
 from tfraw._engine.resolving import Resolve
@@ -84,7 +84,7 @@ class Generated(Pointer):
             for overload in constructors.entries
             for parameter in overload.plan.parameters
         )
-        if type(source) is int and self._native.new_array and takes_nothing_else and not self._lacks_constructors:
+        if is_count(source) and self._native.new_array and takes_nothing_else and not self._lacks_constructors:
             self._init_array(source)
         elif isinstance(source, Generated) and (isinstance(self, type(source)) or isinstance(source, type(self))):
             if constructors and type(source) is type(self):  # It would look like a copy, and be none.

@@ -11,6 +11,7 @@ from typing import Any
 from tfraw._engine import arrays, callbacks, conversions, transfers
 from tfraw._engine.accepts import integer_range
 from tfraw._engine.resolving import Resolve, pointer_class
+from tfraw.pointers.floats import require_fit
 from tfraw_ffi import plans
 from tfraw_ffi.c import ffi
 from tfraw_ffi.callbacks import context
@@ -52,7 +53,7 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
     partial = functools.partial
     match passing:
         case plans.Number() | plans.Enumerator():
-            return Input(form_of(passing.type), _number(form_of(passing.type)))
+            return Input(form_of(passing.type), _number(passing.type))
         case plans.Text():
             return Input("text", conversions.to_bytes)
         case plans.CText():
@@ -93,10 +94,16 @@ def _in_bulk(found: Input, cls: Any) -> Input:
 
 
 @functools.cache
-def _number(form: str) -> Callable[[Any], Any]:
+def _number(number: str) -> Callable[[Any], Any]:
+    form = form_of(number)
     if "int" not in form:
         c_type, exact = ffi.typeof(f"{FORMS[form][0]} *"), bool if form == "bool" else float
-        return lambda value: value if type(value) is exact else ffi.new(c_type, _not_none(value))[0]
+
+        def lower_real(value: Any) -> Any:
+            require_fit(value, number)
+            return value if type(value) is exact else ffi.new(c_type, _not_none(value))[0]
+
+        return lower_real
     least, most = integer_range(form)[0], integer_range(form)[-1]
 
     def lower(value: Any) -> int:

@@ -9,10 +9,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from tfraw.pointers import Pointer
+from tfraw.pointers.floats import overflows
 
 T = TypeVar("T")
 Traits = tuple[object, ...]
-_FIXED_RANK = (str, bytes, float, complex, bool, type(None))
+_FIXED_RANK = (str, bytes, complex, bool, type(None))
 _MOST_LISTED = 16  # A longer sequence stands for no braces, so the order of its items does not count.
 _DEEPEST = 2
 _MOST_REMEMBERED = 1024
@@ -29,6 +30,8 @@ def traits_of(values: Iterable[Any], depth: int = 0) -> Traits | None:
         detail: object = None
         if isinstance(value, int) or _numpy_kind(kind) in ("i", "u"):
             detail = _width(operator.index(value))
+        elif isinstance(value, float):
+            detail = overflows(value)
         elif isinstance(value, Pointer):
             detail = None if depth and is_container(value) else _state(value)
         elif kind in (list, tuple):
@@ -43,7 +46,7 @@ def traits_of(values: Iterable[Any], depth: int = 0) -> Traits | None:
 
 def has_fixed_rank(kind: type) -> bool:
     """Whether all values of this type fit a parameter equally well."""
-    return kind in _FIXED_RANK or _numpy_kind(kind) in ("b", "f", "c")
+    return kind in _FIXED_RANK or (_numpy_kind(kind) in ("b", "f", "c") and not issubclass(kind, float))
 
 
 def deciding_items(items: Sequence[Any]) -> Sequence[Any] | None:
@@ -51,7 +54,7 @@ def deciding_items(items: Sequence[Any]) -> Sequence[Any] | None:
     kind, *others = set(map(type, items))
     if others:
         return None
-    return (min(items), max(items)) if kind is int else items[:1] if has_fixed_rank(kind) else None
+    return (min(items), max(items)) if kind is int or issubclass(kind, float) else items[:1] if has_fixed_rank(kind) else None
 
 
 def is_ndarray(value: object) -> bool:

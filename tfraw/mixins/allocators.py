@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from tfraw._engine.accepts import is_count
 from tfraw._engine.generated import Generated
 from tfraw.pointers import Pointer
 
@@ -28,7 +29,9 @@ class Allocator(Generated):
     def _wrap_hook(peer: Peer, name: str, hook: Callable[..., Any]) -> Callable[..., Any]:
         def allocate(alignment: int, num_bytes: int, *more: Any) -> int:
             memory = hook(alignment, num_bytes, *more)
-            if memory is not None and not isinstance(memory, int | Pointer):
+            if is_count(memory):
+                memory = operator.index(memory)
+            elif memory is not None and not isinstance(memory, Pointer):
                 memory = Pointer(memory)
             address = _checked_address(memory, alignment, num_bytes)
             if address:

@@ -9,8 +9,10 @@ from fractions import Fraction
 from typing import Any
 
 from tfraw._engine.accepts import TEXT, dtype_of, is_scalar
+from tfraw._engine.conversions import to_bytes
 from tfraw._engine.generated import Generated
-from tfraw.pointers import BytePointer, Pointer, ownership
+from tfraw.mixins.containers.collection import Sized
+from tfraw.pointers import BytePointer, Pointer, ownership, state
 from tfraw_ffi.plans import FLOATS
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
@@ -44,6 +46,9 @@ class Variant(Generated):
 
 class Optional(Variant):
     __slots__ = ()
+
+    def __bool__(self: Any) -> bool:
+        return not state.has_ended(self) and self.get() is not None
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
@@ -127,7 +132,7 @@ def _microseconds_per_tick(cls: Any) -> Fraction:
     return Fraction(zero._num() * 1_000_000, zero._den())
 
 
-class String(Generated):
+class String(Sized):
     """A string that C++ may change."""
 
     __slots__ = ()
@@ -143,8 +148,9 @@ class String(Generated):
     def __bytes__(self: Any) -> bytes:
         return bytes(self.getStringBytes())
 
-    def __len__(self: Any) -> int:
-        return int(self.size())
+    def __eq__(self, other: object) -> bool:
+        is_text = isinstance(other, str | bytes | bytearray | String)
+        return bytes(self) == to_bytes(other) if is_text else NotImplemented
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:

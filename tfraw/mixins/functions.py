@@ -6,6 +6,7 @@ import functools
 from typing import Any
 
 from tfraw._engine.generated import Generated
+from tfraw.pointers import state
 from tfraw_ffi import plans
 
 
@@ -16,6 +17,9 @@ class Function(Generated):
 
     def __call__(self: Any, *arguments: Any) -> Any:
         return self.call(*arguments)
+
+    def __bool__(self: Any) -> bool:
+        return type(self) is not self._generated_class or not (state.has_ended(self) or self.empty())
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

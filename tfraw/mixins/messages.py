@@ -7,15 +7,15 @@ import itertools
 from typing import TYPE_CHECKING, Any
 
 from tfraw._engine.conversions import to_bytes
+from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api, resolve
-from tfraw.mixins.comparisons import Valued
 from tfraw.pointers import Pointer
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class Message(Valued):
+class Message(Generated):
     __slots__ = ()
 
     @classmethod
@@ -43,16 +43,16 @@ class Message(Valued):
 
         return python_class(self).FromString(self.SerializeAsString())
 
-    def same_value(self, other: Any) -> bool:
-        """Whether `other`, ours or Python's, is a message of this type with equal fields. `==` compares addresses."""
+    def __eq__(self, other: object) -> bool:
+        """Whether `other`, ours or Python's, is a message of this type with equal fields."""
         if not isinstance(other, Message):
             if Message._rank_source(other, True) is None:
-                return False
+                return NotImplemented
             other = Message._from_source(other)
         return bool(api.HaveSameFields(self, other))
 
-    def _compare_values(self, other: object) -> bool | None:
-        return other is self or self.same_value(other)
+    def same_value(self, other: Any) -> bool:
+        return self.__eq__(other) is True
 
     def __repr__(self) -> str:
         return (

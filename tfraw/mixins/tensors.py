@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import contextlib
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from tfraw._engine.accepts import is_array_like
-from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
 from tfraw.mixins import arrays, dtypes
-from tfraw.mixins.comparisons import Valued
+from tfraw.mixins.array_syntax import Compared, Subscripted, plain
 from tfraw.mixins.javacpp import AbstractTensor
 from tfraw.pointers import Pointer
 
@@ -23,7 +21,7 @@ if TYPE_CHECKING:
 _DLPACK_CPU = (1, 0)
 
 
-class Tensor(Valued, AbstractTensor):
+class Tensor(Subscripted, AbstractTensor):
     __slots__ = ()
 
     @classmethod
@@ -33,14 +31,15 @@ class Tensor(Valued, AbstractTensor):
 
     @classmethod
     def from_numpy(cls, array: NDArray[Any] | np.generic, copy: bool | None = None) -> Self:
-        """A tensor that shares the array's memory if that is contiguous and aligned to 64 bytes, and else a copy.
+        """A tensor with a copy of the array.
 
-        `copy=True` always copies, and `copy=False` raises ValueError rather than copy.
+        With `copy=False` it shares the array's memory, or raises ValueError unless that is contiguous and aligned to 64
+        bytes.
         """
         if not hasattr(array, "__array__"):
             raise TypeError(f"expected a NumPy array, got {type(array).__name__}; Tensor.from_value takes other values")
         source = np.asarray(array)
-        tensor: Self = arrays.copied(source) if copy else arrays.shared(source, copy is None)
+        tensor: Self = arrays.copied(source) if copy or copy is None else arrays.shared(source, False)
         return tensor
 
     @classmethod
@@ -94,7 +93,7 @@ class Tensor(Valued, AbstractTensor):
         array = arrays.view(self)
         if array.size != 1:
             raise ValueError(f"a tensor of shape {list(array.shape)} is not one value")
-        return _plain(array).item()
+        return plain(array).item()
 
     def __float__(self) -> float:
         return float(self._number())
@@ -112,8 +111,8 @@ class Tensor(Valued, AbstractTensor):
 
     def same_value(self, other: Any) -> bool:
         """Whether `other`, a tensor, array or Python value, has this shape and equal elements."""
-        ours = _plain(arrays.view(self))
-        if isinstance(other, Valued) and not isinstance(other, Tensor):
+        ours = self._values()
+        if isinstance(other, Pointer) and not isinstance(other, Compared):
             return False
         if ours.dtype == object:
             try:
@@ -123,30 +122,7 @@ class Tensor(Valued, AbstractTensor):
         elif isinstance(other, float | complex | list | tuple) and ours.dtype.kind in "fcV":
             with contextlib.suppress(TypeError, ValueError, OverflowError):  # So that 0.1 equals a float32's 0.1.
                 other = self.from_value(other, ours.dtype)
-        return bool(np.array_equal(ours, _plain(np.asarray(other)) if isinstance(other, Pointer) else other))
-
-    def _compare_values(self, other: Any) -> bool | None:
-        is_plain = isinstance(other, int | float | complex | str | bytes | list | tuple)
-        if not self._has_values() or not (other._has_values() if isinstance(other, Tensor) else is_plain):
-            return None
-        return None if isinstance(other, np.generic) else self.same_value(other)
-
-    def _has_values(self: Any) -> bool:
-        try:
-            dtypes.numpy_dtype(self.dtype())
-        except (TypeError, ValueError):
-            return False
-        return bool(self.IsInitialized())
-
-    def __bool__(self) -> bool:
-        if not Pointer.__bool__(self):
-            return False
-        if not self._unusable() and self._has_values():
-            values = _plain(self.flat())
-            if values.size and not values[0] and not values.any():
-                problem = "bool() of a Tensor says whether it is null, so it is True though its value is false"
-                warnings.warn(f"{problem}. Use tensor.item() or tensor.same_value(x)", RuntimeWarning, stacklevel=2)
-        return True
+        return bool(np.array_equal(ours, other._values() if isinstance(other, Compared) else other))
 
     def flat(self) -> NDArray[Any]:
         """A view of all elements in one dimension. `flat_float()` and its like need no NumPy."""
@@ -177,7 +153,7 @@ class Tensor(Valued, AbstractTensor):
         return self._deep_copy()
 
     def __reduce__(self: Any) -> tuple[Any, ...]:
-        return (api.Tensor.from_numpy, (arrays.view(self), True))
+        return (api.Tensor.from_numpy, (arrays.view(self),))
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
@@ -185,16 +161,10 @@ class Tensor(Valued, AbstractTensor):
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
-        # The callee may keep the tensor, and must not see later writes only because the array happened to be aligned.
         return arrays.copied(dtypes.as_array(value)) if is_array_like(value) else super()._from_source(value)
 
 
-def _plain(array: NDArray[Any]) -> NDArray[Any]:
-    """The numbers in a quantized array's records."""
-    return array[array.dtype.names[0]] if array.dtype.names else array
-
-
-class Elements(Generated):
+class Elements(Compared):
     """`elements(i, j)` reads as in C++, and `elements[i, j]` reads and writes."""
 
     __slots__ = ()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfraw.pointers import accounting, ownership, state
 from tfraw.pointers.c_strings import StringFunctions
+from tfraw.pointers.floats import require_fit
 from tfraw.pointers.pointer import Pointer
 from tfraw.pointers.slots import load, store
 from tfraw.pointers.state import install, state_of
@@ -28,6 +29,8 @@ def _accessors(ctype: str) -> tuple[Callable[..., Any], Callable[..., BytePointe
 
     def put(self: BytePointer, first: Any, value: Any = None, /) -> BytePointer:
         i, value = (0, first) if value is None else (operator.index(first), value)
+        if ctype == "float":
+            require_fit(value, "float32")
         self._write(i, ffi.buffer(ffi.new(f"{ctype} *", value))[:])
         return self
 

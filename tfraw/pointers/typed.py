@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, overload
 
 from tfraw.pointers import foreign, memory, state
+from tfraw.pointers.floats import require_fit
 from tfraw.pointers.null import NULL
 from tfraw.pointers.pointer import Pointer
 from tfraw.pointers.state import install, locate, state_of
@@ -92,7 +94,11 @@ class TypedPointer(Pointer, Generic[V]):
         if isinstance(values, (bytes, bytearray)):
             raise TypeError(f"bytes could be values or memory: give {cls.__name__} list(data) or memoryview(data)")
         items = values.ravel().tolist() if hasattr(values, "ravel") else list(values)
-        return memoryview(ffi.buffer(ffi.new(f"{cls._ctype}[]", items)))
+        data = memoryview(ffi.buffer(ffi.new(f"{cls._ctype}[]", items)))
+        if cls._dtype == "float32" and not math.isfinite(sum(data.cast("f"))):
+            for item in items:
+                require_fit(item, cls._dtype)
+        return data
 
     def _write(self, offset: int, data: bytes | memoryview) -> None:
         _keeper, address = locate(self, offset, len(data), writing=True)
@@ -109,6 +115,7 @@ class TypedPointer(Pointer, Generic[V]):
 
     def _set_element(self, index: int, value: object) -> None:
         _keeper, address = locate(self, index * self._itemsize, self._itemsize, writing=True)
+        require_fit(value, self._dtype)
         ffi.cast(f"{self._ctype} *", address)[0] = value
 
     def _values(self, count: int) -> list[V]:

@@ -11,7 +11,7 @@ static inline bool read_number(PyObject *item, Shape shape, Value *number) {
         if (!PyFloat_CheckExact(item) && !PyLong_CheckExact(item)) return false;
         double real = PyFloat_CheckExact(item) ? PyFloat_AS_DOUBLE(item) : (double)read_long(item, &overflow);
         *number = shape.form == FLOAT32 ? (Value){.narrow = (float)real} : (Value){.wide = real};
-        return !overflow;
+        return !overflow && !(shape.form == FLOAT32 && overflows_float(real));
     }
     if (!PyLong_CheckExact(item)) return false;
     long whole = read_long(item, &overflow);

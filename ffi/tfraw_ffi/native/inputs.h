@@ -67,6 +67,9 @@ static inline long read_long(PyObject *number, int *overflow) {
 
 static inline void push(Frame *frame, Word word) { frame->words[frame->word_count++] = word; }
 
+/* A cast to float would make it infinite. */
+static inline bool overflows_float(double real) { return isinf((float)real) && !isinf(real); }
+
 static inline void push_real(Frame *frame, Form form, double real) {
     frame->reals[frame->real_count++] = form == FLOAT32 ? (Value){.narrow = (float)real} : (Value){.wide = real};
 }
@@ -104,6 +107,8 @@ INLINED bool push_plain(Frame *frame, Input *input, PyObject *value, PyObject **
     case BOOL:
         return PyBool_Check(value) && (push(frame, value == Py_True), true);
     case FLOAT32:
+        if (PyFloat_Check(value) && overflows_float(PyFloat_AS_DOUBLE(value))) return false;
+        __attribute__((fallthrough));
     case FLOAT64:
         return PyFloat_Check(value) && (push_real(frame, input->shape.form, PyFloat_AS_DOUBLE(value)), true);
     case TEXT: {

@@ -41,7 +41,7 @@ static uint64_t trait_of_sequence(PyObject *values) {
     for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(values); i++) {
         PyObject *item = PySequence_Fast_ITEMS(values)[i];
         uint64_t trait = PyLong_CheckExact(item) ? trait_of_integer(item)
-                       : PyFloat_CheckExact(item) ? 32
+                       : PyFloat_CheckExact(item) ? 32 + 4 * overflows_float(PyFloat_AS_DOUBLE(item))
                        : PyUnicode_CheckExact(item) ? 33
                        : PyBytes_CheckExact(item) ? 34
                        : PyBool_Check(item) ? 35 : NO_TRAIT;
@@ -51,9 +51,10 @@ static uint64_t trait_of_sequence(PyObject *values) {
     return traits;
 }
 
-/* What a rank depends on besides the type: the integer types that a value fits, or how a wrapper may be used. */
+/* What a rank depends on besides the type: the number types that a value fits, or how a wrapper may be used. */
 static inline uint64_t trait_of(PyObject *value) {
     if (PyLong_Check(value)) return trait_of_integer(value);
+    if (PyFloat_Check(value)) return overflows_float(PyFloat_AS_DOUBLE(value));
     if (is_sequence(value)) return trait_of_sequence(value);
     if (!PyObject_TypeCheck(value, wrapper_type))
         return PyIndex_Check(value) ? NO_TRAIT : 0; /* Python looks into NumPy's arrays and integers. */

@@ -10,7 +10,7 @@ from tfraw._engine.accepts import Accepts
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import resolve
 from tfraw.mixins.removals import removing
-from tfraw.pointers import Pointer
+from tfraw.pointers import Pointer, state
 from tfraw.pointers.accounting import unscoped
 from tfraw_ffi import plans
 from tfraw_ffi._native import has_other_views
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 In = TypeVar("In")
 Out = TypeVar("Out")
 Key = TypeVar("Key")
+ABSENT: Any = object()
 _SHOWN = 8
 
 
@@ -66,7 +67,19 @@ def track_removals(cls: Any, name: str, places: Callable[[Any, Any], Iterable[An
     setattr(cls, name, tracked)
 
 
-class Collection(Generated):
+class Sized(Generated):
+    """It has `size()`, and is false while it is empty."""
+
+    __slots__ = ()
+
+    def __len__(self: Any) -> int:
+        return int(self.size())
+
+    def __bool__(self) -> bool:
+        return not state.has_ended(self) and len(self) > 0
+
+
+class Collection(Sized):
     __slots__ = ()
 
     @classmethod
@@ -76,12 +89,6 @@ class Collection(Generated):
         if wanted is None or wanted.nullable or not isinstance(wanted.passing, plans.Object | plans.Convertible):
             return False
         return not hasattr(resolve(wanted.passing.cls), "_unbox")
-
-    def __len__(self: Any) -> int:
-        return int(self.size())
-
-    def __bool__(self) -> bool:
-        return self._unusable() is None and len(self) > 0
 
     def empty(self) -> bool:
         return len(self) == 0

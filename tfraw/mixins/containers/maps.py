@@ -8,6 +8,7 @@ from collections.abc import Set as AbstractSet
 from typing import TYPE_CHECKING, Any, Generic
 
 from tfraw.mixins.containers.collection import (
+    ABSENT,
     Collection,
     In,
     Key,
@@ -26,10 +27,14 @@ if TYPE_CHECKING:
 class Map(Collection, Generic[Key, In, Out]):
     __slots__ = ()
 
-    def get(self: Any, key: Key) -> Out:
-        """As in C++ and JavaCPP, this adds a missing key to a writable map. `map[key]` raises KeyError instead."""
-        if self._tf_writable and key not in self:
-            self._add(key)
+    def get(self: Any, key: Key, default: Any = None) -> Out | Any:
+        """The value at `key`, or else `default`. Unlike JavaCPP's, it never adds the key: `setdefault` does."""
+        return self[key] if key in self else default
+
+    def setdefault(self: Any, key: Key, default: In = ABSENT) -> Out:
+        """The value at `key`. If that is missing it is added first, as `default` or as C++'s `map[key]` makes it."""
+        if key not in self:
+            self._add(key) if default is ABSENT else self.put(key, default)
         value: Out = self[key]
         return value
 
@@ -52,6 +57,9 @@ class Map(Collection, Generic[Key, In, Out]):
 
     def __iter__(self) -> Iterator[Key]:
         return iter(self.keys())
+
+    def __eq__(self, other: object) -> bool:
+        return dict(self.items()) == dict(other.items()) if isinstance(other, Mapping | Map) else NotImplemented
 
     def __contains__(self: Any, key: object) -> bool:
         return self._native.parts[0].rank(key) is not None and self.count(key) > 0
@@ -120,6 +128,11 @@ class Set(Collection, Generic[Key]):
 
     def __iter__(self: Any) -> Iterator[Key]:
         yield from self._keys()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, AbstractSet | Set):
+            return NotImplemented
+        return len(self) == len(other) and all(key in self for key in other)
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:

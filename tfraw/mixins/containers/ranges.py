@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tfraw._engine.generated import Generated
-
-if TYPE_CHECKING:
-    pass
+from tfraw.mixins.containers.collection import Sized
+from tfraw.pointers import state
 
 
 class Range(Generated):
@@ -29,14 +28,16 @@ class Range(Generated):
             cursor.increment()
         return iter(items)
 
+    def __bool__(self: Any) -> bool:
+        if state.has_ended(self):
+            return False
+        return bool(self._count() > 0 if hasattr(self, "_item") else self.begin() != self.end())
 
-class Indexed(Generated):
+
+class Indexed(Sized):
     """A class with `size()` and `operator[]`."""
 
     __slots__ = ()
-
-    def __len__(self: Any) -> int:
-        return int(self.size())
 
     def __iter__(self) -> Iterator[Any]:
         return (self[index] for index in range(len(self)))

@@ -8,10 +8,12 @@ import operator
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, overload
 
+from tfraw._engine.accepts import is_count
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import resolve
 from tfraw.mixins import bulk
 from tfraw.mixins.containers.collection import (
+    ABSENT,
     Cursor,
     In,
     Out,
@@ -32,7 +34,6 @@ if TYPE_CHECKING:
     from tfraw._engine.overloads import Overloads
 
 
-_ABSENT: Any = object()
 _REMOVED = "was invalidated by a removal from its container"
 
 
@@ -44,13 +45,13 @@ class Vector(Sequential, Generic[In, Out]):
     def get(self) -> list[Out]: ...
     @overload
     def get(self, i: int) -> Out: ...
-    def get(self: Any, i: int = _ABSENT) -> Any:
+    def get(self: Any, i: int = ABSENT) -> Any:
         """The element at `i`, as a view if it is an object; or, without `i`, a list of them all."""
-        return list(self) if i is _ABSENT else self._get(i)
+        return list(self) if i is ABSENT else self._get(i)
 
     def put(self, *arguments: Any) -> Self:
         """`put(i, value)` sets one element; `put(values)` replaces them all."""
-        if len(arguments) == 2 and isinstance(arguments[0], int):
+        if len(arguments) == 2 and is_count(arguments[0]):
             self[arguments[0]] = arguments[1]
         else:
             self[:] = arguments[0] if len(arguments) == 1 and is_sequence(arguments[0]) else arguments
@@ -83,7 +84,7 @@ class Vector(Sequential, Generic[In, Out]):
     @classmethod
     def _complete(cls: Any) -> None:
         def removed(self: Any, n: Any) -> range:
-            return range(max(n, 0), len(self)) if isinstance(n, int) else range(0)
+            return range(max(n, 0), len(self)) if is_count(n) else range(0)
 
         track_removals(cls, "resize", removed)
         bulk.accelerate(cls)
@@ -128,15 +129,15 @@ class Vector(Sequential, Generic[In, Out]):
         del self[index]
         return Cursor(self, index)
 
-    def first(self: Any, i: int, value: Any = _ABSENT) -> Any:
+    def first(self: Any, i: int, value: Any = ABSENT) -> Any:
         """Of a vector of pairs: get or set the first half of element `i`."""
-        if value is _ABSENT:
+        if value is ABSENT:
             return self[i].first()
         self[i].first(value)
         return self
 
-    def second(self: Any, i: int, value: Any = _ABSENT) -> Any:
-        if value is _ABSENT:
+    def second(self: Any, i: int, value: Any = ABSENT) -> Any:
+        if value is ABSENT:
             return self[i].second()
         self[i].second(value)
         return self
@@ -191,7 +192,7 @@ class Vector(Sequential, Generic[In, Out]):
         if type(only) is Pointer:
             return Generated._init_otherwise(self, arguments, constructors)
         self._generated_class.__init__(self)
-        if type(only) is int:
+        if is_count(only):
             self.resize(only)
         elif len(arguments) == 2 and self._is_pairs() and all(isinstance(half, list) for half in arguments):
             self.extend(zip(*arguments, strict=True))
