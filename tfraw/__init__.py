@@ -24,7 +24,6 @@ from tfraw.pointers import ShortPointer as ShortPointer
 from tfraw.pointers import SizeTPointer as SizeTPointer
 from tfraw_ffi.errors import BuildError as BuildError
 from tfraw_ffi.errors import StatusError as StatusError
-from tfraw_ffi.errors import UncheckedStatusWarning as UncheckedStatusWarning
 from tfraw_ffi.version import __version__ as __version__
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar, final
 
 _T = TypeVar("_T")
+_F = TypeVar("_F", bound=Callable[..., Any])
 
 # A kind's flags; `native/ref.h` explains each.
 MAY_BLOCK: int
@@ -41,6 +42,7 @@ class Ref:
     parent: Ref | None
     root: Ref
     owned: bool
+    is_unread: bool  # See `watch`.
     nbytes: int
     epoch: int  # Of a root: how often elements have moved in it.
     release: int
@@ -80,6 +82,9 @@ class Ref:
     def held_under(self, key: object, /) -> object: ...
     def let_go(self, addresses: set[int], /) -> None:
         """Drop the owners at these addresses."""
+
+    def store_callback(self, callback: object, key: object, /) -> None:
+        """Note that the object has a copy of this lowered callable or `std::function`, in place of that under `key`."""
 
     def forget(self) -> None:
         """Drop all that is held, if this is a root."""
@@ -144,19 +149,49 @@ def watch_frees(library: int, /) -> None:
 def clear_on_main_thread(items: list[Any], /) -> None:
     """Empty the list soon. It must always be the same one, and live for ever."""
 
-def drop_entry(entries: dict[int, Any], later: list[Any], key: int, /) -> None:
-    """Delete it. On one of C++'s own threads its value goes to `later`, for `clear_on_main_thread`."""
+@final
+class Entry:
+    """A callable, or any object, for as long as C++ holds its context."""
+
+    function: Any
+    lent: dict[int, object]  # What it has returned as raw pointers, by address.
+
+def new_context(value: object, /) -> int: ...
+def entry_at(context: int, /) -> Entry: ...
+def drop_entry(later: list[Any], context: int, /) -> None:
+    """End a context. On one of C++'s own threads its value goes to `later`, for `clear_on_main_thread`."""
+
+def count_copies_with(function: int, /) -> None:
+    """The C function that says how many copies of a context C++ has. With 0, no callback is ever collected."""
+
+def note_collection(*arguments: object) -> None:
+    """For `gc.callbacks`."""
+
+def begin_callback() -> Ref:
+    """Gives a Ref for the callback's arguments to lie in. Its caller must be the first Python frame of the callback."""
 
 def call_claiming(
+    outcome: list[Any],
     held: tuple[object, ...],
     writes: int,
     calls_back: bool,
     only_looks: bool,
-    function: Callable[..., _T],
+    function: Callable[..., Any],
     /,
     *arguments: Any,
-) -> _T:
-    """Make a call once no other uses these inputs in a way that clashes. `writes` has a bit for each."""
+) -> None:
+    """Make a counted call once no other uses these inputs in a way that clashes. `writes` has a bit for each.
+
+    `outcome` gets its result, the call clock's time when it began, and what a signal's handler then raised, or None.
+    """
+
+def take_step(step: tuple[Any, ...], result: Any, values: Iterable[Any], held: Iterable[Any], /) -> None: ...
+def recover(recovery: tuple[Any, ...], values: tuple[Any, ...], held: list[Any], /) -> None: ...
+def leaking_on_error(function: _F, /) -> _F:
+    """A function or method that never frees its arguments if it raises, as it may at any step on Ctrl-C."""
+
+def fail_at_exit() -> None:
+    """Make the process end with status 1 if it would end with 0."""
 
 def set_adoption_hook(hook: Callable[[Any], object] | None, /) -> None:
     """Have each new owner passed to `hook`. If that raises, so does what made the owner."""
@@ -165,10 +200,9 @@ def totals() -> tuple[int, int]:
     """How many objects are owned, and their bytes."""
 
 def call_counted(function: Callable[..., _T], /, *arguments: Any) -> _T:
-    """Make a call that the four functions below count."""
+    """Make a call that the three functions below count."""
 
 def call_clock() -> int: ...
-def last_call_began() -> int: ...
 def is_inside_call() -> bool: ...
 def is_any_call_running() -> bool: ...
 
@@ -178,7 +212,7 @@ HOLDS_FOR_COUNT: int
 HOLDS_FOR_TYPES: int
 HOLDS_FOR_TRAITS: int
 
-def accelerate(routine: tuple[Any, ...], pending: list[Any], /) -> Callable[..., Any] | None:
+def accelerate(routine: tuple[Any, ...], pending: list[Any], dropped: dict[int, Any], /) -> Callable[..., Any] | None:
     """What runs a Routine, or None if it has a `before`, or its arguments do not fit `native/registers.h`."""
 
 @final

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import atexit
 import functools
-import itertools
+import gc
 from collections.abc import Callable, Sequence
 from types import TracebackType
 from typing import Any
 
-from tfraw_ffi import _native, drivers, failures, library
+from tfraw_ffi import _native, drivers, failures, library, unread
+from tfraw_ffi._native import Entry
 from tfraw_ffi.c import address_of, ffi
 from tfraw_ffi.cffi_driver import others_may_call
 from tfraw_ffi.lazy import lazy
@@ -20,21 +21,10 @@ _EXIT_WAIT_MILLISECONDS = 2000
 _MOST_LEFT_TO_MAIN_THREAD = 1024
 
 
-class Entry:
-    """A callable, or any object, for as long as C++ holds its context."""
-
-    __slots__ = ("function", "lent")
-
-    def __init__(self, function: Any) -> None:
-        self.function = function
-        self.lent: dict[int, object] = {}  # What it has returned as raw pointers, by address.
-
-
 # Takes the entry, a Ref that ends with the callback, and the C arguments. Gives the C result.
 Invoke = Callable[[Entry, _native.Ref, Sequence[Any]], Any]
 
-_entries: dict[int, Entry] = {}
-_context_numbers = itertools.count(1)
+last_steps: list[Callable[[], object]] = []  # They run after all exit handlers, while callbacks still work.
 _closures: list[object] = []
 _let_go: list[object] = []
 
@@ -49,15 +39,16 @@ def context(value: object) -> tuple[int, int]:
     """A context for `value`, and the C function that releases it."""
     if len(_let_go) > _MOST_LEFT_TO_MAIN_THREAD:  # That may be waiting for the program's end.
         _let_go.clear()
-    number = next(_context_numbers)
-    _entries[number] = Entry(value)
-    return number, _context_releaser()
+    release = _context_releaser()
+    return _native.new_context(value), release
 
 
 @functools.cache
 def _context_releaser() -> int:
+    gc.callbacks.append(_native.note_collection)
+    _native.count_copies_with(library.address("tfraw_context_copies"))
     # No Python code runs in it, so it cannot swallow a KeyboardInterrupt.
-    return _closure("void(*)(uintptr_t)", functools.partial(_native.drop_entry, _entries, _let_go))
+    return _closure("void(*)(uintptr_t)", functools.partial(_native.drop_entry, _let_go))
 
 
 def _closure(c_type: str, function: Callable[..., Any], **options: Any) -> int:
@@ -76,6 +67,7 @@ class Invoker:
         self.c_types = (self._result, self._parameters)
         self._failed = None if result == "void" else 0
         self._plain: dict[Any, int] = {}
+        self._idle: list[tuple[int, Entry]] = []
 
     @lazy
     def address(self) -> int:
@@ -85,36 +77,53 @@ class Invoker:
     def address_for(self, function: Any) -> int:
         """Of a C function for one callable. Nothing says when C++ is done with it, so it is kept for ever."""
         if function not in self._plain:
-            call = functools.partial(self._call_plain, context(function)[0])
-            self._plain.setdefault(function, self._closure(call, *self._parameters))
+            self._plain.setdefault(function, self._plain_closure(function)[0])
         return self._plain[function]
+
+    def lend(self, function: Any) -> tuple[int, Callable[[], None]]:
+        """The address of a C function for a callable, and what says that C++ is done with it."""
+        try:
+            address, entry = self._idle.pop()
+        except IndexError:
+            address, entry = self._plain_closure(None)
+        entry.function = function
+
+        def take_back() -> None:
+            entry.function = None
+            self._idle.append((address, entry))
+
+        return address, take_back
+
+    def _plain_closure(self, function: Any) -> tuple[int, Entry]:
+        number = context(function)[0]
+        return self._closure(functools.partial(self._call, number, plain=True), *self._parameters), _native.entry_at(
+            number
+        )
 
     def _closure(self, function: Callable[..., Any], *parameters: str) -> int:
         return _closure(f"{self._result}(*)({', '.join(parameters) or 'void'})", function, onerror=self._interrupted)
 
-    def _call(self, context: int, *arguments: Any) -> Any:
-        scope = _native.Ref(0)
+    def _call(self, context: int, *arguments: Any, plain: bool = False) -> Any:
+        """Unless it is `plain`, the last argument is the error slot."""
+        scope = _native.begin_callback()
         try:
-            return self._invoke(_entries[context], scope, arguments[:-1])
+            return self._invoke(_native.entry_at(context), scope, arguments if plain else arguments[:-1])
         except BaseException as error:
-            arguments[-1][0] = failures.record(error, self._carried)
+            self._report(error, None if plain else arguments[-1])
             return self._failed
         finally:
             scope.kill(_EXPIRED)
 
-    def _call_plain(self, number: int, *values: Any) -> Any:
-        error = [0]
-        result = self._call(number, *values, error)
-        failures.discard(error[0])
-        return result
+    def _report(self, error: BaseException, slot: Any) -> None:
+        if slot is None or slot[0]:
+            failures.discard(failures.record(error, carried=False))
+        else:
+            slot[0] = failures.record(error, self._carried)
 
     def _interrupted(self, kind: type, error: BaseException, trace: TracebackType | None) -> None:
         """A signal that came while C++ ran raises as soon as Python is entered, which is before any `try`."""
-        arguments = trace.tb_frame.f_locals.get("arguments") if trace else None
-        if arguments and not arguments[-1][0]:
-            arguments[-1][0] = failures.record(error, self._carried)
-        else:
-            failures.discard(failures.record(error, carried=False))
+        variables = trace.tb_frame.f_locals if trace else {}
+        self._report(error, None if variables.get("plain", True) else variables["arguments"][-1])
 
 
 def close_at_exit() -> None:
@@ -134,8 +143,12 @@ class _Shutdown:
 
     def __del__(self) -> None:
         if self._is_exiting:
-            # TensorFlow's threads may still be using memory that these own.
-            _native.Ref(0).hold((_entries, _closures))
+            for step in last_steps:
+                step()
+            # TensorFlow's threads may still be using the callbacks, and memory that those own.
+            _native.count_copies_with(0)
+            _native.Ref(0).hold(_closures)
             close = library.function("tfraw_callbacks_close", "void(*)(int32_t)")
             _native.call_counted(close, _EXIT_WAIT_MILLISECONDS)
             failures.abandon()
+            unread.report_at_exit()

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tfraw_ffi import _native, failures
+from tfraw_ffi import _native, failures, unread
 from tfraw_ffi.c import ffi
 from tfraw_ffi.routines import FORMS, Routine, Values
 
@@ -29,29 +29,49 @@ def prepare(routine: Routine) -> Callable[..., Any]:
     is_constructor = routine.output.shortcut == "constructed"
     spread = _spreader([entry.form for entry in inputs])
     writes = sum(entry.writable << index for index, entry in enumerate(inputs))
-    make_call = _native.call_counted if waits else _call_alone
+    manners = writes, routine.calls_back, routine.only_looks
     _renew_lock_at_fork()
 
     def call(*arguments: Any) -> Any:
+        if unread.dropped:
+            unread.raise_dropped()
         values = arguments[skipped:] + defaults[len(arguments) - skipped - required :]
         error = ffi.new("uintptr_t *")
+        outcome: list[Any] = []
         try:
             held = [lower(values[i]) if also < 0 else lower(values[i], values[also]) for i, lower, also in lowerings]
             if routine.before:
                 routine.before(values, held)
             # cffi takes each Ref's address only now, which is also the check that it is still alive.
-            raw = _native.call_claiming(
-                tuple(held), writes, routine.calls_back, routine.only_looks, make_call, function, *spread(held), error
-            )
-        except Exception:
-            routine.explain(values)
+            if waits or _is_finalizing():  # By then a daemon thread may have been ended with the lock in its hands.
+                _native.call_claiming(outcome, tuple(held), *manners, function, *spread(held), error)
+            else:
+                _native.call_claiming(
+                    outcome, tuple(held), *manners, _call_alone, outcome, function, *spread(held), error
+                )
+            raw, began, interruption = outcome[:3]
+            result = None if error[0] else lift(raw, arguments[0] if arguments else None, held)
+            if record := routine.after_failure if error[0] else finish:
+                result = record(result, values, held)
+        except BaseException as problem:
+            if outcome and routine.recovery and problem.__class__ is not MemoryError:
+                _native.recover(routine.recovery, values, held)
+            if len(outcome) > 1:
+                routine.report_rest(outcome[1])
+            elif isinstance(problem, Exception):
+                routine.explain(values)
             raise
-        began = _native.last_call_began()
-        if error[0]:
-            routine.fail(error[0], values, held)
         try:
-            result = lift(raw, arguments[0] if arguments else None, held)
-            result = finish(result, values, held) if finish else result
+            return conclude(result, error[0], began, values, held)
+        finally:
+            if interruption:
+                raise interruption
+
+    def conclude(result: Any, error: int, began: int, values: Values, held: Values) -> Any:
+        if error:
+            routine.fail(error, began)
+        try:
+            result = routine.present(result, values, held) if routine.present else result
         except BaseException:
             routine.report_rest(began)
             raise
@@ -62,11 +82,15 @@ def prepare(routine: Routine) -> Callable[..., Any]:
     return call
 
 
-def _call_alone(function: Callable[..., Any], *arguments: Any) -> Any:
-    if _is_finalizing():  # A daemon thread may have been ended with the lock in its hands.
-        return function(*arguments)
+def _call_alone(outcome: list[Any], function: Callable[..., Any], *arguments: Any) -> Any:
+    """It marks `outcome` first, since a signal could make it raise after C++ has done its work."""
     with _quick_calls:
-        return _native.call_counted(function, *arguments)
+        outcome.append(None)
+        try:
+            return function(*arguments)
+        except (TypeError, ValueError, OverflowError):  # cffi has refused an argument.
+            outcome.clear()
+            raise
 
 
 def _spreader(forms: list[str]) -> Callable[[Values], Values]:

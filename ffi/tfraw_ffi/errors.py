@@ -37,9 +37,3 @@ class StatusError(RuntimeError):
     @property
     def status(self) -> Any:
         return importlib.import_module("tfraw").Status(self.code, self.message)
-
-
-class UncheckedStatusWarning(RuntimeWarning):
-    """A failed Status was dropped, and nothing had looked at it."""
-
-    __module__ = "tfraw"

@@ -111,6 +111,11 @@ def deliver(began: int) -> None:
     _raise_first(_claim(began))
 
 
+def is_due() -> bool:
+    """Whether this thread's call is about to raise a callback's exception."""
+    return any(raised.thread in (None, threading.get_ident()) for raised in pending)
+
+
 def report_rest(began: int) -> None:
     """The call is raising another exception already."""
     for raised in _claim(began):
@@ -157,9 +162,8 @@ def report_unraisable(error: BaseException) -> None:
     CallbackFromTensorFlow()
 
 
-def raise_native(address: int) -> NoReturn:
-    """Takes over a `tfraw_error`."""
-    began = _native.last_call_began()
+def raise_native(address: int, began: int) -> NoReturn:
+    """Takes over the `tfraw_error` of the call that began at that time."""
     kind, code, message = take(address)
     try:
         redeem(message)

@@ -153,7 +153,7 @@ class Status(Frozen):
     """Null stands for OK."""
 
     cls: str
-    watched: bool = True  # A failure raises the callback's exception behind it, or warns if nobody reads it.
+    watched: bool = True  # A failure raises the callback's exception behind it, or itself if nobody reads it.
 
 
 class Box(Frozen):
@@ -227,6 +227,14 @@ class Inherit(Frozen):
     same_class: bool = False
 
 
+class StoreCallback(Frozen):
+    """The holder has a copy of this callback among its own fields, in place of the one under `key`."""
+
+    holder: int
+    input: int
+    key: str | None = None
+
+
 class Lend(Frozen):
     """C++ uses the input after the call, until it calls the input `until`."""
 
@@ -251,7 +259,7 @@ class WriteBack(Frozen):
 
 
 class Watch(Frozen):
-    """The call may put a failure in this Status."""
+    """The call may put a failure in this Status. For the result: False means that the call has failed."""
 
     input: int
 
@@ -309,7 +317,7 @@ class Restructure(Frozen):
 
 Effect = (
     Hold | Inherit | Fill | WriteBack | Watch | Move | MoveContents | Consume | Destroy | Release | Invalidate
-    | Overwrite | Restructure | Lend
+    | Overwrite | Restructure | Lend | StoreCallback
 )  # fmt: skip
 
 

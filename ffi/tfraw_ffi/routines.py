@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, NoReturn
 
-from tfraw_ffi import failures
+from tfraw_ffi import failures, unread
 
 # The C parameters that each form stands for, and so what an input's `lower` gives. A form may also be a result.
 FORMS: dict[str, tuple[str, ...]] = {
@@ -67,6 +67,16 @@ class RefStep(NamedTuple):
     constants: tuple[object, ...]
 
 
+class Recovery(NamedTuple):
+    """What makes a call safe if an exception keeps its effects from being recorded. Its inputs are then never freed."""
+
+    ref_steps: tuple[RefStep, ...]
+    ended: int  # A bit for each input that C++ takes over or destroys.
+
+
+Hook = Callable[[Any, Values, Values], Any]  # Takes the result, and gives it or another.
+
+
 class Routine(NamedTuple):
     address: int
     waits: bool
@@ -74,13 +84,15 @@ class Routine(NamedTuple):
     inputs: tuple[Input, ...]
     defaults: tuple[Any, ...]  # Of the last inputs.
     output: Output
-    finish: Callable[[Any, Values, Values], Any] | None  # Takes the lifted result, and gives the final one.
+    finish: Hook | None  # Records the effects.
     explain: Callable[[Values], None]  # An input was refused. It raises a clearer exception, if it can.
-    after_failure: Callable[[Values, Values], None] | None
+    after_failure: Hook | None  # Records those of a call that has failed.
     calls_back: bool = False  # It takes a callable.
     only_looks: bool = False  # It is not const, but only gives a part.
     before: Callable[[Values, Values], None] | None = None  # Runs once all inputs are lowered.
     ref_steps: tuple[RefStep, ...] = ()  # If there are any, `finish` does nothing else.
+    present: Hook | None = None  # Comes last, and gives the final result.
+    recovery: Recovery | None = None
 
     def deliver(self, began: int) -> None:
         failures.deliver(began)
@@ -88,9 +100,8 @@ class Routine(NamedTuple):
     def report_rest(self, began: int) -> None:
         failures.report_rest(began)
 
-    def fail(self, error_address: int, values: Values, held: Values) -> NoReturn:
-        try:
-            failures.raise_native(error_address)
-        finally:
-            if self.after_failure:
-                self.after_failure(values, held)
+    def fail(self, error_address: int, began: int) -> NoReturn:
+        failures.raise_native(error_address, began)
+
+    def raise_dropped(self) -> None:
+        unread.raise_dropped()

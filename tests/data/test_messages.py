@@ -28,7 +28,7 @@ def test_repeated_and_map_fields():
     node.set_name("a")
     node.set_op("Const")
     node.mutable_input().extend(["x", "y"])
-    node.mutable_attr().get("k").set_s(b"\xff\0")
+    node.mutable_attr().setdefault("k").set_s(b"\xff\0")
     assert graph.to_text() == tfraw.GraphDef.from_text(TEXT).to_text()
     assert [list(node.input()) for node in graph.node()] == [["x", "y"]]
     assert {key: value.s() for key, value in node.attr().items()} == {"k": b"\xff\0"}

@@ -41,7 +41,7 @@ def cpu():
 @pytest.mark.parametrize("change", [NodeDef.Clear, NodeDef.clear_attr, lambda node: node.mutable_attr().erase("k")])
 def test_a_view_that_came_through_another_object_ends_with_its_target(change):
     node = NodeDef()
-    node.mutable_attr().get("k").set_s(LONG)
+    node.mutable_attr().setdefault("k").set_s(LONG)
     value = tfraw.AttrSlice(node).Find("k")
     assert value.s() == LONG
     change(node)

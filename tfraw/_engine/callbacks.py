@@ -13,9 +13,9 @@ from tfraw._engine.native_functions import native_function
 from tfraw._engine.resolving import Resolve
 from tfraw.pointers import NULL, Pointer, ownership
 from tfraw.pointers.state import state_of
-from tfraw_ffi import library, plans
-from tfraw_ffi._native import Ref
-from tfraw_ffi.callbacks import Entry, Invoker, context
+from tfraw_ffi import library, plans, unread
+from tfraw_ffi._native import Entry, Ref
+from tfraw_ffi.callbacks import Invoker, context
 from tfraw_ffi.routines import form_of
 
 _Reply = Callable[[Any, Entry], Any]
@@ -46,6 +46,8 @@ def invoker(callback: plans.Callback, resolve: Resolve) -> Invoker:
         if fills_last and isinstance(value, Pointer) and not isinstance(value, status):
             arguments[-1].put(value)
             value = None
+        if unread.dropped:
+            unread.raise_dropped()
         return reply(value, entry)
 
     return Invoker(invoke, form, [output.form for output in outputs], callback.carried)

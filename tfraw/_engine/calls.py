@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from tfraw._engine import lifting, loans, lowering, statuses
-from tfraw._engine.effects import Step, ref_step_of, step_of
+from tfraw._engine import callbacks, lifting, loans, lowering, statuses
+from tfraw._engine.effects import Step, overwrites_status, ref_step_of, step_of
 from tfraw._engine.resolving import Resolve
-from tfraw_ffi import drivers, library, plans
-from tfraw_ffi.routines import Input, Routine, Values
+from tfraw_ffi import drivers, library, plans, unread
+from tfraw_ffi.routines import Hook, Input, Recovery, RefStep, Routine, Values
 
 Explain = Callable[[Values], None]
 _ACCESSOR = re.compile(r"\._*(?i:at|get(item)?|find|look_?up|front|back|first|last|data|mutable)(?![a-z])\w*$")
@@ -25,58 +25,88 @@ def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, res
 
     if plan.effects and isinstance(plan.effects[0], plans.Release):
         return _releasing(plan.effects[0].input, steps_of(plan.effects)[0], inputs, defaults, explain)
-    before, steps = _around(plan, inputs, steps_of)
-    lift, undone = plan.result, steps_of(plan.effects_on_failure)
-    if steps and isinstance(lift, plans.Status):  # Watching can raise, which must not keep effects from being recorded.
+    # Watching a Status can raise, so it comes after the other effects are recorded.
+    watches = [effect for effect in plan.effects if isinstance(effect, plans.Watch) and not _is_late(effect, plan)]
+    effects = [effect for effect in plan.effects if effect not in watches]
+    for i in (watch.input for watch in watches if overwrites_status(plan, watch.input)):
+        inputs[i] = inputs[i]._replace(lower=statuses.refusing_unread(inputs[i].lower))
+    before, steps, undone = _around(plan, effects, inputs, steps_of, resolve)
+    undone += steps_of(plan.effects_on_failure)
+    lift, checks = plan.result, steps_of(watches)
+    if (steps or checks) and isinstance(lift, plans.Status):
         lift = lift.but(watched=False)
-        steps.append(lambda result, values, held: result._tf_writable and statuses.watch(result))
+        checks.append(lambda result, values, held: result._tf_writable and statuses.watch(result, path))
 
-    def after_failure(values: Values, held: Values) -> None:
-        for step in undone:
-            step(None, values, held)
+    ref_steps = tuple(filter(None, (ref_step_of(effect, plan, path) for effect in effects)))
+    routine = Routine(
+        library.address(plan.symbol),
+        plan.waits,
+        skipped,
+        tuple(inputs),
+        defaults,
+        lifting.output_of(lift, resolve, path),
+        _hook(steps),
+        explain,
+        _hook(undone),
+        plan.calls_back,
+        isinstance(plan.result, plans.View) and bool(_ACCESSOR.search(path)),
+        before,
+        ref_steps if len(ref_steps) == len(steps) else (),
+        _hook(checks, lifting.is_boxed(plan.result)),
+        _recovery(effects, ref_steps),
+    )
+    return drivers.prepare(routine)
 
-    output, address = lifting.output_of(lift, resolve), library.address(plan.symbol)
-    hooks = (_finish(plan, steps), explain, after_failure)
-    manners = (plan.calls_back, isinstance(plan.result, plans.View) and bool(_ACCESSOR.search(path)))
-    routine = Routine(address, plan.waits, skipped, tuple(inputs), defaults, output, *hooks, *manners, before)
-    ref_steps = tuple(filter(None, (ref_step_of(effect, plan, path) for effect in plan.effects)))
-    is_all = len(ref_steps) == len(steps) and not lifting.is_boxed(plan.result)
-    return drivers.prepare(routine._replace(ref_steps=ref_steps) if is_all else routine)
+
+def _recovery(effects: list[plans.Effect], ref_steps: tuple[RefStep, ...]) -> Recovery | None:
+    if all(isinstance(effect, plans.Fill | plans.WriteBack | plans.Overwrite) for effect in effects):
+        return None
+    ending = (plans.Move, plans.MoveContents, plans.Consume, plans.Destroy)
+    return Recovery(ref_steps, sum({1 << effect.input for effect in effects if isinstance(effect, ending)}))
 
 
 def _around(
-    plan: plans.Plan, inputs: list[Input], steps_of: Callable[[Iterable[plans.Effect]], list[Step]]
-) -> tuple[Callable[..., None] | None, list[Step]]:
-    """What runs before the call, and the steps after it. A loan also changes the input of its callback."""
-    loan = next((effect for effect in plan.effects if isinstance(effect, plans.Lend)), None)
-    if loan is None:
-        return None, steps_of(plan.effects)
+    plan: plans.Plan,
+    effects: list[plans.Effect],
+    inputs: list[Input],
+    steps_of: Callable[[Iterable[plans.Effect]], list[Step]],
+    resolve: Resolve,
+) -> tuple[Callable[..., None] | None, list[Step], list[Step]]:
+    """What runs before the call, after it, and if it fails. A loan also changes the input of its callback."""
+    loans_made = [effect for effect in effects if isinstance(effect, plans.Lend)]
+    if not loans_made:
+        return None, steps_of(effects), []
+    loan = loans_made[0]
     if loan.is_freed:
-        return loans.until_freed(inputs, loan.until, loan.input), steps_of(plan.effects)
+        passing = plan.parameters[loan.until].passing
+        is_plain = isinstance(passing, plans.Callback) and passing.plain
+        lend = callbacks.invoker(passing, resolve).lend if is_plain else None
+        before, undo = loans.until_freed(inputs, loan.until, loan.input, lend)
+        return before, steps_of(effects), [undo]
     if loan.until_dropped:
-        lent = [effect.input for effect in plan.effects if isinstance(effect, plans.Lend)]
-        return loans.until_dropped(inputs, loan.until, lent), steps_of(plan.effects)
-    # A call with no result of its own fills its outputs later.
-    late = [effect for effect in plan.effects if plan.result == plans.Nothing() and _reads_an_output(effect, plan)]
+        return loans.until_dropped(inputs, loan.until, [each.input for each in loans_made]), steps_of(effects), []
+    late = [effect for effect in effects if _is_late(effect, plan)]
     before, after = loans.until_done(inputs, loan.until, steps_of(late))
-    return before, [*steps_of(effect for effect in plan.effects if effect not in late), after]
+    return before, [*steps_of(effect for effect in effects if effect not in late), after], []
 
 
-def _reads_an_output(effect: plans.Effect, plan: plans.Plan) -> bool:
+def _is_late(effect: plans.Effect, plan: plans.Plan) -> bool:
+    """A call that takes a `done`, and has no result of its own, fills its outputs later."""
+    loan = next((each for each in plan.effects if isinstance(each, plans.Lend)), None)
+    if loan is None or loan.is_freed or loan.until_dropped or plan.result != plans.Nothing():
+        return False
     if isinstance(effect, plans.Hold | plans.Inherit):
         return effect.holder != plans.RESULT and isinstance(plan.parameters[effect.holder].passing, plans.Slots)
     return isinstance(effect, plans.Fill | plans.WriteBack | plans.Watch)
 
 
-def _finish(plan: plans.Plan, steps: list[Step]) -> Callable[[Any, Values, Values], Any] | None:
-    is_boxed = lifting.is_boxed(plan.result)
-
-    def finish(result: Any, values: Values, held: Values) -> Any:
+def _hook(steps: list[Step], unboxes: bool = False) -> Hook | None:
+    def hook(result: Any, values: Values, held: Values) -> Any:
         for step in steps:
             step(result, values, held)
-        return result._unbox() if is_boxed else result
+        return result._unbox() if unboxes else result
 
-    return finish if steps or is_boxed else None
+    return hook if steps or unboxes else None
 
 
 def _releasing(index: int, release: Step, inputs: Values, defaults: Values, explain: Explain) -> Callable[..., None]:
@@ -91,5 +121,6 @@ def _releasing(index: int, release: Step, inputs: Values, defaults: Values, expl
         except Exception:
             explain(values)
             raise
+        unread.raise_dropped()
 
     return call

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from tfraw._engine import conversions, statuses, transfers
 from tfraw._engine.resolving import Resolve
 from tfraw_ffi import plans
-from tfraw_ffi._native import Ref
+from tfraw_ffi._native import Ref, take_step
 from tfraw_ffi.routines import RefStep, Values
 
 Step = Callable[[Any, Values, Values], object]  # Takes the result, the inputs, and what each became.
@@ -26,6 +27,8 @@ def ref_step_of(effect: plans.Effect, plan: plans.Plan, path: str) -> RefStep | 
                 return None
             method, option = _keeping(effect)
             return RefStep(method, holder, i, (option,))
+        case plans.StoreCallback(holder, i, key):
+            return RefStep("store_callback", holder, i, (key,))
         case plans.Invalidate(i, tags):
             return RefStep("invalidate", i, -1, (_invalidated_by(path), tags and tuple(map(sys.intern, tags))))
         case plans.Restructure(i, ends_views=False):
@@ -38,7 +41,7 @@ def ref_step_of(effect: plans.Effect, plan: plans.Plan, path: str) -> RefStep | 
 def step_of(effect: plans.Effect, plan: plans.Plan, path: str, resolve: Resolve) -> Step:
     i = effect.input
     if ref_step := ref_step_of(effect, plan, path):
-        return _on_ref(ref_step)
+        return functools.partial(take_step, ref_step)
     match effect:
         case plans.Hold(plans.PROCESS, key=key):
             return lambda result, values, held: _globals.hold(held[i], key and (path, key))
@@ -55,8 +58,11 @@ def step_of(effect: plans.Effect, plan: plans.Plan, path: str, resolve: Resolve)
             assert isinstance(passing, plans.Fillable)
             cls = resolve(passing.cls)
             return lambda result, values, held: conversions.write_back(cls, values[i], held[i])
+        case plans.Watch(plans.RESULT):
+            return lambda result, values, held: statuses.watch_false(result, path)
         case plans.Watch():
-            return lambda result, values, held: statuses.watch(values[i])
+            watch = statuses.watch_overwritten if overwrites_status(plan, i) else statuses.watch
+            return lambda result, values, held: watch(values[i])
         case plans.Move(to=to) if isinstance(view := plan.result, plans.View) and view.of != i:
             return lambda result, values, held: transfers.moved_and_given_back(
                 values[i], _named(to, result, held), result, _named(view.of, result, held)
@@ -73,19 +79,13 @@ def step_of(effect: plans.Effect, plan: plans.Plan, path: str, resolve: Resolve)
             return lambda result, values, held: transfers.release(values[i])
         case plans.Overwrite(element=element):
             return lambda result, values, held: values[i]._end_views_of(values[element.index], _invalidated_by(path))
-        case plans.Invalidate() | plans.Restructure() | plans.Lend():
+        case plans.Invalidate() | plans.Restructure() | plans.StoreCallback() | plans.Lend():
             raise AssertionError("these are RefSteps, or are left to loans.py")
 
 
-def _on_ref(step: RefStep) -> Step:
-    method, (_, subject, i, constants) = getattr(Ref, step.method), step
-
-    def take(result: Any, values: Values, held: Values) -> None:
-        ref = _named(subject, result, held)
-        if type(ref) is Ref:
-            method(ref, *constants) if i < 0 else method(ref, held[i], *constants)
-
-    return take
+def overwrites_status(plan: plans.Plan, index: int) -> bool:
+    """A call that takes a Status before other arguments, as `Update` does, works on it and does not report in it."""
+    return index > 0 or (index == 0 and len(plan.parameters) == 1 and not plan.has_receiver)
 
 
 def _keeping(effect: plans.Hold | plans.Inherit) -> tuple[str, object]:

@@ -17,7 +17,7 @@ from tfraw_ffi.c import ffi
 from tfraw_ffi.routines import Output, Values, form_of
 
 
-def output_of(lift: plans.Lift, resolve: Resolve) -> Output:
+def output_of(lift: plans.Lift, resolve: Resolve, path: str = "") -> Output:
     """A box comes out as it is: opening it is the last step of a call."""
     match lift:
         case plans.Nothing():
@@ -37,7 +37,7 @@ def output_of(lift: plans.Lift, resolve: Resolve) -> Output:
             free = library.address("tfraw_string_free")
             return Output("address", _bytes if binary else _text, "bytes" if binary else "string", free)
         case plans.Status(key, watched):
-            return _status(resolve(key), watched)
+            return _status(resolve(key), watched, path)
         case plans.Owner(key, const):
             kind, writable = resolve(key)._tf_kind, not const
             return Output("address", lambda raw, subject, held: own(kind, raw, writable), "owner", kind, writable)
@@ -93,12 +93,12 @@ def _decoded(data: bytes | None) -> str | None:
     return None if data is None else data.decode("utf-8", "surrogateescape")
 
 
-def _status(cls: Any, watched: bool) -> Output:
+def _status(cls: Any, watched: bool, path: str) -> Output:
     shared = statuses.shared_ok(cls)
 
     def lift(raw: int, subject: Any, held: Values) -> Any:
         if raw:
-            return statuses.watch(own(cls._tf_kind, raw)) if watched else own(cls._tf_kind, raw)
+            return statuses.watch(own(cls._tf_kind, raw), path) if watched else own(cls._tf_kind, raw)
         ok = object.__new__(cls)
         ok._tf_set(shared, False)
         return ok

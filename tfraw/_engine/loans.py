@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from tfraw._engine.effects import Step
 from tfraw._engine.native_functions import native_function
@@ -12,7 +12,6 @@ from tfraw.pointers import Pointer
 from tfraw_ffi.callbacks import let_go_later
 from tfraw_ffi.routines import Input, Values
 
-_by_address: dict[int, list[object]] = {}
 _lent_to_native_code: list[object] = []
 
 
@@ -53,11 +52,11 @@ class _Borrower:
 
 
 class _Lowered:
-    def __init__(self, ref: Any, stand_in: _Completion | _Borrower) -> None:
-        self._ref, self.stand_in = ref, stand_in
+    def __init__(self, ref: Any, stand_in: Any) -> None:
+        self.ref, self.stand_in = ref, stand_in
 
     def __index__(self) -> int:
-        return operator.index(self._ref)
+        return operator.index(self.ref)
 
     __int__ = __index__
 
@@ -112,42 +111,58 @@ def until_dropped(inputs: list[Input], until: int, lent: Sequence[int]) -> Calla
     return before
 
 
-def until_freed(inputs: list[Input], until: int, lent: int) -> Callable[..., None]:
-    """The same for a deallocator. It may be a plain C function, so its argument tells which loan is over."""
+Lend = Callable[[Any], tuple[int, Callable[[], None]]]
+
+
+def until_freed(inputs: list[Input], until: int, lent: int, lend: Lend | None) -> tuple[Callable[..., None], Step]:
+    """The same for a deallocator. Gives what must run before the call, and what if the call fails.
+
+    `lend` makes a callable a plain C function, where the parameter is one.
+    """
     lower = inputs[until].lower
 
-    def is_watched(function: Any, memory: Any) -> bool:
-        """A native deallocator of memory that Python does not keep alive needs no Python."""
-        is_foreign = isinstance(memory, Pointer) and not (memory._tf_ref.root.owned or memory._tf_ref.root.holds)
-        return callable(function) and not (is_foreign and native_function(function))
-
     def lower_deallocator(function: Any, memory: Any) -> Any:
-        if not is_watched(function, memory):
+        native = native_function(function) if callable(function) else None
+        is_foreign = isinstance(memory, Pointer) and not (memory._tf_ref.root.owned or memory._tf_ref.root.holds)
+        if not callable(function) or (native and is_foreign):  # Memory that Python does not keep needs no Python.
             return lower(function)
-        if native := native_function(function):
+        if native:
             lower(function)  # It checks the signature.
-        return lower(_Deallocator(native or function))
+        stand_in = _Deallocator(native or function)
+        return _Lowered(None if lend else lower(stand_in), stand_in)
 
     inputs[until] = inputs[until]._replace(lower=lower_deallocator, also=lent, key=None)
 
     def before(values: Values, held: Values) -> None:
-        if held[lent] and is_watched(values[until], values[lent]):
-            _by_address.setdefault(held[lent].address, []).append(held[lent])
+        if isinstance(lowered := held[until], _Lowered):
+            lowered.stand_in.call = held[lent]
+            if lend:
+                lowered.ref, lowered.stand_in.take_back = lend(lowered.stand_in)
 
-    return before
+    def undo(result: Any, values: Values, held: Values) -> None:
+        if isinstance(held[until], _Lowered):
+            held[until].stand_in.end()
+
+    return before, undo
 
 
-class _Deallocator(NamedTuple):
-    """Equal for equal functions, which therefore share one C function."""
+class _Deallocator:
+    """Holds the memory and the user's function until it has run."""
 
-    function: Callable[..., Any]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self.call: object = None
+        self.take_back: Callable[[], None] | None = None
 
-    def __call__(self, memory: Pointer | None, *more: Any) -> None:
-        address = 0 if memory is None else Pointer.address(memory)
+    def __call__(self, *arguments: Any) -> None:
         try:
-            self.function(memory, *more)
+            self._function(*arguments)
         finally:
-            if loans := _by_address.get(address):
-                let_go_later(loans.pop())
-                if not loans:
-                    _by_address.pop(address, None)
+            self.end()
+
+    def end(self) -> None:
+        take_back, self.take_back = self.take_back, None
+        let_go_later(self.call)
+        self.call = None
+        if take_back:
+            take_back()

@@ -9,7 +9,7 @@ from typing import Any
 
 from tfraw.pointers.ownership import CLOSED
 from tfraw.pointers.state import state_of
-from tfraw_ffi._native import Ref
+from tfraw_ffi._native import Ref, leaking_on_error
 
 _DELETED = "was deleted by C++"
 
@@ -22,6 +22,7 @@ class _Claim:
     def __init__(self, peer: Peer) -> None:
         self._peer = peer
 
+    @leaking_on_error
     def __call__(self, address: int) -> None:
         """The owning Ref has gone, and not because C++ took the object over."""
         if not hasattr(self, "_last_owner"):
@@ -106,6 +107,7 @@ class Peer:
         self._ref.peer = self._ref.peer  # Its address leads to the instance again, not to `owner`.
         return owner
 
+    @leaking_on_error
     def deleted(self) -> None:
         self.is_deleted = True
         instance, self._ref.peer = self._ref.peer, None

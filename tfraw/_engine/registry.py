@@ -12,6 +12,7 @@ import types
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from tfraw_ffi import forks
 from tfraw_ffi.errors import BuildError
 
 if TYPE_CHECKING:
@@ -42,7 +43,6 @@ def _tables() -> Tables:
 def _definitions() -> Definitions:
     from tfraw._engine.definitions import Definitions
 
-    os.register_at_fork(after_in_child=_unlock_in_child)
     return Definitions(_tables(), resolve, _instantiate, _forwarder)
 
 
@@ -165,6 +165,8 @@ def attach(
     """The `__getattr__` and `__dir__` of the module whose globals are `variables`."""
     if not namespace:
         sys.meta_path.append(_NamespaceImporter())
+        forks.wait_for_first_uses()
+        os.register_at_fork(after_in_child=_unlock_in_child)
 
     def get(name: str) -> Any:
         if name in lazy:

@@ -1,15 +1,18 @@
-"""Status results. The shim returns null for OK, so the usual case makes nothing native."""
+"""Failures that calls report in a Status or a bool. The shim returns null for OK, which makes nothing native."""
 
 from __future__ import annotations
 
 import functools
-import warnings
+from collections.abc import Callable
 from typing import Any
 
+from tfraw._engine.statements import calling_frame, discards_result
+from tfraw.pointers import Pointer
 from tfraw.pointers.accounting import unscoped
+from tfraw.pointers.state import state_of
 from tfraw_ffi import failures
-from tfraw_ffi._native import Kind, Ref, borrow
-from tfraw_ffi.errors import UncheckedStatusWarning
+from tfraw_ffi._native import Ref
+from tfraw_ffi.unread import Unread
 
 
 @functools.cache
@@ -21,15 +24,47 @@ def shared_ok(cls: Any) -> Ref:
     return Ref(ref.address, None, cls._tf_kind)
 
 
-def watch(status: Any) -> Any:
-    """Raises the callback's exception behind a failed Status, or else arranges a warning if nobody reads it."""
-    if status is not None and hasattr(status, "_native") and not status.ok():
-        failures.redeem(status.message())
-        if not failures.pending:
-            status._tf_ref.watch(functools.partial(_warn, status._tf_kind))
+def watch(status: Any, path: str = "") -> Any:
+    """Raises the callback's exception behind a failed Status, or else makes sure that something reads it.
+
+    With `path`, it is the result of that member, and raises now if the caller does nothing with it.
+    """
+    if status is None or not hasattr(status, "_native") or status.ok():
+        return status
+    message = status.message()
+    failures.redeem(message)
+    if status._tf_ref.owned and not failures.is_due():
+        frame = calling_frame()
+        if discards_result(frame, path.rpartition(".")[2]):
+            status.check()
+        status._tf_ref.watch(Unread(status.code(), message, f"{frame.f_code.co_filename}, line {frame.f_lineno}"))
     return status
 
 
-def _warn(kind: Kind, address: int) -> None:
-    text = borrow(kind, address, False).ToString()
-    warnings.warn(f"a failed Status was dropped unread: {text}", UncheckedStatusWarning, stacklevel=2)
+def watch_overwritten(status: Any) -> None:
+    """A call may leave its out-argument as it was when it succeeds, and the old failure is then no news."""
+    if status is None or not hasattr(status, "_native"):
+        return
+    failure = None if status.ok() else (status.code(), status.message())
+    if failure or status._tf_state:
+        state = state_of(status)
+        is_news, state.failure = failure != state.failure, failure
+        if is_news:
+            watch(status)
+
+
+def refusing_unread(lower: Callable[..., Any]) -> Callable[..., Any]:
+    """For a Status that the call overwrites."""
+
+    def lower_status(status: Any, *count: Any) -> Any:
+        if isinstance(status, Pointer) and status._tf_ref.is_unread:
+            status.check()
+        return lower(status, *count)
+
+    return lower_status
+
+
+def watch_false(succeeded: bool, path: str) -> None:
+    name = path.rpartition(".")[2]
+    if not succeeded and discards_result(calling_frame(), name):
+        raise ValueError(f"{path}() has failed, and nothing reads its result, which is False")

@@ -14,6 +14,8 @@ from typing import Any
 
 from tfraw._engine.peers import Peer
 from tfraw.pointers import Pointer
+from tfraw_ffi import failures
+from tfraw_ffi._native import leaking_on_error
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.table import Override
 
@@ -41,7 +43,7 @@ def prepare(cls: Any) -> None:
     forwarder = cls._generated_class
     for name in _python_names(cls) & forwarder._refused.keys():
         raise TypeError(f"{cls.__name__} cannot override {name}: {forwarder._refused[name]}")
-    if cls.__del__ is not _finalize:  # Theirs must not replace ours.
+    if inspect.getattr_static(cls, "__del__") is not _finalize:  # Theirs must not replace ours.
         cls._user_finalizer, cls.__del__ = cls.__del__, _finalize
 
 
@@ -59,6 +61,7 @@ def _may_override(cls: Any) -> bool:
     return any(has_methods if own is None else not names.isdisjoint(own) for own in virtuals)
 
 
+@leaking_on_error
 def _finalize(self: Any) -> None:
     """The user's `__del__` waits for the C++ destructor, since C++ may call the instance until then."""
     if hasattr(self, "_is_finalized") or not hasattr(self, "__dict__"):
@@ -69,9 +72,13 @@ def _finalize(self: Any) -> None:
         peer.finalizer = finalizer
         peer.let_go()
     elif finalizer is not None:
-        finalizer()
+        try:
+            finalizer()
+        except Exception as error:  # The user's own, for which the instance need not leak.
+            failures.report_unraisable(error)
 
 
+@leaking_on_error
 def _take_back(self: Any) -> Any:
     if not hasattr(self, "_is_finalized"):
         self._peer.take_back()
@@ -101,9 +108,13 @@ def equip(forwarder: Any, overrides: _Overrides, refused: dict[str, str]) -> Non
         construct(self, *arguments, **named)
         if not self._tf_ref.owned:
             raise TypeError(f"a {cls.__name__} needs the arguments of a C++ constructor; it cannot be a cast")
+        connect(self)
+
+    @leaking_on_error
+    def connect(self: Any) -> None:
         self._peer = peer = Peer(self)
         forwarder.on_delete(self, peer.deleted)
-        for field, name, arity in cls._hooks:
+        for field, name, arity in self._hooks:
             hook = wrap(peer, name, peer.hook(name, arity))
             hook.peer = peer
             getattr(forwarder, field)(self, hook)

@@ -54,7 +54,13 @@ def deciding_items(items: Sequence[Any]) -> Sequence[Any] | None:
     kind, *others = set(map(type, items))
     if others:
         return None
-    return (min(items), max(items)) if kind is int or issubclass(kind, float) else items[:1] if has_fixed_rank(kind) else None
+    return (
+        (min(items), max(items))
+        if kind is int or issubclass(kind, float)
+        else items[:1]
+        if has_fixed_rank(kind)
+        else None
+    )
 
 
 def is_ndarray(value: object) -> bool:

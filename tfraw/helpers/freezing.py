@@ -111,7 +111,7 @@ def _inlined(graph: Any, wanted: list[str]) -> Any:
     for owner in (*functions, *graph.mutable_node(), *(node for each in functions for node in each.mutable_node_def())):
         _drop(owner.mutable_attr(), ["_noinline", "_XlaMustCompile"])
         if isinstance(owner, api.NodeDef) and owner.op().removeprefix("Stateless") in ("If", "Case", "While"):
-            owner.mutable_attr().get("_lower_using_switch_merge").set_b(True)
+            owner.mutable_attr().setdefault("_lower_using_switch_merge").set_b(True)
     inlined = api.GraphDef()
     item = api.grappler.GrapplerItem().graph(graph).fetch(wanted)
     api.grappler.RunMetaOptimizer(item, api.ConfigProto.from_text(_INLINING), None, None, inlined).check()
@@ -156,7 +156,7 @@ def _replace_variables(graph: Any, session: Any, spared: set[str]) -> None:
         is_handle = tensor.dtype() == RESOURCE
         value = _value_behind(tensor, session) if is_handle else tensor
         _become(variable, "Const", {"dtype": "dtype"})
-        value.AsProtoTensorContent(variable.mutable_attr().get("value").mutable_tensor())
+        value.AsProtoTensorContent(variable.mutable_attr().setdefault("value").mutable_tensor())
         pending, seen = [f"{variable.name()}:0"], set()
         while pending:
             seen.add(name := pending.pop())
@@ -205,7 +205,7 @@ def _take_value(graph: Any, node: Any, index: int, data_type: int) -> Iterable[i
             attrs = node.mutable_attr()
             _set_constant(axis, attrs["batch_dims"].i() if "batch_dims" in attrs else 0)
             node.mutable_input().insert(2, axis.name())
-            attrs.get("Taxis").set_type(api.DT_INT32)
+            attrs.setdefault("Taxis").set_type(api.DT_INT32)
         return ()
     if op == "VarIsInitializedOp":
         node.set_input(0, f"^{_node_of(node.input(0))}")
@@ -224,8 +224,8 @@ def _take_value(graph: Any, node: Any, index: int, data_type: int) -> Iterable[i
 def _set_constant(node: Any, value: int) -> None:
     tensor = api.Tensor.from_value(value)
     _become(node, "Const", {})
-    node.mutable_attr().get("dtype").set_type(tensor.dtype())
-    tensor.AsProtoTensorContent(node.mutable_attr().get("value").mutable_tensor())
+    node.mutable_attr().setdefault("dtype").set_type(tensor.dtype())
+    tensor.AsProtoTensorContent(node.mutable_attr().setdefault("value").mutable_tensor())
 
 
 def _become(node: Any, op: str, renamed: dict[str, str]) -> None:

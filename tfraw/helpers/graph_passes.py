@@ -62,7 +62,7 @@ def _with_pass(serialized_config: bytes, number: int) -> bytes:
     options.set_meta_optimizer_iterations(api.RewriterConfig.ONE)  # Or it would see its own result.
     optimizer = options.add_custom_optimizers()
     optimizer.set_name(_OPTIMIZER)
-    optimizer.mutable_parameter_map().get(_NUMBER).set_i(number)
+    optimizer.mutable_parameter_map().setdefault(_NUMBER).set_i(number)
     return bytes(config.SerializeAsString())
 
 

@@ -60,7 +60,7 @@ def _node(definition: Any, attrs: dict[str, Any], library: Any) -> Any:
                 value = _reference(value, library)
             elif declared[name].type() == "list(func)" and isinstance(value, list | tuple):
                 value = [_reference(each, library) for each in value]
-            set_attr(node.mutable_attr().get(name), declared[name].type(), value, attrs.get("dtype"))
+            set_attr(node.mutable_attr().setdefault(name), declared[name].type(), value, attrs.get("dtype"))
         except (TypeError, ValueError, OverflowError) as error:
             problem = f"{op} needs a {declared[name].type()} for its attribute {name}: {error}"
             raise StatusError(INVALID_ARGUMENT, problem) from None

@@ -72,14 +72,6 @@ class Session(Generated):
         return True
 
 
-class TF_Status(Generated):
-    __slots__ = ()
-
-    @staticmethod
-    def newStatus() -> Any:
-        return api.TF_NewStatus()
-
-
 class TF_Buffer(Generated):
     __slots__ = ()
 

@@ -1,4 +1,4 @@
-"""Status: `check()`, and no truth value."""
+"""Status and TF_Status: `check()`, and no truth value."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ from typing import Any, NoReturn
 
 from tfraw._engine import statuses
 from tfraw._engine.generated import Generated
+from tfraw._engine.registry import api
 from tfraw.pointers import Pointer
-from tfraw_ffi import failures
+from tfraw_ffi import failures, unread
 from tfraw_ffi.errors import StatusError
 
 
-class Status(Generated):
+class _Checked(Generated):
     __slots__ = ()
 
     def check(self: Any) -> None:
@@ -22,6 +23,42 @@ class Status(Generated):
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a Status is neither true nor false: use ok() or check()")
+
+    def close(self) -> None:
+        super().close()
+        unread.raise_dropped()
+
+    def __exit__(self: Any, *exception: object) -> None:
+        if exception[0] and self._tf_ref.is_unread:
+            self.IgnoreError()
+        self.close()
+
+
+class TF_Status(_Checked):
+    """The C API's, with the methods of a Status."""
+
+    __slots__ = ()
+
+    @staticmethod
+    def newStatus() -> Any:
+        return api.TF_NewStatus()
+
+    def ok(self) -> bool:
+        return not api.TF_GetCode(self)
+
+    def code(self) -> int:
+        code: int = api.TF_GetCode(self)
+        return code
+
+    def message(self) -> str:
+        return str(api.TF_Message(self))
+
+    def IgnoreError(self) -> None:
+        self.code()
+
+
+class Status(_Checked):
+    __slots__ = ()
 
     def __repr__(self: Any) -> str:
         return Pointer.__repr__(self) if self._unusable() else f"<Status {self.ToString()}>"

@@ -23,6 +23,7 @@ scopes: ContextVar[tuple[Any, ...]] = ContextVar("tfraw scopes", default=())
 _open_scopes = 0  # On all threads.
 _caps: dict[str, int] = {}
 _hook_lock = threading.RLock()
+os.register_at_fork(after_in_child=lambda: globals().update(_hook_lock=threading.RLock()))
 
 
 def _cap(name: str) -> int:

@@ -63,6 +63,7 @@ class State:
     shared: Ref | None = None  # The shared_ptr whose control block all others to this object get.
     deallocator: object = None
     suspended: tuple[int, int] | None = None  # The release function and byte count that `deallocate(False)` set aside.
+    failure: tuple[int, str] | None = None  # What a Status held after the last call that it was given to.
     hands_over = False  # It is a callback's `T**`, so what is stored in it may become C++'s.
     targets: dict[int, Any] | None = None  # What a PointerPointer's slots point to, by slot address.
 

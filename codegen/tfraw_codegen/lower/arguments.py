@@ -158,7 +158,8 @@ def _object(context: Context, target: Named, site: Site, writes_back: bool = Tru
     c_type, key, writable = context.handle(target), context.namer.key(target), not target.const
     role = context.catalog.role(target)
     if not (role in (*SYNTHETIC_ROLES, *STRING_ROLES) if writable else context.converts(types.bare(target))):
-        effects = [plans.Watch(site.index)] if role == "status" and writable else []
+        is_status = role == "status" or context.catalog.rule(target).is_status
+        effects = [plans.Watch(site.index)] if is_status and writable else []
         return _address(site, c_type, plans.Object(key, writable), *effects)
     if target.const and role == "shared_ptr":
         return _address(site, c_type, plans.Convertible(key, may_be_empty=site.nullable))

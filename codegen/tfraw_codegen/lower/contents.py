@@ -43,6 +43,9 @@ class Contents:
             for part in self._parts(type_, follows_pointers=False)
         )
 
+    def has_part(self, type_: Type, part: Type) -> bool:
+        return types.bare(part) in self._parts(type_, follows_pointers=False)
+
     def has_vector(self, type_: Named) -> bool:
         parts = self._parts(type_, follows_pointers=False)
         return any(isinstance(part, Named) and part.name == "std::vector" for part in parts)

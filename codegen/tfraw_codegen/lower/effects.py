@@ -62,13 +62,34 @@ class Effects:
         # Early, so that nothing inherits what ends with a destroyed object.
         effects += [plans.Destroy(source.index) for source in self.picked(rule.destroys)]
         effects += [keep.effect(sink.index) for sink, keeps in self._keeps for keep in keeps]
-        effects += [effect for effect in by_type if not isinstance(effect, plans.Fill)]
+        only_read = [plans.Watch(source.index) for source in self.picked(rule.only_reads)]
+        effects += [effect for effect in by_type if not isinstance(effect, plans.Fill) and effect not in only_read]
         if RECEIVER in rule.takes:
             effects.append(plans.Move(0))
         effects += self._iterated() + self._invalidations()
         if rule.invalidates_tags and RECEIVER in self._sources:
             effects.append(plans.Invalidate(self._sources[RECEIVER].index, rule.invalidates_tags))
-        return (*effects, *self._member.effects)
+        if rule.false_is_failure and self._function.result == types.BOOL:
+            effects.append(plans.Watch(RESULT))
+        return (*effects, *self._stored_callbacks(), *self._member.effects)
+
+    def _stored_callbacks(self) -> Iterator[Effect]:
+        """Those that the object has a field for. Any other may go where Python cannot follow it."""
+        member, is_new = self._member, self._function.kind == "constructor"
+        if member.owner is None or not (is_new or (RECEIVER in self._sources and not self._function.const)):
+            return
+        for source in self._sources.values():
+            if _is_callback(source.type):
+                is_stored = is_new and self._catalog.role(member.owner) == "function"
+            else:
+                copied = types.referent(source.type)
+                is_function = self._catalog.role(copied) == "function" and not types.is_pointer(source.type)
+                is_stored = (
+                    is_function and source.index + is_new > 0 and self._context.contents.has_part(member.owner, copied)
+                )
+            if is_stored:
+                key = self._function.name if member.kind == "setter" else None
+                yield plans.StoreCallback(RESULT if is_new else 0, source.index, key)
 
     def on_failure(self, arguments: tuple[Argument, ...]) -> tuple[Effect, ...]:
         """A call that fails half-way has taken what it takes, and may already have freed parts of its objects."""

@@ -44,6 +44,7 @@ class ClassRule(Rule, frozen=True, kw_only=True):
     as_file_name: str | None = None
     on_failure: str | None = None
     message: bool | None = None
+    is_status: bool | None = None
     listed_as: Texts = ()
     converts_from: str | None = None
     mixin: str | None = None
@@ -63,6 +64,7 @@ class MemberRule(Rule, frozen=True, kw_only=True):
     short_symbol: bool | None = None
     result: Literal["owned", "borrowed", "static"] | None = None
     binary: bool | None = None
+    false_is_failure: bool | None = None
     file_names: Texts | None = None
     nullable: Texts = ()
     takes: Texts = ()

@@ -7,8 +7,8 @@ typedef struct {
     void *function;
     int waits, calls_back, only_looks, skipped;
     uint64_t writes;
-    PyObject *defaults, *finish;
-    PyObject *pending; /* The list of callbacks' exceptions. */
+    PyObject *defaults, *finish, *after_failure, *present, *recovery;
+    PyObject *pending, *dropped; /* The list of callbacks' exceptions, and the dict of Statuses that nobody read. */
     Output output;
     Step steps[MOST_STEPS]; /* If there are any, they stand for `finish`. */
     int step_count;
@@ -100,8 +100,29 @@ INLINED PyObject *conclude(Call *call, Value raw, PyObject *subject, PyObject *c
         if (!take_step(&call->steps[i], result, values, held)) Py_CLEAR(result);
     if (result && !call->step_count && call->finish != Py_None)
         result = call_hook(call, call->finish, result, values, held);
+    if (!result && call->recovery != Py_None && !PyErr_ExceptionMatches(PyExc_MemoryError))
+        recover(call->recovery, values, held, Py_SIZE(call));
+    if (result && call->present != Py_None) result = call_hook(call, call->present, result, values, held);
     if (result && output->shortcut == CONSTRUCTED) Py_SETREF(result, Py_NewRef(Py_None));
     return result;
+}
+
+RARE PyObject *fail(Call *call, tfraw_error *error, uint64_t began, PyObject *const *values, PyObject **held) {
+    PyObject *undone = Py_NewRef(Py_None);
+    if (call->after_failure != Py_None) undone = call_hook(call, call->after_failure, undone, values, held);
+    if (!undone && call->recovery != Py_None) recover(call->recovery, values, held, Py_SIZE(call));
+    Py_XDECREF(undone);
+    return undone ? PyObject_CallMethod(call->routine, "fail", "NK", PyLong_FromVoidPtr(error), began) : NULL;
+}
+
+INLINED bool runs_python_afterwards(const Call *call, Value raw) {
+    return (!call->step_count && call->finish != Py_None) || !has_shortcut(&call->output, raw) || adoption_hook;
+}
+
+RARE bool raise_dropped(Call *call) {
+    PyObject *outcome = PyObject_CallMethod(call->routine, "raise_dropped", NULL);
+    Py_XDECREF(outcome);
+    return !outcome;
 }
 
 /* Steals `result`, which is null if the call is raising already. */
@@ -125,6 +146,7 @@ INLINED PyObject *run_call(Call *call, PyObject *const *args, Py_ssize_t count) 
         values = padded;
     }
 
+    if (PyDict_GET_SIZE(call->dropped) && raise_dropped(call)) return NULL;
     PyObject *result = NULL;
     Frame frame;
     frame.word_count = frame.real_count = 0;
@@ -141,19 +163,23 @@ INLINED PyObject *run_call(Call *call, PyObject *const *args, Py_ssize_t count) 
         push(&frame, (Word)&error);
         Ref *spared = root_to_spare(&claim), *outer = spared ? begin_sparing(spared) : NULL;
         uint64_t began = begin_call();
+        claim.delays_fork = call->waits;
         PyThreadState *thread = call->waits ? PyEval_SaveThread() : NULL;
         Value raw = call_function(call->function, &frame, is_real(call->output.shape.form));
-        if (thread) PyEval_RestoreThread(thread);
-        end_call(began);
+        if (thread) __atomic_store_n(&claim.delays_fork, false, __ATOMIC_RELAXED), PyEval_RestoreThread(thread);
+        end_call();
         if (spared) end_sparing(outer);
         if (is_claimed) delist(&claim);
+        Raised signal = error || runs_python_afterwards(call, raw) ? take_signal() : (Raised){0};
         if (error) {
-            PyObject *fail = PyObject_GetAttrString(call->routine, "fail");
-            result = call_hook(call, fail, PyLong_FromVoidPtr(error), values, held);
-            Py_XDECREF(fail);
+            result = fail(call, error, began, values, held);
         } else {
             result = conclude(call, raw, count ? args[0] : Py_None, values, held);
             if (PyList_GET_SIZE(call->pending)) result = deliver(call, began, result);
+        }
+        if (signal.type) {
+            Py_CLEAR(result);
+            PyErr_Restore(signal.type, signal.error, signal.traceback);
         }
     } else {
         explain(call, values);
@@ -168,13 +194,15 @@ static PyObject *call_vectorcall(PyObject *self, PyObject *const *args, size_t f
 }
 
 FAST(accelerate) {
-    PyObject *inputs, *output, *explainer, *after_failure, *before, *steps;
+    PyObject *inputs, *output, *explainer, *before, *steps;
     Call head = {0};
     unsigned long function;
-    if (!takes(count, 2, 2) || !is_a(args[0], &PyTuple_Type) || !is_a(args[1], &PyList_Type)) return NULL;
-    if (!PyArg_ParseTuple(args[0], "kpiO!O!O!OOOppOO!", &function, &head.waits, &head.skipped, &PyTuple_Type, &inputs,
+    if (!takes(count, 3, 3) || !is_a(args[0], &PyTuple_Type) || !is_a(args[1], &PyList_Type) || !is_a(args[2], &PyDict_Type))
+        return NULL;
+    if (!PyArg_ParseTuple(args[0], "kpiO!O!O!OOOppOO!OO", &function, &head.waits, &head.skipped, &PyTuple_Type, &inputs,
                           &PyTuple_Type, &head.defaults, &PyTuple_Type, &output, &head.finish, &explainer,
-                          &after_failure, &head.calls_back, &head.only_looks, &before, &PyTuple_Type, &steps))
+                          &head.after_failure, &head.calls_back, &head.only_looks, &before, &PyTuple_Type, &steps,
+                          &head.present, &head.recovery))
         return NULL;
     Call *call = (Call *)PyType_GenericAlloc(&call_type, PyTuple_GET_SIZE(inputs));
     if (!call) return NULL;
@@ -193,10 +221,33 @@ FAST(accelerate) {
         return is_read ? Py_NewRef(Py_None) : NULL;
     }
     call->vectorcall = call_vectorcall, call->function = (void *)function;
-    call->routine = Py_NewRef(args[0]), call->pending = Py_NewRef(args[1]);
+    call->routine = Py_NewRef(args[0]), call->pending = Py_NewRef(args[1]), call->dropped = Py_NewRef(args[2]);
+    call->after_failure = head.after_failure, call->present = head.present, call->recovery = head.recovery;
     call->calls_back = head.calls_back, call->only_looks = head.only_looks;
     call->waits = head.waits, call->skipped = head.skipped, call->defaults = head.defaults, call->finish = head.finish;
     return (PyObject *)call;
+}
+
+/* For the cffi driver. The outcome goes into a list, since Python could lose a result to a signal before it stores it. */
+FAST(call_claiming) {
+    if (!takes(count, 6, PY_SSIZE_T_MAX) || !is_a(args[0], &PyList_Type) || !is_a(args[1], &PyTuple_Type)) return NULL;
+    Claim claim = {&PyTuple_GET_ITEM(args[1], 0), PyTuple_GET_SIZE(args[1]), PyLong_AsUnsignedLongMask(args[2]),
+                   args[3] == Py_True, args[4] == Py_True};
+    if (PyErr_Occurred() || !begin_claim(&claim)) return NULL;
+    Ref *spared = root_to_spare(&claim), *outer = spared ? begin_sparing(spared) : NULL;
+    uint64_t began = begin_call();
+    PyObject *raw = PyObject_Vectorcall(args[5], args + 6, count - 6, NULL);
+    end_call();
+    if (spared) end_sparing(outer);
+    delist(&claim);
+    if (!raw) return NULL;
+    Raised signal = take_signal();
+    if (signal.type) PyErr_NormalizeException(&signal.type, &signal.error, &signal.traceback);
+    PyObject *outcome = Py_BuildValue("NKO", raw, began, signal.error ? signal.error : Py_None);
+    Py_XDECREF(signal.type), Py_XDECREF(signal.error), Py_XDECREF(signal.traceback);
+    int is_stored = outcome ? PyList_SetSlice(args[0], 0, 0, outcome) : -1;
+    Py_XDECREF(outcome);
+    return is_stored < 0 ? NULL : Py_NewRef(Py_None);
 }
 
 static PyTypeObject call_type = {

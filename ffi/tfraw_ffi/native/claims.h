@@ -10,6 +10,7 @@ typedef struct Claim {
     bool calls_back; /* It was given a callable, which may well use the same objects, on any thread. */
     bool only_looks; /* It is not const, but only gives a part. */
     bool has_begun;
+    bool delays_fork; /* It is in C++, which may hold a lock that a forked child would need. */
     void *thread;
     struct Claim *older, **link;
 } Claim;
@@ -28,6 +29,15 @@ static inline void enlist(Claim *claim) {
 
 static inline void delist(Claim *claim) {
     if ((*claim->link = claim->older)) claim->older->link = claim->link;
+}
+
+/* Before a fork. The GIL keeps new calls from beginning. One that takes long may be waiting, and is not waited for. */
+static void wait_for_other_calls(void) {
+    int naps_left = 1000;
+    for (Claim *claim = claims; claim; claim = claim->older) {
+        while (claim->thread != &this_thread && PEEK(claim->delays_fork) && naps_left-- > 0) usleep(1000);
+        claim->delays_fork = false;
+    }
 }
 
 static void drop_claims_of_other_threads(void) {
@@ -126,16 +136,4 @@ static inline Ref *root_to_spare(const Claim *claim) {
         if (ref && (ref->root->dangler_count || (claims && is_used_elsewhere(claim, index)))) return ref->root;
     }
     return NULL;
-}
-
-FAST(call_claiming) {
-    if (!takes(count, 5, PY_SSIZE_T_MAX) || !is_a(args[0], &PyTuple_Type)) return NULL;
-    Claim claim = {&PyTuple_GET_ITEM(args[0], 0), PyTuple_GET_SIZE(args[0]), PyLong_AsUnsignedLongMask(args[1]),
-                   args[2] == Py_True, args[3] == Py_True};
-    if (PyErr_Occurred() || !begin_claim(&claim)) return NULL;
-    Ref *spared = root_to_spare(&claim), *outer = spared ? begin_sparing(spared) : NULL;
-    PyObject *result = PyObject_Vectorcall(args[4], args + 5, count - 5, NULL);
-    if (spared) end_sparing(outer);
-    delist(&claim);
-    return result;
 }

@@ -2,7 +2,7 @@
 
 static uint64_t calls_begun; /* The GIL guards these two. */
 static int calls_running;
-static _Thread_local struct { int depth; uint64_t began; } this_thread;
+static _Thread_local struct { int depth; } this_thread;
 
 static inline uint64_t begin_call(void) {
     calls_running += 1;
@@ -10,23 +10,21 @@ static inline uint64_t begin_call(void) {
     return ++calls_begun;
 }
 
-static inline void end_call(uint64_t began) {
+static inline void end_call(void) {
     this_thread.depth -= 1;
-    this_thread.began = began;
     calls_running -= 1;
 }
 
 /* No Python code runs between the call and the clock's two changes, so no signal can come between them. */
 FAST(call_counted) {
     if (!takes(count, 1, PY_SSIZE_T_MAX)) return NULL;
-    uint64_t began = begin_call();
+    begin_call();
     PyObject *result = PyObject_Vectorcall(args[0], args + 1, count - 1, NULL);
-    end_call(began);
+    end_call();
     return result;
 }
 
 FAST(call_clock) { return PyLong_FromUnsignedLongLong(calls_begun); }
-FAST(last_call_began) { return PyLong_FromUnsignedLongLong(this_thread.began); }
 FAST(is_inside_call) { return PyBool_FromLong(this_thread.depth > 0); }
 FAST(is_any_call_running) { return PyBool_FromLong(calls_running > 0); }
 
@@ -44,10 +42,20 @@ FAST(clear_on_main_thread) {
 }
 
 FAST(drop_entry) {
-    if (!takes(count, 3, 3) || !is_a(args[0], &PyDict_Type) || !is_a(args[1], &PyList_Type)) return NULL;
-    PyObject *entry = PyDict_GetItem(args[0], args[2]);
+    PyObject *entry = takes(count, 2, 2) && is_a(args[0], &PyList_Type) ? PyLong_AsVoidPtr(args[1]) : NULL;
+    if (!entry) return NULL;
     bool is_foreign_thread = !PyEval_GetFrame(); /* No Python code led here. */
-    if (entry && is_foreign_thread && PyList_Append(args[1], entry) < 0) return NULL;
-    if (PyDict_DelItem(args[0], args[2]) < 0) return NULL;
-    return is_foreign_thread ? clear_on_main_thread(self, args + 1, 1) : Py_NewRef(Py_None);
+    if (is_foreign_thread && (PyList_Append(args[0], ((Entry *)entry)->function) < 0 ||
+                              PyList_Append(args[0], ((Entry *)entry)->lent) < 0))
+        return NULL;
+    empty_entry(entry);
+    Py_DECREF(entry);
+    return is_foreign_thread ? clear_on_main_thread(self, args, 1) : Py_NewRef(Py_None);
+}
+
+FAST(begin_callback) {
+    PyFrameObject *caller = this_thread.depth ? NULL : PyFrame_GetBack(PyEval_GetFrame());
+    if (!caller && !this_thread.depth) note_callback_on_foreign_thread();
+    Py_XDECREF(caller);
+    return (PyObject *)new_ref(0, plain_kind, NULL, NULL);
 }

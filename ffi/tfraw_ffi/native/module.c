@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "tfraw/runtime.h"
 #include "tfraw/values.h"
@@ -15,7 +16,10 @@
 #include "ref_index.h"
 #include "sparing.h"
 #include "frees.h"
+#include "threads.h"
 #include "ref_graph.h"
+#include "entries.h"
+#include "releasing.h"
 #include "elements.h"
 #include "ref_type.h"
 #include "wrapper.h"
@@ -27,6 +31,7 @@
 #include "inputs.h"
 #include "outputs.h"
 #include "steps.h"
+#include "interruptions.h"
 #include "scratch.h"
 #include "nests.h"
 #include "bulk.h"
@@ -36,6 +41,16 @@
 #include "arrays.h"
 #include "exchange.h"
 #include "run_keys.h"
+
+static void before_fork(void) {
+    if (Py_IsInitialized() && PyGILState_Check()) wait_for_other_calls();
+}
+
+static void exit_with_failure(int status, void *_) {
+    if (!status) fflush(NULL), _exit(EXIT_FAILURE);
+}
+
+FAST(fail_at_exit) { return on_exit(exit_with_failure, NULL) ? PyErr_NoMemory() : Py_NewRef(Py_None); }
 
 static void after_fork_in_child(void) {
     unlock_index(); /* Taking it before the fork could deadlock with another library's handler that frees memory. */
@@ -50,6 +65,8 @@ static bool make_shared_objects(void) {
            (null_ref->death = PyUnicode_FromString("is null")) && (null_ref->is_cut = true) &&
            (was_removed = PyUnicode_FromString("was removed from its vector")) &&
            (was_freed = PyUnicode_FromString("was freed by C++")) && (kept_forever = PyDict_New()) &&
+           (was_collected = PyUnicode_FromString("was released by the cycle collector")) &&
+           (was_interrupted = PyUnicode_FromString("was given to a call that was interrupted")) &&
            (lost_target = PyUnicode_FromString("points to an object that is no longer valid")) &&
            (upcasts_name = PyUnicode_InternFromString("_tf_upcasts")) &&
            (call_slowly_name = PyUnicode_InternFromString("_call_slowly")) &&
@@ -63,17 +80,21 @@ PyMODINIT_FUNC PyInit__native(void) {
     static PyMethodDef functions[] = {
         METHOD("own", own), METHOD("borrow", borrow), METHOD("set_adoption_hook", set_adoption_hook),
         METHOD("totals", totals), METHOD("call_counted", call_counted), METHOD("call_clock", call_clock),
-        METHOD("last_call_began", last_call_began), METHOD("is_inside_call", is_inside_call),
+        METHOD("is_inside_call", is_inside_call),
         METHOD("is_any_call_running", is_any_call_running), METHOD("accelerate", accelerate),
         METHOD("watch_frees", watch_frees), METHOD("call_claiming", call_claiming),
         METHOD("has_other_views", has_other_views), METHOD("clear_on_main_thread", clear_on_main_thread),
         METHOD("drop_entry", drop_entry), METHOD("connect_tensors", connect_tensors),
         METHOD("array_of_tensor", array_of_tensor), METHOD("tensor_of_value", tensor_of_value),
-        METHOD("pack_elements", pack_elements), METHOD("run_key", run_key), {NULL},
+        METHOD("pack_elements", pack_elements), METHOD("run_key", run_key), METHOD("new_context", new_context),
+        METHOD("entry_at", entry_at), METHOD("note_collection", note_collection), METHOD("take_step", take_one_step),
+        METHOD("count_copies_with", count_copies_with), METHOD("begin_callback", begin_callback),
+        METHOD("recover", recover_call), METHOD("leaking_on_error", leaking_on_error),
+        METHOD("fail_at_exit", fail_at_exit), {NULL},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tfraw_ffi._native", NULL, -1, functions};
     PyObject *module = PyModule_Create(&definition);
-    bool is_made = module && ADD_TYPE(&kind_type) && ADD_TYPE(&ref_type) && ADD_TYPE(&method_type) &&
+    bool is_made = module && ADD_TYPE(&kind_type) && ADD_TYPE(&ref_type) && ADD_TYPE(&method_type) && ADD_TYPE(&entry_type) &&
                    PyType_Ready(&call_type) == 0 && PyType_Ready(&memory_type) == 0 &&
                    PyType_Ready(&iterator_type) == 0 && ADD_TYPE(&iterating_type) && ADD_TYPE(&caller_type) &&
                    make_shared_objects() && ADD_TYPE(wrapper_type) &&
@@ -84,6 +105,6 @@ PyMODINIT_FUNC PyInit__native(void) {
                    ADD_NUMBER(HOLDS_ONCE) &&
                    ADD_NUMBER(HOLDS_FOR_COUNT) && ADD_NUMBER(HOLDS_FOR_TYPES) && ADD_NUMBER(HOLDS_FOR_TRAITS);
     if (!is_made) Py_CLEAR(module);
-    else pthread_atfork(NULL, NULL, after_fork_in_child);
+    else pthread_atfork(before_fork, NULL, after_fork_in_child);
     return module;
 }

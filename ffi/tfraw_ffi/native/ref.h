@@ -4,7 +4,7 @@
  * argument keeps the object alive during the call, whatever other threads do.
  *
  * This is C for a reason besides speed: the cycle collector runs finalizers in no set order, which could destroy an
- * allocator before its tensor. Refs are invisible to it, so a holder is always destroyed before what it holds.
+ * allocator before its tensor. It sees only the Refs that lead to a callback, and `releasing.h` puts those in order.
  */
 #ifndef TFRAW_REF_H
 #define TFRAW_REF_H
@@ -55,9 +55,12 @@ typedef struct Ref {
     bool may_dangle; /* It stands for a holder, or views what could be destroyed in place. */
     bool is_pin;     /* It stands for an array on this memory, which cannot be told of its end. */
     bool is_shared;  /* It holds for an object that C++ may have too, and lets go only if that has been freed. */
+    bool is_tether;  /* It is the view through which a holder keeps its parent. */
+    bool is_tracked, is_garbage; /* By the cycle collector. */
 
     bool owned;
     unsigned forks; /* How many forks lay behind the process when it became owned. */
+    uint64_t birth; /* The owner clock's time when it became owned. */
     size_t nbytes;
     Release release;
     PyObject *finalizer;
@@ -67,7 +70,8 @@ typedef struct Ref {
     PyObject *kept;     /* What the native object points to. Only roots have it. */
     size_t epoch;       /* Counts the times that elements moved, since `kept` is keyed by their addresses. */
     struct Ref *holder; /* Borrowed: set on the view through which a holder keeps its parent. */
-    unsigned dangler_count, spared_bytes; /* Of a root. */
+    PyObject *entries;  /* By key, the Entries of the callbacks that the native object stores. */
+    unsigned dangler_count, spared_bytes, tether_count, entries_to_prune; /* Of a root. */
     struct Block *block; /* Of a pin, the one that it lies in. Of a root, the youngest in a ring of those spared. */
 
     PyObject *tag; /* The part of the parent that this views. */

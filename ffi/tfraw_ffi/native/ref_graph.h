@@ -4,7 +4,6 @@ static Kind *plain_kind;
 static PyObject *kept_forever;             /* For holders that nothing here owns. */
 static PyObject *lost_target, *was_freed; /* The deaths of a holder whose target died, and of what C++ freed. */
 static size_t owned_count, owned_bytes;
-static unsigned fork_count;
 
 enum { MOST_INHERITED = 16, MOST_SEARCHED = 128, MOST_SPARES = 64 };
 static Ref *spare_refs[MOST_SPARES];
@@ -41,16 +40,30 @@ static inline Ref **place_among_views(Ref *parent, Ref *ref) {
     return brood ? &brood->first : &parent->parts.first;
 }
 
+/* Callers have borrowed pointers to Refs, so no collection may start here. */
+static __attribute__((noinline)) Ref *allocate_ref(void) {
+    int was_enabled = PyGC_Disable();
+    Ref *ref = PyObject_GC_New(Ref, &ref_type);
+    if (was_enabled) PyGC_Enable();
+    return ref;
+}
+
+static inline void track(Ref *ref) {
+    if (ref->is_tracked) return;
+    ref->is_tracked = true;
+    PyObject_GC_Track(ref);
+}
+
 static inline Ref *new_ref(uintptr_t address, Kind *kind, Ref *parent, PyObject *tag) {
-    Ref *ref = spare_count ? spare_refs[--spare_count] : PyObject_Malloc(sizeof(Ref));
-    if (!ref) return (Ref *)PyErr_NoMemory();
-    static volatile size_t size = sizeof(Ref); /* GCC's inline code for a known size is several times slower. */
-    memset(ref, 0, size);
+    Ref *ref = spare_count ? (Ref *)PyObject_Init((PyObject *)spare_refs[--spare_count], &ref_type) : allocate_ref();
+    if (!ref) return NULL;
+    static volatile size_t size = sizeof(Ref) - sizeof(PyObject); /* GCC's inline code for a known size is slower. */
+    memset((PyObject *)ref + 1, 0, size);
     ref->address = address, ref->kind = kind, ref->parent = parent, ref->root = ref, ref->tag = Py_XNewRef(tag);
-    PyObject_Init((PyObject *)ref, &ref_type);
     if (!parent) return ref;
     Py_INCREF((PyObject *)parent);
     ref->root = parent->root;
+    if (parent->is_tracked) track(ref);
     if ((ref->is_cut = (ref->death = Py_XNewRef(parent->death)) != NULL)) return ref;
     join_siblings(place_among_views(parent, ref), ref);
     return ref;
@@ -67,7 +80,7 @@ static bool overlap(const Ref *a, const Ref *b) {
 
 static inline void start_owning(Ref *ref, Release release, size_t nbytes) {
     ref->owned = true;
-    ref->forks = fork_count;
+    ref->forks = fork_count, ref->birth = owner_clock;
     ref->release = release;
     ref->nbytes = nbytes;
     owned_count += 1;
@@ -164,7 +177,12 @@ static inline void catch_up(void) {
 static int store(Ref *root, PyObject *key, PyObject *value) {
     if (!root->owned && !root->kept) return PyDict_SetItem(kept_forever, key, value);
     if (!root->kept && !(root->kept = PyDict_New())) return -1;
-    return PyDict_SetItem(root->kept, key, value);
+    if (is_ref(value) && ((Ref *)value)->is_tracked && !root->is_shared) track(root);
+    PyObject *kept = Py_NewRef(root->kept);
+    int outcome = PyDict_SetItem(kept, key, value);
+    PyObject_GC_UnTrack(kept); /* The collector must never empty it. A tracked root shows what it has. */
+    Py_DECREF(kept);
+    return outcome;
 }
 
 static int hold(Ref *ref, PyObject *value, PyObject *key);
@@ -200,7 +218,7 @@ static int hold(Ref *ref, PyObject *value, PyObject *key) {
         /* As its tag, a Python subclass's instance is held with it. */
         Ref *tether = new_ref(target->address, target->kind, target, target->root->peer);
         if (tether && (root->owned || root->kept)) tether->holder = root;
-        if (tether) mark_as_dangler(tether);
+        if (tether) mark_as_dangler(tether), tether->is_tether = true, tether->root->tether_count += 1;
         value = (PyObject *)tether;
     } else {
         Py_INCREF(value);
@@ -265,74 +283,4 @@ static void untether(Ref *ref) {
     PyObject *key, *value;
     for (Py_ssize_t at = 0; ref->kept && PyDict_Next(ref->kept, &at, &key, &value);)
         if (is_ref(value)) ((Ref *)value)->holder = NULL;
-}
-
-static void call_and_report(PyObject *callable, uintptr_t address) {
-    PyObject *result = PyObject_CallFunction(callable, "k", address);
-    if (!result) PyErr_WriteUnraisable(callable);
-    Py_XDECREF(result);
-}
-
-static inline void release_object(Ref *ref) {
-    stop_owning(ref);
-    if (ref->if_unread && !ref->is_freed) call_and_report(ref->if_unread, ref->address);
-    if (ref->finalizer) call_and_report(ref->finalizer, ref->address);
-    if (!ref->release || ref->is_freed) return; /* C++ took it over unannounced, and has deleted it. */
-    if (ref->release == free) note_freed(&(Block){ref->address, ref->nbytes});
-    if (!(ref->kind->flags & MAY_BLOCK)) {
-        ref->release((void *)ref->address);
-    } else if (ref->forks == fork_count) { /* After a fork it could wait for threads that are gone. */
-        Py_BEGIN_ALLOW_THREADS
-        ref->release((void *)ref->address);
-        Py_END_ALLOW_THREADS
-    }
-}
-
-static inline void destroy(Ref *ref) {
-    if (ref->owned) {
-        /* An exception may be on its way up, and the destructor may call Python. */
-        PyObject *type = NULL, *error, *traceback;
-        if (PyErr_Occurred()) PyErr_Fetch(&type, &error, &traceback);
-        release_object(ref);
-        if (type) PyErr_Restore(type, error, traceback);
-    }
-    if (ref->may_dangle && !--ref->root->dangler_count) let_blocks_go(ref->root, 0);
-    if (ref->block) ref->is_pin ? drop_claim(ref->block) : let_blocks_go(ref, 0);
-    untether(ref);
-    if (ref->is_shared && !ref->is_freed) ref->kept = NULL; /* Nothing will say when C++ is done with them. */
-    Py_XDECREF(ref->kept);
-    Py_XDECREF((PyObject *)ref->parent);
-    Py_XDECREF(ref->finalizer);
-    Py_XDECREF(ref->if_unread);
-    Py_XDECREF(ref->death);
-    Py_XDECREF(ref->tag);
-    Py_XDECREF(ref->successor);
-    for (Brood *brood; (brood = ref->parts.next); PyObject_Free(brood)) {
-        ref->parts.next = brood->next;
-        Py_DECREF(brood->tag);
-    }
-    if (spare_count < MOST_SPARES) spare_refs[spare_count++] = ref;
-    else PyObject_Free(ref);
-}
-
-/* Chains of holders can be a million long, so deep ones are queued instead of overflowing the stack. */
-static void ref_dealloc(PyObject *self) {
-    static _Thread_local struct { int depth; Ref *queue; } thread;
-    Ref *ref = (Ref *)self;
-    leave_index(ref);
-    leave_siblings(ref);
-    if (!ref->kept && (!ref->parent || Py_REFCNT((PyObject *)ref->parent) > 1)) {
-        destroy(ref);
-    } else if (thread.depth > 40) {
-        ref->next_in_bucket = thread.queue;
-        thread.queue = ref;
-    } else {
-        thread.depth += 1;
-        destroy(ref);
-        while (thread.depth == 1 && (ref = thread.queue)) {
-            thread.queue = ref->next_in_bucket;
-            destroy(ref);
-        }
-        thread.depth -= 1;
-    }
 }

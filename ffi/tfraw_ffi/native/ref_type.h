@@ -76,7 +76,7 @@ FAST(ref_own) {
 FAST(ref_disown) {
     if (SELF->owned) enter_index(SELF, false);
     stop_owning(SELF);
-    untether(SELF);
+    untether(SELF), forget_entries(SELF);
     PyObject *kept = SELF->kept ? SELF->kept : Py_NewRef(Py_None);
     SELF->kept = NULL;
     return kept;
@@ -134,6 +134,18 @@ FAST(ref_inherit_as) {
     failed = failed || hold(SELF, PyDict_Size(bundle->kept) ? (PyObject *)bundle : Py_None, args[1]) < 0;
     Py_DECREF((PyObject *)bundle);
     return failed ? NULL : Py_NewRef(Py_None);
+}
+
+FAST(ref_store_callback) {
+    if (!takes(count, 2, 2)) return NULL;
+    bool is_lowered = PyTuple_Check(args[0]) && PyTuple_GET_SIZE(args[0]) == 3; /* Its last word is 0 for native code. */
+    Entry *entry = is_ref(args[0]) ? only_entry((Ref *)args[0])
+                 : is_lowered && PyObject_IsTrue(PyTuple_GET_ITEM(args[0], 2)) ? PyLong_AsVoidPtr(PyTuple_GET_ITEM(args[0], 1))
+                                                                               : NULL;
+    Py_XINCREF((PyObject *)entry);
+    int outcome = store_entry(SELF, entry, optional(args, count, 1));
+    Py_XDECREF((PyObject *)entry);
+    return outcome < 0 ? NULL : Py_NewRef(Py_None);
 }
 
 FAST(ref_forget) {
@@ -204,6 +216,7 @@ FAST(ref_retire) {
 FAST(ref_invalidate) {
     if (!takes(count, 1, 2) || (optional(args, count, 1) && !is_a(args[1], &PyTuple_Type))) return NULL;
     kill_parts(SELF, optional(args, count, 1), args[0]);
+    if (!optional(args, count, 1)) forget_entries(SELF);
     Py_RETURN_NONE;
 }
 
@@ -227,7 +240,7 @@ FAST(ref_pin) {
     uintptr_t address;
     if (!takes(count, 1, 1) || !read_address(args[0], &address)) return NULL;
     Ref *pin = new_ref(address, plain_kind, SELF, NULL);
-    if (pin) pin->is_pin = true, enter_index(pin, false);
+    if (pin) pin->is_pin = true, enter_index(pin, false), PyObject_GC_UnTrack(pin); /* It could not be ended. */
     return (PyObject *)pin;
 }
 
@@ -257,6 +270,7 @@ static PyObject *get_peer(PyObject *self, void *_) { return or_none(SELF->peer);
 static PyObject *get_successor(PyObject *self, void *_) { return or_none(SELF->successor); }
 static PyObject *get_owned(PyObject *self, void *_) { return PyBool_FromLong(SELF->owned); }
 static PyObject *get_holds(PyObject *self, void *_) { return PyBool_FromLong(SELF->kept && PyDict_Size(SELF->kept)); }
+static PyObject *get_is_unread(PyObject *self, void *_) { return PyBool_FromLong(SELF->if_unread != NULL); }
 static PyObject *get_nbytes(PyObject *self, void *_) { return PyLong_FromSize_t(SELF->nbytes); }
 static PyObject *get_epoch(PyObject *self, void *_) { return PyLong_FromSize_t(SELF->epoch); }
 static PyObject *get_release(PyObject *self, void *_) { return PyLong_FromSize_t((size_t)SELF->release); }
@@ -264,6 +278,7 @@ static PyObject *get_release(PyObject *self, void *_) { return PyLong_FromSize_t
 static int set_finalizer(PyObject *self, PyObject *finalizer, void *_) {
     PyObject *old = SELF->finalizer;
     SELF->finalizer = finalizer && finalizer != Py_None ? Py_NewRef(finalizer) : NULL;
+    if (SELF->finalizer) track(SELF);
     Py_XDECREF(old);
     return 0;
 }
@@ -280,22 +295,25 @@ static PyMethodDef ref_methods[] = {
     METHOD("retire", ref_retire), METHOD("invalidate", ref_invalidate), METHOD("restructure", ref_restructure),
     METHOD("watch", ref_watch), METHOD("keep", ref_keep), METHOD("bequeath", ref_bequeath),
     METHOD("overlaps", ref_overlaps), METHOD("walk", ref_walk), METHOD("let_go", ref_let_go),
-    METHOD("held_under", ref_held_under), METHOD("pin", ref_pin), METHOD("renumber", ref_renumber), {NULL},
+    METHOD("held_under", ref_held_under), METHOD("pin", ref_pin), METHOD("renumber", ref_renumber),
+    METHOD("store_callback", ref_store_callback), {NULL},
 };
 
 static PyGetSetDef ref_attributes[] = {
     {"address", get_address}, {"death", get_death}, {"parent", get_parent}, {"root", get_root},
     {"finalizer", get_finalizer, set_finalizer}, {"peer", get_peer, set_peer}, {"owned", get_owned},
     {"nbytes", get_nbytes}, {"release", get_release}, {"epoch", get_epoch}, {"successor", get_successor},
-    {"holds", get_holds}, {NULL},
+    {"holds", get_holds}, {"is_unread", get_is_unread}, {NULL},
 };
 
 static PyTypeObject ref_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "tfraw_ffi._native.Ref",
     .tp_basicsize = sizeof(Ref),
-    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_new = ref_new,
+    .tp_traverse = ref_traverse,
+    .tp_finalize = ref_finalize,
     .tp_dealloc = ref_dealloc,
     .tp_as_number = &(PyNumberMethods){.nb_int = ref_index, .nb_index = ref_index},
     .tp_methods = ref_methods,

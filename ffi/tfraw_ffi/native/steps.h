@@ -29,7 +29,19 @@ static inline bool take_step(const Step *step, PyObject *result, PyObject *const
         arguments[count++] = PyTuple_GET_ITEM(step->constants, i);
     Py_INCREF(subject); /* Replacing what it held can run code that closes the result. */
     PyObject *outcome = step->method(subject, arguments, count);
+    PyObject *wrapper = step->subject == THE_RESULT ? result : values[step->subject];
+    if (((Ref *)subject)->is_tracked && PyObject_TypeCheck(wrapper, wrapper_type)) track_wrapper((Wrapper *)wrapper);
     Py_DECREF(subject);
     Py_XDECREF(outcome);
     return outcome != NULL;
+}
+
+/* For the cffi driver: `take_step(step, result, values, held)`. */
+FAST(take_one_step) {
+    Step step = {0};
+    if (!takes(count, 4, 4) || !read_step(args[0], &step)) return NULL;
+    PyObject *values = PySequence_Tuple(args[2]), *held = values ? PySequence_Tuple(args[3]) : NULL;
+    bool is_taken = held && take_step(&step, args[1], &PyTuple_GET_ITEM(values, 0), &PyTuple_GET_ITEM(held, 0));
+    Py_XDECREF(values), Py_XDECREF(held);
+    return is_taken ? Py_NewRef(Py_None) : NULL;
 }

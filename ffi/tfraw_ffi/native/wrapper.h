@@ -7,11 +7,16 @@ static PyObject *adoption_hook;
 
 static inline Ref *ref_of(const Wrapper *wrapper) { return wrapper->ref ? wrapper->ref : null_ref; }
 
+static inline void track_wrapper(Wrapper *wrapper) {
+    bool may_be_in_cycle = wrapper->state || (wrapper->ref && wrapper->ref->is_tracked);
+    if (may_be_in_cycle && !PyObject_GC_IsTracked((PyObject *)wrapper)) PyObject_GC_Track(wrapper);
+}
+
 /* Steals `ref` and `state`. What they replace goes last, since that can run any code. */
 static inline void fill(Wrapper *wrapper, Ref *ref, bool writable, PyObject *state) {
     PyObject *old_ref = (PyObject *)wrapper->ref, *old_state = wrapper->state;
     wrapper->ref = ref, wrapper->writable = writable, wrapper->state = state;
-    if (state && !PyObject_GC_IsTracked((PyObject *)wrapper)) PyObject_GC_Track(wrapper);
+    track_wrapper(wrapper);
     Py_XDECREF(old_ref);
     Py_XDECREF(old_state);
 }
@@ -35,6 +40,7 @@ static PyObject *get_writable(PyObject *self, void *_) { return PyBool_FromLong(
 
 static int wrapper_traverse(PyObject *self, visitproc visit, void *arg) {
     Py_VISIT(Py_TYPE(self));
+    Py_VISIT(SELF->ref);
     Py_VISIT(SELF->state);
     return 0;
 }
@@ -68,7 +74,7 @@ static PyTypeObject *make_wrapper_type(void) {
     return (PyTypeObject *)type;
 }
 
-/* With no attributes and no state it can be in no cycle, so the collector need not know of it yet. */
+/* With no attributes, no state and no callback it can be in no cycle, so the collector need not know of it yet. */
 static inline PyObject *new_wrapper(PyTypeObject *type) {
     if (type->tp_dictoffset || type->tp_finalize || type->tp_basicsize > (Py_ssize_t)(sizeof(Wrapper) + sizeof(void *)))
         return PyType_GenericAlloc(type, 0);

@@ -6,8 +6,10 @@
 #include <chrono>
 #include <cstdlib>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <thread>
+#include <unordered_map>
 
 #include "tfraw_shim/core.h"
 
@@ -63,6 +65,22 @@ class StoredErrors {
 // Made now, since there may be no memory for it when the first call fails.
 const StoredErrors& made_at_load = StoredErrors::all();
 
+// The contexts that C++ holds. Each copy of a callback has a shared_ptr to its context.
+struct Contexts {
+  static Contexts& all() {
+    static Contexts* const contexts = new Contexts;
+    return *contexts;
+  }
+
+  Contexts() {
+    const auto unlock = [] { all().mutex.unlock(); };
+    pthread_atfork([] { all().mutex.lock(); }, unlock, unlock);
+  }
+
+  std::mutex mutex;
+  std::unordered_map<void*, std::weak_ptr<void>> owners;
+};
+
 // One block: the struct, then a copy of the text.
 template <class Header>
 Header* allocate_with_text(const char* data, size_t size, const char** copy) {
@@ -109,6 +127,23 @@ TFRAW_API void tfraw_callbacks_close(int32_t milliseconds) {
   is_closed = true;
   for (; milliseconds > 0 && running_callbacks > 0; --milliseconds) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+TFRAW_API int64_t tfraw_context_copies(void* context) {
+  Contexts& contexts = Contexts::all();
+  const std::lock_guard<std::mutex> lock(contexts.mutex);
+  const auto found = contexts.owners.find(context);
+  return found == contexts.owners.end() ? 0 : found->second.use_count();
+}
+
+TFRAW_API void tfraw_context_share(void* context, const void* owner) {
+  Contexts& contexts = Contexts::all();
+  const std::lock_guard<std::mutex> lock(contexts.mutex);
+  if (owner) {
+    contexts.owners[context] = *static_cast<const std::shared_ptr<void>*>(owner);
+  } else {
+    contexts.owners.erase(context);
   }
 }
 

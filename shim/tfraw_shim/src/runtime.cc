@@ -119,8 +119,12 @@ void Gate::park() {
 
 Keeper::Keeper(void* context, tfraw_release release)
     : context_(context, [release](void* context) {
+        if (!release) return;
+        tfraw_context_share(context, nullptr);
         Gate gate;
-        if (release && gate.is_open()) Gate::pass(release, context);
-      }) {}
+        if (gate.is_open()) Gate::pass(release, context);
+      }) {
+  if (release) tfraw_context_share(context, &context_);
+}
 
 }  // namespace tfraw

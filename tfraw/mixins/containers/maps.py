@@ -29,7 +29,9 @@ class Map(Collection, Generic[Key, In, Out]):
 
     def get(self: Any, key: Key, default: Any = None) -> Out | Any:
         """The value at `key`, or else `default`. Unlike JavaCPP's, it never adds the key: `setdefault` does."""
-        return self[key] if key in self else default
+        if key not in self:
+            return default
+        return self[key]
 
     def setdefault(self: Any, key: Key, default: In = ABSENT) -> Out:
         """The value at `key`. If that is missing it is added first, as `default` or as C++'s `map[key]` makes it."""

@@ -54,7 +54,13 @@ typedef void (*tfraw_release)(void* context);
  * is released. Waits up to `milliseconds` for those that are running. */
 void tfraw_callbacks_close(int32_t milliseconds);
 
-/* How add-ons share that state: they enter before each callback, make it only if that gave true, and then leave. */
+/* For a language whose collector frees cycles: how many copies C++ has of the callback with this context. */
+int64_t tfraw_context_copies(void* context);
+
+/* How add-ons share that count: with a `std::shared_ptr<void>*` when they get a context, and with NULL at its end. */
+void tfraw_context_share(void* context, const void* owner);
+
+/* How add-ons share whether callbacks are closed: they enter before each, make it only if that gave true, and leave. */
 bool tfraw_callbacks_enter(void);
 void tfraw_callbacks_leave(bool entered);
 

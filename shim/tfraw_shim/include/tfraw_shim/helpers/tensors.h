@@ -42,6 +42,13 @@ inline void require_allocated(const Tensor& tensor) {
   require(tensor.IsInitialized(), "the allocator gave this tensor no memory", TFRAW_ERROR_MEMORY);
 }
 
+// New memory has whatever a freed tensor left there.
+inline void zero(const Tensor& tensor) {
+  if (!tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) || tensor.NumElements() == 0) return;
+  const StringPiece bytes = tensor.tensor_data();
+  std::memset(const_cast<char*>(bytes.data()), 0, bytes.size());
+}
+
 inline void require_plain(DataType type) {
   if (tensorflow::DataTypeCanUseMemcpy(type) && tensorflow::DataTypeSize(type) > 0) return;
   fail(TFRAW_ERROR_TYPE, "the elements of a " + tensorflow::DataTypeString(type) + " tensor are not plain bytes");

@@ -1,0 +1,65 @@
+"""Failures that a call has reported in a Status, and that nothing has looked at yet.
+
+One that is dropped raises at its thread's next call. Any that is left at exit is printed, and the process fails.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import weakref
+
+from tfraw_ffi import _native
+from tfraw_ffi.errors import StatusError
+
+
+class Unread:
+    """For `Ref.watch`. The Ref lets go of it when the Status is read, and calls it if that is dropped first."""
+
+    __slots__ = ("__weakref__", "_code", "_message", "_place")
+
+    def __init__(self, code: int, message: str, place: str) -> None:
+        self._code, self._message, self._place = code, message, place
+        _all[weakref.ref(self, _all.pop)] = os.getpid()
+
+    def __call__(self, address: int) -> None:
+        if _has_reported:
+            self.report()
+        else:
+            dropped.setdefault(threading.get_ident(), []).append(self)
+
+    def error(self) -> StatusError:
+        error = StatusError(self._code, self._message)
+        error._suggestion = (
+            f"\nNothing read this Status, which came from {self._place}. To ignore a failure, call IgnoreError() on it."
+        )
+        return error
+
+    def report(self) -> None:
+        if _all.get(reference := weakref.ref(self)) == os.getpid():
+            _all[reference] = 0
+            print(f"tfraw.StatusError: {self.error()}", file=sys.stderr)
+            _native.fail_at_exit()
+
+
+dropped: dict[int, list[Unread]] = {}  # By thread.
+_all: dict[weakref.ref[Unread], int] = {}  # With the process that has to report each.
+_has_reported = False
+
+
+def raise_dropped() -> None:
+    if waiting := dropped.pop(threading.get_ident(), None):
+        error = waiting.pop(0).error()
+        error._suggestion += "".join(f"\nAlso unread: {other.error()}" for other in waiting[:3])
+        waiting.clear()
+        raise error
+
+
+def report_at_exit() -> None:
+    global _has_reported
+    _has_reported = True
+    for reference in list(_all):
+        if unread := reference():
+            unread.report()
+    dropped.clear()
