@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import functools
 import gc
+import threading
 from collections.abc import Callable, Sequence
 from types import TracebackType
 from typing import Any
@@ -142,7 +143,7 @@ class _Shutdown:
         self._is_exiting = True
 
     def __del__(self) -> None:
-        if self._is_exiting:
+        if self._is_exiting or not threading.main_thread().is_alive():  # An exit handler may have made the first use.
             for step in last_steps:
                 step()
             # TensorFlow's threads may still be using the callbacks, and memory that those own.

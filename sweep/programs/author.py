@@ -8,6 +8,7 @@ import random
 from sweep.programs import recipes
 from sweep.programs.arguments import Unmakeable
 from sweep.programs.calls import Calls
+from sweep.programs.disturbances import Disturbances
 from sweep.programs.members import Overload, Param
 from sweep.programs.pool import Pool, Variable
 from sweep.programs.readers import reader
@@ -21,6 +22,7 @@ class Author:
         self._pool, self._members = pool, pool.members
         self._chance = random.Random(seed)
         self._calls = Calls(pool, self._chance)
+        self._calls.disturbances = Disturbances(random.Random(f"{seed} beside"))
         self._scopes: list[tuple[str, int]] = []  # The open PointerScopes, with when each began.
 
     def write(self, calls: int) -> None:
@@ -92,7 +94,7 @@ class Author:
     def _disturb(self, target: Variable) -> None:
         pool, luck = self._pool, self._chance.random()
         if luck < 0.08:
-            pool.run(Step(f"tfraw.Pointer.close({target.name})", "release", "close"))
+            pool.run(self._calls.disturbed(Step(f"tfraw.Pointer.close({target.name})", "release", "close"), [target]))
             target.is_closed, target.is_readable = True, False
         elif luck < 0.18:
             self._drop(target)
@@ -119,7 +121,7 @@ class Author:
 
     def _drop(self, variable: Variable) -> None:
         self._pool.variables.remove(variable)
-        self._pool.run(Step(f"del {variable.name}", "release", "del"))
+        self._pool.run(self._calls.disturbed(Step(f"del {variable.name}", "release", "del"), []))
         self._released(variable)
 
     def _released(self, variable: Variable) -> None:

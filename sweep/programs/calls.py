@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from sweep.programs import recipes
 from sweep.programs.arguments import Arguments, Unmakeable
+from sweep.programs.disturbances import Disturbances
 from sweep.programs.members import Overload, Param
 from sweep.programs.pool import Pool, Variable
 from sweep.programs.readers import reader
@@ -25,6 +26,7 @@ class Calls:
         self.count = 0
         self._pool, self._members, self._chance = pool, pool.members, chance
         self._depth = 0
+        self.disturbances: Disturbances | None = None
 
     def recipe(
         self, source: str, role: Role, member: str, focus: Variable | None = None, is_valid: bool = False
@@ -175,4 +177,10 @@ class Calls:
             self._pool.join(variable for variable in used if variable.cls != "TSL_Status")
             self._pool.touch(written)
         self.count += step.role == "call"
-        self._pool.run(step)
+        self._pool.run(self.disturbed(step, used))
+
+    def disturbed(self, step: Step, used: list[Variable]) -> Step:
+        if self.disturbances is None or step.is_valid:
+            return step
+        readers = (reader(self._members, variable.cls, variable.name) for variable in used)
+        return step._replace(source=self.disturbances.around(step.source, [each.source for each in readers if each]))

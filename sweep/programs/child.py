@@ -21,6 +21,7 @@ import tfraw
 from sweep import sandbox
 from sweep.programs.steps import DEFINITIONS, Result, Step, connected
 from sweep.programs.watch import ASLEEP, OVERDUE, SPINNING, Limits, watch
+from tfraw_ffi import unread
 
 api: Any = tfraw
 
@@ -62,6 +63,7 @@ class Runner:
             os._exit(_GARBAGE)
         except Exception as error:
             result, message = "refused" if _is_refusal(error) else "raised", f"{type(error).__name__}: {error}"[:200]
+        unread.dropped.clear()  # Or it would keep the next step from running.
         self._write((result, message))
         return result == "returned"
 

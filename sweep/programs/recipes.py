@@ -87,7 +87,14 @@ SEEDS: dict[str, list[str]] = {
         "@ = tfraw.KernelAndDeviceOp(None, False, <FunctionLibraryRuntime>, None, None, <DeviceMgr>.HostCPU()); "
         f"@.Init({_ADD}, None).check()"
     ],
-    "Allocator": ["@ = tfraw.cpu_allocator()", "@ = tfraw.AllocatorWrapper(tfraw.cpu_allocator())"],
+    "Allocator": [
+        "@ = tfraw.cpu_allocator()",
+        "@ = tfraw.AllocatorWrapper(tfraw.cpu_allocator())",
+        "@ = OwnAllocator()",
+        "@ = OwnWrapper(tfraw.AllocatorWrapper(OwnAllocator()))",
+    ],
+    "AllocatorFactory": ["@ = OwnFactory()"],
+    "ResourceBase": ["@ = OwnResource()"],
     "TrackingAllocator": ["@ = tfraw.TrackingAllocator(tfraw.cpu_allocator(), True)"],
     "ResourceMgr": ["@ = tfraw.ResourceMgr()", "@ = <Device>.resource_manager()"],
     "ResourceHandle": ["@ = tfraw.ResourceHandle(); @.set_name('x'); @.set_container('localhost')"],
@@ -141,7 +148,7 @@ SEEDS: dict[str, list[str]] = {
 # Calls that random arguments would seldom get right, and those that the manifest does not list. By member.
 IDIOMS: dict[str, str] = {
     "Tensor.numpy": "@ = <Tensor>.numpy()",
-    "Tensor.from_numpy": "@ = tfraw.Tensor.from_numpy(<Tensor>.numpy())",
+    "Tensor.from_numpy": "@ = tfraw.Tensor.from_numpy(<Tensor>.numpy(), copy=False)",
     "Tensor.__init__": "@ = tfraw.Tensor(<Allocator>, tfraw.DT_FLOAT, [2, 16])",
     "Graph.AddNode": "@ = <Graph>.AddNode(tfraw.NodeDef.from_text(\"name: 'added' op: 'NoOp'\"))",
     "Graph.op_nodes": "@ = list(<Graph>.op_nodes())[-1]",

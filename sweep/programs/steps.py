@@ -7,6 +7,8 @@ import textwrap
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from sweep.programs import disturbances
+
 Role = Literal["setup", "call", "read", "release"]
 # "refused": by Python, before C++. "raised": by C++ or a guard. "": it never came back.
 Result = Literal["returned", "raised", "refused", ""]
@@ -49,6 +51,31 @@ def sound(value):
     return text
 '''
 
+_SUBCLASSES = {
+    "OwnAllocator": """
+class OwnAllocator(tfraw.Allocator):
+    def Name(self): return "own"
+    def AllocateRaw(self, alignment, size): return tfraw.BytePointer(size + 1)
+    def DeallocateRaw(self, memory): pass
+""",
+    "OwnWrapper": """
+class OwnWrapper(tfraw.AllocatorWrapper):
+    def Name(self): return "own " + super().Name()
+""",
+    "OwnResource": """
+class OwnResource(tfraw.ResourceBase):
+    def __init__(self):
+        super().__init__()
+        self.describe = tfraw.VoidToStringFn(lambda: type(self).__name__)
+    def DebugString(self): return self.describe()
+""",
+    "OwnFactory": """
+class OwnFactory(tfraw.AllocatorFactory):
+    def CreateAllocator(self): return tfraw.AllocatorWrapper(tfraw.cpu_allocator())
+    def CreateSubAllocator(self, node): return None
+""",
+}
+
 # What a step may use, by name. A script gets only those that it mentions.
 DEFINITIONS = {
     **{module: f"import {module}" for module in ("contextlib", "copy", "gc", "pickle", "re")},
@@ -58,6 +85,8 @@ DEFINITIONS = {
     **{name: f'{name} = "{text}"' for name, text in _TEXTS.items()},
     "kept": "kept = []",
     "sound": _SOUND,
+    **_SUBCLASSES,
+    **disturbances.DEFINITIONS,
 }
 
 
@@ -93,5 +122,7 @@ def script(steps: Sequence[Step], heading: str = "") -> str:
     words = set(re.findall(r"\w+", body))
     if "sound" in words:
         words.add("re")
+    if not words.isdisjoint(_SUBCLASSES):
+        words.add("tfraw")
     comments = [f"# {line}" for line in heading.splitlines()]
     return "\n".join([*comments, *(text for name, text in DEFINITIONS.items() if name in words), "", body, ""])

@@ -54,7 +54,7 @@ def test_dlpack_with_numpy():
     tensor = tfraw.Tensor.from_value(np.arange(40.0))
     array = np.from_dlpack(tensor)
     assert np.shares_memory(array, tensor.numpy())
-    assert np.shares_memory(tfraw.Tensor.from_dlpack(tensor.numpy()).numpy(), array)
+    assert np.shares_memory(tfraw.Tensor.from_dlpack(tensor.numpy(), copy=False).numpy(), array)
     for awkward in (tensor.numpy()[1:], tensor.numpy()[::2]):
         copied = tfraw.Tensor.from_dlpack(awkward)
         assert copied.IsAligned() and copied.numpy().tolist() == awkward.tolist()
@@ -64,7 +64,7 @@ def test_dlpack_with_numpy():
 def test_dlpack_keeps_a_source_read_only():
     array = tfraw.Tensor.from_value([1.0, 2.0]).numpy()
     array.flags.writeable = False
-    tensor = tfraw.Tensor.from_dlpack(array)
+    tensor = tfraw.Tensor.from_dlpack(array, copy=False)
     assert not tensor.numpy().flags.writeable and not np.from_dlpack(tensor).flags.writeable
     with pytest.raises(BufferError):
         tensor.__dlpack__()  # This older form cannot say that it is read-only.

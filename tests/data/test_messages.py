@@ -16,7 +16,7 @@ def test_the_shim_and_the_library_hash_a_maps_keys_alike(keys):
     field = "attr" if isinstance(keys[0], str) else "arg_attr"
     written = tfraw.FunctionDef()
     for key in keys:
-        getattr(written, f"mutable_{field}")().get(key)
+        getattr(written, f"mutable_{field}")().setdefault(key)
     for message in (written, tfraw.FunctionDef.FromString(written.SerializeAsString())):
         found = getattr(message, field)()
         assert (len(found), [key for key in keys if key not in found]) == (len(keys), [])

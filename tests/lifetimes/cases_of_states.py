@@ -358,7 +358,8 @@ def test_a_builder_takes_no_node_of_another_graph():
         ops.SourceOp("NoOp", options.WithControlInput(foreign))
     with pytest.raises(ValueError, match="another graph"):
         ops.UnaryOp("Neg", tfraw.NodeBuilder.NodeOut(foreign), options)
-    failed = tfraw.GraphDefBuilder.Options(empty_graph(), tfraw.Status(3, "earlier"))
+    failed = tfraw.GraphDefBuilder.Options(empty_graph(), status := tfraw.Status(3, "earlier"))
+    status.IgnoreError()
     with pytest.raises(ValueError, match="another graph"):
         failed.FinalizeBuilder(tfraw.NodeBuilder("n", "Neg").Input(foreign))
 

@@ -61,8 +61,8 @@ def step_of(effect: plans.Effect, plan: plans.Plan, path: str, resolve: Resolve)
         case plans.Watch(plans.RESULT):
             return lambda result, values, held: statuses.watch_false(result, path)
         case plans.Watch():
-            watch = statuses.watch_overwritten if overwrites_status(plan, i) else statuses.watch
-            return lambda result, values, held: watch(values[i])
+            is_output = overwrites_status(plan, i)
+            return lambda result, values, held: statuses.watch_argument(values[i], is_output)
         case plans.Move(to=to) if isinstance(view := plan.result, plans.View) and view.of != i:
             return lambda result, values, held: transfers.moved_and_given_back(
                 values[i], _named(to, result, held), result, _named(view.of, result, held)

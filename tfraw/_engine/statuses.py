@@ -29,7 +29,7 @@ def watch(status: Any, path: str = "") -> Any:
 
     With `path`, it is the result of that member, and raises now if the caller does nothing with it.
     """
-    if status is None or not hasattr(status, "_native") or status.ok():
+    if status.ok():
         return status
     message = status.message()
     failures.redeem(message)
@@ -41,15 +41,15 @@ def watch(status: Any, path: str = "") -> Any:
     return status
 
 
-def watch_overwritten(status: Any) -> None:
-    """A call may leave its out-argument as it was when it succeeds, and the old failure is then no news."""
+def watch_argument(status: Any, is_output: bool) -> None:
+    """A call may leave an out-argument as it was when it succeeds, and the old failure is then no news."""
     if status is None or not hasattr(status, "_native"):
         return
     failure = None if status.ok() else (status.code(), status.message())
     if failure or status._tf_state:
         state = state_of(status)
         is_news, state.failure = failure != state.failure, failure
-        if is_news:
+        if is_news or not is_output:
             watch(status)
 
 

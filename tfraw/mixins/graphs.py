@@ -62,7 +62,18 @@ def _is_constant(value: object) -> bool:
     return isinstance(value, int | float | complex | str | bytes | os.PathLike) or is_array_like(value)
 
 
-class Op(Printed):
+class Symbolic(Printed):
+    """It stands for values that only a run gives."""
+
+    __slots__ = ()
+
+    def __bool__(self) -> bool:
+        if Pointer.isNull(self):
+            return False
+        raise TypeError(f"a {type(self).__name__} is neither true nor false: run it in a session, or use isNull()")
+
+
+class Op(Symbolic):
     """An op unpacks into its outputs: `values, indices = ops.TopK(scope, x, 3)`."""
 
     __slots__ = ()
@@ -88,7 +99,7 @@ def _shown(value: object) -> str:
     return value.name if isinstance(value, enum.Enum) else repr(value)
 
 
-class Output(Printed):
+class Output(Symbolic):
     __slots__ = ()
 
     def _summary(self: Any) -> str:

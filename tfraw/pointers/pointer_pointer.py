@@ -54,7 +54,7 @@ class PointerPointer(Pointer):
         source = values[0] if len(values) == 1 else values or None
         if source is None or source is NULL or isinstance(source, Pointer) or foreign.is_foreign_pointer(source):
             Pointer.__init__(self, source)
-        elif isinstance(source, Iterable):
+        elif isinstance(source, Iterable) and getattr(source, "ndim", 1):
             targets = [_as_pointer(value) for value in ([source] if isinstance(source, (str, bytes)) else source)]
             self._init_array(len(targets))
             self._put_all(targets)
@@ -83,7 +83,7 @@ class PointerPointer(Pointer):
 
     def put(self, *arguments: Any) -> Self:
         """`put(p)` sets slot 0, `put(i, p)` slot `i`, and `put(pointers)` or `put(p, q, ...)` one slot for each."""
-        if len(arguments) == 2 and hasattr(arguments[0], "__index__") and not isinstance(arguments[0], Iterable):
+        if len(arguments) == 2 and hasattr(arguments[0], "__index__") and not getattr(arguments[0], "ndim", 0):
             store(self, operator.index(arguments[0]) * SLOT_BYTES, _as_pointer(arguments[1]))
         else:
             is_list = len(arguments) == 1 and isinstance(arguments[0], (list, tuple))

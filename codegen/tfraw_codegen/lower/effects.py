@@ -69,6 +69,9 @@ class Effects:
         effects += self._iterated() + self._invalidations()
         if rule.invalidates_tags and RECEIVER in self._sources:
             effects.append(plans.Invalidate(self._sources[RECEIVER].index, rule.invalidates_tags))
+        receiver = self._sources.get(RECEIVER)
+        if receiver and not self._function.const and self._catalog.role(types.referent(receiver.type)) == "status":
+            effects.append(plans.Watch(0))
         if rule.false_is_failure and self._function.result == types.BOOL:
             effects.append(plans.Watch(RESULT))
         return (*effects, *self._stored_callbacks(), *self._member.effects)

@@ -53,6 +53,7 @@ def forwarder_of(context: Context, base: Record) -> Forwarder:
     if not constructors:
         raise Unsupported("it has no constructor that a subclass may call")
     rules = [catalog.book.for_member(catalog.owners(base.type), function) for function in constructors]
+    rules = [msgspec.structs.replace(rule, call=None) for rule in rules]  # That would make an object of another class.
     members = [Member(replace(f, **own), type_, rule) for f, rule in zip(constructors, rules, strict=True)]  # type: ignore[arg-type]
     members += _hook(context, type_, ON_DELETE, Signature(types.VOID, ()))
 
