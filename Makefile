@@ -17,7 +17,7 @@ PYTHONS ?= python3.10 python3.14
 NEWEST_CXX ?= g++-16
 
 .PHONY: docs pictures dist pythons toolchains
-.PHONY: demo test test-long test-cffi test-examples lint build matrix wheels bench sweep sweep-asan survey judge release-snapshot
+.PHONY: demo test test-long test-cffi test-examples lint build matrix wheels bench sweep sweep-asan survey judge
 
 demo: build
 	$(BIN)/python examples/kernel_context.py
@@ -107,9 +107,6 @@ survey: build
 # Needs Debian's libtinyxml2-dev and libleveldb-dev.
 judge: build
 	TFRAW_TEST_SEEDS=60 TFRAW_TEST_LIBRARIES=1 $(BIN)/python -m pytest -rP tests/generator -k 'grammar or libraries'
-
-release-snapshot: $(VENV)/installed
-	PYTHONPATH=tests $(BIN)/python tests/release/remake_snapshot.py
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check

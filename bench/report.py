@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 
-from bench.results import CFFI, MOST_OF_RELEASE, RELEASE, TFRAW, Row
+from bench.results import CFFI, TFRAW, Row
 from tfraw_ffi.installation import find_installed
 
-_COLUMNS = ("Work", "tfraw", "cffi path", "Cost relative to 0.1.0", "Beside it", "Ratio", "Target", "Met")
+_COLUMNS = ("Work", "tfraw", "cffi path", "Beside it", "Ratio", "Target", "Met")
 _IN_THE_MANUAL = _COLUMNS.index("Target")  # Users get figures; targets are for those who tune.
 _BEGIN, _END = "<!-- results -->", "<!-- /results -->"
 
@@ -25,17 +25,13 @@ def header(columns: int = len(_COLUMNS)) -> str:
 
 def line(row: Row, columns: int = len(_COLUMNS)) -> str:
     amounts = {name: _amount(statistics.median(samples), row.in_bytes) for name, samples in row.samples.items()}
-    others = [f"{name} {amount}" for name, amount in amounts.items() if name not in (TFRAW, CFFI, RELEASE)]
+    others = [f"{name} {amount}" for name, amount in amounts.items() if name not in (TFRAW, CFFI)]
     others += [f"{name} missing" for name in row.missing if name not in amounts]
     verdict = ["", "", ""]
     if target := row.target:
         goal = f"{'at least' if target.faster else 'at most'} {target.factor:g}x"
         verdict = [comparison(row), goal, {True: "yes", False: "**no**", None: "unknown"}[row.is_met]]
-    share = row.of_release
-    of_release = "" if share is None else f"{share:.2g}x"
-    if share is not None and share > MOST_OF_RELEASE:
-        verdict[-1] = f"{verdict[-1]} **slower than the release**".strip()
-    cells = [row.work, amounts[TFRAW], amounts.get(CFFI, ""), of_release, "; ".join(others), *verdict]
+    cells = [row.work, amounts[TFRAW], amounts.get(CFFI, ""), "; ".join(others), *verdict]
     return f"| {' | '.join(cells[:columns])} |"
 
 

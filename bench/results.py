@@ -10,8 +10,7 @@ from bench.timing import Job, Missing, Samples, ratio
 
 TFRAW = "tfraw"
 CPP = "C++"
-CFFI, RELEASE = "cffi path", "release"
-MOST_OF_RELEASE = 1.1
+CFFI = "cffi path"
 
 
 @dataclass(frozen=True)
@@ -38,10 +37,6 @@ class Row:
             return None
         ours, theirs = self.samples[TFRAW], self.samples[self.target.rival]
         return ratio(theirs, ours) if self.target.faster else ratio(ours, theirs)
-
-    @property
-    def of_release(self) -> float | None:
-        return ratio(self.samples[TFRAW], self.samples[RELEASE]) if RELEASE in self.samples else None
 
     @property
     def is_met(self) -> bool | None:

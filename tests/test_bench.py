@@ -18,7 +18,7 @@ def test_rows_are_judged_round_by_round_and_written_between_the_markers(tmp_path
     rows = [
         Row("met", samples, at_least("rival", 3)),
         Row("missed", samples, at_most("rival", 0.2)),
-        Row("slower", {"tfraw": [3.0], "cffi path": [9.0], "release": [2.0]}),
+        Row("plain", {"tfraw": [3.0], "cffi path": [9.0]}),
         Row("alone", {"tfraw": [2.0]}, at_most("rival", 1), {"rival": "it is not installed"}),
     ]
     page = tmp_path / "page.md"
@@ -27,12 +27,12 @@ def test_rows_are_judged_round_by_round_and_written_between_the_markers(tmp_path
     lines = page.read_text("utf-8").splitlines()
     assert (lines[0], lines[-1]) == ("above", "below")
     assert "stale" not in lines
-    assert "| met | 2 µs |  |  | rival 8 µs | 4x as fast as rival |" in lines
+    assert "| met | 2 µs |  | rival 8 µs | 4x as fast as rival |" in lines
     assert list(map(report.line, rows)) == [
-        "| met | 2 µs |  |  | rival 8 µs | 4x as fast as rival | at least 3x | yes |",
-        "| missed | 2 µs |  |  | rival 8 µs | 0.25x that of rival | at most 0.2x | **no** |",
-        "| slower | 3 s | 9 s | 1.5x |  |  |  | **slower than the release** |",
-        "| alone | 2 s |  |  | rival missing |  | at most 1x | unknown |",
+        "| met | 2 µs |  | rival 8 µs | 4x as fast as rival | at least 3x | yes |",
+        "| missed | 2 µs |  | rival 8 µs | 0.25x that of rival | at most 0.2x | **no** |",
+        "| plain | 3 s | 9 s |  |  |  |  |",
+        "| alone | 2 s |  | rival missing |  | at most 1x | unknown |",
     ]
     assert "Missing: it is not installed." in lines
 

@@ -16,8 +16,10 @@ MODULES = {
 
 
 def imported_by(path):
-    """Also inside functions, and for type checkers."""
+    """Also inside functions, for type checkers, and by a name in a string."""
     for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("import_module"):
+            yield from (each.value for each in node.args if isinstance(each, ast.Constant))
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -29,6 +31,20 @@ def test_no_imports_form_a_cycle():
     graph = {name: {*imported_by(path)} & {*MODULES} for name, path in MODULES.items()}
     assert "tfraw.pointers.state" in graph["tfraw.pointers.pointer"]
     graphlib.TopologicalSorter(graph).prepare()
+
+
+@pytest.mark.parametrize(
+    ("importer", "forbidden"),
+    [
+        ("tfraw_ffi", ("tfraw.", "tfraw_codegen.", "tfraw_shim.")),
+        ("tfraw_codegen", ("tfraw.",)),
+        ("tfraw.pointers", ("tfraw._engine.", "tfraw.mixins.", "tfraw.helpers.", "tfraw_codegen.")),
+        ("tfraw._engine", ("tfraw.mixins.", "tfraw.helpers.")),
+    ],
+)
+def test_imports_go_one_way(importer, forbidden):
+    paths = [path for name, path in MODULES.items() if name.startswith(f"{importer}.")]
+    assert paths and [name for path in paths for name in imported_by(path) if f"{name}.".startswith(forbidden)] == []
 
 
 @pytest.mark.parametrize("package", ["tfraw_ffi.", "tfraw._engine.", "tfraw.pointers."])

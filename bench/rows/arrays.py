@@ -14,9 +14,13 @@ from bench.variants import api, in_each
 
 
 def ours() -> dict[str, Job]:
-    large, wrap = _aligned(64 << 20), api.Tensor.from_numpy
-    assert np.shares_memory(wrap(large).numpy(), large)
-    return {"large": _there_and_back(wrap, large)}
+    large = _aligned(64 << 20)
+    assert np.shares_memory(_share(large).numpy(), large)
+    return {"large": _there_and_back(_share, large)}
+
+
+def _share(array: Any) -> Any:
+    return api.Tensor.from_numpy(array, copy=False)
 
 
 def _there_and_back(wrap: Any, array: Any) -> Job:
@@ -26,7 +30,7 @@ def _there_and_back(wrap: Any, array: Any) -> Job:
 def rows(effort: Effort) -> Iterator[Row]:
     jobs = {
         **in_each(__name__, "large", Peers()),
-        "64 bytes": _there_and_back(api.Tensor.from_numpy, _aligned(64)),
+        "64 bytes": _there_and_back(_share, _aligned(64)),
         "tf.convert_to_tensor": _there_and_back(tf.convert_to_tensor, _aligned(64 << 20)),
     }
     yield Row("64 MiB from NumPy and back", short_rounds(jobs, effort), at_most("64 bytes", 2))

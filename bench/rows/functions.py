@@ -14,7 +14,7 @@ import tensorflow as tf
 import tfraw
 from bench.results import TFRAW, Peers, Row, at_least
 from bench.timing import Effort, Job, interleave, short_rounds, statement
-from bench.variants import in_each_engine
+from bench.variants import in_each
 
 TF_FUNCTION, ONE_THREAD = "tf.function", "one thread"
 _CALLS_PER_THREAD = 10
@@ -33,7 +33,7 @@ def ours() -> dict[str, Job]:
 
 
 def rows(effort: Effort) -> Iterator[Row]:
-    jobs = {**in_each_engine(__name__, "small", Peers()), TF_FUNCTION: statement("theirs(x, x).numpy()", _small())}
+    jobs = {**in_each(__name__, "small", Peers()), TF_FUNCTION: statement("theirs(x, x).numpy()", _small())}
     yield Row("Small function, NumPy in and out", short_rounds(jobs, effort), at_least(TF_FUNCTION, 8))
 
     tfraw.register_op(

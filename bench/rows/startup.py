@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable, Iterator
 
 from bench.peers.compiling import plain_program
-from bench.results import CPP, TFRAW, Peers, Row, at_least, at_most
+from bench.results import CFFI, CPP, TFRAW, Peers, Row, at_least, at_most
 from bench.timing import Effort, Job, interleave
-from bench.variants import each, start
+from bench.variants import start
 from bench.workers import Worker
 
 TENSORFLOW = "import tensorflow"
@@ -35,7 +35,7 @@ def rows(effort: Effort) -> Iterator[Row]:
         def of(variant: str) -> Job:
             return job(variant, lambda: start(variant, "startup", ["-c", program]))
 
-        return {TFRAW: of(TFRAW), **each(of, peers)}
+        return {TFRAW: of(TFRAW), **peers.job(CFFI, lambda: of(CFFI))}
 
     theirs = _PROGRAM.format(module="tensorflow", call="tensorflow.raw_ops.AddV2(x=x, y=x)")
     jobs = ours(_PROGRAM.format(module="tfraw", call="tfraw.Kernel('AddV2')(x, x)"))

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 import tfraw
-from bench.results import TFRAW, Peers, Row, at_least
+from bench.results import CFFI, TFRAW, Peers, Row, at_least
 from bench.timing import Effort, Job, interleave, statement
-from bench.variants import api, each, start
+from bench.variants import api, start
 from bench.workers import Worker, serve
 
 ONE = "one thread"
@@ -27,7 +27,7 @@ def rows(effort: Effort) -> Iterator[Row]:
     workers: list[Worker] = []
     pair = [worker(TFRAW), worker(TFRAW, "second")]
     jobs = {name: pair[0].job(name) for name in (TFRAW, ONE)}
-    jobs |= each(lambda variant: worker(variant).job(TFRAW), Peers())
+    jobs |= Peers().job(CFFI, lambda: worker(CFFI).job(TFRAW))
     # Processes share no GIL, so this is the most that the machine gives.
     jobs["two processes"] = functools.partial(_in_threads, [one.job(ONE) for one in pair])
     samples = interleave({name: (job, PRODUCTS) for name, job in jobs.items()}, effort.rounds)

@@ -14,9 +14,7 @@ from typing import Any
 import tfraw_shim
 from tfraw_codegen import store
 from tfraw_codegen.errors import UserError
-from tfraw_codegen.migration.outcome import interface_of, lost_or_changed
-from tfraw_codegen.migration.proposal import propose
-from tfraw_codegen.migration.recovery import recover
+from tfraw_codegen.migration import interface_of, lost_or_changed, propose, recover
 from tfraw_codegen.request import Request, is_gone
 from tfraw_codegen.request_record import ELSEWHERE, PATH_OPTIONS, build_command, from_record, to_record
 from tfraw_codegen.target import Target, find_target

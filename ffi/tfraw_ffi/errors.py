@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
-from typing import Any
-
 from tfraw_ffi.constants import IntConstant, StrConstant
 
 UNKNOWN, INVALID_ARGUMENT = 2, 3
@@ -33,7 +30,3 @@ class StatusError(RuntimeError):
     def __str__(self) -> str:
         name = _CODE_NAMES[self.code] if 0 <= self.code < len(_CODE_NAMES) else f"code {self.code}"
         return f"{name}: {self.message}{self._suggestion}"
-
-    @property
-    def status(self) -> Any:
-        return importlib.import_module("tfraw").Status(self.code, self.message)

@@ -1,6 +1,6 @@
 """The release number."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Raise this whenever code generated before a change cannot run on the packages after it.
 RUNTIME_CONTRACT = 6

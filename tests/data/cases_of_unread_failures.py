@@ -96,7 +96,9 @@ def test_another_thread_is_not_blamed_and_a_callback_fails():
     def work():
         fail()
         has_dropped.set(), may_go_on.wait()
-        raised.append(pytest.raises(tfraw.StatusError, next_call))
+        with pytest.raises(tfraw.StatusError) as caught:
+            next_call()
+        raised.append(caught.value)
 
     (thread := threading.Thread(target=work)).start()
     has_dropped.wait()

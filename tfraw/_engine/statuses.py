@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine.statements import calling_frame, discards_result
-from tfraw.pointers import Pointer
 from tfraw.pointers.accounting import unscoped
 from tfraw.pointers.state import state_of
 from tfraw_ffi import failures
@@ -57,7 +56,7 @@ def refusing_unread(lower: Callable[..., Any]) -> Callable[..., Any]:
     """For a Status that the call overwrites."""
 
     def lower_status(status: Any, *count: Any) -> Any:
-        if isinstance(status, Pointer) and status._tf_ref.is_unread:
+        if hasattr(status, "_tf_ref") and status._tf_ref.is_unread:
             status.check()
         return lower(status, *count)
 

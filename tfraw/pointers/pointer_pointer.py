@@ -54,12 +54,12 @@ class PointerPointer(Pointer):
         source = values[0] if len(values) == 1 else values or None
         if source is None or source is NULL or isinstance(source, Pointer) or foreign.is_foreign_pointer(source):
             Pointer.__init__(self, source)
-        elif isinstance(source, Iterable) and getattr(source, "ndim", 1):
+        elif isinstance(source, Iterable) and getattr(source, "ndim", None) != 0:
             targets = [_as_pointer(value) for value in ([source] if isinstance(source, (str, bytes)) else source)]
             self._init_array(len(targets))
             self._put_all(targets)
         else:
-            self._init_array(source)
+            self._init_array(values[0])
 
     def _init_array(self, size: int) -> None:
         super()._init_array(size)

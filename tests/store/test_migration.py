@@ -1,4 +1,4 @@
-"""Builds that the released commit made, of small headers and none of TensorFlow's."""
+"""What users stored with each release still opens. The releases come from git, and build small headers."""
 
 import json
 import re
@@ -8,20 +8,22 @@ import subprocess
 
 import pytest
 
-import released
-from support import run, run_script, run_tfraw
+from support import ROOT, run, run_script, run_tfraw
+from tfraw_codegen.rules.load import DEFAULT_RULES, load_rules
 from tfraw_codegen.store.stubs import expose_stubs
+from tfraw_codegen.target import find_target
 from tfraw_codegen.toolchain import find_compiler
 from tfraw_ffi.locate import find_build
 
-# The release's `tfraw build`, without the rules that bind TensorFlow.
+COMMITS = {"0.1.0": "9d12785", "0.2.0": "36f9a65"}
+# A release's `tfraw build`, without the rules that bind TensorFlow.
 OLD_BUILD = """
 import dataclasses, sys
 from tfraw_codegen import cli
 from tfraw_codegen.commands import build, options
 from tfraw_codegen.rules.load import CPP_RULES
 
-assert cli.__version__ == "0.1.0"
+assert cli.__version__ == sys.argv.pop(1)
 build.request_from = lambda *given: dataclasses.replace(options.request_from(*given), base_rules=CPP_RULES)
 sys.exit(cli.main(["build", *sys.argv[1:]]))
 """
@@ -59,9 +61,25 @@ def project(tmp_path):
     return folder
 
 
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    folders = {}
+    for version, commit in COMMITS.items():
+        archive = subprocess.run(["git", "-C", ROOT, "archive", commit], capture_output=True)
+        if archive.returncode:
+            pytest.skip(f"git has no commit {commit} here: clone the whole history")
+        folders[version] = tmp_path_factory.mktemp("release")
+        subprocess.run(["tar", "-x", "-C", folders[version]], input=archive.stdout, check=True)
+    return folders
+
+
 @pytest.fixture
-def old_build(release, project, cache):
-    return lambda *options: run("-c", OLD_BUILD, *options, cwd=project, env=cache | released.variables(release))
+def old_build(sources, project, cache):
+    def build(*options, version="0.1.0"):
+        path = ":".join(str(sources[version] / name) for name in (".", "codegen", "ffi", "shim"))
+        run("-c", OLD_BUILD, version, *options, cwd=project, env=cache | {"PYTHONPATH": path})
+
+    return build
 
 
 def contents(folder):
@@ -146,3 +164,20 @@ def test_a_damaged_build_is_left_alone(old_build, project, cache):
     before = contents(project)
     assert "Cannot tell which options" in refusal("rebuild", project / "out", env=cache)
     assert contents(project) == before
+
+
+def test_a_build_that_recorded_its_options_is_made_again_with_its_rules(old_build, project, cache):
+    old_build(*OPTIONS, "--rules", "owned.toml", "guard.toml", "--out", "out", version="0.2.0")
+    variables = cache | {"TFRAW_BUILD": str(project / "out")}
+    [command] = advice(run("-c", USE, env=variables, check=False).stderr)
+    run_tfraw(*command, env=variables, check=True)
+    assert run_script(f"{USE}; print(tfraw.own.NewPart().referenceCount())", env=variables) == "8 1\n0\n"
+    assert "not 0" in run("-c", "import tfraw; tfraw.own.twice(0)", env=variables, check=False).stderr
+
+
+@pytest.mark.parametrize("release", COMMITS)
+def test_every_rules_file_of_a_release_loads(sources, release):
+    paths = sorted(path for path in sources[release].rglob("*.toml") if path.name != "pyproject.toml")
+    version = find_target().version
+    alone, added = load_rules(DEFAULT_RULES, version), load_rules([*DEFAULT_RULES, *paths], version)
+    assert len(added.members) > len(alone.members) + 100 and len(added.classes) > len(alone.classes)

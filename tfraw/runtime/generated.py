@@ -1,3 +1,0 @@
-from tfraw._engine.generated import Generated
-
-__all__ = ["Generated"]
