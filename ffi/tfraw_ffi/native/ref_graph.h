@@ -48,10 +48,16 @@ static __attribute__((noinline)) Ref *allocate_ref(void) {
     return ref;
 }
 
+static inline void track_alone(Ref *ref) {
+    if (!ref->is_tracked && !ref->is_pin) ref->is_tracked = true, PyObject_GC_Track(ref);
+}
+
+/* Later views are tracked as they are made. One that is not tracked only keeps its parent from being collected. */
 static inline void track(Ref *ref) {
     if (ref->is_tracked) return;
-    ref->is_tracked = true;
-    PyObject_GC_Track(ref);
+    track_alone(ref);
+    for (Ref *alias = ref->first_alias; alias; alias = alias->next_sibling) track_alone(alias);
+    for (Ref *view = ref->parts.first; view; view = view->next_sibling) track_alone(view);
 }
 
 static inline Ref *new_ref(uintptr_t address, Kind *kind, Ref *parent, PyObject *tag) {
