@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import numbers
+import operator
+import os
+import struct
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -33,7 +37,7 @@ def set_attr(target: Any, attr_type: str, value: Any, dtype: Any = None) -> None
         items = target.mutable_list()
         for item in value:
             _store(items, attr_type[5:-1], item, in_list=True)
-    elif attr_type == "tensor" and not isinstance(value, Pointer):
+    elif attr_type == "tensor" and not isinstance(value, Pointer) and not _is_message(value):
         _store(target, attr_type, api.Tensor.from_value(value, dtype), in_list=False)
     else:
         _store(target, attr_type, value, in_list=False)
@@ -42,23 +46,36 @@ def set_attr(target: Any, attr_type: str, value: Any, dtype: Any = None) -> None
 def _store(message: Any, kind: str, value: Any, in_list: bool) -> None:
     if kind in _FIELDS:
         store = getattr(message, f"{'add' if in_list else 'set'}_{_FIELDS[kind]}")
-        store(as_data_type(value) if kind == "type" else value)
+        store(_as_scalar(kind, value))
         return
     part = getattr(message, f"{'add' if in_list else 'mutable'}_{kind}")()
-    if kind == "shape":
-        _as_shape(value).AsProto(part)
-    elif kind == "func" or isinstance(value, api.TensorProto):
+    if kind == "func" or _is_message(value):
         part.CopyFrom(value)
+    elif kind == "shape":
+        _as_shape(value).AsProto(part)
     else:
         (value if isinstance(value, api.Tensor) else api.Tensor.from_value(value)).AsProtoTensorContent(part)
+
+
+def _is_message(value: Any) -> bool:
+    return hasattr(value, "GetTypeName") or hasattr(value, "DESCRIPTOR")
+
+
+def _as_scalar(kind: str, value: Any) -> Any:
+    if kind == "type":
+        return as_data_type(value)
+    if kind == "float" and isinstance(value, numbers.Real):
+        struct.pack("<f", value)  # It raises OverflowError for what would become infinite.
+    return os.fsencode(value) if isinstance(value, os.PathLike) else value
 
 
 def _as_shape(value: Any) -> Any:
     if isinstance(value, Pointer) and hasattr(value, "AsProto"):
         return value
-    if value is None:
+    if value is None or getattr(value, "rank", 0) is None:
         return api.PartialTensorShape()
-    return api.PartialTensorShape([-1 if size is None else size for size in value])
+    sizes = [value] if isinstance(value, numbers.Integral) else value
+    return api.PartialTensorShape([-1 if size is None else operator.index(size) for size in sizes])
 
 
 def shape_from(proto: Any) -> tuple[int | None, ...] | None:

@@ -6,9 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tfraw._engine.registry import api
-from tfraw.helpers import libraries, live
+from tfraw.helpers import libraries, live, tapes
 from tfraw.helpers.runner import Runner
-from tfraw.mixins.dtypes import RESOURCE
 from tfraw.pointers.accounting import unscoped
 
 
@@ -19,7 +18,7 @@ class Function(Runner):
     FunctionDef, `library` has the functions that it calls. Any number of threads may call one Function.
     """
 
-    __slots__ = ("_build", "_concrete", "_context", "_parameters", "_takes_flat", "definition", "library")
+    __slots__ = ("_build", "_concrete", "_no_tape", "_parameters", "_takes_flat", "definition", "library")
 
     @unscoped()
     def __init__(self, function: Any, /, library: Any = None) -> None:
@@ -31,7 +30,7 @@ class Function(Runner):
         node.set_name(signature.name())
         self._build: Any = None
         self._parameters: Any = None
-        self._context: Any = None
+        self._no_tape: Any = None
         self._takes_flat = True
         if concrete is None:
             runner = api.KernelRunner(*libraries.kept_apart(signature, node, self.library), [], None)
@@ -40,22 +39,23 @@ class Function(Runner):
 
         from tfraw.helpers import structures
 
-        context = live.eager_context()
         is_late = bool(concrete.graph.deferred_external_captures)  # Then each call has to ask for them.
         captured = [] if is_late else [_captured(value) for value in concrete.captured_inputs]
-        runner = api.KernelRunner(node, self.library, captured, context.local_device_mgr())
+        runner = api.KernelRunner(node, self.library, captured, live.eager_context().local_device_mgr())
         super().__init__(runner, signature, node, len(captured))
         own_inputs = self._inputs[: signature.input_arg_size() - len(concrete.captured_inputs)]
         self._parameters = structures.Parameters(concrete, [arg.name for arg in own_inputs], function)
         build = structures.builder(concrete.structured_outputs)
         self._build = None if build is next and not self._gives_tuple else build
-        if RESOURCE in (*(arg.data_type for arg in own_inputs), *(arg.type() for arg in signature.output_arg())):
-            self._context = context
-        self._takes_flat = self._parameters.are_flat and not is_late and self._context is None
+        if self._gives_floats and concrete.captured_inputs:
+            self._no_tape = tapes.none_records()
+        self._takes_flat = self._parameters.are_flat and not is_late
 
     _run = Runner.__call__
 
     def __call__(self, /, *inputs: Any, **named: Any) -> Any:
+        if self._no_tape is not None and not self._no_tape():
+            tapes.require_all_unwatched(self._concrete.captured_inputs, self._concrete.variables)
         if self._takes_flat and not named and len(inputs) == len(self._inputs):
             outputs = self._run(*inputs)
         else:
@@ -73,16 +73,7 @@ class Function(Runner):
         flat = self._parameters.flatten(inputs, named)
         if self._concrete.graph.deferred_external_captures:
             flat += map(_captured, self._concrete.captured_inputs)
-        self._share_resources(flat)
-        outputs = self._run(*flat)
-        self._share_resources(outputs if self._gives_tuple else (outputs,))
-        return outputs
-
-    def _share_resources(self, values: Sequence[Any]) -> None:
-        """The function runs on the eager context's device, and a Kernel on another."""
-        for value in values if self._context is not None else ():
-            if isinstance(value, api.Tensor):
-                self._context._share_resources(value)
+        return self._run(*flat)
 
 
 def _captured(value: Any) -> Any:

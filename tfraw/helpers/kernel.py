@@ -14,6 +14,9 @@ from tfraw.pointers.accounting import unscoped
 from tfraw_ffi.errors import INVALID_ARGUMENT, StatusError
 
 _node_numbers = itertools.count(1)
+# Where `tf.raw_ops` departs from an op's definition. The wheel has this only in its Python package.
+_RENAMED = {"Squeeze": {"axis": "squeeze_dims"}}
+_OTHER_DEFAULTS = {"SdcaOptimizer": {"adaptative": True}, "SdcaOptimizerV2": {"adaptive": True}}
 
 
 class Kernel(Runner):
@@ -49,12 +52,8 @@ def _node(definition: Any, attrs: dict[str, Any], library: Any) -> Any:
     node = api.NodeDef()
     node.set_op(op)
     node.set_name(f"{op.lstrip('_')}_kernel_{next(_node_numbers)}")  # Some ops name their state after the node.
+    attrs = _by_declared_names(op, declared, attrs)
     for name, value in attrs.items():
-        if name not in declared:
-            problem = f"{op} has no attribute {name!r}; it has {', '.join(declared) or 'none'}"
-            raise StatusError(
-                INVALID_ARGUMENT, problem + (f".{hint}" if (hint := did_you_mean(name, declared)) else "")
-            )
         try:
             if declared[name].type() == "func":
                 value = _reference(value, library)
@@ -68,6 +67,24 @@ def _node(definition: Any, attrs: dict[str, Any], library: Any) -> Any:
         if name not in attrs and name not in inferred and not attr.has_default_value():
             raise StatusError(INVALID_ARGUMENT, f"{op} needs its attribute {name}, a {attr.type()}")
     return node
+
+
+def _by_declared_names(op: str, declared: dict[str, Any], attrs: dict[str, Any]) -> dict[str, Any]:
+    """Reads keywords as `tf.raw_ops` does, where None stands for a default and `name` means nothing to a kernel."""
+    found: dict[str, Any] = dict(_OTHER_DEFAULTS.get(op, {}))
+    for keyword, value in attrs.items():
+        name = keyword if keyword in declared else _RENAMED.get(op, {}).get(keyword, keyword.removesuffix("_"))
+        if name not in declared:
+            if keyword == "name":
+                continue
+            problem = f"{op} has no attribute {keyword!r}; it has {', '.join(declared) or 'none'}"
+            hint = did_you_mean(keyword, declared)
+            raise StatusError(INVALID_ARGUMENT, f"{problem}.{hint}" if hint else problem)
+        if name != keyword and name in attrs:
+            raise StatusError(INVALID_ARGUMENT, f"{op} was given its attribute {name} twice, once as {keyword}")
+        if value is not None or not declared[name].has_default_value():
+            found[name] = value
+    return found
 
 
 def _reference(function: Any, library: Any) -> Any:

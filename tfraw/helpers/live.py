@@ -7,7 +7,7 @@ from typing import Any
 
 from tfraw._engine.registry import api
 from tfraw.helpers import tf_internals
-from tfraw.mixins.dtypes import RESOURCE
+from tfraw.mixins.dtypes import RESOURCE, VARIANT
 
 
 def from_tf(value: Any, /) -> Any:
@@ -53,11 +53,13 @@ def _tensor(value: Any) -> Any:
     if not tf_internals.is_eager_tensor(value):
         raise TypeError("this tf.Tensor is symbolic, so it has no value. from_tf(tensor.op) gives its Node")
     handle = tf_internals.handle_of(value)
+    # Asked only until it holds, since each Tensor that is made here shares the buffer too.
+    value._tfraw_is_alone = getattr(value, "_tfraw_is_alone", False) or not api.EagerContext._shares_buffer(handle)
     tensor = api.Tensor._behind(handle)
-    if tensor.dtype() == RESOURCE:
+    if tensor.dtype() in (RESOURCE, VARIANT):
         eager_context()._share_resources(tensor)
-    elif not tensor.dims() and api.EagerContext._has_other_users(handle):
-        # TensorFlow caches the tensor of a Python number, so a write would change that number everywhere.
+    elif not value._tfraw_is_alone or (not tensor.dims() and api.EagerContext._has_other_users(handle)):
+        # A write would also change a variable, a constant, another tensor, or a Python number that TensorFlow caches.
         tensor._tf_set(tensor._tf_ref, False)
     # Not `keep`, which every result of the tensor would inherit: a loop would pile up all its earlier tensors.
     tensor._tf_ref.finalizer = lambda address, kept=value: None

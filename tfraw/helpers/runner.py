@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]  # `signal` takes a microsecond to look for an enum.
+import threading
 import types
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,7 +12,7 @@ import numpy as np
 
 from tfraw._engine.accepts import is_array_like
 from tfraw._engine.registry import api
-from tfraw.helpers import live, tf_internals
+from tfraw.helpers import live, tapes, tf_internals
 from tfraw.helpers.attrs import has_one_output, is_list
 from tfraw.mixins import arrays
 from tfraw.mixins.c_tensors import HasTensor
@@ -33,7 +35,7 @@ class _Input(NamedTuple):
 
 
 class Runner(_native.Caller):
-    __slots__ = ("__weakref__", "_gives_tuple", "_inputs", "_op", "_runner", "_types")
+    __slots__ = ("__weakref__", "_gives_floats", "_gives_tuple", "_inputs", "_may_wait", "_op", "_runner", "_types")
 
     def __init__(self, runner: Any, definition: Any, node: Any, captured: int = 0) -> None:
         """`definition` is the OpDef of `node`. The runner supplies the last `captured` of its inputs."""
@@ -56,10 +58,12 @@ class Runner(_native.Caller):
             if attr.type() == "type" and attr.has_default_value()
         }
         self._gives_tuple = not has_one_output(definition)
+        self._gives_floats = tapes.may_have_gradient(definition, given)
+        self._may_wait = runner._may_wait()
         if drivers.is_accelerated():
             lists = bytes(arg.is_list for arg in self._inputs)
             gives = _native.GIVES_TUPLE if self._gives_tuple else _native.GIVES_TENSOR
-            self._connect(api.KernelRunner._exchange, runner, lists, gives)
+            self._connect(_exchange_waiting if self._may_wait else api.KernelRunner._exchange, runner, lists, gives)
 
     def _call_slowly(self, inputs: Sequence[Any]) -> Any:
         """Defines what a call does. The accelerator comes here only with what it does not take."""
@@ -70,7 +74,8 @@ class Runner(_native.Caller):
         for value in values:
             for item in value if type(value) is list else (value,):
                 tensors.push_back(item if isinstance(item, _Tensor) else arrays.shared(item, True))
-        results = self._runner.Run(tensors, [len(value) for value in values if type(value) is list])
+        run = self._runner._run_until_sigint if self._may_wait and _ctrl_c_raises_here() else self._runner.Run
+        results = run(tensors, [len(value) for value in values if type(value) is list])
         outputs = tuple([_Tensor._copy_at(results, index) for index in range(results.size())])
         return outputs if self._gives_tuple else outputs[0]
 
@@ -90,6 +95,8 @@ class Runner(_native.Caller):
                 if (typed := _typed(item, arg)) is None:
                     untyped.append((group, index, arg))
                     continue
+                if self._gives_floats and typed is not item:
+                    tapes.require_unwatched(item)
                 group[index] = typed
                 if arg.type_attr:
                     known[arg.type_attr] = typed.dtype() if isinstance(typed, _Tensor) else data_type_of(typed.dtype)
@@ -126,6 +133,16 @@ class Runner(_native.Caller):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._op}({', '.join(arg.name for arg in self._inputs)})>"
+
+
+def _ctrl_c_raises_here() -> bool:
+    """A program's own handler may want the call to go on."""
+    is_default = _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler
+    return is_default and threading.get_ident() == threading.main_thread().ident
+
+
+def _exchange_waiting(runner: Any, address: int) -> Any:
+    return runner._exchange_until_sigint(address) if _ctrl_c_raises_here() else runner._exchange(address)
 
 
 def _typed(value: Any, arg: _Input) -> Any:

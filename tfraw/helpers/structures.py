@@ -21,14 +21,20 @@ class Parameters:
         positional, named = concrete.structured_input_signature or ((), {})
         names = itertools.chain(concrete.function_type.parameters, map("argument {}".format, itertools.count()))
         self._specs = dict(zip(names, positional, strict=False)) | dict(sorted(named.items()))
+        # Keyword arguments, such as those of a signature, are in alphabetical order, which nobody chose.
+        self._most_positional = len(self._specs) if len(self._specs) == 1 else len(positional)
         if not any(map(_is_spec, tf.nest.flatten(self._specs))) and flat_names:  # One that was cut from a graph.
             self._specs = dict.fromkeys(flat_names, tf.TensorSpec(None))
-        self.are_flat = all(map(_is_tensor_spec, self._specs.values()))
+            self._most_positional = len(flat_names)
+        self.are_flat = self._most_positional == len(self._specs) and all(map(_is_tensor_spec, self._specs.values()))
         self._keywords = list(map(_as_keyword, getattr(concrete, "_arg_keywords", None) or ()))
         defaults = getattr(getattr(source, "function_spec", None), "default_values", {})
         self._defaults = {name: _cast(defaults[name], spec) for name, spec in self._specs.items() if name in defaults}
 
     def flatten(self, values: Sequence[Any], named: Mapping[str, Any]) -> list[Any]:
+        if self._most_positional < len(values) <= len(self._specs):
+            by_name = list(self._specs)[self._most_positional :]
+            raise TypeError(f"the function takes the arguments {by_name} only by name")
         if not named.keys() <= self._specs.keys():  # Then they may be the names of the TensorSpecs.
             rest, keywords = self._keywords[len(values) :], list(map(_as_keyword, named))
             if sorted(keywords) == sorted(rest):

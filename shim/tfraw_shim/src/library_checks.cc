@@ -5,6 +5,7 @@
 
 #ifdef LogMessageFatal
 #include "tfraw_shim/call_slots.h"
+#include "tfraw_shim/catching.h"
 #include "tfraw_shim/frames.h"
 
 namespace tfraw::checks {
@@ -22,9 +23,11 @@ bool shares_its_stack(std::string_view symbol) {
 
 // Whether the calls that led here came in through the shim, and not from TensorFlow's own Python, or on its threads.
 bool thunk_will_catch() {
-  bool is_in_shim = false;
+  bool is_in_shim = false, met_tensorflow = false;
   frames::walk([&](const frames::Frame& frame) {
     if (frame.is_tensorflow || frame.is_shim) is_in_shim = frame.is_shim;
+    met_tensorflow |= frame.is_tensorflow;
+    if (frame.is_shim && met_tensorflow && Catching::is_on()) return false;
     return frame.is_shim || (frame.is_tensorflow && !shares_its_stack(frame.symbol));
   });
   return is_in_shim;

@@ -20,7 +20,7 @@ inline EagerContext* context_of(TFE_Context& context) {
 }
 
 // It waits for the op that computes the tensor.
-inline Tensor tensor_of(TFE_TensorHandle& opaque) {
+inline const Tensor& tensor_in(TFE_TensorHandle& opaque) {
   require(TensorHandle::classof(unwrap(&opaque)), "this tensor is on a custom device");
   TensorHandle& handle = *TensorHandleFromInterface(unwrap(&opaque));
   const Tensor* tensor = nullptr;
@@ -30,6 +30,8 @@ inline Tensor tensor_of(TFE_TensorHandle& opaque) {
   return *tensor;
 }
 
+inline Tensor tensor_of(TFE_TensorHandle& handle) { return tensor_in(handle); }
+
 inline Tensor tensor_of(const TF_Tensor& tensor) {
   const auto* inner = dynamic_cast<const TensorInterface*>(tensor.tensor);
   require(inner, "this TF_Tensor holds no tensor");
@@ -38,10 +40,19 @@ inline Tensor tensor_of(const TF_Tensor& tensor) {
 
 inline bool has_other_users(TFE_TensorHandle& handle) { return !unwrap(&handle)->RefCountIsOne(); }
 
+// Whether another tensor, a variable or a constant has the same memory.
+inline bool shares_buffer(TFE_TensorHandle& handle) {
+  auto* buffer = const_cast<TensorBuffer*>(DMAHelper::buffer(&tensor_in(handle)));
+  return buffer && !(buffer->RefCountIsOne() && buffer->root_buffer()->RefCountIsOne());
+}
+
 // Kernel has a device of its own, under the name of the eager context's.
 inline void share_resources(const EagerContext& context, const Tensor& tensor) {
-  if (tensor.dtype() != DT_RESOURCE) return;
-  resources::share(tensor, *context.HostCPU()->resource_manager(), *runner_host::Host::get().device->resource_manager());
+  if (tensor.dtype() != DT_RESOURCE && tensor.dtype() != DT_VARIANT) return;
+  ResourceMgr& theirs = *context.HostCPU()->resource_manager();
+  runner_host::introduce(*context.HostCPU());
+  if (tensor.dtype() == DT_VARIANT) return runner_resources::Neighbours::get().share_those_in_datasets(theirs);
+  resources::share(tensor, theirs, *runner_host::Host::get().device->resource_manager());
 }
 
 inline TFE_TensorHandle* new_handle(EagerContext& context, const Tensor& tensor) {
@@ -55,6 +66,8 @@ inline Var* variable(const EagerContext& context, const Tensor& handle) {
   Device* device = nullptr;
   require_ok(context.FindDeviceFromName(resources::only_handle(handle).device().c_str(), &device));
   require(device->device_type() == DEVICE_CPU, "this variable is not in the CPU's memory");
+  const resources::Reference found = resources::find(*device->resource_manager(), resources::only_handle(handle));
+  require_ok(runner_resources::Casualties::check(runner_resources::Casualties::key_of(found.get()), "variable"));
   return resources::variable(*device->resource_manager(), handle);
 }
 

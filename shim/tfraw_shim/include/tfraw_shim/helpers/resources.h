@@ -31,10 +31,20 @@ inline Reference find(const ResourceMgr& manager, const ResourceHandle& handle) 
   return Reference(manager.Lookup(handle, &found).ok() ? found : nullptr);
 }
 
-// The entry goes when the resource does.
-inline void publish(ResourceMgr& manager, const ResourceHandle& handle, ResourceBase* resource) {
+// It points into the handle.
+inline TypeIndex type_of(const ResourceHandle& handle) {
   OfAnyType::described = &handle;
-  const Status status = manager.CreateUnowned(handle.container(), handle.name(), static_cast<OfAnyType*>(resource));
+  return TypeIndex::Make<OfAnyType>();
+}
+
+// The entry goes when the resource does.
+inline Status try_to_publish(ResourceMgr& manager, const ResourceHandle& handle, ResourceBase* resource) {
+  OfAnyType::described = &handle;
+  return manager.CreateUnowned(handle.container(), handle.name(), static_cast<OfAnyType*>(resource));
+}
+
+inline void publish(ResourceMgr& manager, const ResourceHandle& handle, ResourceBase* resource) {
+  const Status status = try_to_publish(manager, handle, resource);
   if (!status.ok() && find(manager, handle).get() != resource) require_ok(status);
 }
 

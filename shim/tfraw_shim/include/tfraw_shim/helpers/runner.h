@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <optional>
 
 #include "tensorflow/core/framework/node_def_util.h"
 #include "tensorflow/core/framework/op_kernel.h"
@@ -11,6 +12,7 @@
 #include "tfraw_shim/guards/forks.h"
 #include "tfraw_shim/helpers/runner_functions.h"
 #include "tfraw_shim/helpers/runner_inputs.h"
+#include "tfraw_shim/helpers/runner_waits.h"
 
 #ifdef TFRAW_RUNS_FUNCTIONS
 #include "tsl/profiler/lib/traceme.h"
@@ -34,6 +36,8 @@ struct Instance {
   Signature signature;
   std::unique_ptr<OpKernel> kernel;
   std::vector<AllocatorAttributes> output_attributes;
+  bool copies_inputs;
+  std::unique_ptr<runner_waits::StagingWatch> staging;  // Null for most ops.
   const Instance* next;
 };
 
@@ -84,20 +88,24 @@ inline std::unique_ptr<OpKernel> make_kernel(FunctionLibraryRuntime& functions, 
   return kernel;
 }
 
-// As opposed to a copy that was made for this call.
-inline bool is_callers(const Tensor& input) {
-  const TensorBuffer* buffer = DMAHelper::buffer(&input);
-  return buffer && !buffer->RefCountIsOne();
+// Whether its elements are data that something else can read or write too. Nothing can write into a variant.
+inline bool is_shared(Tensor& tensor) {
+  TensorBuffer* buffer = DMAHelper::buffer(&tensor);
+  if (!buffer || tensor.dtype() == DT_VARIANT || tensor.dtype() == DT_RESOURCE) return false;
+  return !(buffer->RefCountIsOne() && buffer->OwnsMemory() && buffer->root_buffer()->RefCountIsOne());
 }
 
-// Params held a pointer to the vector before it held a span.
-template <class Field, class Values>
-void point_to(Field& field, const Values& values) {
-  if constexpr (std::is_pointer_v<Field>) {
-    field = &values;
-  } else {
-    field = values;
-  }
+// A tensor list, an optional or a dataset holds the tensors that it was made of.
+inline bool gives_container(const OpKernel& kernel) {
+  const DataTypeVector& types = kernel.output_types();
+  return std::any_of(types.begin(), types.end(), [](DataType type) { return type == DT_VARIANT || type == DT_RESOURCE; });
+}
+
+// With no name, all variables would be one.
+inline void name_anonymous_variable(NodeDef& node) {
+  if (node.op() != "VarHandleOp") return;
+  AttrValue& name = (*node.mutable_attr())["shared_name"];
+  if (name.s().empty()) name.set_s(ResourceHandle::ANONYMOUS_NAME);
 }
 
 // What only stateful kernels and functions use, and is too slow to make for the others.
@@ -132,7 +140,7 @@ class KernelRunner {
     const bool is_op = tensorflow::OpRegistry::Global()->LookUpOpDef(node.op(), &op_).ok();
     if (is_op ? runner_functions::has_function_attr(*op_) : library.function_size() > 0) {
       forks::require_threads();
-      if (!devices) devices = detail::Host::get().functions->device_mgr();
+      devices = devices ? runner_host::checking_twins(*devices) : detail::Host::get().functions->device_mgr();
       runtime_ = std::make_unique<runner_functions::Runtime>(library, devices);
       require_ok(runtime_->library.LookUpOpDef(node.op(), &op_));
       function_ = runtime_->library.Find(node.op());
@@ -141,6 +149,7 @@ class KernelRunner {
       require_ok(tensorflow::OpRegistry::Global()->LookUpOpDef(node.op(), &op_));
     }
     node_.clear_input();
+    detail::name_anonymous_variable(node_);
     typing_ = runner_inputs::Typing(*op_, node_);
     constexpr int kUnimplemented = tensorflow::error::UNIMPLEMENTED;
     for (const auto& arg : op_->input_arg()) {
@@ -153,8 +162,9 @@ class KernelRunner {
       }
     }
     // State must not share the caller's memory, and the Inplace ops write to theirs on purpose.
-    copies_inputs_ = (op_->is_stateful() && !function_) || op_->name().rfind("Inplace", 0) == 0 ||
+    copies_inputs_ = (!function_ && runner_functions::may_keep_or_change_inputs(*op_)) ||
                      runner_functions::may_keep_or_change_inputs(library);
+    may_wait_ = (!function_ && runner_functions::may_wait(op_->name())) || runner_functions::may_wait(library);
   }
   KernelRunner(const KernelRunner&) = delete;
   ~KernelRunner() {
@@ -168,10 +178,7 @@ class KernelRunner {
   // `inputs` has the tensors of list inputs in line, and `lengths` says how many each list has.
   std::vector<tensorflow::Tensor> Run(const std::vector<tensorflow::Tensor>& inputs,
                                       const std::vector<int>& lengths) const {
-    detail::Inputs references(inputs.begin(), inputs.end());
-    std::vector<tensorflow::Tensor> outputs;
-    for (auto& output : compute(references, {lengths.begin(), lengths.end()})) outputs.push_back(std::move(*output));
-    return outputs;
+    return run(inputs, lengths, false);
   }
 
   // For an op with one input and one output.
@@ -189,12 +196,22 @@ class KernelRunner {
  private:
   friend struct detail::Exchanging;
 
+  std::vector<tensorflow::Tensor> run(const std::vector<tensorflow::Tensor>& inputs, const std::vector<int>& lengths,
+                                      bool until_sigint) const {
+    detail::Inputs references(inputs.begin(), inputs.end());
+    std::vector<tensorflow::Tensor> outputs;
+    for (auto& output : compute(references, {lengths.begin(), lengths.end()}, until_sigint)) {
+      outputs.push_back(std::move(*output));
+    }
+    return outputs;
+  }
+
   template <class... Tensors>
   tensorflow::Tensor only_output(const Tensors&... inputs) const {
     require(op_->output_arg_size() == 1 && !detail::is_list(op_->output_arg(0)), "this op needs Run, for its outputs");
     detail::Inputs references;
     (references.push_back(inputs), ...);
-    return std::move(*compute(references, {})[0]);
+    return std::move(*compute(references, {}, false)[0]);
   }
 
   tensorflow::FunctionLibraryRuntime& functions() const {
@@ -232,11 +249,24 @@ class KernelRunner {
     if (function_) node = runtime_->partitioned_call(node, *function_);
     auto kernel = detail::make_kernel(functions(), node, *op_, inputs);
     std::vector<tensorflow::AllocatorAttributes> attributes(kernel->num_outputs());
-    return *(instances_ = new detail::Instance{signature, std::move(kernel), std::move(attributes), instances_});
+    const bool copies_inputs = copies_inputs_ || detail::gives_container(*kernel);
+    auto staging = runner_waits::StagingWatch::of(functions(), node);
+    return *(instances_ = new detail::Instance{signature, std::move(kernel), std::move(attributes), copies_inputs,
+                                               std::move(staging), instances_});
+  }
+
+  // Each output has memory of its own. One that has the memory of an input which was made for this call keeps that.
+  values::Outputs compute(detail::Inputs& inputs, const detail::Lengths& lengths, bool until_sigint) const {
+    values::Outputs outputs = run_kernel(inputs, lengths, until_sigint);
+    inputs.clear();
+    for (auto& output : outputs) {
+      if (detail::is_shared(*output)) *output = tensors::deep_copy(*output);
+    }
+    return outputs;
   }
 
   // `inputs` are second references to the caller's buffers, which is what stops a kernel from overwriting them.
-  values::Outputs compute(detail::Inputs& inputs, const detail::Lengths& lengths) const {
+  values::Outputs run_kernel(detail::Inputs& inputs, const detail::Lengths& lengths, bool until_sigint) const {
     forks::require_threads();
     const size_t given = inputs.size();
     inputs.insert(inputs.end(), captured_.begin(), captured_.end());
@@ -245,8 +275,7 @@ class KernelRunner {
     tensorflow::gtl::InlinedVector<tensorflow::TensorValue, 4> handed;
     for (tensorflow::Tensor& input : inputs) {
       require(input.IsInitialized(), "an input has no memory");
-      const bool is_handle = input.dtype() == tensorflow::DT_VARIANT || input.dtype() == tensorflow::DT_RESOURCE;
-      const bool must_copy = copies_inputs_ && !is_handle && handed.size() < given && detail::is_callers(input);
+      const bool must_copy = instance.copies_inputs && handed.size() < given && detail::is_shared(input);
       if (must_copy || !input.IsAligned()) input = tensors::deep_copy(input);
       handed.emplace_back(&input);
     }
@@ -264,25 +293,36 @@ class KernelRunner {
     tsl::profiler::TraceMe for_the_profiler([&] { return instance.kernel->name() + ":" + instance.kernel->type_string(); });
 #endif
     params.cancellation_manager = &cancellation_;
+    params.step_container = &detail::Host::get().endless_step;
     params.frame_iter = tensorflow::FrameAndIter(0, 0);
-    detail::point_to(params.inputs, handed);
+    runner_inputs::point_to(params.inputs, handed);
     std::unique_ptr<detail::Step> step;
-    if (op_->is_stateful() || runtime_) {
+    std::optional<runner_waits::UntilSigint> interruptible;
+    if (op_->is_stateful() || runtime_ || until_sigint) {
       step = std::make_unique<detail::Step>(device->resource_manager());
-      if (runtime_) params.cancellation_manager = &step->cancellation;
+      if (runtime_ || until_sigint) params.cancellation_manager = &step->cancellation;
+      if (runtime_) params.step_container = &step->container;
       params.step_id = step->id;
-      params.step_container = &step->container;
       params.slice_reader_cache = &step->slice_readers;
+    }
+    if (until_sigint) {
+      interruptible.emplace(step->cancellation);
+      if (instance.staging) instance.staging->wait(params, inputs);
     }
 
     tensorflow::OpKernelContext context(&params);
     {
       tensorflow::port::ScopedFlushDenormal as_in_a_session;
-      instance.kernel->Compute(&context);
+      if (device == detail::Host::get().device && !function_) {
+        detail::Host::get().device->run(*instance.kernel, context);
+      } else {
+        instance.kernel->Compute(&context);  // The device sees each op of the function.
+      }
     }
     require_ok(context.status());
     values::Outputs outputs;
     for (int i = 0; i < context.num_outputs(); ++i) outputs.emplace_back(take_output(context, i));
+    if (step && !outputs.empty()) runner_resources::give_to_handle(*params.resource_manager, *instance.kernel, *outputs[0]);
     return outputs;
   }
 
@@ -301,7 +341,7 @@ class KernelRunner {
   std::vector<tensorflow::PartialTensorShape> shapes_;
   const tensorflow::OpDef* op_ = nullptr;
   runner_inputs::Typing typing_;
-  bool copies_inputs_;
+  bool copies_inputs_, may_wait_;
   mutable tensorflow::CancellationManager cancellation_;
   mutable std::recursive_mutex making_;
   mutable std::atomic<const detail::Instance*> instances_{nullptr};  // It only grows, so reading needs no lock.
@@ -309,11 +349,18 @@ class KernelRunner {
 
 // Apart from the class, so that it is not bound as a public member: it trusts the addresses that it is given.
 struct detail::Exchanging {
-  static bool run(const KernelRunner& runner, tfraw_exchange& exchange) {
+  static bool may_wait(const KernelRunner& runner) { return runner.may_wait_; }
+
+  static std::vector<Tensor> run_until_sigint(const KernelRunner& runner, const std::vector<Tensor>& inputs,
+                                              const std::vector<int>& lengths) {
+    return runner.run(inputs, lengths, true);
+  }
+
+  static bool run(const KernelRunner& runner, tfraw_exchange& exchange, bool until_sigint) {
     Inputs inputs;
     Lengths lengths;
     if (!runner.typing_.take(exchange, inputs, lengths)) return false;
-    values::Outputs outputs = runner.compute(inputs, lengths);
+    values::Outputs outputs = runner.compute(inputs, lengths, until_sigint);
     return values::hand_over(outputs, exchange), true;
   }
 };

@@ -20,13 +20,41 @@ inline bool has_function_attr(const OpDef& op) {
   return false;
 }
 
+inline bool may_keep_or_change_inputs(const OpDef& op) {
+  const auto starts_with = [&](const char* start) { return op.name().rfind(start, 0) == 0; };
+  if (!op.is_stateful()) return starts_with("Inplace") || op.name() == "_ParallelConcatUpdate";
+  for (const char* only_reads : {"ReadVariable", "AssignAdd", "AssignSub", "ResourceApply", "ResourceSparseApply",
+                                 "ResourceGather", "ResourceScatter"}) {
+    if (starts_with(only_reads)) return false;
+  }
+  return true;
+}
+
 // A hand-written function need not say in its signature that it has state.
 inline bool may_keep_or_change_inputs(const FunctionDefLibrary& library) {
   for (const FunctionDef& function : library.function()) {
     for (const NodeDef& node : function.node_def()) {
       const OpDef* op = nullptr;
       if (!OpRegistry::Global()->LookUpOpDef(node.op(), &op).ok()) continue;
-      if ((op->is_stateful() && op->name() != "ReadVariableOp") || op->name().rfind("Inplace", 0) == 0) return true;
+      if (may_keep_or_change_inputs(*op)) return true;
+    }
+  }
+  return false;
+}
+
+// Whether it may wait for another thread, or loop, for as long as it likes.
+inline bool may_wait(const std::string& op) {
+  for (const char* part : {"QueueDequeue", "QueueEnqueue", "GetNext", "Dataset", "MutexLock", "ReaderRead", "TakeGradient",
+                           "While", "LoopCond", "Unstage", "StagePeek"}) {
+    if (op.find(part) != op.npos) return true;
+  }
+  return op == "For" || op == "Stage";
+}
+
+inline bool may_wait(const FunctionDefLibrary& library) {
+  for (const FunctionDef& function : library.function()) {
+    for (const NodeDef& node : function.node_def()) {
+      if (may_wait(node.op())) return true;
     }
   }
   return false;

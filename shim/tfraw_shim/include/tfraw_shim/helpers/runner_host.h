@@ -5,12 +5,10 @@
 
 #include "tensorflow/core/common_runtime/device_mgr.h"
 #include "tensorflow/core/common_runtime/process_function_library_runtime.h"
-#include "tensorflow/core/common_runtime/threadpool_device.h"
 #include "tensorflow/core/framework/function.h"
 #include "tensorflow/core/platform/denormal.h"
-#include "tensorflow/core/public/session_options.h"
 #include "tensorflow/core/public/version.h"
-#include "tfraw_shim/core.h"
+#include "tfraw_shim/helpers/runner_devices.h"
 
 namespace tfraw::runner_host {
 
@@ -78,13 +76,14 @@ inline void run_here(std::function<void()> work) {
     Level() { ++depth; }
     ~Level() { --depth; }
   } level;
+  checks::Catching catching(false);
   work();
 }
 
 struct Host {
   Host() {
     const std::string name = "/job:localhost/replica:0/task:0/device:CPU:0";
-    device = new ThreadPoolDevice(SessionOptions(), name, Bytes(256 << 20), DeviceLocality(), &allocator);
+    device = new runner_devices::CheckingDevice(name, &allocator, nullptr);
     functions = new_runtime<Manager, ProcessFunctionLibraryRuntime>(std::unique_ptr<Device>(device))->GetFLR(name);
   }
 
@@ -95,9 +94,45 @@ struct Host {
   }
 
   BoundedAllocator allocator;
-  Device* device;
+  runner_devices::CheckingDevice* device;
+  // As in eager execution, a TensorArray or a stack outlasts the call that made it.
+  ScopedStepContainer endless_step{0, [](const std::string&) {}, "tfraw"};
   FunctionLibraryRuntime* functions;
   std::function<void(std::function<void()>)> run_inline = run_here;
 };
+
+#if __has_include("tensorflow/core/framework/resource_base.h")
+// From now on, the shared device and `cpu` find each other's resources.
+inline void introduce(Device& cpu) {
+  runner_resources::Neighbours::get().add(*Host::get().device->resource_manager());
+  runner_resources::Neighbours::get().add(*cpu.resource_manager());
+}
+
+// Devices that check each op, with the names and the resources of `devices`. Those themselves, unless all are CPUs.
+inline const DeviceMgr* checking_twins(const DeviceMgr& devices) {
+  // An iterator that a function has made goes on using them, so they are never destroyed.
+  struct Twins : ResourceBase {
+    std::string DebugString() const override { return "tfraw's devices"; }
+    const DeviceMgr* devices;
+  };
+  require(devices.HostCPU(), "the DeviceMgr has no CPU");
+  if (devices.HostCPU() == Host::get().device) return &devices;
+  introduce(*devices.HostCPU());
+  if (devices.NumDeviceType(DEVICE_CPU) != static_cast<int>(devices.ListDevices().size())) return &devices;
+  Twins* twins = nullptr;
+  require_ok(devices.HostCPU()->resource_manager()->LookupOrCreate<Twins>("tfraw", "devices", &twins, [&](Twins** made) {
+    std::vector<std::unique_ptr<Device>> all;
+    for (Device* each : devices.ListDevices()) {
+      all.emplace_back(new runner_devices::CheckingDevice(each->name(), each->GetAllocator({}), each->resource_manager()));
+    }
+    (*made = new Twins)->devices = new Manager(std::move(all));
+    return Status();
+  }));
+  const core::ScopedUnref unref(twins);
+  return twins->devices;
+}
+#else
+inline const DeviceMgr* checking_twins(const DeviceMgr& devices) { return &devices; }
+#endif
 
 }  // namespace tfraw::runner_host

@@ -11,6 +11,16 @@ using namespace tensorflow;
 using Tensors = gtl::InlinedVector<Tensor, 4>;
 using Lengths = gtl::InlinedVector<int, 4>;
 
+// Params held a pointer to the vector before it held a span.
+template <class Field, class Values>
+void point_to(Field& field, const Values& values) {
+  if constexpr (std::is_pointer_v<Field>) {
+    field = &values;
+  } else {
+    field = values;
+  }
+}
+
 class Typing {
  public:
   Typing() = default;
