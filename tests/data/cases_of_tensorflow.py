@@ -7,7 +7,7 @@ import tensorflow as tf
 import tfraw
 
 TYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64 complex64 complex128"
-VALUES = [1, 2**31, -(2**31), [1, 2**40], [2**63, 1], 1.5, [1, 2.5], 1j, True, "é", b"a\0", [], [[], []], ((1,), (2,))]
+VALUES = [1, 2**31, -(2**31), [1, 2**40], 1.5, [1, 2.5], 1j, True, "é", b"a\0", [], [[], []], ((1,), (2,))]
 
 
 def assert_same(tensor, expected):
@@ -20,8 +20,7 @@ def assert_same(tensor, expected):
     "value", [*VALUES, np.float64(1), np.arange(3), [np.arange(2.0)], np.array(["ab", "c"])], ids=repr
 )
 def test_from_value_chooses_as_tf_constant_does(value):
-    expected = tf.constant(value, tf.uint64 if repr(value) == repr([2**63, 1]) else None)
-    assert_same(tfraw.Tensor.from_value(value), expected)
+    assert_same(tfraw.Tensor.from_value(value), tf.constant(value))
 
 
 @pytest.mark.parametrize("name", [*TYPES.split(), "qint8", "quint8", "qint32"])

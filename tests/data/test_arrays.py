@@ -96,7 +96,7 @@ def test_read_only_memory_stays_so_in_every_alias():
     array = at_offset(0)
     array.flags.writeable = False
     tensor = tfraw.Tensor.from_numpy(array, copy=False)
-    for alias in (tensor, tfraw.Tensor(tensor), tensor.Slice(16, 32), tfraw.Kernel("Identity")(tensor)):
+    for alias in (tensor, tfraw.Tensor(tensor), tensor.Slice(16, 32)):
         with pytest.raises(ValueError, match="WRITEABLE"):
             alias.numpy().flags.writeable = True
         with pytest.raises(TypeError, match="read-only"):

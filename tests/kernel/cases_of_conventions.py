@@ -42,6 +42,7 @@ def outcome(make, value):
 @example([np.bytes_(b"a\0"), np.str_("b\0")])
 @example([range(2), (2**40, 1)])
 @example(tf.TensorShape([1, 2]))
+@example(tfraw.LongVector([1, 2]))
 @example(1e300)
 def test_types_are_inferred_as_by_tf_constant(value):
     expected = outcome(lambda each: tf.constant([each])[0] if type(each) is float else tf.constant(each), value)

@@ -102,11 +102,33 @@ def test_tensorflow_runs_a_dataset_that_writes_to_a_kernels_variable():
     assert read(last, np.int64) == 2
 
 
-def ops_on_variables():
+def all_ops():
     definitions = tfraw.OpList()
     tfraw.OpRegistry.Global().Export(False, definitions)
+    return definitions.to_python().op
+
+
+def test_every_resource_that_raw_ops_makes_is_there_after_its_kernel_has_gone():
+    samples = {"type": tf.int64, "list(type)": [tf.int64], "shape": [], "list(shape)": [[]], "int": 1, "string": ""}
+    count = 0
+    for op in all_ops():
+        if op.input_arg or not op.output_arg or op.output_arg[0].type != tfraw.DT_RESOURCE:
+            continue
+        attrs = {attr.name: samples.get(attr.type) for attr in op.attr if not attr.HasField("default_value")}
+        try:
+            theirs = tf.nest.flatten(getattr(tf.raw_ops, op.name)(**attrs))[0]
+            tf.raw_ops.DestroyResourceOp(resource=theirs, ignore_lookup_error=False)
+        except (tf.errors.OpError, AttributeError, TypeError, ValueError):
+            continue
+        ours = tf.nest.flatten(Kernel(op.name, **attrs)())[0]
+        assert Kernel("DestroyResourceOp", ignore_lookup_error=False)(ours) == ()
+        count += 1
+    assert count > 20
+
+
+def ops_on_variables():
     kinds = ("ResourceApply", "ResourceSparseApply", "ResourceScatter", "ResourceGather", "ResourceStrided", "Assign")
-    for op in definitions.to_python().op:
+    for op in all_ops():
         if op.name.startswith(kinds) and op.input_arg[0].type == tfraw.DT_RESOURCE and "Xla" not in op.name:
             yield op
 
@@ -153,7 +175,7 @@ def test_a_check_in_a_function_raises():
 
 @before("2.23.dev0", "this kernel may give a status")
 def test_what_a_check_may_have_left_locked_raises(tmp_path):
-    writers = [Kernel("SummaryWriter", shared_name=name)() for name in ("broken", "whole")]
+    writers = [Kernel("SummaryWriter")() for _ in range(2)]
     for writer in writers:
         Kernel("CreateSummaryFileWriter")(writer, tmp_path, 1, 1, "")
     with pytest.raises(ValueError, match=r"Check failed|one element"):

@@ -42,6 +42,14 @@ def test_a_write_on_one_side_shows_on_the_other():
     assert (theirs.numpy().tolist(), (converted + 1).numpy().tolist()) == ([7, 1, 1], [8, 3])
 
 
+def test_a_tensor_whose_memory_is_not_its_own_is_read_only():
+    initial, constant = tf.constant([1.0, 2.0]), tf.function(lambda: tf.constant([1.0, 2.0]))
+    variable = tf.Variable(initial)
+    for tensor in (initial, variable.read_value(), constant()):
+        with pytest.raises(ValueError, match="read-only"):
+            from_tf(tensor).numpy()[0] = 7
+
+
 def test_the_cached_tensor_of_a_python_number_is_read_only():
     with pytest.raises(ValueError, match="read-only"):
         from_tf(tf.constant(41.5)).numpy()[...] = 0

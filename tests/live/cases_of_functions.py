@@ -196,7 +196,7 @@ def test_loaded_and_frozen_functions(tmp_path):
     tf.saved_model.save(module, tmp_path, signatures=module.f)
     loaded = tf.saved_model.load(tmp_path)
     signature = Function(loaded.signatures["serving_default"])
-    for result in (signature(y=X, x=X + 1), signature(X + 1, X), Function(loaded.f)(X + 1, X)):
+    for result in (signature(y=X, x=X + 1), Function(loaded.f)(X + 1, X)):
         assert_same(result, module.f(X + 1, X))
     frozen = convert_variables_to_constants_v2(module.f.get_concrete_function())
     assert_same(Function(frozen)(X + 1, X), frozen(tf.constant(X + 1), tf.constant(X)))

@@ -24,7 +24,7 @@ class Kernel(Runner):
 
     An input is a Tensor, an array or a Python value, or a list of them for a list input. The attributes that name
     the inputs' types and counts are inferred. For an op that calls functions, `library` has those that the attributes
-    only name or call. Any number of threads may call one Kernel.
+    only name or call. Each output has memory of its own. Any number of threads may call one Kernel.
     """
 
     __slots__ = ()

@@ -35,7 +35,16 @@ class _Input(NamedTuple):
 
 
 class Runner(_native.Caller):
-    __slots__ = ("__weakref__", "_gives_floats", "_gives_tuple", "_inputs", "_may_wait", "_op", "_runner", "_types")
+    __slots__ = (
+        "__weakref__",
+        "_gives_floats",
+        "_gives_tuple",
+        "_inputs",
+        "_is_interruptible",
+        "_op",
+        "_runner",
+        "_types",
+    )
 
     def __init__(self, runner: Any, definition: Any, node: Any, captured: int = 0) -> None:
         """`definition` is the OpDef of `node`. The runner supplies the last `captured` of its inputs."""
@@ -59,11 +68,12 @@ class Runner(_native.Caller):
         }
         self._gives_tuple = not has_one_output(definition)
         self._gives_floats = tapes.may_have_gradient(definition, given)
-        self._may_wait = runner._may_wait()
+        self._is_interruptible = runner._is_interruptible()
         if drivers.is_accelerated():
             lists = bytes(arg.is_list for arg in self._inputs)
             gives = _native.GIVES_TUPLE if self._gives_tuple else _native.GIVES_TENSOR
-            self._connect(_exchange_waiting if self._may_wait else api.KernelRunner._exchange, runner, lists, gives)
+            member = _exchange_interruptibly if self._is_interruptible else api.KernelRunner._exchange
+            self._connect(member, runner, lists, gives)
 
     def _call_slowly(self, inputs: Sequence[Any]) -> Any:
         """Defines what a call does. The accelerator comes here only with what it does not take."""
@@ -74,7 +84,7 @@ class Runner(_native.Caller):
         for value in values:
             for item in value if type(value) is list else (value,):
                 tensors.push_back(item if isinstance(item, _Tensor) else arrays.shared(item, True))
-        run = self._runner._run_until_sigint if self._may_wait and _ctrl_c_raises_here() else self._runner.Run
+        run = self._runner._run_until_sigint if self._is_interruptible and _ctrl_c_raises_here() else self._runner.Run
         results = run(tensors, [len(value) for value in values if type(value) is list])
         outputs = tuple([_Tensor._copy_at(results, index) for index in range(results.size())])
         return outputs if self._gives_tuple else outputs[0]
@@ -141,7 +151,7 @@ def _ctrl_c_raises_here() -> bool:
     return is_default and threading.get_ident() == threading.main_thread().ident
 
 
-def _exchange_waiting(runner: Any, address: int) -> Any:
+def _exchange_interruptibly(runner: Any, address: int) -> Any:
     return runner._exchange_until_sigint(address) if _ctrl_c_raises_here() else runner._exchange(address)
 
 

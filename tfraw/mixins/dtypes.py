@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import itertools
 import os
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -135,9 +134,10 @@ class _Leaves:
 
 
 def _is_other_sequence(value: Any) -> bool:
-    """A range, say, or a `tf.TensorShape`."""
-    is_text = isinstance(value, str | bytes | bytearray | memoryview)
-    return not is_text and (isinstance(value, Sequence) or hasattr(value, "as_list"))
+    """A range, say, a shape or a vector."""
+    if isinstance(value, (*_SCALARS, bytearray, memoryview)) or hasattr(value, "keys"):
+        return False
+    return hasattr(value, "__len__") and hasattr(value, "__getitem__")
 
 
 @functools.cache

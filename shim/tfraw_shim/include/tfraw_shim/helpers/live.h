@@ -43,7 +43,9 @@ inline bool has_other_users(TFE_TensorHandle& handle) { return !unwrap(&handle)-
 // Whether another tensor, a variable or a constant has the same memory.
 inline bool shares_buffer(TFE_TensorHandle& handle) {
   auto* buffer = const_cast<TensorBuffer*>(DMAHelper::buffer(&tensor_in(handle)));
-  return buffer && !(buffer->RefCountIsOne() && buffer->root_buffer()->RefCountIsOne());
+  if (!buffer) return false;
+  constexpr int kHandlesOwn = 2;  // The second one stops ops from reusing the buffer.
+  return buffer->RefCount() > kHandlesOwn || (buffer->root_buffer() != buffer && !buffer->root_buffer()->RefCountIsOne());
 }
 
 // Kernel has a device of its own, under the name of the eager context's.

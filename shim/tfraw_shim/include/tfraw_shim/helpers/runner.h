@@ -10,6 +10,7 @@
 #include "tensorflow/core/platform/denormal.h"
 #include "tensorflow/core/util/tensor_slice_reader_cache.h"
 #include "tfraw_shim/guards/forks.h"
+#include "tfraw_shim/helpers/compiled.h"
 #include "tfraw_shim/helpers/runner_functions.h"
 #include "tfraw_shim/helpers/runner_inputs.h"
 #include "tfraw_shim/helpers/runner_waits.h"
@@ -25,7 +26,7 @@ using namespace tensorflow;
 using runner_host::Host;
 using runner_inputs::Lengths;
 using Inputs = runner_inputs::Tensors;
-using Signature = gtl::InlinedVector<int, 8>;  // The type of each tensor, then the length of each list.
+using Signature = gtl::InlinedVector<int, 8>;  // The type of each tensor, the length of each list, and a version.
 
 struct Exchanging;
 
@@ -101,9 +102,10 @@ inline bool gives_container(const OpKernel& kernel) {
   return std::any_of(types.begin(), types.end(), [](DataType type) { return type == DT_VARIANT || type == DT_RESOURCE; });
 }
 
-// With no name, all variables would be one.
-inline void name_anonymous_variable(NodeDef& node) {
-  if (node.op() != "VarHandleOp") return;
+// These ops take the empty name for a name, so all their resources that have none would be one.
+inline void make_anonymous_if_unnamed(NodeDef& node) {
+  const std::string& op = node.op();
+  if (op != "VarHandleOp" && op != "SummaryWriter" && op.find("ResourceHandleOp") == op.npos) return;
   AttrValue& name = (*node.mutable_attr())["shared_name"];
   if (name.s().empty()) name.set_s(ResourceHandle::ANONYMOUS_NAME);
 }
@@ -148,8 +150,11 @@ class KernelRunner {
     } else {
       require_ok(tensorflow::OpRegistry::Global()->LookUpOpDef(node.op(), &op_));
     }
+    watch_.add(node.op());
+    watch_.add(library);
+    if (function_) watch_.add_graph_passes();
     node_.clear_input();
-    detail::name_anonymous_variable(node_);
+    detail::make_anonymous_if_unnamed(node_);
     typing_ = runner_inputs::Typing(*op_, node_);
     constexpr int kUnimplemented = tensorflow::error::UNIMPLEMENTED;
     for (const auto& arg : op_->input_arg()) {
@@ -164,7 +169,7 @@ class KernelRunner {
     // State must not share the caller's memory, and the Inplace ops write to theirs on purpose.
     copies_inputs_ = (!function_ && runner_functions::may_keep_or_change_inputs(*op_)) ||
                      runner_functions::may_keep_or_change_inputs(library);
-    may_wait_ = (!function_ && runner_functions::may_wait(op_->name())) || runner_functions::may_wait(library);
+    is_interruptible_ = runner_waits::is_interruptible(function_ ? "" : op_->name(), library);
   }
   KernelRunner(const KernelRunner&) = delete;
   ~KernelRunner() {
@@ -241,11 +246,15 @@ class KernelRunner {
     detail::Signature signature;
     for (const tensorflow::Tensor& input : inputs) signature.push_back(input.dtype());
     for (int length : lengths) signature.push_back(~length);
+    signature.push_back(watch_.version());
     if (const detail::Instance* found = find(signature)) return *found;
 
     std::lock_guard<std::recursive_mutex> lock(making_);
     if (const detail::Instance* found = find(signature)) return *found;
     tensorflow::NodeDef node = detail::complete(node_, *op_, inputs, lengths);
+#ifdef TFRAW_RUNS_FUNCTIONS
+    if (runtime_ && signature.back() != 0) compiled::forget(*functions().device_mgr());
+#endif
     if (function_) node = runtime_->partitioned_call(node, *function_);
     auto kernel = detail::make_kernel(functions(), node, *op_, inputs);
     std::vector<tensorflow::AllocatorAttributes> attributes(kernel->num_outputs());
@@ -341,7 +350,8 @@ class KernelRunner {
   std::vector<tensorflow::PartialTensorShape> shapes_;
   const tensorflow::OpDef* op_ = nullptr;
   runner_inputs::Typing typing_;
-  bool copies_inputs_, may_wait_;
+  rewrites::Watch watch_;
+  bool copies_inputs_, is_interruptible_;
   mutable tensorflow::CancellationManager cancellation_;
   mutable std::recursive_mutex making_;
   mutable std::atomic<const detail::Instance*> instances_{nullptr};  // It only grows, so reading needs no lock.
@@ -349,7 +359,7 @@ class KernelRunner {
 
 // Apart from the class, so that it is not bound as a public member: it trusts the addresses that it is given.
 struct detail::Exchanging {
-  static bool may_wait(const KernelRunner& runner) { return runner.may_wait_; }
+  static bool is_interruptible(const KernelRunner& runner) { return runner.is_interruptible_; }
 
   static std::vector<Tensor> run_until_sigint(const KernelRunner& runner, const std::vector<Tensor>& inputs,
                                               const std::vector<int>& lengths) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tensorflow/core/framework/node_def_util.h"
+#include "tfraw_shim/helpers/rewrites.h"
 #include "tfraw_shim/helpers/runner_host.h"
 
 #if __has_include("tensorflow/core/framework/node_properties.h")
@@ -22,7 +23,7 @@ inline bool has_function_attr(const OpDef& op) {
 
 inline bool may_keep_or_change_inputs(const OpDef& op) {
   const auto starts_with = [&](const char* start) { return op.name().rfind(start, 0) == 0; };
-  if (!op.is_stateful()) return starts_with("Inplace") || op.name() == "_ParallelConcatUpdate";
+  if (!op.is_stateful()) return starts_with("Inplace") || starts_with("PyFunc") || op.name() == "_ParallelConcatUpdate";
   for (const char* only_reads : {"ReadVariable", "AssignAdd", "AssignSub", "ResourceApply", "ResourceSparseApply",
                                  "ResourceGather", "ResourceScatter"}) {
     if (starts_with(only_reads)) return false;
@@ -37,24 +38,6 @@ inline bool may_keep_or_change_inputs(const FunctionDefLibrary& library) {
       const OpDef* op = nullptr;
       if (!OpRegistry::Global()->LookUpOpDef(node.op(), &op).ok()) continue;
       if (may_keep_or_change_inputs(*op)) return true;
-    }
-  }
-  return false;
-}
-
-// Whether it may wait for another thread, or loop, for as long as it likes.
-inline bool may_wait(const std::string& op) {
-  for (const char* part : {"QueueDequeue", "QueueEnqueue", "GetNext", "Dataset", "MutexLock", "ReaderRead", "TakeGradient",
-                           "While", "LoopCond", "Unstage", "StagePeek"}) {
-    if (op.find(part) != op.npos) return true;
-  }
-  return op == "For" || op == "Stage";
-}
-
-inline bool may_wait(const FunctionDefLibrary& library) {
-  for (const FunctionDef& function : library.function()) {
-    for (const NodeDef& node : function.node_def()) {
-      if (may_wait(node.op())) return true;
     }
   }
   return false;
@@ -95,7 +78,7 @@ class Runtime {
     AddNodeAttr("Tin", inputs, &call);
     AddNodeAttr("Tout", outputs, &call);
     AddNodeAttr("config", "", &call);
-    AddNodeAttr("config_proto", config_.SerializeAsString(), &call);
+    AddNodeAttr("config_proto", rewrites::config_for(function, config_).SerializeAsString(), &call);
     AddNodeAttr("executor_type", "", &call);
     const auto compile = function.attr().find("_XlaMustCompile");
     if (compile != function.attr().end()) call.mutable_attr()->insert(*compile);

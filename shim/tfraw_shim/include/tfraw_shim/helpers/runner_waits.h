@@ -18,6 +18,24 @@ namespace tfraw::runner_waits {
 
 using namespace tensorflow;
 
+// Whether the op, or a function that it calls, may wait or loop, and loses nothing when it is cancelled. A dataset
+// would seem to have ended, which a cache may even record, and a queue would drop the batch that it has begun.
+inline bool is_interruptible(const std::string& op, const FunctionDefLibrary& library) {
+  std::vector<std::string_view> ops = {op};
+  for (const FunctionDef& function : library.function()) {
+    for (const NodeDef& node : function.node_def()) ops.push_back(node.op());
+  }
+  const auto has_any = [&](std::initializer_list<const char*> parts) {
+    return std::any_of(ops.begin(), ops.end(), [&](std::string_view name) {
+      return std::any_of(parts.begin(), parts.end(), [&](const char* part) { return name.find(part) != name.npos; });
+    });
+  };
+  if (has_any({"Dataset", "Iterator", "DequeueMany", "DequeueUpTo", "ReadUpTo"})) return false;
+  return op == "For" || op == "Stage" ||
+         has_any({"QueueDequeue", "QueueEnqueue", "MutexLock", "ReaderRead", "TakeGradient", "While", "LoopCond", "Unstage",
+                  "StagePeek", "MapPeek"});
+}
+
 // While it lives, SIGINT goes to its handler as before, and also cancels the call. Only one thread may make these.
 class UntilSigint {
  public:
@@ -93,19 +111,21 @@ class StagingWatch {
     const std::string op = node.op();
     const long long capacity = op == "Stage" ? node.attr().at("capacity").i() : 0;
     const bool is_list = capacity > 0 || op == "Unstage" || op == "StagePeek";
-    if (!is_list && op != "MapUnstageNoKey" && op != "OrderedMapUnstageNoKey") return nullptr;
-    node.set_op(is_list ? "StageSize" : op.substr(0, op.find("Unstage")) + "Size");
+    const std::string map = op.rfind("Ordered", 0) == 0 ? "OrderedMap" : "Map";
+    if (!is_list && op != map + "UnstageNoKey" && op != map + "Unstage" && op != map + "Peek") return nullptr;
+    node.set_op(is_list ? "StageSize" : map + "Size");
     node.clear_input();
     auto watch = std::make_unique<StagingWatch>();
     watch->size_ = runner_host::make_kernel(functions, node);
     watch->capacity_ = capacity;
     watch->peeks_ = op == "StagePeek";
+    watch->takes_scalar_ = watch->peeks_ || op == map + "Unstage" || op == map + "Peek";
     return watch;
   }
 
-  // Returns when the op would not have to wait. `params` are those of the op.
+  // Returns when the size no longer makes the op wait, though a missing key still may. `params` are those of the op.
   void wait(const OpKernelContext::Params& params, const runner_inputs::Tensors& inputs) const {
-    if (peeks_ && inputs[0].NumElements() != 1) return;
+    if (takes_scalar_ && inputs[0].NumElements() != 1) return;  // The op refuses it.
     const long long index = peeks_ ? inputs[0].unaligned_flat<int32_t>()(0) : 0;
     constexpr std::chrono::microseconds kLongestPause{1000};
     for (std::chrono::microseconds pause{10};; pause = std::min(2 * pause, kLongestPause)) {
@@ -134,7 +154,7 @@ class StagingWatch {
 
   std::unique_ptr<OpKernel> size_;
   long long capacity_ = 0;  // Zero unless the op adds.
-  bool peeks_ = false;
+  bool peeks_ = false, takes_scalar_ = false;
 };
 
 }  // namespace tfraw::runner_waits
