@@ -31,7 +31,8 @@ def outcome(make, value):
     except REFUSALS:
         return None
     array = np.asarray(tensor.numpy(), object if isinstance(tensor.numpy(), bytes) else None)
-    return array.dtype, array.shape, repr(array.tolist())
+    values = np.where(array == 0, 0, array) if array.dtype.kind in "fc" else array  # Its cache takes -0.0 for 0.0.
+    return array.dtype, array.shape, repr(values.tolist())
 
 
 @settings(max_examples=600, deadline=None, derandomize=True, database=None)
@@ -43,9 +44,12 @@ def outcome(make, value):
 @example([range(2), (2**40, 1)])
 @example(tf.TensorShape([1, 2]))
 @example(tfraw.LongVector([1, 2]))
+@example([np.float16(0), 2**31])
 @example(1e300)
 def test_types_are_inferred_as_by_tf_constant(value):
-    expected = outcome(lambda each: tf.constant([each])[0] if type(each) is float else tf.constant(each), value)
+    expected = outcome(tf.constant, value)
+    if expected and expected[2].count("inf") > repr(value).count("inf"):  # It lets an integer overflow a float16.
+        expected = None
     assert outcome(Tensor.from_value, value) == expected
     assert outcome(Kernel("Identity"), value) == expected
 

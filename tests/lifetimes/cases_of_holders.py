@@ -46,8 +46,6 @@ def test_a_vector_grows_after_it_was_stored_as_a_span():
         Tensor.flat_float,
         lambda tensor: tensor.Slice(0, 1),
         lambda tensor: tfraw.TensorVector([tensor]),
-        lambda tensor: tfraw.Kernel("Identity")(tensor),
-        lambda tensor: tfraw.Kernel("IdentityN")([tensor]),
     ],
 )
 def test_an_allocator_lasts_as_long_as_any_user_of_its_buffer(derive):

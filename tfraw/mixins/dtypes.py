@@ -141,7 +141,7 @@ def _is_other_sequence(value: Any) -> bool:
 
 
 @functools.cache
-def _scalar_kind(scalar_type: type) -> str:
+def _scalar_kind(scalar_type: Any) -> str:
     """As `_kind`, but `i` for all integers, `s` for strings, and `?` for what no tensor can hold."""
     if issubclass(scalar_type, str | bytes):
         return "s"
@@ -189,11 +189,10 @@ def _inferred_type(leaves: _Leaves, array: NDArray[Any]) -> int:
     if kind == "f":
         return _FLOAT
     if "f" in leaves.kinds:
-        if abs(array).max() < 2**63:
+        if float(abs(array).max()) < 2**63:
             return _FLOAT
-        first_integers = itertools.takewhile(
-            lambda each: _scalar_kind(type(each)) != "f", np.array(leaves.nest, object).flat
-        )
+        items = np.array(leaves.nest, object).flat
+        first_integers = itertools.takewhile(lambda each: isinstance(each, int | np.integer), items)
         if all(-(2**63) <= int(each) < 2**63 for each in first_integers):
             return _FLOAT
         raise OverflowError("an integer does not fit in 64 bits")
