@@ -8,14 +8,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfraw._engine import arrays, conversions, lifting, transfers
-from tfraw._engine.accepts import Accepts, accepts
+from tfraw._engine.accepts import Accepts, accepts, is_count
 from tfraw._engine.native_functions import native_function
 from tfraw._engine.resolving import Resolve
 from tfraw.pointers import NULL, Pointer, ownership
 from tfraw.pointers.state import state_of
-from tfraw_ffi import library, plans
-from tfraw_ffi._native import Ref
-from tfraw_ffi.callbacks import Entry, Invoker, context
+from tfraw_ffi import library, plans, unread
+from tfraw_ffi._native import Entry, Ref
+from tfraw_ffi.callbacks import Invoker, context
 from tfraw_ffi.routines import form_of
 
 _Reply = Callable[[Any, Entry], Any]
@@ -46,6 +46,8 @@ def invoker(callback: plans.Callback, resolve: Resolve) -> Invoker:
         if fills_last and isinstance(value, Pointer) and not isinstance(value, status):
             arguments[-1].put(value)
             value = None
+        if unread.dropped:
+            unread.raise_dropped()
         return reply(value, entry)
 
     return Invoker(invoke, form, [output.form for output in outputs], callback.carried)
@@ -108,9 +110,8 @@ def _checked(wanted: Accepts, value: Any) -> Any:
 
 
 def _address_reply(an_address: Accepts, value: Any, entry: Entry) -> int:
-    if value is None or value is NULL or isinstance(value, int):
-        address: int = _checked(an_address, value or 0)
-        return address
+    if value is None or value is NULL or is_count(value):
+        return operator.index(_checked(an_address, value or 0))
     if isinstance(value, str):  # As a C string. Equal ones share their memory, since it is never freed.
         value = _c_strings.setdefault(value, conversions.to_bytes(value) + b"\0")
     ref = arrays.memory(False, value)
