@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tensorflow/core/framework/node_def_util.h"
+#include "tfraw_shim/helpers/rewrites.h"
 #include "tfraw_shim/helpers/runner_host.h"
 
 #if __has_include("tensorflow/core/framework/node_properties.h")
@@ -20,13 +21,23 @@ inline bool has_function_attr(const OpDef& op) {
   return false;
 }
 
+inline bool may_keep_or_change_inputs(const OpDef& op) {
+  const auto starts_with = [&](const char* start) { return op.name().rfind(start, 0) == 0; };
+  if (!op.is_stateful()) return starts_with("Inplace") || starts_with("PyFunc") || op.name() == "_ParallelConcatUpdate";
+  for (const char* only_reads : {"ReadVariable", "AssignAdd", "AssignSub", "ResourceApply", "ResourceSparseApply",
+                                 "ResourceGather", "ResourceScatter"}) {
+    if (starts_with(only_reads)) return false;
+  }
+  return true;
+}
+
 // A hand-written function need not say in its signature that it has state.
 inline bool may_keep_or_change_inputs(const FunctionDefLibrary& library) {
   for (const FunctionDef& function : library.function()) {
     for (const NodeDef& node : function.node_def()) {
       const OpDef* op = nullptr;
       if (!OpRegistry::Global()->LookUpOpDef(node.op(), &op).ok()) continue;
-      if ((op->is_stateful() && op->name() != "ReadVariableOp") || op->name().rfind("Inplace", 0) == 0) return true;
+      if (may_keep_or_change_inputs(*op)) return true;
     }
   }
   return false;
@@ -67,7 +78,7 @@ class Runtime {
     AddNodeAttr("Tin", inputs, &call);
     AddNodeAttr("Tout", outputs, &call);
     AddNodeAttr("config", "", &call);
-    AddNodeAttr("config_proto", config_.SerializeAsString(), &call);
+    AddNodeAttr("config_proto", rewrites::config_for(function, config_).SerializeAsString(), &call);
     AddNodeAttr("executor_type", "", &call);
     const auto compile = function.attr().find("_XlaMustCompile");
     if (compile != function.attr().end()) call.mutable_attr()->insert(*compile);
