@@ -334,6 +334,7 @@ class Plan(Frozen):
     implicit: bool = False  # A constructor that C++ applies unasked.
     calls_back: bool = False  # It takes a callable.
     braced: bool = False  # A constructor that C++ applies to several values in braces.
+    only_looks: bool = False  # Even if it is not const, it only gives a part.
 
     @property
     def has_receiver(self) -> bool:

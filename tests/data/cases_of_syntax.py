@@ -149,3 +149,21 @@ def test_memory_is_shared_only_where_that_is_asked_for():
     ]
     aligned[0] = 1
     assert [tensor[0] for tensor in tensors] == [0, 1, 0, 1]
+
+
+def test_a_position_past_an_object_that_cpp_returned_raises():
+    node = tfraw.GraphDef.from_text("node {} node {}").node(0)
+    for moved in (lambda: node.getPointer(1), lambda: node.getPointer().position(-1), lambda: node.position(1)):
+        with pytest.raises(IndexError):
+            moved().name()
+
+
+def test_a_write_to_the_copy_of_a_span_is_refused():
+    params = tfraw.OpKernelContext.Params().inputs([tfraw.TensorValue(Tensor(1))])
+    with pytest.raises(TypeError, match="read-only"):
+        params.inputs().clear()
+
+
+def test_bytes_and_complex_numbers_are_as_in_numpy():
+    assert (bytes(Tensor.from_value([1, 2])), bytes(Tensor("a"))) == (bytes(np.int32([1, 2])), b"a")
+    assert Tensor(0.1j).item() == 0.1j

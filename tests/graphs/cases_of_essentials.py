@@ -99,3 +99,9 @@ def test_mistakes_with_functions_raise():
 
 def test_a_default_attr_builder_has_no_inputs():
     assert tfraw.AttrBuilder().BuildNodeDef().input_size() == 0
+
+
+def test_javacpps_first_line_and_abseils_predicates_work():
+    tfraw.InitMain("name", None, None)
+    status = tfraw.Status(tfraw.StatusCode.kInvalidArgument, "why")
+    assert (tfraw.IsInvalidArgument(status), tfraw.IsNotFound(status)) == (True, False)

@@ -230,3 +230,15 @@ def test_format_and_parse_bytes():
     for text in ("", "k", "-1", "1.5g", "10b", " 1k", "1k\n"):
         with pytest.raises(ValueError, match="cannot read"):
             Pointer.parseBytes(text, 0)
+
+
+def test_a_scope_in_a_suspended_generator_leaves_the_callers_objects_alone():
+    def produce():
+        with PointerScope():
+            yield IntPointer(1)
+            yield IntPointer(1)
+
+    theirs, ours = [], []
+    for pointer in produce():
+        theirs.append(pointer), ours.append(IntPointer(1))
+    assert not any(theirs) and all(ours)

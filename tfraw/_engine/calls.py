@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -13,7 +12,6 @@ from tfraw_ffi import drivers, library, plans, unread
 from tfraw_ffi.routines import Hook, Input, Recovery, RefStep, Routine, Values
 
 Explain = Callable[[Values], None]
-_ACCESSOR = re.compile(r"\._*(?i:at|get(item)?|find|look_?up|front|back|first|last|data|mutable)(?![a-z])\w*$")
 
 
 def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, resolve: Resolve) -> Callable[..., Any]:
@@ -49,7 +47,7 @@ def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, res
         explain,
         _hook(undone),
         plan.calls_back,
-        isinstance(plan.result, plans.View) and bool(_ACCESSOR.search(path)),
+        plan.only_looks,
         before,
         ref_steps if len(ref_steps) == len(steps) else (),
         _hook(checks, lifting.is_boxed(plan.result)),

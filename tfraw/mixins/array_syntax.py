@@ -77,6 +77,10 @@ class Subscripted(Compared):
     def __iter__(self: Any) -> Iterator[Any]:
         return iter(self.numpy()) if _is_single(self) else Pointer.__iter__(self)
 
+    def __bytes__(self: Any) -> bytes:
+        array = self.numpy()
+        return bytes(self.item() if array.dtype == object else array.tobytes())
+
     def __getitem__(self: Any, index: Any) -> Any:
         return self.numpy()[_as_index(index)] if _is_single(self) else Pointer.__getitem__(self, index)
 

@@ -70,7 +70,7 @@ class Complex(Generated):
         own = dtype_of(value)
         if not (own.startswith("complex") and is_scalar(value) if own else isinstance(value, complex)):
             return None
-        return int((cls._native.parts[0].passing.type == "float32") != (own in ("", "complex64")))
+        return int((cls._native.parts[0].passing.type == "float32") != (own == "complex64"))
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:

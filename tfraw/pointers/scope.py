@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Iterator
+from types import FrameType
 from typing import TYPE_CHECKING
 
 from tfraw.pointers import accounting, ownership, views
@@ -12,6 +13,9 @@ from tfraw.pointers.base import Base
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+
+_GENERATOR_FLAGS = 0x220  # CO_GENERATOR and CO_ASYNC_GENERATOR. Importing `inspect` for them is slow.
 
 
 def _open_scopes() -> tuple[PointerScope, ...]:
@@ -25,6 +29,12 @@ def _current_task() -> object:
         return None
 
 
+def _generator_of(frame: FrameType) -> FrameType | None:
+    """The frame if it is a generator's, unless that is a context manager, which yields to the block that it serves."""
+    is_manager = frame.f_back is not None and frame.f_back.f_globals.get("__name__") == "contextlib"
+    return frame if frame.f_code.co_flags & _GENERATOR_FLAGS and not is_manager else None
+
+
 class PointerScope:
     """Until it is closed, retains each owner that this thread or task makes, or only those of the given classes."""
 
@@ -35,6 +45,7 @@ class PointerScope:
         # By identity, since equal pointers can be different members. The number counts attachments.
         self._members: dict[int, tuple[Base, int]] = {}
         self._extended = False
+        self._generator = _generator_of(sys._getframe(1))
         accounting.count_scopes(+1)
         self._is_open, self._thread, self._task = True, threading.current_thread(), _current_task()
         accounting.scopes.set((*_open_scopes(), self))
@@ -54,7 +65,8 @@ class PointerScope:
     def _is_current(self) -> bool:
         """A task or a thread can start with a copy of its maker's context, and may outlive the scopes in that."""
         is_here = self._is_open and self._thread is threading.current_thread()
-        return is_here and (self._task is None or self._task is _current_task())
+        is_suspended = self._generator is not None and self._generator.f_back is None
+        return is_here and not is_suspended and (self._task is None or self._task is _current_task())
 
     def _accepts(self, p: Base) -> bool:
         return not self._classes or isinstance(p, self._classes)
@@ -87,7 +99,7 @@ class PointerScope:
 
     def close(self) -> None:
         """Stop collecting, and release the members, newest first."""
-        was_open, self._is_open = self._is_open, False
+        was_open, self._is_open, self._generator = self._is_open, False, None
         if was_open:
             accounting.scopes.set(_open_scopes())
             accounting.count_scopes(-1)

@@ -55,6 +55,9 @@ class State:
     capacity: int | None = None
     extent: Extent | None = None
     is_array = False
+    is_presumed_single = (
+        False  # C++ gave it, and it is of a class that seldom comes in arrays. A capacity overrides this.
+    )
 
     # On a view: the wrapper that keeps the reference count, for as long as it has this State.
     owner: tuple[Base, State] | None = None
@@ -96,6 +99,7 @@ def _first_state(p: Base, ref: Ref) -> State:
     state.anchor_key, state.writable = key_of(type(p)), p._tf_writable
     if ref.owned:
         mark_single(state, type(p))
+    state.is_presumed_single = p._native is not None and not p._native.plain_data
     return state
 
 
@@ -171,6 +175,8 @@ def bounds(state: State, size: int) -> tuple[int, int]:
     low, high = 1, _ADDRESS_SPACE
     if state.capacity is not None:
         low, high = max(low, state.address), min(high, state.address + state.capacity * size)
+    elif state.is_presumed_single and state.anchor is not None:
+        low, high = state.anchor.address, state.anchor.address + size
     if state.extent is not None:
         low, high = max(low, state.extent.start), min(high, state.extent.end)
     return low, high

@@ -62,6 +62,7 @@ def cast(cls: type[Base], source: Base | None, rescale: bool = False) -> State:
 
     state = shared(source)
     if key_of(cls) == key_of(type(source)):
+        state.is_presumed_single = state_of(source).is_presumed_single
         return state
     if not size_of(cls):  # A class of unknown size has no position but 0.
         state = rebased(source)

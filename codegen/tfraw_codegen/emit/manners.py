@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from tfraw_codegen.cpp.declarations import Function
 from tfraw_codegen.cpp.types import is_pointer
 from tfraw_codegen.lower.plan import Call
 from tfraw_ffi import plans
 
-_SETTER = re.compile(r"(?i:set|add|clear|append|insert|remove)(?![a-z])")
-_ACCESSOR = re.compile(r"_*(?i:at|get|getitem|find|mutable|child|parent)(?![a-z])")
+_CHANGES = {"setter", "changes_object"}
 
 
 def manner_of(call: Call) -> str:
@@ -21,7 +18,7 @@ def manner_of(call: Call) -> str:
             return (
                 "Changes this object. The result is not a copy: as a rule it is this object, so calls can be chained."
             )
-        case plans.Nothing() if call.receiver and not call.leaves_receiver and _SETTER.match(call.name):
+        case plans.Nothing() if call.receiver and not call.leaves_receiver and call.named_as & _CHANGES:
             return "Changes this object, and returns nothing."
         case plans.Owner(cls, box=None) if call.receiver and cls == call.owner:
             if call.leaves_receiver:
@@ -34,6 +31,6 @@ def manner_of(call: Call) -> str:
 
 def _is_fluent(call: Call) -> bool:
     """As opposed to a way to another object of its class, such as the next node."""
-    if _ACCESSOR.match(call.name) or not isinstance(call.declared, Function):
+    if "accessor" in call.named_as or not isinstance(call.declared, Function):
         return False
-    return bool(_SETTER.match(call.name)) or not is_pointer(call.declared.result)
+    return bool(call.named_as & _CHANGES) or not is_pointer(call.declared.result)

@@ -17,7 +17,7 @@ from tfraw_codegen.lower.plan import Bindings, Call, ClassPlan, Forwarding, Omis
 from tfraw_codegen.roles import CLASS_ROLES, STRING_ROLES
 from tfraw_ffi import table
 from tfraw_ffi.frozen import Frozen
-from tfraw_ffi.plans import Plan
+from tfraw_ffi.plans import Plan, View
 from tfraw_ffi.table import Depth, Line, Style
 
 _BINARY_OPERATORS = {
@@ -78,7 +78,8 @@ def _namespace(lines: _Lines, scope: Scope, in_class: bool) -> table.NamespaceEn
 def plan_of(call: Call) -> Plan:
     parameters = tuple(argument.parameter for argument in call.inputs)
     effects = (call.effects, call.effects_on_failure)
-    manners = (call.waits, call.implicit, call.calls_back, call.braced)
+    only_looks = isinstance(call.result.lift, View) and "accessor" in call.named_as
+    manners = (call.waits, call.implicit, call.calls_back, call.braced, only_looks)
     return Plan(call.symbol, call.declaration, parameters, call.result.lift, *effects, *manners)
 
 

@@ -54,6 +54,7 @@ class Aliases:
 
     def _of_members(self) -> dict[str, str]:
         moved = {self._path(new): self._path(old) for new, old in self._api.moved.items()}
+        moved |= self._context.catalog.book.rules.aliases
         return {path: old for path, old in moved.items() if old in self._members and path not in self._members}
 
     def _of_namespaces(self) -> dict[str, str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 from tfraw_codegen.cpp import types
@@ -23,14 +22,12 @@ from tfraw_codegen.lower.naming import identifier, operator_sign
 from tfraw_codegen.lower.plan import Argument, Call, Result, Slot, Unsupported
 from tfraw_codegen.lower.results import ITSELF, Origin, convert_result
 from tfraw_codegen.roles import COLLECTION_ROLES, SPAN_ROLES
+from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.patterns import CONSTRUCTOR, RECEIVER
 from tfraw_codegen.rules.usage import naming_parameters
 from tfraw_ffi import plans
 from tfraw_ffi.plans import Default
 
-_COUNT = re.compile(r"n|len|length|size|count|n[a-z]+s|num_\w+|\w+_(len|length|size)|max_\w+")
-_DATA = re.compile(r"b|p|s|buf|buffer|bytes|data|dst|ptr|scratch|src|str|value")
-_SEVERAL = re.compile(r"p|array|(?!\w*(?:opts|options|params|args|attrs|stats|ss|us)$)\w+s")
 _OBJECTS = (plans.Object, plans.Convertible)
 _HELPERS = {"text in array": "members"} | dict.fromkeys(("encode", "copy encoded at", "decode", "decoded"), "unicode")
 _ACCESSOR_SUFFIX = {"getter": "_get", "setter": "_set", "constant": "_get"}
@@ -136,6 +133,7 @@ class _Lowering:
             waits=not is_quick,
             leaves_receiver=function.const if rule.leaves_self is None else rule.leaves_self,
             calls_back=any(self._is_callable(source) for source in self._params),
+            named_as=self._catalog.book.guesses_for(name),
             implicit=self._is_implicit(),
             braced=takes_braces(function) and not (class_rule and class_rule.converts_from),
             origin=function.origin,
@@ -201,7 +199,8 @@ class _Lowering:
         params = self._function.params
         integers = [other for other in params if isinstance(other.type, types.Builtin)]
         named = [other for other in integers if other.name in (f"n{param.name}", f"num_{param.name}")]
-        counts = named or [other for other in params[index + 1 : index + 2] if _is_count(other, of=param)]
+        book = self._catalog.book
+        counts = named or [other for other in params[index + 1 : index + 2] if _is_count(book, other, of=param)]
         site = Site(
             name=source.name,
             index=source.index,
@@ -211,7 +210,7 @@ class _Lowering:
             stored=effects.is_held(source),
             freed=source in effects.picked(self._rule.frees),
             count=self._first + params.index(counts[0]) if counts else None,
-            is_array=bool(named) or (bool(counts) and _names_an_array(param, counts[0])),
+            is_array=bool(named) or (bool(counts) and _names_an_array(book, param, counts[0])),
             extent=param.extent if param.extent != 1 else None,
             parent=self._parent() if (home := effects.home_of(source)) is None else home,
             new_owner=effects.new_owner,
@@ -290,16 +289,16 @@ class _Lowering:
         return result
 
 
-def _is_count(param: Param, of: Param) -> bool:
+def _is_count(book: RuleBook, param: Param, of: Param) -> bool:
     """Whether an integer is the length of the array before it. A C string with a name of its own has no need of one."""
-    is_named_text = types.referent(of.type) == types.CHAR and not _DATA.fullmatch(of.name)
+    is_named_text = types.referent(of.type) == types.CHAR and not book.suggests("data", of.name)
     is_related = not is_named_text or param.name.startswith(of.name)
-    return isinstance(param.type, types.Builtin) and bool(_COUNT.fullmatch(param.name)) and is_related
+    return isinstance(param.type, types.Builtin) and book.suggests("count", param.name) and is_related
 
 
-def _names_an_array(param: Param, count: Param) -> bool:
+def _names_an_array(book: RuleBook, param: Param, count: Param) -> bool:
     """A pointer to a class is mostly one object, whatever integer follows it. So both names have to say otherwise."""
-    return count.name in ("n", "count") and bool(_SEVERAL.fullmatch(param.name))
+    return book.suggests("object_count", count.name) and book.suggests("objects", param.name)
 
 
 def _parameter_names(function: Function) -> list[str]:

@@ -13,17 +13,7 @@ from tfraw_codegen.roles import SEQUENCE_ROLES, SPAN_ROLES, STRING_ROLES, VIEW_R
 
 _GUARD = "tfraw::paths::require_no_nul($self)"
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-# These match names in snake case.
-_FILE = (
-    r"(\w+_)?((file|path|dir|directory|folder)(_?(name|path|pattern|prefix))?(e?s)?"
-    r"|fnames?|directories|(log|sub|tmp|temp|work|out|root|base)dirs?)"
-)
-_NAMES_A_FILE = re.compile(_FILE)
-_SETS_A_FILE = re.compile(rf"(set|with)_{_FILE}|add_(?!file$){_FILE}")
-_TAKES_ONLY_FILES = re.compile(rf"(\w+_)?(copy|move|rename|link|open|delete|remove)_{_FILE}")
-_TAKES_A_FILE_FIRST = re.compile(rf"(load|read|save|create|new|make|stat|list|is)_{_FILE}|{_FILE}_exists?")
 _UNNAMED = re.compile(r"arg\d+")
-_OF_A_PAIR = re.compile(r"(src|source|from|old|target|dst|dest|destination|to|new)(_name)?")
 
 
 def file_name_guards(catalog: Catalog, member: Member) -> dict[str, str]:
@@ -37,17 +27,18 @@ def file_name_guards(catalog: Catalog, member: Member) -> dict[str, str]:
 
 
 def _is_inferred(catalog: Catalog, member: Member, param: Param, candidates: list[Param]) -> bool:
+    suggests = catalog.book.suggests
     name, function = _snake_case(param.name), _snake_case(member.function.name)
-    if catalog.role(types.referent(param.type)) == "path" or _NAMES_A_FILE.fullmatch(name):
+    if catalog.role(types.referent(param.type)) == "path" or suggests("file", name):
         return True
-    if _SETS_A_FILE.fullmatch(f"set_{function}" if member.kind == "setter" else function):
+    if suggests("sets_file", f"set_{function}" if member.kind == "setter" else function):
         return len(candidates) == 1 and not member.rule.binary
-    if _TAKES_ONLY_FILES.fullmatch(function) and _OF_A_PAIR.fullmatch(name):
+    if suggests("takes_only_files", function) and suggests("source_or_target", name):
         return True
     if _UNNAMED.fullmatch(param.name):
-        is_first = param is candidates[0] and bool(_TAKES_A_FILE_FIRST.fullmatch(function))
-        return is_first or bool(_TAKES_ONLY_FILES.fullmatch(function))
-    return name == "name" and bool(_NAMES_A_FILE.fullmatch(function) or _TAKES_A_FILE_FIRST.fullmatch(function))
+        is_first = param is candidates[0] and suggests("takes_file_first", function)
+        return is_first or suggests("takes_only_files", function)
+    return name == "name" and (suggests("file", function) or suggests("takes_file_first", function))
 
 
 def _guard(catalog: Catalog, type_: Type) -> str | None:

@@ -6,7 +6,6 @@ source, or, where the source is only copied, inherits what the source holds.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -20,8 +19,6 @@ from tfraw_ffi import plans
 
 Mode = Literal["hold", "inherit"]
 Key = str | plans.Element | None
-_SETTER = re.compile(r"set_|Set[A-Z]")
-_STORES = re.compile(r"(?i:register|install|attach|bind|connect|subscribe|use|watch|observe|remember)(?![a-z])")
 
 
 @dataclass(frozen=True)
@@ -80,7 +77,7 @@ def kept_for_their_parts(catalog: Catalog, contents: Contents, sink: Type, sourc
 
 def kept_by_receiver(catalog: Catalog, sink: Type, sources: Sequence[Source], member: str) -> list[Keep]:
     """For a method that changes its object: only what one of its fields could point to."""
-    is_setter = len(sources) == 1 and bool(_SETTER.match(member))
+    is_setter = len(sources) == 1 and catalog.book.suggests("setter", member)
     keeps = _keeps(catalog, sink, sources, cautious=is_setter)
     return [Keep(keep.source, keep.mode, member if is_setter else None) for keep in keeps]
 
@@ -95,8 +92,9 @@ def kept_out_of_sight(
     pointers = [source for source in sources if _is_lent_object(catalog, source.type)]
     if len(pointers) != 1 or not types.is_pointer(pointers[0].type):
         return []
-    target, is_setter = types.referent(pointers[0].type), bool(_SETTER.match(member))
-    is_named_so = len(sources) == 1 if is_setter else bool(_STORES.match(member))  # Or it may set a part of it.
+    target, is_setter = types.referent(pointers[0].type), catalog.book.suggests("setter", member)
+    # A setter with more arguments may set only a part of the object.
+    is_named_so = len(sources) == 1 if is_setter else catalog.book.suggests("stores_pointer", member)
     if isinstance(sink, Named):
         is_hidden = catalog.rule(sink).points_to is None and contents.hides_pointers(sink)
         points_back = not catalog.reach(target).isdisjoint(catalog.owners(sink))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 
 from tfraw_codegen.cpp import types
@@ -14,8 +13,6 @@ from tfraw_codegen.lower.plan import Argument
 from tfraw_codegen.rules.patterns import RECEIVER
 from tfraw_ffi import plans
 
-_COMPLETION = re.compile(r"done|finish|complet", re.IGNORECASE)
-_DEALLOCATOR = re.compile(r"dealloc|delet|destr|free|releas", re.IGNORECASE)
 _COPIED = (plans.Number, plans.Enumerator, plans.Text, plans.Callback, plans.Context)
 
 
@@ -29,7 +26,7 @@ def loans(
         if signature is None or signature.result != types.VOID:
             continue
         first = signature.params[0] if signature.params else types.VOID
-        if _DEALLOCATOR.search(source.name) and types.is_pointer(first):
+        if catalog.book.suggests("deallocator", source.name) and types.is_pointer(first):
             memory = [i for i, each in enumerate(inputs) if isinstance(each.passing, plans.Memory)]
             numbers = [i for i, each in enumerate(inputs) if isinstance(each.passing, plans.Numbers)]
             yield from (plans.Lend(index, source.index, is_freed=True) for index in (memory or numbers)[:1])
@@ -38,7 +35,7 @@ def loans(
             lent = [i for i, each in enumerate(inputs) if i != source.index and not isinstance(each.passing, _COPIED)]
             has_outputs = any(isinstance(inputs[i].passing, plans.Fillable | plans.Slots) for i in lent)
             is_outcome = catalog.role(types.referent(first)) == "status" and (has_outputs or len(signature.params) == 1)
-            if _COMPLETION.search(source.name) or is_outcome:
+            if catalog.book.suggests("done", source.name) or is_outcome:
                 yield from (plans.Lend(index, source.index) for index in lent)
                 return
             read = [i for i in lent if i not in callbacks and _cannot_store(inputs[i])]

@@ -172,6 +172,7 @@ class Call:
     throws: bool = True
     leaves_receiver: bool = False  # It does not change its object.
     calls_back: bool = False
+    named_as: frozenset[str] = frozenset()  # The guesses that its name fits.
     implicit: bool = False  # A constructor or an operator that C++ applies unasked.
     braced: bool = False  # A constructor that C++ applies to several values in braces.
     origin: str = "header"

@@ -91,7 +91,8 @@ def _value(context: Context, type_: Type, origin: Origin) -> Result:
         return after_step("release", _pointer(context, Indirect(_object(type_.args[0]), "*", owned=True), origin))
     if role in SPAN_ROLES:
         carrier = context.carrier(type_)
-        return _owned(context, carrier, Step("copy range", carrier))
+        copy = _owned(context, carrier, Step("copy range", carrier))
+        return replace(copy, lift=copy.lift.but(const=True))  # A write to the copy would be lost.
     record = context.catalog.record(type_)
     if record and not record.complete:
         raise Unsupported(f"{type_.name} is only declared")

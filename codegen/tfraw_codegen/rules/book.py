@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import Generic, TypeVar
@@ -11,7 +12,7 @@ import msgspec
 from tfraw_codegen.cpp.declarations import Function
 from tfraw_codegen.cpp.types import readable
 from tfraw_codegen.rules.load import combine
-from tfraw_codegen.rules.model import ClassRule, MemberRule, Rules, TemplateRule
+from tfraw_codegen.rules.model import ClassRule, Guess, MemberRule, Rules, TemplateRule
 from tfraw_codegen.rules.patterns import CONSTRUCTOR, glob, matches
 from tfraw_codegen.rules.usage import Usage
 
@@ -44,6 +45,15 @@ class RuleBook:
         self.usage = Usage(rules, self.short)
         longest_first = sorted(rules.namespaces, key=len, reverse=True)
         self._prefix = re.compile(rf"(?<![\w:])({'|'.join(map(re.escape, longest_first)) or '(?!)'})(::|$)")
+        file = f"(?:{rules.guesses.get('file')})"
+        self._guesses = {guess: re.compile(text.replace("{file}", file)) for guess, text in rules.guesses.items()}
+        self.guesses_for = functools.cache(self._guesses_for)
+
+    def _guesses_for(self, name: str) -> frozenset[Guess]:
+        return frozenset(guess for guess, pattern in self._guesses.items() if pattern.fullmatch(name))
+
+    def suggests(self, guess: Guess, name: str) -> bool:
+        return guess in self.guesses_for(name)
 
     def short(self, text: str) -> str:
         """`text` with its namespaces as rules and Python spell them: `tsl::io::X` is `io::X`."""

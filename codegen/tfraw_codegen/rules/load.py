@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -89,6 +90,11 @@ def _read(path: Path) -> Rules:
         rules = msgspec.convert(data, Rules)
     except msgspec.ValidationError as error:
         raise UserError(f"{path}: {error}. The keys are listed in docs/rules.md.") from None
+    for guess, pattern in rules.guesses.items():
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise UserError(f"{path}: the guess `{guess}` is no regular expression: {error}.") from None
     matching: tuple[ClassRule | MemberRule, ...] = (*rules.classes, *rules.members)
     for rule in matching:
         if not rule.match:

@@ -120,6 +120,12 @@ class Surface(_Table, frozen=True, kw_only=True):
     lookup_namespaces: Texts = ()
 
 
+Guess = Literal[
+    "setter", "changes_object", "stores_pointer", "accessor", "done", "deallocator", "count", "data", "object_count",
+    "objects", "file", "sets_file", "takes_only_files", "takes_file_first", "source_or_target",
+]  # fmt: skip
+
+
 class Rules(_Table, frozen=True, kw_only=True):
     format: int = FORMAT
     surface: Surface = Surface()
@@ -127,6 +133,7 @@ class Rules(_Table, frozen=True, kw_only=True):
     types: dict[Role, Texts] = {}
     names: dict[str, str] = {}
     aliases: dict[str, str] = {}
+    guesses: dict[Guess, str] = {}
     needs: dict[str, Texts] = {}
     classes: tuple[ClassRule, ...] = msgspec.field(default=(), name="class")
     members: tuple[MemberRule, ...] = msgspec.field(default=(), name="member")
