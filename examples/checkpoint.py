@@ -15,17 +15,15 @@ parser.add_argument("destination")
 arguments = parser.parse_args()
 
 reader = tfraw.BundleReader(tfraw.Env.Default(), arguments.source)
-writer = tfraw.BundleWriter(tfraw.Env.Default(), arguments.destination)
 
-reader.Seek("")  # The header has the empty key, and comes first.
-reader.Next()
-while reader.Valid():
-    tensor = tfraw.Tensor()
-    reader.ReadCurrent(tensor).check()
-    array = np.asarray(tensor)
-    print(reader.key(), tfraw.DataTypeString(tensor.dtype()), list(array.shape))
-    if array.dtype.kind == "f":
-        array /= 2
-    writer.Add(reader.key(), tensor).check()
-    reader.Next()
-writer.Finish().check()
+with tfraw.BundleWriter(tfraw.Env.Default(), arguments.destination) as writer:
+    reader.Seek("\1")  # The header and the slices of large tensors come first, under keys that are no names.
+    while reader.Valid():
+        tensor = tfraw.Tensor()
+        reader.ReadCurrent(tensor).check()
+        array = np.asarray(tensor)
+        print(reader.key(), tfraw.DataTypeString(tensor.dtype()), list(array.shape))
+        if array.dtype.kind == "f":
+            array /= 2
+        writer.Add(reader.key(), tensor).check()
+        reader.Next()

@@ -26,13 +26,12 @@ def read_examples(path: str) -> Iterator[tfraw.Example]:
 
 output = tfraw.WritableFile.null()
 env.NewWritableFile(arguments.destination, output).check()
-writer = tfraw.io.RecordWriter(output, tfraw.io.RecordWriterOptions.CreateRecordWriterOptions("GZIP"))
-for example in read_examples(arguments.source):
-    features = example.mutable_features().mutable_feature()
-    total = tfraw.Feature()
-    total.mutable_float_list().add_value(sum(features["values"].float_list().value()))
-    features["total"] = total
-    print(features["name"].bytes_list().value(0), total.float_list().value(0))
-    writer.WriteRecord(example.SerializeAsString()).check()
-writer.Close().check()
-output.Close().check()
+options = tfraw.io.RecordWriterOptions.CreateRecordWriterOptions("GZIP")
+with output, tfraw.io.RecordWriter(output, options) as writer:
+    for example in read_examples(arguments.source):
+        features = example.mutable_features().mutable_feature()
+        total = tfraw.Feature()
+        total.mutable_float_list().add_value(sum(features["values"].float_list().value()))
+        features["total"] = total
+        print(features["name"].bytes_list().value(0), total.float_list().value(0))
+        writer.WriteRecord(example.SerializeAsString()).check()

@@ -1,7 +1,7 @@
 """Runs one graph across two worker processes, on TensorFlow's own gRPC runtime.
 
-That server listens on every interface, has no authentication, and runs any graph that it is sent. So this example
-first moves into a network namespace of its own, which nothing outside can reach. That needs `unshare` and `ip`.
+Each server listens only on its own address, but has no authentication, and runs any graph that it is sent. So this
+example first moves into a network namespace of its own, which other programs cannot reach. It needs `unshare` and `ip`.
 """
 
 import multiprocessing

@@ -45,6 +45,8 @@ def build(
     surface = settle_surface(request, target)
     for problem in surface.listing.problems:
         progress.note(f"warning: {problem}")
+    if options.strict:
+        surface.listing.require_all_read()
     dependencies: list[Path] = []
     prelude = include_lines(surface.prelude)
     asked = to_record(request, options.strict)

@@ -6,7 +6,8 @@ ROOT = Path(__file__).parent
 INCLUDE = ROOT / "include"
 SOURCES = ROOT / "src"
 _IN_EVERY_LIBRARY = (SOURCES / "checks.cc", SOURCES / "runtime.cc")
-BUILD_SOURCES = (*_IN_EVERY_LIBRARY, SOURCES / "exports.cc", SOURCES / "library_checks.cc")
+_IN_THE_BASE = ("exports.cc", "library_checks.cc", "message_buffers.cc", "servers.cc")
+BUILD_SOURCES = (*_IN_EVERY_LIBRARY, *(SOURCES / name for name in _IN_THE_BASE))
 ADDON_SOURCES = (*_IN_EVERY_LIBRARY, SOURCES / "startup.cc")
 
 

@@ -135,3 +135,11 @@ def test_without_a_build_the_first_generated_name_says_what_to_run(tmp_path):
             print(error)
     """
     assert "tfraw build" in run_script(script, env={"TFRAW_CACHE": str(tmp_path), "TFRAW_BUILD": ""})
+
+
+@pytest.mark.parametrize("command", [["check"], ["build", "--out", "out", "--listing"]])
+def test_strict_fails_on_a_line_that_it_cannot_read(tmp_path, command):
+    (tmp_path / "wanted.txt").write_text("Tensor.dims()\nTensor.dim_size(int d\n")
+    finished = run_tfraw(*command, "wanted.txt", "--strict", cwd=tmp_path)
+    assert finished.returncode == 1 and "--strict: 1 line(s) could not be read" in finished.stderr
+    assert not (tmp_path / "out").exists()

@@ -1,9 +1,11 @@
 """Each example, against TensorFlow's Python API or NumPy."""
 
 import ast
+import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -143,24 +145,11 @@ def isolation():
     return command
 
 
-def test_dropping_a_started_server_does_not_abort(isolation):
-    script = """if True:
-        import tfraw
-
-        text = 'protocol: "grpc" job_name: "w" cluster { job { name: "w" tasks { key: 0 value: "127.0.0.1:0" } } }'
-        definition, status = tfraw.ServerDef.from_text(text), tfraw.TF_NewStatus()
-        for starts in (False, True):
-            tfraw.NewServer(definition, server := tfraw.ServerInterface.null()).check()
-            c_server = tfraw.TF_NewServer(definition.SerializeAsString(), definition.ByteSizeLong(), status)
-            if starts:
-                server.Start().check()
-                tfraw.TF_ServerStart(c_server, status)
-            server.close()
-            tfraw.TF_DeleteServer(c_server)
-            print(int(tfraw.TF_GetCode(status)))
-    """
-    finished = subprocess.run([*isolation, sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
-    assert (finished.returncode, finished.stdout) == (0, "0\n0\n"), finished.stderr
+def test_a_server_listens_only_where_and_while_it_should(isolation):
+    command = [*isolation, sys.executable, Path(__file__).with_name("serving.py"), os.readlink("/proc/self/ns/net")]
+    environment = os.environ | {"no_grpc_proxy": "127.0.0.1,127.0.0.2,localhost,0.0.0.0"}
+    finished = subprocess.run(command, capture_output=True, text=True, timeout=120, env=environment)
+    assert (finished.returncode, finished.stdout) == (0, "done\n"), finished.stderr
 
 
 @pytest.mark.example

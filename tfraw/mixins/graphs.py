@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import functools
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -11,6 +12,7 @@ from tfraw._engine.accepts import is_array_like
 from tfraw._engine.conversions import without_paths
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
+from tfraw.mixins import printing
 from tfraw.mixins.printing import Printed, graph_summary, node_summary, slot_summary
 from tfraw.pointers import Pointer
 
@@ -30,6 +32,23 @@ class Graph(Drawable, Printed):
 
     def _summary(self) -> str:
         return f"of {graph_summary(self)}"
+
+
+class Node(printing.Node):
+    __slots__ = ()
+
+    @classmethod
+    def _complete(cls: Any) -> None:
+        attrs = cls.attrs
+
+        @functools.wraps(attrs, updated=())
+        def holding_the_def(self: Any) -> Any:
+            """The result points into the NodeDef, which can be freed while the node lives on."""
+            found = attrs(self)
+            found._tf_ref.hold(self._current_def()._tf_ref)
+            return found
+
+        cls.attrs = holding_the_def
 
 
 class Input(Printed):

@@ -58,7 +58,7 @@ class Message(Valued):
         return (
             Pointer.__repr__(self)
             if self._unusable()
-            else f"<{type(self).__name__} {' '.join(self.to_text().split())[:200]}>"
+            else f"<{type(self).__name__} {' '.join(api.PrintTextFormat(self, 200).split())[:200]}>"
         )
 
     def __reduce__(self: Any) -> tuple[Any, ...]:

@@ -71,6 +71,8 @@ def _check_listings(args: argparse.Namespace) -> int:
         counts = Counter(match.status for match in matches).most_common()
         print(f"TensorFlow {surface.target.version}: {', '.join(f'{count} {status}' for status, count in counts)}.")
     failed = sum(match.status not in CALLABLE_AS_LISTED for match in matches)
+    if args.strict:
+        surface.listing.require_all_read()
     if args.strict and failed:
         raise UserError(f"--strict: {failed} of {len(matches)} members are not callable as listed.")
     return 0

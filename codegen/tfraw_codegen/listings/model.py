@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Literal
 
+from tfraw_codegen.errors import UserError
+
 FREE_FUNCTION_OWNER = "tensorflow"
 
 MemberKind = Literal["constructor", "method", "field"]
@@ -109,3 +111,8 @@ class Listing:
     members: tuple[ListedMember, ...]
     classes: tuple[ListedClass, ...]
     problems: tuple[Problem, ...]
+
+    def require_all_read(self) -> None:
+        """For `--strict`: a line that was not read may name a member that is not callable."""
+        if self.problems:
+            raise UserError(f"--strict: {len(self.problems)} line(s) could not be read, such as {self.problems[0]}")

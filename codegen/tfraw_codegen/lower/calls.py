@@ -201,7 +201,11 @@ class _Lowering:
         params = self._function.params
         integers = [other for other in params if isinstance(other.type, types.Builtin)]
         named = [other for other in integers if other.name in (f"n{param.name}", f"num_{param.name}")]
+        length = self._rule.lengths.get(param.name)
+        named = [other for other in integers if other.name == length] or named
         counts = named or [other for other in params[index + 1 : index + 2] if _is_count(other, of=param)]
+        if isinstance(length, int):
+            param, counts = replace(param, extent=length), []
         site = Site(
             name=source.name,
             index=source.index,

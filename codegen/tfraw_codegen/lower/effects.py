@@ -18,6 +18,8 @@ from tfraw_codegen.rules.patterns import RECEIVER
 from tfraw_ffi import plans
 from tfraw_ffi.plans import RESULT, Effect
 
+_FILLED_ROLES = (*COLLECTION_ROLES, "shared_ptr")
+
 
 @dataclass(frozen=True)
 class _Sink:
@@ -200,7 +202,7 @@ class Effects:
             target, role = type_.target, self._catalog.role(type_.target)
             if (isinstance(target, Indirect) and target.owned) or role == "unique_ptr":
                 yield _Sink(source.index, self._made_type(target), is_slots=True)
-            elif isinstance(target, Named) and (role in COLLECTION_ROLES or self._catalog.rule(target).copies):
+            elif isinstance(target, Named) and (role in _FILLED_ROLES or self._catalog.rule(target).copies):
                 yield _Sink(source.index, target)
 
     def _made_type(self, type_: Type) -> Type:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.declarations import Param
 from tfraw_codegen.cpp.types import Indirect, Named, Type
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.code import Code, Operand, read_code
-from tfraw_codegen.lower.member import Member
+from tfraw_codegen.lower.member import Member, selected
 from tfraw_codegen.lower.plan import Argument, Guard
 from tfraw_codegen.roles import SPAN_ROLES
 from tfraw_codegen.rules.patterns import RECEIVER
@@ -51,8 +52,17 @@ class RulesCode:
             target, is_pointer = types.referent(param.type), types.is_pointer(param.type)
             if isinstance(target, Named) and not isinstance(argument.passing, plans.Numbers):
                 subject = {RECEIVER: Operand(index, pointee=is_pointer)}
-                yield from _guards(rule_of(target).require, subject, index if is_pointer else None)
+                checks = (*rule_of(target).require, *(rule_of(target).as_output if self._is_output(param) else ()))
+                yield from _guards(checks, subject, index if is_pointer else None)
                 yield from _guards(self._of_elements(param.type), {"list": Operand(index)})
+
+    def _is_output(self, param: Param) -> bool:
+        """Whether a function of the headers gets an object that it may change."""
+        member, type_ = self._member, param.type
+        if not isinstance(type_, Indirect) or type_.target.const or type_.sigil == "&&" or type_.owned:
+            return False
+        is_declared = member.function.origin == "header" and member.kind is None
+        return is_declared and param.name not in selected(self._catalog, member.rule.only_reads, member.function)
 
     def _of_files(self, file_names: Mapping[str, str]) -> Iterator[Guard]:
         for index, (param, argument) in self._params:

@@ -27,8 +27,9 @@ MAX_BYTES = 4 << 20
 _RULE_TABLES = ("class", "member", "template", "add")
 # Where a list of texts is wanted, one text will do.
 _LIST_KEYS = {
-    "after", "before", "destroys", "file_names", "frees", "holder", "invalidates", "invalidates_tags", "keeps",
-    "lies_in", "listed_as", "match", "nullable", "only_reads", "points_to", "releases", "require", "takes", "types",
+    "after", "as_output", "before", "destroys", "file_names", "frees", "holder", "invalidates", "invalidates_tags",
+    "keeps", "lies_in", "listed_as", "match", "nullable", "only_reads", "points_to", "releases", "require", "takes",
+    "types",
 }  # fmt: skip
 _S = TypeVar("_S", bound=msgspec.Struct)
 _R = TypeVar("_R", bound=Rule)

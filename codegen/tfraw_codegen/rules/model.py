@@ -42,6 +42,7 @@ class ClassRule(Rule, frozen=True, kw_only=True):
     ends_iterators: bool | None = None
     require: Texts = ()
     as_file_name: str | None = None
+    as_output: Texts = ()
     on_failure: str | None = None
     message: bool | None = None
     listed_as: Texts = ()
@@ -73,6 +74,7 @@ class MemberRule(Rule, frozen=True, kw_only=True):
     holder: Texts = ()
     lies_in: Texts = ()
     only_reads: Texts = ()
+    lengths: dict[str, str | int] = {}
     invalidates: Texts = ()
     spares_views: bool | None = None
     leaves_self: bool | None = None

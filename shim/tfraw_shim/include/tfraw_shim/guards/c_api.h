@@ -11,10 +11,12 @@
 #include "tensorflow/c/eager/c_api.h"
 #include "tensorflow/c/env.h"
 #include "tensorflow/c/ops.h"
+#include "tensorflow/c/tf_tensor_internal.h"
 #include "tensorflow/core/framework/op_def_util.h"
 #include "tfraw_shim/guards/arguments.h"
 #include "tfraw_shim/guards/builders.h"
 #include "tfraw_shim/guards/nodes.h"
+#include "tfraw_shim/guards/outputs.h"
 #include "tfraw_shim/guards/sizes.h"
 
 namespace tfraw::c_api {
@@ -53,15 +55,12 @@ inline void require_shape(const int64_t* dims, int count) {
   sizes::shape_of(dims, count);
 }
 
-// A tensor without elements may have no buffer to ask for its size.
-inline void require_room_in(TF_Tensor* tensor, const int64_t* dims, int count) {
-  const size_t element_size = TF_DataTypeSize(TF_TensorType(TFRAW_NOT_NULL(tensor, "tensor")));
-  const int64_t present = TF_TensorElementCount(tensor);
-  int64_t wanted = 1;
-  for (int d = 0; d < count; ++d) wanted *= dims[d];
-  if (wanted <= present || !present || !element_size) return;
-  require(static_cast<size_t>(wanted) <= TF_TensorByteSize(tensor) / element_size, "the tensor's buffer is too small for this shape");
+inline const tensorflow::Tensor& tensor_in(const TF_Tensor* tensor) {
+  return tensorflow::TensorFromInterface(TFRAW_NOT_NULL(tensor, "tensor")->tensor);
 }
+
+// A tensor without elements may have no buffer to ask for its size or its address.
+inline bool has_buffer(const TF_Tensor* tensor) { return tensorflow::DMAHelper::buffer(&tensor_in(tensor)); }
 
 // The registry would end the process on an op that is invalid or exists already.
 inline void register_op(TF_OpDefinitionBuilder* builder, TF_Status* status) {
@@ -77,10 +76,28 @@ inline void register_op(TF_OpDefinitionBuilder* builder, TF_Status* status) {
   TF_SetStatus(status, static_cast<TF_Code>(outcome.code()), message_of(outcome, 0).c_str());
 }
 
+// TensorFlow would leave the memory as it finds it, and take that for strings, variants or handles.
+inline TF_Tensor* allocate_tensor(TF_DataType dtype, const int64_t* dims, int count, size_t size) {
+  const auto type = static_cast<tensorflow::DataType>(dtype);
+  const tensorflow::TensorShape shape = sizes::shape_of(dims, count);
+  if (tensorflow::DataTypeCanUseMemcpy(type)) {
+    outputs::require_bytes(type, shape, size);
+    TF_Tensor* tensor = TF_AllocateTensor(dtype, dims, count, size);
+    if (tensor && size) std::memset(TF_TensorData(tensor), 0, size);
+    return tensor;
+  }
+  tensors::require_room_for(type, shape);
+  tensorflow::Tensor objects(type, shape);
+  tensors::require_allocated(objects);
+  const tensorflow::TensorBuffer* buffer = tensorflow::DMAHelper::buffer(&objects);
+  require(size <= (buffer ? buffer->size() : 0), "the elements of this dtype are objects, and `len` is more than they take");
+  return new TF_Tensor{new tensorflow::TensorInterface(std::move(objects))};
+}
+
 inline TF_Tensor* new_tensor(TF_DataType dtype, const int64_t* dims, int count, void* data, size_t size,
                              void (*deallocator)(void*, size_t, void*), void* argument) {
+  outputs::require_bytes(static_cast<tensorflow::DataType>(dtype), sizes::shape_of(dims, count), size);
   if (deallocator) return TF_NewTensor(dtype, dims, count, data, size, deallocator, argument);
-  require(TF_DataTypeSize(dtype) > 0, "this dtype cannot be copied from raw memory");
   TF_Tensor* tensor = TF_AllocateTensor(dtype, dims, count, size);
   if (tensor && size) std::memcpy(TF_TensorData(tensor), data, size);
   return tensor;

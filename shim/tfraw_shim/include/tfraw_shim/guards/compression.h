@@ -33,9 +33,9 @@ class CheckedBuffer final : public ZlibOutputBuffer {
     return status;
   }
 
- private:
   bool is_open() const { return state_ == kOpen; }
 
+ private:
   Status refusal() const {
     return tensorflow::errors::FailedPrecondition(state_ == kNew ? "this ZlibOutputBuffer is not open yet: call Init first"
                                                                  : "this ZlibOutputBuffer is closed, or its Init failed");
@@ -47,6 +47,11 @@ class CheckedBuffer final : public ZlibOutputBuffer {
 inline Status start(ZlibOutputBuffer& buffer) {
   auto* checked = dynamic_cast<CheckedBuffer*>(&buffer);
   return checked ? checked->start() : buffer.Init();
+}
+
+inline bool is_open(const ZlibOutputBuffer& buffer) {
+  const auto* checked = dynamic_cast<const CheckedBuffer*>(&buffer);
+  return !checked || checked->is_open();
 }
 
 }  // namespace tfraw::compression

@@ -6,6 +6,7 @@
 #include "tfraw_shim/core.h"
 #include "tfraw_shim/guards/fields.h"
 #include "tfraw_shim/guards/forks.h"
+#include "tfraw_shim/guards/outputs.h"
 
 namespace tfraw::fields {
 TFRAW_EXPOSE(context_outputs, tensorflow::OpKernelContext, outputs_, std::vector<tensorflow::TensorValue>)
@@ -76,7 +77,10 @@ inline void require_inputs(const OpKernel& kernel, absl::Span<const TensorValue>
       refuse(TFRAW_ERROR_TYPE, "wants " + tensorflow::DataTypeString(wanted) + " for " + input() + ", not " +
                                    tensorflow::DataTypeString(tensor->dtype()) + (inputs[i].is_ref() ? "_ref" : ""));
     }
-    if (inputs[i].is_ref()) continue;  // A variable has no buffer until its first assignment.
+    if (inputs[i].is_ref()) {  // A variable has no buffer until its first assignment.
+      outputs::require_writable(*tensor);
+      continue;
+    }
     if (!tensor->IsInitialized()) refuse(TFRAW_ERROR_VALUE, "got a tensor with no buffer for " + input());
     if (!tensor->IsAligned()) refuse(TFRAW_ERROR_VALUE, "got an unaligned " + input() + "; copy it with tensor::DeepCopy");
   }

@@ -60,10 +60,5 @@ inline void require_made_empty(const tensorflow::TensorHandle& handle, const ten
   if (const auto mirror = mirrors.find(device); mirror != mirrors.end()) require_made_empty(mirror->second);
 }
 
-inline void require_bytes(tensorflow::DataType dtype, const tensorflow::TensorShape& shape, size_t size) {
-  const size_t each = tensorflow::DataTypeSize(dtype);
-  require(!each || static_cast<size_t>(shape.num_elements()) <= size / each, "the memory is too small for this shape");
-}
-
 }  // namespace tfraw::eager
 #endif

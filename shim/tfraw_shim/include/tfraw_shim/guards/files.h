@@ -1,6 +1,7 @@
-// Guards for files and checkpoints.
+// Guards for files.
 #pragma once
 
+#include <mutex>
 #include <typeinfo>
 
 #include "tensorflow/core/platform/file_system.h"
@@ -8,12 +9,58 @@
 
 namespace tfraw::files {
 
-// A closed local file crashes whatever writes to it, such as a RecordWriter's destructor. So Close() only flushes it,
-// and its descriptor goes with the object.
-template <class File>
-tensorflow::Status close(File& file) {
-  return std::strstr(typeid(file).name(), "PosixWritableFile") ? file.Flush() : file.Close();
+using tensorflow::Status;
+using tensorflow::WritableFile;
+
+// A local file crashes whatever writes to it after Close, such as a RecordWriter's destructor. This one gives a Status.
+class ClosableFile final : public WritableFile {
+ public:
+  explicit ClosableFile(WritableFile* file) : file_(file) {}
+
+  using WritableFile::Append;
+  Status Append(tensorflow::StringPiece data) override { return if_open([&] { return file_->Append(data); }); }
+  Status Sync() override { return if_open([&] { return file_->Sync(); }); }
+  Status Tell(tensorflow::int64* position) override { return if_open([&] { return file_->Tell(position); }); }
+  Status Name(tensorflow::StringPiece* name) const override { return file_->Name(name); }
+
+  // Once it is closed, these two have nothing left to do.
+  Status Flush() override {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    return is_closed_ ? Status() : file_->Flush();
+  }
+
+  Status Close() override {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    return std::exchange(is_closed_, true) ? Status() : file_->Close();
+  }
+
+ private:
+  template <class Action>
+  Status if_open(Action action) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    return is_closed_ ? tensorflow::errors::FailedPrecondition("this file is closed") : action();
+  }
+
+  const std::unique_ptr<WritableFile> file_;
+  std::mutex mutex_;
+  bool is_closed_ = false;
+};
+
+inline bool is_bare_local_file(const WritableFile& file) { return std::strstr(typeid(file).name(), "PosixWritableFile"); }
+
+// After a call that stores a new file in one of its arguments.
+template <class... Arguments>
+void make_closable(Arguments&... arguments) {
+  const auto wrap = [](auto& argument) {
+    if constexpr (std::is_base_of_v<std::unique_ptr<WritableFile>, std::decay_t<decltype(argument)>>) {
+      if (argument && is_bare_local_file(*argument)) argument.reset(new ClosableFile(argument.release()));
+    }
+  };
+  (wrap(arguments), ...);
 }
+
+// A local file that other C++ code has opened can only be flushed. Its descriptor goes with the object.
+inline Status close(WritableFile& file) { return is_bare_local_file(file) ? file.Flush() : file.Close(); }
 
 // Where RandomAccessFile is not abstract, each of its two Read methods is by default a call of the other.
 template <class File>
@@ -46,16 +93,6 @@ std::string name_of(const File& file) {
   tensorflow::StringPiece name;
   require_ok(file.Name(&name));
   return std::string(name);
-}
-
-// A reader fills a tensor that has elements in place, and trusts its type.
-template <class Reader, class Tensor>
-void require_fits(Reader& reader, const std::string& key, const Tensor& tensor, bool is_slice) {
-  auto dtype = tensor.dtype();
-  auto shape = tensor.shape();
-  if (tensor.NumElements() == 0 || !reader.LookupDtypeAndShape(key, &dtype, &shape).ok()) return;
-  require(dtype == tensor.dtype() && (is_slice || shape == tensor.shape()) && tensor.IsInitialized(),
-          "the tensor to fill has another dtype or shape than the saved one: pass an empty Tensor()");
 }
 
 }  // namespace tfraw::files

@@ -50,6 +50,40 @@ inline void retire_removed(Graph& graph) {
   fields::free_edges(graph).clear();
 }
 
+// A TF_Graph, and so a tf.Graph, points to its nodes from places that no removal reaches, and expects an edge at each
+// input. The mark is on the source node, which is never copied or serialised.
+constexpr const char* kInCGraph = "_tfraw_in_c_graph";
+
+inline bool is_in_c_graph(const Graph& graph) { return graph.source_node()->attrs().Find(kInCGraph); }
+
+inline void mark_as_in_c_graph(const Graph& graph) {
+  if (!is_in_c_graph(graph)) graph.source_node()->AddAttr(kInCGraph, true);
+}
+
+inline void require_removable(const Graph& graph) {
+  require(!is_in_c_graph(graph), "a tf.Graph or a TF_Graph cannot lose nodes or inputs: change a Clone() of it, or use UpdateEdge");
+}
+
+// Around a function that may remove nodes from a graph among its arguments.
+class Removing {
+ public:
+  template <class... Arguments>
+  explicit Removing(const Arguments&... arguments) {
+    (note(arguments), ...);
+    if (graph_) require_removable(*graph_);
+  }
+  ~Removing() {
+    if (graph_) retire_removed(*graph_);
+  }
+
+ private:
+  void note(Graph* graph) { graph_ = graph; }
+  template <class Other>
+  void note(const Other&) {}
+
+  Graph* graph_ = nullptr;
+};
+
 inline void require_in(const Graph& graph, const Node* node) {
   require_live(*TFRAW_NOT_NULL(node, "a node"));
   if (fields::node_graph(*node) != &graph) fail(TFRAW_ERROR_VALUE, "'" + node->name() + "' belongs to another graph");

@@ -8,6 +8,7 @@
 #include "google/protobuf/text_format.h"
 #include "tensorflow/core/lib/strings/proto_serialization.h"
 #include "tfraw_shim/core.h"
+#include "tfraw_shim/guards/serializing.h"
 
 namespace tfraw::messages {
 
@@ -32,14 +33,27 @@ inline void parse_text(const std::string& text, google::protobuf::Message* messa
 }
 
 inline std::string print_text(const google::protobuf::Message& message) {
+  serializing::require_parsable(message);
   std::string text;
   google::protobuf::TextFormat::PrintToString(message, &text);
+  serializing::require_no(serializing::flaw_in_size(text.size()), message);
+  return text;
+}
+
+inline std::string print_abridged(const google::protobuf::Message& message, int longest_string) {
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetTruncateStringFieldLongerThan(longest_string);
+  std::string text;
+  printer.PrintToString(message, &text);
   return text;
 }
 
 // Equal maps have equal bytes here, whatever their order.
 inline bool have_same_fields(const google::protobuf::MessageLite& a, const google::protobuf::MessageLite& b) {
-  return a.GetTypeName() == b.GetTypeName() && tensorflow::AreSerializedProtosEqual(a, b);
+  const size_t size = a.ByteSizeLong();
+  if (a.GetTypeName() != b.GetTypeName() || size != b.ByteSizeLong()) return false;
+  require(size <= INT_MAX, "messages of more than 2 GiB cannot be compared");
+  return tensorflow::AreSerializedProtosEqual(a, b);
 }
 
 inline void add_file(const google::protobuf::FileDescriptor* file, std::set<const void*>& seen,

@@ -1,0 +1,138 @@
+// Protobuf only logs that a message is too large, or has text that is not UTF-8. It then gives no bytes, or bytes that
+// no parser takes. These guards refuse such a message.
+#pragma once
+
+#include <climits>
+
+#include "google/protobuf/descriptor.h"
+#include "google/protobuf/message.h"
+#include "tfraw_shim/core.h"
+
+namespace tfraw::serializing {
+
+using google::protobuf::Descriptor;
+using google::protobuf::FieldDescriptor;
+using google::protobuf::MessageLite;
+
+constexpr int kDeepest = 100;  // The limit of every protobuf parser.
+
+inline bool is_ascii(std::string_view text) {
+  uint64_t bits = 0, word;
+  size_t at = 0;
+  for (; at + sizeof word <= text.size(); at += sizeof word) std::memcpy(&word, text.data() + at, sizeof word), bits |= word;
+  for (; at < text.size(); ++at) bits |= static_cast<unsigned char>(text[at]);
+  return !(bits & 0x8080808080808080);
+}
+
+inline bool is_utf8(std::string_view text) {
+  if (is_ascii(text)) return true;
+  for (size_t at = 0; at < text.size();) {
+    uint32_t point = static_cast<unsigned char>(text[at++]);
+    if (point < 0x80) continue;
+    const size_t more = (point >= 0xC0) + (point >= 0xE0) + (point >= 0xF0);
+    if (!more || point >= 0xF8 || more > text.size() - at) return false;
+    point &= 0x3F >> more;
+    for (const size_t end = at + more; at < end; ++at) {
+      if ((text[at] & 0xC0) != 0x80) return false;
+      point = point << 6 | (text[at] & 0x3F);
+    }
+    constexpr uint32_t kLeast[] = {0, 0x80, 0x800, 0x10000};
+    if (point < kLeast[more] || point > 0x10FFFF || (point >= 0xD800 && point <= 0xDFFF)) return false;
+  }
+  return true;
+}
+
+template <class Field>
+auto must_be_utf8(const Field& field, int) -> decltype(field.requires_utf8_validation()) {
+  return field.requires_utf8_validation();
+}
+template <class Field>
+bool must_be_utf8(const Field& field, long) {
+  return field.type() == field.TYPE_STRING && field.file()->syntax() == field.file()->SYNTAX_PROTO3;
+}
+
+inline uint64_t take_varint(std::string_view& bytes) {
+  uint64_t number = 0;
+  for (int shift = 0; !bytes.empty() && shift < 64; shift += 7) {
+    const unsigned char next = bytes.front();
+    bytes.remove_prefix(1);
+    number |= uint64_t{next & 0x7Fu} << shift;
+    if (next < 0x80) break;
+  }
+  return number;
+}
+
+// Short ASCII has no invalid text in it, and its lengths of one byte allow fewer than 64 levels. Most fields are such.
+inline bool is_plainly_parsable(std::string_view bytes, int depth) {
+  return bytes.size() <= 512 && depth + 64 < kDeepest && is_ascii(bytes);
+}
+
+// Why a parser would refuse these bytes, or nothing. Reading them is several times quicker than reflection or parsing.
+inline std::string flaw_in(std::string_view bytes, const Descriptor& type, int depth) {
+  if (depth > kDeepest) return "its messages are nested more than 100 deep";
+  enum { kVarint, kFixed64, kDelimited, kGroupStart, kGroupEnd, kFixed32 };
+  for (int open_groups = 0; !bytes.empty();) {
+    const uint64_t tag = take_varint(bytes), form = tag & 7;
+    if (form == kVarint) take_varint(bytes);
+    open_groups += (form == kGroupStart) - (form == kGroupEnd);
+    const uint64_t size = form == kDelimited ? take_varint(bytes) : form == kFixed64 ? 8 : form == kFixed32 ? 4 : 0;
+    const std::string_view value = bytes.substr(0, size);
+    bytes.remove_prefix(value.size());
+    if (form != kDelimited || open_groups || is_plainly_parsable(value, depth)) continue;
+    const FieldDescriptor* field = type.FindFieldByNumber(tag >> 3);
+    if (!field) continue;
+    if (field->type() == FieldDescriptor::TYPE_MESSAGE) {
+      if (std::string flaw = flaw_in(value, *field->message_type(), depth + 1); !flaw.empty()) return flaw;
+    } else if (must_be_utf8(*field, 0) && !is_utf8(value)) {
+      return "the string field " + std::string(field->full_name()) + " is not valid UTF-8";
+    }
+  }
+  return {};
+}
+
+inline std::string flaw_in(std::string_view bytes, const MessageLite& message) {
+  const auto* described = is_plainly_parsable(bytes, 0) ? nullptr : dynamic_cast<const google::protobuf::Message*>(&message);
+  return described ? flaw_in(bytes, *described->GetDescriptor(), 0) : std::string();
+}
+
+inline std::string flaw_in_size(size_t size) {
+  return size <= INT_MAX ? std::string() : "it takes " + std::to_string(size) + " bytes, and protobuf's limit is 2 GiB";
+}
+
+inline std::string refusal(const MessageLite& message, const std::string& flaw) {
+  return "this " + std::string(message.GetTypeName()) + " could not be read back: " + flaw;
+}
+
+inline void require_no(const std::string& flaw, const MessageLite& message) {
+  if (!flaw.empty()) fail(TFRAW_ERROR_VALUE, refusal(message, flaw));
+}
+
+inline void require_size(const MessageLite& message) { require_no(flaw_in_size(message.ByteSizeLong()), message); }
+
+inline std::string bytes_of(const MessageLite& message) {
+  const size_t size = message.ByteSizeLong();
+  require_no(flaw_in_size(size), message);
+  std::string bytes(size, '\0');
+  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(bytes.data()));
+  require_no(flaw_in(bytes, message), message);
+  return bytes;
+}
+
+// Where the required fields of a proto2 message count.
+inline std::string whole_bytes_of(const MessageLite& message) {
+  if (!message.IsInitialized()) require_no("it lacks the required " + message.InitializationErrorString(), message);
+  return bytes_of(message);
+}
+
+inline void require_parsable(const MessageLite& message) { bytes_of(message); }
+
+// For a function that takes a message among its arguments.
+template <class... Arguments>
+void require_each_parsable(const Arguments&... arguments) {
+  const auto check = [](const auto& argument) {
+    if constexpr (std::is_base_of_v<MessageLite, std::decay_t<decltype(argument)>>) require_parsable(argument);
+  };
+  (check(arguments), ...);
+}
+
+}  // namespace tfraw::serializing

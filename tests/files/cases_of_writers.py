@@ -1,0 +1,145 @@
+"""A writer is finished when it is closed, or says that it could not be."""
+
+import gc
+import gzip
+import os
+import zlib
+from pathlib import Path
+
+import pytest
+
+import tfraw
+from support import run
+
+ENV = tfraw.Env.Default
+FULL_DISK = "/dev/full"
+
+
+def opened(path):
+    ENV().NewWritableFile(path, file := tfraw.WritableFile.null()).check()
+    return file
+
+
+def record_writer(file, compression=""):
+    return tfraw.io.RecordWriter(file, tfraw.io.RecordWriterOptions.CreateRecordWriterOptions(compression))
+
+
+def records_in(path, compression=""):
+    ENV().NewRandomAccessFile(path, file := tfraw.RandomAccessFile.null()).check()
+    options = tfraw.io.RecordReaderOptions.CreateRecordReaderOptions(compression)
+    reader, record, found = tfraw.io.SequentialRecordReader(file, options), bytearray(), []
+    while reader.ReadRecord(record).ok():
+        found.append(bytes(record))
+    return found
+
+
+def zlib_buffer(file):
+    buffer = tfraw.io.ZlibOutputBuffer(file, 64, 64, tfraw.io.ZlibCompressionOptions())
+    buffer.Init().check()
+    return buffer
+
+
+def saved(prefix):
+    tfraw.BundleReader(ENV(), prefix).Lookup("x", tensor := tfraw.Tensor()).check()
+    return tensor.item()
+
+
+def leave_with(writer):
+    with writer:
+        pass
+
+
+@pytest.mark.parametrize("compression", ["", "GZIP", "ZLIB", "SNAPPY"])
+@pytest.mark.parametrize("end", [leave_with, lambda writer: writer.close(), lambda writer: writer.deallocate()])
+def test_records_reach_a_file_that_stays_open(tmp_path, compression, end):
+    writer = record_writer(file := opened(tmp_path / "records"), compression)
+    writer.WriteRecord(b"one").check()
+    end(writer)
+    assert records_in(tmp_path / "records", compression) == [b"one"]
+    file.Flush().check()
+
+
+@pytest.mark.parametrize("end", [leave_with, lambda writer: writer.close()])
+def test_a_full_disk_raises(end):
+    writers = [record_writer(opened(FULL_DISK), compression) for compression in ("", "GZIP")]
+    writers += [opened(FULL_DISK), zlib_buffer(opened(FULL_DISK))]
+    for writer in writers:
+        (writer.WriteRecord if hasattr(writer, "WriteRecord") else writer.Append)(b"data").check()
+        with pytest.raises(tfraw.StatusError, match="No space left"):
+            end(writer)
+        assert writer.isNull()
+    tfraw.TF_NewWritableFile(FULL_DISK, handle := tfraw.TF_WritableFileHandle.null(), status := tfraw.TF_NewStatus())
+    tfraw.TF_AppendWritableFile(handle, b"data", 4, status)
+    with pytest.raises(tfraw.StatusError, match="No space left"):
+        end(handle)
+
+
+def test_closing_a_file_finishes_what_writes_to_it(tmp_path):
+    with opened(tmp_path / "records") as file:
+        writer = record_writer(zlib_buffer(file), "GZIP")
+        writer.WriteRecord(b"payload").check()
+    assert gzip.decompress(zlib.decompress((tmp_path / "records").read_bytes()))[12:-4] == b"payload"
+    assert not writer.WriteRecord(b"late").ok()
+
+
+def test_close_gives_the_descriptor_back(tmp_path):
+    def is_open():
+        return any(link.resolve() == tmp_path / "file" for link in Path("/proc/self/fd").iterdir())
+
+    writer = record_writer(file := opened(tmp_path / "file"))
+    assert is_open()
+    file.Close().check()
+    assert not is_open()
+    assert "is closed" in file.Append(b"x").message() and "is closed" in writer.WriteRecord(b"x").message()
+    file.Close().check()
+
+
+def test_an_exception_keeps_the_records_so_far(tmp_path):
+    with pytest.raises(ZeroDivisionError), record_writer(opened(tmp_path / "records"), "GZIP") as writer:
+        writer.WriteRecord(b"first").check()
+        writer.WriteRecord(bytes(1 // 0)).check()
+    assert records_in(tmp_path / "records", "GZIP") == [b"first"]
+
+
+def test_a_checkpoint_is_replaced_only_by_a_block_that_ends_well(tmp_path):
+    with tfraw.BundleWriter(ENV(), tmp_path / "model") as writer:
+        writer.Add("x", tfraw.Tensor(1)).check()
+    files = sorted(os.listdir(tmp_path))
+    with pytest.raises(ZeroDivisionError), tfraw.BundleWriter(ENV(), tmp_path / "model") as writer:
+        writer.Add("x", tfraw.Tensor(2)).check()
+        writer.Add("y", tfraw.Tensor(1 // 0)).check()
+    assert (saved(tmp_path / "model"), sorted(os.listdir(tmp_path))) == (1, files)
+    with tfraw.BundleWriter(ENV(), tmp_path / "model") as writer:
+        writer.Add("x", tfraw.Tensor(3)).check()
+        writer.Finish().check()
+    assert saved(tmp_path / "model") == 3
+
+
+def test_a_checkpoint_that_has_failed_raises(tmp_path):
+    with pytest.raises(tfraw.StatusError, match="duplicate"), tfraw.BundleWriter(ENV(), tmp_path / "model") as writer:
+        for _ in range(2):
+            writer.Add("x", tfraw.Tensor(1)).IgnoreError()
+
+
+def test_a_dropped_file_is_left_to_its_writer(tmp_path):
+    writer = record_writer(opened(tmp_path / "records"), "GZIP")
+    gc.collect()
+    writer.WriteRecord(b"one").check()
+    del writer
+    assert records_in(tmp_path / "records", "GZIP") == [b"one"]
+
+
+LOSSES = {
+    "dropped": ("file.Append('x').check(); del file", "No space left"),
+    "open at exit": ("file.Append('x').check()", "No space left"),
+    "in a scope": ("with tfraw.PointerScope(): tfraw.io.RecordWriter(file).WriteRecord('x').check()", "No space left"),
+    "unfinished": ("tfraw.BundleWriter(env, 'model').Add('x', tfraw.Tensor(1)).check()", "before it was finished"),
+}
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_data_that_is_lost_with_no_close_fails_the_script(tmp_path, loss):
+    code, cause = LOSSES[loss]
+    start = f"env = tfraw.Env.Default(); env.NewWritableFile({FULL_DISK!r}, file := tfraw.WritableFile.null()).check()"
+    finished = run("-c", f"import tfraw\n{start}\n{code}", check=False, cwd=tmp_path)
+    assert cause in finished.stderr and finished.returncode == 1

@@ -1,0 +1,111 @@
+"""Starts and stops servers. test_graph_examples.py runs it in a network namespace that has only its own loopback."""
+
+import os
+import socket
+import sys
+import threading
+
+import pytest
+
+import tfraw
+from tfraw import ops
+
+PORT = 2222
+
+
+def definition(host="127.0.0.1", port=PORT):
+    task = f'tasks {{ key: 0 value: "{host}:{port}" }}'
+    return tfraw.ServerDef.from_text(f'protocol: "grpc" job_name: "w" cluster {{ job {{ name: "w" {task} }} }}')
+
+
+def started(host="127.0.0.1"):
+    tfraw.NewServer(definition(host), server := tfraw.ServerInterface.null()).check()
+    server.Start().check()
+    return server
+
+
+def reachable(port=PORT):
+    """The last digit of each loopback address at which something listens."""
+    found = []
+    for last in (1, 2):
+        with socket.socket() as client:
+            found += [last] if client.connect_ex((f"127.0.0.{last}", port)) == 0 else []
+    return found
+
+
+def count_on_server():
+    scope = tfraw.Scope.NewRootScope()
+    table = ops.Stage(scope, [ops.Const(scope, 1)], ops.Stage.SharedName("s"))
+    size = ops.StageSize(scope, [tfraw.DT_INT32], ops.StageSize.SharedName("s"))
+    with tfraw.ScopeSession(scope, tfraw.SessionOptions().target(f"grpc://127.0.0.1:{PORT}")) as session:
+        session.run(targets=table)
+        return int(session.run(size))
+
+
+def only_the_named_address():
+    for host, expected in (("127.0.0.1", [1]), ("127.0.0.2", [2]), ("localhost", [1]), ("0.0.0.0", [1, 2])):
+        with started(host):
+            assert reachable() == expected, host
+        assert reachable() == [], host
+    with pytest.raises(tfraw.StatusError, match="no address of this machine"):
+        started("192.0.2.1")
+
+
+def every_ending_ends_the_listening():
+    server = started()
+    del server
+    assert reachable() == []
+    tfraw.NewServer(definition(), never_started := tfraw.ServerInterface.null()).check()
+    never_started.close()
+    assert reachable() == []
+    server = started()
+    server.Stop().check()
+    assert reachable() == [] and not server.Start().ok()
+    with socket.create_server(("127.0.0.1", PORT)):
+        server.close()
+        assert reachable() == [1]
+
+
+def closing_ends_connections_and_joins():
+    server = started()
+    join, outcomes = tfraw.ServerInterface.cast(server).Join, []
+    (waiter := threading.Thread(target=lambda: outcomes.append(join().ok()))).start()
+    with socket.create_connection(("127.0.0.1", PORT), timeout=30) as client:
+        assert client.recv(1)  # The server's greeting.
+        server.close()
+        while client.recv(4096):
+            pass
+    waiter.join()
+    assert outcomes == [True]
+
+
+def a_new_server_on_the_port_starts_afresh():
+    for _ in range(2):
+        with started():
+            assert [count_on_server(), count_on_server()] == [1, 2]
+
+
+def the_c_api_and_eager_contexts():
+    status, data = tfraw.TF_NewStatus(), definition().SerializeAsString()
+    tfraw.TF_ServerStart(server := tfraw.TF_NewServer(data, len(data), status), status)
+    assert reachable() == [1]
+    tfraw.TF_DeleteServer(server)
+    assert reachable() == []
+    context = tfraw.TFE_NewContext(tfraw.TFE_NewContextOptions(), status)
+    for port in (PORT, PORT + 1):
+        data = definition(port=port).SerializeAsString()
+        tfraw.TFE_ContextSetServerDef(context, 0, data, len(data), status)
+        assert (tfraw.TF_Message(status), reachable(port)) == ("", [1])
+    assert reachable(PORT) == []
+    context.close()
+    assert reachable(PORT + 1) == []
+
+
+if __name__ == "__main__":
+    assert os.readlink("/proc/self/ns/net") != sys.argv[1], "this is the namespace of the tests"
+    only_the_named_address()
+    every_ending_ends_the_listening()
+    closing_ends_connections_and_joins()
+    a_new_server_on_the_port_starts_afresh()
+    the_c_api_and_eager_contexts()
+    print("done")
