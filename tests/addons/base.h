@@ -11,6 +11,12 @@ inline Later* later() {
   return reinterpret_cast<Later*>(storage);
 }
 
+inline int total = 0;
+inline int tick() {
+  static int ticks = 0;
+  return ++ticks + 10 * ++total;
+}
+
 enum class Colour { kRed, kGreen };
 
 struct Point {

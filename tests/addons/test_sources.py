@@ -48,6 +48,15 @@ def test_a_later_text_shares_the_variables_of_an_earlier_one(on_small_base):
     assert printed == ["7 ass10307 1"]
 
 
+def test_add_ons_share_the_variables_of_the_bases_header(on_small_base):
+    printed = on_small_base("""
+        import tfraw
+        tfraw.cpp("inline int again() { return base::tick(); }")
+        print(tfraw.base.tick(), tfraw.again(), tfraw.base.tick())
+    """)
+    assert printed == ["11 22 33"]
+
+
 def test_private_names_of_separate_texts_stay_apart(on_small_base):
     printed = on_small_base("""
         import tfraw

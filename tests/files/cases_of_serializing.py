@@ -60,9 +60,10 @@ def test_a_map_key_that_is_not_utf8(tmp_path):
 
 
 def test_a_message_over_two_gibibytes(tmp_path):
-    proto, chunk = tfraw.TensorProto(), bytes(2**24)
-    for _ in range(2**7):
-        proto.add_string_val(chunk)
+    large = tfraw.Tensor(tfraw.DT_FLOAT, [2**29])
+    with pytest.raises(ValueError, match="2 GiB"):
+        tfraw.Kernel("SerializeTensor")(large)
+    large.AsProtoTensorContent(proto := tfraw.TensorProto())
     assert_no_way_out(proto, "2 GiB", tmp_path)
 
 

@@ -66,6 +66,19 @@ def every_ending_ends_the_listening():
         assert reachable() == [1]
 
 
+def a_forked_child_does_not_keep_the_port():
+    server, (parent_end, child_end) = started(), socket.socketpair()
+    if not (child := os.fork()):
+        parent_end.close()
+        child_end.send(b"!")
+        os._exit(len(child_end.recv(1)))
+    with parent_end:
+        assert parent_end.recv(1) and reachable() == [1]
+        server.close()
+        assert reachable() == []
+    assert os.waitpid(child, 0)[1] == 0
+
+
 def closing_ends_connections_and_joins():
     server = started()
     join, outcomes = tfraw.ServerInterface.cast(server).Join, []
@@ -105,6 +118,7 @@ if __name__ == "__main__":
     assert os.readlink("/proc/self/ns/net") != sys.argv[1], "this is the namespace of the tests"
     only_the_named_address()
     every_ending_ends_the_listening()
+    a_forked_child_does_not_keep_the_port()
     closing_ends_connections_and_joins()
     a_new_server_on_the_port_starts_afresh()
     the_c_api_and_eager_contexts()

@@ -91,3 +91,15 @@ def test_a_status_shows_its_payloads_to_a_callable():
     status.SetPayload("kind", tfraw.Cord("abc"))
     status.ForEachPayload(lambda url, payload: seen.append((url, payload.size())))
     assert seen == [("kind", 3)]
+
+
+@pytest.mark.parametrize("field", ["output_attr_array", "forward_from_array"])
+def test_params_need_an_element_for_each_output(field):
+    device = tfraw.DeviceFactory.NewDevice("CPU", tfraw.SessionOptions(), "/job:localhost/replica:0/task:0")
+    tfraw.NodeDefBuilder("n", "Unique").Input("x", 0, tfraw.DT_INT32).Finalize(node := tfraw.NodeDef()).check()
+    tfraw.CreateOpKernel("CPU", device, tfraw.cpu_allocator(), None, node, 0, kernel := tfraw.OpKernel.null()).check()
+    params = tfraw.OpKernelContext.Params().device(device).op_kernel(kernel)
+    array = tfraw.AllocatorAttributes.array if field == "output_attr_array" else tfraw.IntPointer
+    with pytest.raises(IndexError, match=f"{field} has 1 element"):
+        tfraw.OpKernelContext(getattr(params, field)(array(1)))
+    assert tfraw.OpKernelContext(getattr(params, field)(array(2))).num_outputs() == 2

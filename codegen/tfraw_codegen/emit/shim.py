@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 import tfraw_shim
@@ -44,7 +45,7 @@ def shim_units(bindings: Bindings, extra_headers: Sequence[str], late_headers: C
             name, classes = area_name(group[0]), "".join(preambles.get(area, "") for area in group)
             checked = [belief for area in group for belief in beliefs.get(area, ())]
             name, headers = (f"extra_{name}", extra_headers) if is_extra else (name, ())
-            units.append(_unit(name, headers, classes, members, checked))
+            units.append(replace(_unit(name, headers, classes, members, checked), has_users_headers=bool(headers)))
     return units
 
 

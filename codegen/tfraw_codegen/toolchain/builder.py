@@ -95,7 +95,8 @@ class ShimBuilder:
         with self._progress.step("Precompiling headers"):
             self._precompiled.result()
         compiled, runtime = self._compile(units, runtime_sources, meanwhile)
-        library = out_dir / name
+        library, is_addon = out_dir / name, self._parents is not None
+        sharing = [each.path for unit, each in zip(units, compiled, strict=True) if is_addon or unit.has_users_headers]
         with self._progress.step("Linking"):
             library.parent.mkdir(parents=True, exist_ok=True)
             linked = Linker(self._compiler, self._flags, self._libraries, self._runner, self._parents).link(
@@ -104,6 +105,7 @@ class ShimBuilder:
                 self._exports.result(),
                 Path(tempfile.mkdtemp(dir=self._runner.scratch)),
                 library,
+                sharing,
             )
         rejected = {}
         for unit, result in zip(units, compiled, strict=True):

@@ -56,15 +56,24 @@ class Linker:
         self._runner = runner
 
     def link(
-        self, units: Sequence[Path], runtime: Sequence[Path], exports: dict[str, int], work: Path, out: Path
+        self,
+        units: Sequence[Path],
+        runtime: Sequence[Path],
+        exports: dict[str, int],
+        work: Path,
+        out: Path,
+        sharing: Collection[Path] = (),
     ) -> dict[str, str | None]:
-        """Maps each `tfraw_*` symbol to None if `out` exports it, else to the missing symbol that it needs."""
+        """Maps each `tfraw_*` symbol to None if `out` exports it, else to the missing symbol that it needs.
+
+        The variables of the units in `sharing` are exported too.
+        """
         objects = [ObjectFile(path) for path in (*runtime, *units)]
         defined = {name for file in objects for name in file.defined}
         outside = {name for file in objects for name in file.needed if name not in defined and name not in exports}
         missing = outside - self._provided_by_system(outside, work)
         imported = shared_data(objects, exports)
-        shared = self._shareable(objects[len(runtime) :])
+        shared = _shareable([file for file in objects if file.file.path in sharing])
         imported |= {name for name in read_exports(self._parents or ()) if shared.get(name) == elf.GLOBAL}
         unlinkable = find_unlinkable(objects, missing, imported)
         # Where only our copy of an inline function cannot link, the library's serves.
@@ -86,16 +95,6 @@ class Linker:
         edited = [_with_imports(file, imported, missing, work / f"{n}.o") for n, file in enumerate(objects)]
         self._run([*edited, *self._options(script, out), "-o", out], f"link {out.name}")
         return {name: cause and demangle(cause) for name, cause in public.items()}
-
-    def _shareable(self, units: Sequence[ObjectFile]) -> dict[str, int]:
-        """What a later add-on that includes the same source must not have a second copy of, with its binding."""
-        return {
-            name: symbol.binding
-            for file in (() if self._parents is None else units)
-            for name, symbol in file.defined.items()
-            if symbol.binding == elf.GLOBAL or is_shared_data(symbol)
-            if not (symbol.hidden or name.startswith(EXPORT_PREFIX)) and name.isidentifier()
-        }
 
     def _options(self, script: Path, out: Path) -> list[str]:
         folders = dict.fromkeys(str(library.parent) for library in self._libraries)
@@ -127,6 +126,17 @@ class Linker:
         if not succeeded:
             raise UserError(f"Cannot {goal}:\n" + "\n".join(output.splitlines()[:_REPORTED_LINES]))
         return output
+
+
+def _shareable(units: Sequence[ObjectFile]) -> dict[str, int]:
+    """What a later add-on that includes the same source must not have a second copy of, with its binding."""
+    return {
+        name: symbol.binding
+        for file in units
+        for name, symbol in file.defined.items()
+        if symbol.binding == elf.GLOBAL or is_shared_data(symbol)
+        if not (symbol.hidden or name.startswith(EXPORT_PREFIX)) and name.isidentifier()
+    }
 
 
 def _links_with_gold(compiler: Compiler, runner: Runner) -> bool:

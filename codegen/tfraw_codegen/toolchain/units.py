@@ -28,6 +28,7 @@ class Unit:
     name: str
     preamble: str
     pieces: tuple[Piece, ...]
+    has_users_headers: bool = False  # An add-on may include those too, and must share their variables.
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <netdb.h>
+#include <pthread.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -80,7 +81,6 @@ struct Record {
   Address address;
   std::map<int, ino_t> listeners;  // By descriptor. The inode tells whether that number still means this socket.
   std::string target, master_name;
-  pid_t process = getpid();
   bool is_closed = false, has_local_clients = false;
 };
 
@@ -106,6 +106,24 @@ thread_local const ServerInterface* newest = nullptr;
 ino_t inode_of(int descriptor) {
   struct stat about;
   return fstat(descriptor, &about) ? 0 : about.st_ino;
+}
+
+// gRPC keeps the descriptor, so something inert takes the socket's place. False if the socket had gone already.
+bool drop_listener(int descriptor, ino_t inode) {
+  if (inode_of(descriptor) != inode) return false;
+  if (dup3(Descriptor(eventfd(0, EFD_CLOEXEC)), descriptor, O_CLOEXEC) < 0) shutdown(descriptor, SHUT_RDWR);
+  return true;
+}
+
+// A forked child has no threads to serve with, and its copies of the sockets would keep the ports open.
+void leave_servers_to_the_parent() {
+  for (auto& [server, record] : Registry::get().records) {
+    for (const auto& [descriptor, inode] : record.listeners) {
+      if (inode_of(descriptor) == inode) dup3(Descriptor(eventfd(0, EFD_CLOEXEC)), descriptor, O_CLOEXEC);
+    }
+    record.is_closed = true;
+  }
+  Registry::get().mutex.unlock();
 }
 
 // The host of this server's own task. TensorFlow reports a task that is missing.
@@ -178,6 +196,7 @@ std::unique_ptr<char> look_up_master(const std::string& target) {
 }
 
 void install_the_rest() {
+  pthread_atfork([] { Registry::get().mutex.lock(); }, [] { Registry::get().mutex.unlock(); }, leave_servers_to_the_parent);
 #ifdef _LIBCPP_VERSION
   const std::string text = "ERKNSt3__112basic_stringIcNS1_11char_traitsIcEENS1_9allocatorIcEEEE";
 #else
@@ -230,18 +249,6 @@ void end_connections(const Address& listened) {
   }
 }
 
-// gRPC keeps the descriptor, so something inert takes the socket's place. That frees the port.
-void end_listener(int descriptor, ino_t inode) {
-  if (inode_of(descriptor) != inode) return;
-  const Address listened = Address::of(descriptor);
-  {
-    const Descriptor socket(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
-    if (dup3(Descriptor(eventfd(0, EFD_CLOEXEC)), descriptor, O_CLOEXEC) < 0) shutdown(descriptor, SHUT_RDWR);
-    shutdown(socket, SHUT_RDWR);  // A forked child may have it too.
-  }
-  end_connections(listened);
-}
-
 }  // namespace
 
 bool has_sockets(const ServerInterface* server) {
@@ -266,10 +273,11 @@ bool close_sockets(const ServerInterface* server) {
   const std::lock_guard<std::mutex> lock(registry.mutex);
   Record* record = registry.find(server);
   if (!record) return false;
-  if (!std::exchange(record->is_closed, true) && record->process == getpid()) {  // A forked child shares the sockets.
-    for (const auto& [descriptor, inode] : record->listeners) end_listener(descriptor, inode);
+  for (const auto& [descriptor, inode] : record->listeners) {
+    const Address listened = Address::of(descriptor);
+    if (drop_listener(descriptor, inode)) end_connections(listened);
   }
-  registry.one_has_closed.notify_all();
+  if (!std::exchange(record->is_closed, true)) registry.one_has_closed.notify_all();
   return true;
 }
 

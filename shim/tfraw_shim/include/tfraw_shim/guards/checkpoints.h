@@ -12,6 +12,7 @@
 namespace tfraw::fields {
 TFRAW_EXPOSE(bundle_entries, tensorflow::BundleWriter, entries_, std::map<std::string, int>)
 TFRAW_EXPOSE(bundle_data_path, tensorflow::BundleWriter, data_path_, std::string)
+TFRAW_EXPOSE(bundle_status, tensorflow::BundleWriter, status_, tensorflow::Status)
 TFRAW_EXPOSE(bundle_env, tensorflow::BundleWriter, env_, tensorflow::Env* const)
 }  // namespace tfraw::fields
 
@@ -151,17 +152,30 @@ inline Status read(BundleReader& reader, const std::string& key, const TensorSli
   return status;
 }
 
-// A check that fails inside the writer would leave half an entry there.
-inline Tensor savable(const Tensor& tensor) {
+// `add` gives the writer the tensor. If it throws, it leaves half an entry there, so the writer must not be finished.
+template <class Add>
+Status add_with(BundleWriter& writer, const Tensor& tensor, Add add) {
   require(tensor.IsInitialized(), "the tensor is not initialised");
   require(tensor.dtype() != tensorflow::DT_RESOURCE, "a checkpoint cannot hold resource handles", TFRAW_ERROR_TYPE);
-  return tensor.IsAligned() || tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) ? tensor : tensors::deep_copy(tensor);
+  const Tensor aligned = tensor.IsAligned() || tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) ? tensor : tensors::deep_copy(tensor);
+  try {
+    return add(aligned);
+  } catch (const std::exception& error) {
+    fields::bundle_status(writer) = tensorflow::errors::DataLoss("a tensor could not be added: ", error.what());
+    throw;
+  }
 }
 
-inline void require_slice(const TensorShape& whole, const TensorSlice& slice, const Tensor& tensor) {
+inline Status add(BundleWriter& writer, tensorflow::StringPiece key, const Tensor& tensor) {
+  return add_with(writer, tensor, [&](const Tensor& aligned) { return writer.Add(key, aligned); });
+}
+
+inline Status add_slice(BundleWriter& writer, tensorflow::StringPiece key, const TensorShape& whole, const TensorSlice& slice,
+                        const Tensor& tensor) {
   TensorShape shape;
   require_ok(shape_of(slice, whole, &shape));
   if (shape != tensor.shape()) fail(TFRAW_ERROR_VALUE, "the tensor for this slice must have the shape " + shape.DebugString());
+  return add_with(writer, tensor, [&](const Tensor& aligned) { return writer.AddSlice(key, whole, slice, aligned); });
 }
 
 inline bool has_unsaved_entries(const BundleWriter& writer) { return writer.status().ok() && !fields::bundle_entries(writer).empty(); }
@@ -169,7 +183,7 @@ inline bool has_unsaved_entries(const BundleWriter& writer) { return writer.stat
 // A writer that was not finished leaves its temporary file behind.
 inline void release(BundleWriter& writer) {
   tensorflow::Env* env = fields::bundle_env(writer);
-  const std::string path = writer.status().ok() ? fields::bundle_data_path(writer) : "";
+  const std::string path = fields::bundle_data_path(writer);
   delete &writer;
   if (path.find(".tempstate", path.rfind(".data-")) != path.npos) env->DeleteFile(path).IgnoreError();
 }

@@ -130,6 +130,9 @@ Tensor scalar_as(Number number) {
     const long double exact = number;
     require(exact >= std::numeric_limits<T>::min() && exact <= std::numeric_limits<T>::max() && exact == std::floor(exact),
             "this dtype cannot hold the number");
+  } else {
+    const bool overflows = Eigen::numext::isinf(Eigen::numext::real(static_cast<T>(number))) && !std::isinf(double(number));
+    require(!overflows, "this dtype cannot hold the number");
   }
   Tensor tensor(tensorflow::DataTypeToEnum<T>::value, tensorflow::TensorShape());
   *static_cast<T*>(tensor.data()) = static_cast<T>(number);

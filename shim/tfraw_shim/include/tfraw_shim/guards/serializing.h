@@ -2,6 +2,7 @@
 // no parser takes. These guards refuse such a message.
 #pragma once
 
+#include <algorithm>
 #include <climits>
 
 #include "google/protobuf/descriptor.h"
@@ -16,12 +17,23 @@ using google::protobuf::MessageLite;
 
 constexpr int kDeepest = 100;  // The limit of every protobuf parser.
 
+template <class Word>
+Word word_at(const char* place) {
+  Word word;
+  std::memcpy(&word, place, sizeof word);
+  return word;
+}
+
+// The last word may overlap the one before.
 inline bool is_ascii(std::string_view text) {
-  uint64_t bits = 0, word;
-  size_t at = 0;
-  for (; at + sizeof word <= text.size(); at += sizeof word) std::memcpy(&word, text.data() + at, sizeof word), bits |= word;
-  for (; at < text.size(); ++at) bits |= static_cast<unsigned char>(text[at]);
-  return !(bits & 0x8080808080808080);
+  const char *at = text.data(), *end = at + text.size();
+  if (text.size() < 4) return text.empty() || !((*at | at[text.size() / 2] | end[-1]) & 0x80);
+  if (text.size() < 8) return !((word_at<uint32_t>(at) | word_at<uint32_t>(end - 4)) & 0x80808080);
+  constexpr uint64_t kHighBits = 0x8080808080808080;
+  for (; end - at > 8; at += 8) {
+    if (word_at<uint64_t>(at) & kHighBits) return false;
+  }
+  return !(word_at<uint64_t>(end - 8) & kHighBits);
 }
 
 inline bool is_utf8(std::string_view text) {
@@ -48,14 +60,14 @@ auto must_be_utf8(const Field& field, int) -> decltype(field.requires_utf8_valid
 }
 template <class Field>
 bool must_be_utf8(const Field& field, long) {
-  return field.type() == field.TYPE_STRING && field.file()->syntax() == field.file()->SYNTAX_PROTO3;
+  return field.file()->syntax() == field.file()->SYNTAX_PROTO3;
 }
 
-inline uint64_t take_varint(std::string_view& bytes) {
+[[gnu::always_inline]] inline uint64_t take_varint(const char*& at, const char* end) {
+  if (at < end && !(*at & 0x80)) return *at++;
   uint64_t number = 0;
-  for (int shift = 0; !bytes.empty() && shift < 64; shift += 7) {
-    const unsigned char next = bytes.front();
-    bytes.remove_prefix(1);
+  for (int shift = 0; at < end && shift < 64; shift += 7) {
+    const unsigned char next = *at++;
     number |= uint64_t{next & 0x7Fu} << shift;
     if (next < 0x80) break;
   }
@@ -67,32 +79,41 @@ inline bool is_plainly_parsable(std::string_view bytes, int depth) {
   return bytes.size() <= 512 && depth + 64 < kDeepest && is_ascii(bytes);
 }
 
-// Why a parser would refuse these bytes, or nothing. Reading them is several times quicker than reflection or parsing.
-inline std::string flaw_in(std::string_view bytes, const Descriptor& type, int depth) {
-  if (depth > kDeepest) return "its messages are nested more than 100 deep";
-  enum { kVarint, kFixed64, kDelimited, kGroupStart, kGroupEnd, kFixed32 };
-  for (int open_groups = 0; !bytes.empty();) {
-    const uint64_t tag = take_varint(bytes), form = tag & 7;
-    if (form == kVarint) take_varint(bytes);
-    open_groups += (form == kGroupStart) - (form == kGroupEnd);
-    const uint64_t size = form == kDelimited ? take_varint(bytes) : form == kFixed64 ? 8 : form == kFixed32 ? 4 : 0;
-    const std::string_view value = bytes.substr(0, size);
-    bytes.remove_prefix(value.size());
-    if (form != kDelimited || open_groups || is_plainly_parsable(value, depth)) continue;
-    const FieldDescriptor* field = type.FindFieldByNumber(tag >> 3);
-    if (!field) continue;
-    if (field->type() == FieldDescriptor::TYPE_MESSAGE) {
-      if (std::string flaw = flaw_in(value, *field->message_type(), depth + 1); !flaw.empty()) return flaw;
-    } else if (must_be_utf8(*field, 0) && !is_utf8(value)) {
-      return "the string field " + std::string(field->full_name()) + " is not valid UTF-8";
-    }
-  }
-  return {};
+// Most fields are declared in the order of their numbers.
+inline const FieldDescriptor* field_of(const Descriptor& type, int number) {
+  const bool is_in_order = number > 0 && number <= type.field_count() && type.field(number - 1)->number() == number;
+  return is_in_order ? type.field(number - 1) : type.FindFieldByNumber(number);
 }
 
+// The field at which a parser would give up, or null. Reading the bytes is quicker than reflection or parsing.
+inline const FieldDescriptor* unreadable_field(std::string_view bytes, const Descriptor& type, int depth) {
+  enum { kVarint, kFixed64, kDelimited, kGroupStart, kGroupEnd, kFixed32 };
+  int open_groups = 0;
+  for (const char *at = bytes.data(), *end = at + bytes.size(); at < end;) {
+    const uint64_t tag = take_varint(at, end), form = tag & 7;
+    if (form == kVarint) take_varint(at, end);
+    open_groups += (form == kGroupStart) - (form == kGroupEnd);
+    const uint64_t size = form == kDelimited ? take_varint(at, end) : form == kFixed64 ? 8 : form == kFixed32 ? 4 : 0;
+    const std::string_view value(at, std::min<uint64_t>(size, end - at));
+    at += value.size();
+    if (form != kDelimited || open_groups || is_plainly_parsable(value, depth)) continue;
+    const FieldDescriptor* field = field_of(type, tag >> 3);
+    if (field && field->type() == FieldDescriptor::TYPE_MESSAGE) {
+      if (const auto* found = depth == kDeepest ? field : unreadable_field(value, *field->message_type(), depth + 1)) return found;
+    } else if (field && field->type() == FieldDescriptor::TYPE_STRING && !is_utf8(value) && must_be_utf8(*field, 0)) {
+      return field;
+    }
+  }
+  return nullptr;
+}
+
+// Why a parser would refuse these bytes of the message, or nothing.
 inline std::string flaw_in(std::string_view bytes, const MessageLite& message) {
   const auto* described = is_plainly_parsable(bytes, 0) ? nullptr : dynamic_cast<const google::protobuf::Message*>(&message);
-  return described ? flaw_in(bytes, *described->GetDescriptor(), 0) : std::string();
+  const FieldDescriptor* field = described ? unreadable_field(bytes, *described->GetDescriptor(), 0) : nullptr;
+  if (!field) return {};
+  if (field->type() == FieldDescriptor::TYPE_MESSAGE) return "its messages are nested more than 100 deep";
+  return "the string field " + std::string(field->full_name()) + " is not valid UTF-8";
 }
 
 inline std::string flaw_in_size(size_t size) {
