@@ -16,7 +16,7 @@ def test_the_shim_and_the_library_hash_a_maps_keys_alike(keys):
     field = "attr" if isinstance(keys[0], str) else "arg_attr"
     written = tfraw.FunctionDef()
     for key in keys:
-        getattr(written, f"mutable_{field}")().get(key)
+        getattr(written, f"mutable_{field}")().setdefault(key)
     for message in (written, tfraw.FunctionDef.FromString(written.SerializeAsString())):
         found = getattr(message, field)()
         assert (len(found), [key for key in keys if key not in found]) == (len(keys), [])
@@ -28,7 +28,7 @@ def test_repeated_and_map_fields():
     node.set_name("a")
     node.set_op("Const")
     node.mutable_input().extend(["x", "y"])
-    node.mutable_attr().get("k").set_s(b"\xff\0")
+    node.mutable_attr().setdefault("k").set_s(b"\xff\0")
     assert graph.to_text() == tfraw.GraphDef.from_text(TEXT).to_text()
     assert [list(node.input()) for node in graph.node()] == [["x", "y"]]
     assert {key: value.s() for key, value in node.attr().items()} == {"k": b"\xff\0"}

@@ -45,6 +45,7 @@ class ClassRule(Rule, frozen=True, kw_only=True):
     as_output: Texts = ()
     on_failure: str | None = None
     message: bool | None = None
+    is_status: bool | None = None
     listed_as: Texts = ()
     converts_from: str | None = None
     mixin: str | None = None
@@ -64,6 +65,7 @@ class MemberRule(Rule, frozen=True, kw_only=True):
     short_symbol: bool | None = None
     result: Literal["owned", "borrowed", "static"] | None = None
     binary: bool | None = None
+    false_is_failure: bool | None = None
     file_names: Texts | None = None
     nullable: Texts = ()
     takes: Texts = ()
