@@ -56,7 +56,7 @@ class State:
     extent: Extent | None = None
     is_array = False
     is_presumed_single = (
-        False  # C++ gave it, and it is of a class that seldom comes in arrays. A capacity overrides this.
+        False  # C++ gave it, and its class seldom comes in arrays. A capacity overrides this.
     )
 
     # On a view: the wrapper that keeps the reference count, for as long as it has this State.
