@@ -56,7 +56,7 @@ def test_a_pass_runs_once_and_may_keep_its_graph():
 
 
 @pytest.mark.parametrize(("result", "error"), [(lambda: 1 / 0, ZeroDivisionError), (lambda: "graph", TypeError)])
-def test_a_failing_pass_changes_nothing_and_raises_at_the_end(result, error):
+def test_a_failing_pass_fails_the_run(result, error):
     def rewrite(graph):
         replacing("Sin", "Cos")(graph)
         return result()
@@ -64,7 +64,7 @@ def test_a_failing_pass_changes_nothing_and_raises_at_the_end(result, error):
     options, values = tfraw.SessionOptions(), []
     with pytest.raises(error), tfraw.graph_pass(rewrite, options.config()):
         values.append(sine_of_zero(options))
-    assert values == [0]
+    assert values == []
 
 
 def test_a_subclass_comes_back_from_the_registry_and_its_exception_reaches_the_session():

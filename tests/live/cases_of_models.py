@@ -77,19 +77,13 @@ def test_a_model_keeps_the_env_of_its_options(saved):
     assert gone
 
 
-def test_a_folder_with_brackets_loads_if_tensorflow_loads_it(tmp_path):
+def test_a_folder_with_brackets_loads(tmp_path):
     module = tf.Module()
     module.one = tf.Variable(1.0)
     module.f = tf.function(lambda x: x + module.one, input_signature=[tf.TensorSpec([])])
     tf.saved_model.save(module, tmp_path / "m", module.f)
     folder = (tmp_path / "m").rename(tmp_path / "m[1]")
-    try:
-        expected = tf.saved_model.load(folder).f(1.0).numpy()
-    except (FileNotFoundError, tf.errors.NotFoundError):
-        with pytest.raises(tfraw.StatusError, match="NOT_FOUND"):
-            tfraw.load_saved_model(folder)
-    else:
-        assert tfraw.load_saved_model(folder)(1.0) == {"output_0": expected}
+    assert tfraw.load_saved_model(folder)(1.0) == {"output_0": 2}
 
 
 def test_a_signature_takes_run_options(saved):

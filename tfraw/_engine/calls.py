@@ -41,7 +41,15 @@ def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, res
     routine = Routine(address, plan.waits, skipped, tuple(inputs), defaults, output, *hooks, *manners, before)
     ref_steps = tuple(filter(None, (ref_step_of(effect, plan, path) for effect in plan.effects)))
     is_all = len(ref_steps) == len(steps) and not lifting.is_boxed(plan.result)
-    return drivers.prepare(routine._replace(ref_steps=ref_steps) if is_all else routine)
+    function = drivers.prepare(routine._replace(ref_steps=ref_steps) if is_all else routine)
+    wrap = _wrapper_of(plan, resolve)
+    return wrap(function, plan, path) if wrap else function
+
+
+def _wrapper_of(plan: plans.Plan, resolve: Resolve) -> Callable[..., Callable[..., Any]] | None:
+    """A mixin has `_wrap_call` if what a value converts to depends on the call's other arguments."""
+    converted = (each.passing.cls for each in plan.parameters if isinstance(each.passing, plans.Convertible))
+    return next(filter(None, (getattr(resolve(key), "_wrap_call", None) for key in converted)), None)
 
 
 def _around(

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import re
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -21,18 +21,19 @@ from tfraw_ffi.errors import StatusError
 _lock = threading.RLock()
 _ops: dict[str, CustomOp] = {}
 _replacements: dict[object, CustomOp] = {}
+_WITHOUT_KERNELS = ("Const", "Placeholder", "Switch", "Merge", "Enter", "Exit", "NextIteration", "_Arg", "_Retval")
 _priorities = itertools.count(1000)  # Above those of stock kernels, and each above the last.
 
 
 class CustomOp:
     """Calls the op through TensorFlow's Python API: eagerly, in a `tf.function` or in `tf.data`."""
 
-    def __init__(self, definition: Definition) -> None:
+    def __init__(self, definition: Definition, is_ordered: bool = True) -> None:
         self.name = definition.name
+        self._is_ordered = is_ordered
         self._definition = definition
         self._wrapper: Callable[..., Any] | None = None
         self._gradient: Callable[..., Any] | None = None
-        self._is_gradient_registered = False
 
     def __call__(self, *inputs: Any, **attrs: Any) -> Any:
         return (self._wrapper or self._make_wrapper())(*inputs, **attrs)
@@ -49,6 +50,8 @@ class CustomOp:
             stock: Callable[..., Any] = getattr(tf.raw_ops, self.name).__wrapped__  # It takes positional inputs too.
             self._wrapper = stock
             return stock
+        if not self._is_ordered:
+            _let_calls_overlap(self.name)
         ops = api.OpList()
         ops.add_op().ParseFromString(self._definition.op_def)
         source = _pywrap_python_op_gen.GetPythonWrappers(ops.SerializeAsString()).decode()
@@ -63,11 +66,11 @@ class CustomOp:
 
     def _set_gradient(self, gradient: Callable[..., Any] | None) -> None:
         self._gradient = gradient
-        if gradient is not None and not self._is_gradient_registered:
+        if gradient is not None:
             import tensorflow as tf
 
-            tf.RegisterGradient(self.name)(self._differentiate)
-            self._is_gradient_registered = True
+            with contextlib.suppress(KeyError):  # It is registered already.
+                tf.RegisterGradient(self.name)(self._differentiate)
 
     def _differentiate(self, op: Any, *gradients: Any) -> Any:
         if self._gradient is None:
@@ -84,7 +87,7 @@ def register_op(
     kernel: Callable[..., Any],
     shape: Callable[..., Any] | None = None,
     gradient: Callable[..., Any] | None = None,
-    stateful: bool = False,
+    stateful: bool | None = None,
     asynchronous: bool = False,
     dtype: Any = None,
 ) -> CustomOp:
@@ -93,8 +96,11 @@ def register_op(
     `inputs`, `outputs` and `attrs` are written as for `REGISTER_OP`, such as "x: T" and "T: {float, double}".
     `kernel` takes a read-only array for each input, and `shape` a tuple for each, with None for what is unknown. Both
     also take by keyword the attributes that they name, and return one value, or a tuple for several outputs.
-    `gradient(op, *output_gradients)` is as for `tf.RegisterGradient`. `stateful` keeps TensorFlow from folding or
-    merging calls. Registering the same definition again replaces the three functions.
+    `gradient(op, *output_gradients)` is as for `tf.RegisterGradient`. Registering the same definition again replaces
+    the three functions.
+
+    Every call runs the kernel, unless `stateful=False` lets TensorFlow fold and merge calls. In a `tf.function`, the
+    calls of an asynchronous or native kernel may overlap, unless `stateful=True` asks for the program's order.
 
     A resource comes as a Var or another ResourceBase. An `asynchronous` kernel returns a Future; an `async def` is
     one by itself. With `dtype`, the kernel replaces that of the existing op `name` for this type, or for the types in
@@ -104,10 +110,10 @@ def register_op(
         if not callable(function) and (function is not None or role == "kernel"):
             raise TypeError(f"{role} must be a function, not a {type(function).__name__}")
     if dtype is not None:
-        if inputs or outputs or attrs or gradient or stateful:
+        if inputs or outputs or attrs or gradient or stateful is not None:
             raise ValueError("with dtype, only the kernel of an existing op is replaced: leave out its definition")
         return _replace_kernel(name, dtype, kernel, shape, asynchronous)
-    builder = _builder(name, inputs, outputs, attrs, stateful)
+    builder = _builder(name, inputs, outputs, attrs, stateful is not False)
     data = api.OpRegistrationData()
     try:
         builder.Finalize(data).check()
@@ -116,28 +122,44 @@ def register_op(
         raise ValueError(f"cannot define the op {name!r}: {error.message}") from None
     definition = _definition(data.op_def(), kernel, shape, asynchronous)
 
+    behaviour = definition.behaviour
+    is_ordered = stateful is not None or not (behaviour.is_asynchronous or behaviour.native)
+
+    # Each step looks at what is there, so that a call which Ctrl-C has cut short can be repeated.
     with _lock:
-        op = _ops.get(name)
-        if op is None:
-            _register(builder, definition)
-            op = _ops[name] = CustomOp(definition)
-        elif op._definition.op_def != definition.op_def:
-            known = api.SummarizeOpDef(api.OpRegistry.Global().LookUp(name).op_def())
+        known = api.OpRegistry.Global().LookUp(name)
+        if known is None:
+            _ops[name] = CustomOp(definition, is_ordered)
+            api.OpRegistry.Global().Register(builder.SetShapeFn(definition.infer_shapes).Finalize)
+        elif name not in _ops:
+            raise ValueError(f"an op named {name} is already registered. To replace its kernel, give a dtype")
+        elif _ops[name]._definition.op_def != definition.op_def:
             raise ValueError(
-                f"{name} is already registered with another definition, which TensorFlow cannot forget: {known}. "
-                "Choose another name, or restart the process"
+                f"{name} is already registered with another definition, which TensorFlow cannot forget: "
+                f"{api.SummarizeOpDef(known.op_def())}. Choose another name, or restart the process"
             )
-        else:
-            op._definition.behaviour = definition.behaviour
-            _forget_kernels()
+        op = _ops[name]
+        op._definition.behaviour = behaviour
+        if not any(each.priority() == 0 for each in api.GetRegisteredKernelsForOp(name).kernel()):
+            _register_kernel(op._definition, _kernel_def(name, {}))
+        elif stateful is False:  # Its old results may have been folded into constants.
+            api.OpRegistry._note_new_kernel(name)
+            _forget_kernels(name)
         op._set_gradient(gradient)
     return op
 
 
-def _forget_kernels() -> None:
+def _let_calls_overlap(name: str) -> None:
+    """A `tf.function` runs stateful ops one after another, apart from those that it has on this list."""
+    from tensorflow.python.framework import auto_control_deps
+
+    auto_control_deps.MUST_RUN_ORDER_INSENSITIVE_STATEFUL_OPS |= {name}
+
+
+def _forget_kernels(name: str) -> None:
     """TensorFlow's Python keeps the kernels that it chose, and constants that they folded."""
-    if "tensorflow" in sys.modules:
-        tf_internals.current_context().clear_kernel_cache()
+    if "tensorflow" in sys.modules and (context := tf_internals.current_context())._context_handle is not None:
+        tf_internals.eager_context_of(context)._forget_kernels(name)
 
 
 def _definition(op_def: Any, kernel: Callable[..., Any], shape: Any, asynchronous: bool) -> Definition:
@@ -151,29 +173,27 @@ def _replace_kernel(name: str, dtype: Any, kernel: Callable[..., Any], shape: An
     op_def = api.OpDef.null()
     if not api.OpRegistry.Global().LookUpOpDef(name, op_def).ok():
         raise ValueError(f"there is no op {name!r} whose kernel could be replaced")
+    if name in _WITHOUT_KERNELS:
+        raise ValueError(f"TensorFlow runs {name} without its kernel, so that cannot be replaced")
     constraints, definition = _constraints(op_def, dtype), _definition(op_def, kernel, shape, asynchronous)
     with _lock:
         op = _replacements.setdefault((name, *sorted(constraints.items())), CustomOp(definition))
         op._definition.behaviour = definition.behaviour
         priority = next(_priorities)  # Also the second time, as one for overlapping types may have come between.
-        for twin, label in [(name, ""), *_onednn_twins(op_def)]:
-            _register_kernel(op._definition, twin, constraints, priority, label)
-        _forget_kernels()
+        for twin, label in [(api.OpRegistry._twin(name), ""), (name, ""), *_onednn_twins(op_def)]:
+            _register_kernel(op._definition, _kernel_def(twin, constraints, priority, label))
+        api.OpRegistry._enforce_kernel(_kernel_def(name, constraints, priority))
+        _forget_kernels(name)
     return op
 
 
 def _onednn_twins(op_def: Any) -> set[tuple[str, str]]:
-    """With oneDNN on, TensorFlow gives some nodes another op and a label, by which they would miss the replacement."""
+    """With oneDNN on, an eager op may get another name and a label, by which it would miss the replacement."""
     twins = set()
     for name in (f"_Mkl{op_def.name()}", f"_MklNative{op_def.name()}"):
-        twin = api.OpDef.null()
-        if not api.OpRegistry.Global().LookUpOpDef(name, twin).ok():
-            continue
-        if _arguments(twin) == _arguments(op_def):
+        twin = api.OpRegistry.Global().LookUp(name)
+        if twin is not None and _arguments(twin.op_def()) == _arguments(op_def):
             twins |= {(name, kernel.label()) for kernel in api.GetRegisteredKernelsForOp(name).kernel()}
-        elif name.startswith("_MklNative") and api.IsMklEnabled():  # The other kind is no longer used.
-            problem = f"oneDNN may run {name} in place of {op_def.name()}, and so miss this kernel"
-            warnings.warn(f"{problem}. Set TF_ENABLE_ONEDNN_OPTS=0", RuntimeWarning, stacklevel=4)
     return twins
 
 
@@ -206,15 +226,12 @@ def _builder(name: str, inputs: Sequence[str], outputs: Sequence[str], attrs: Se
     return builder.SetIsStateful() if stateful else builder
 
 
-def _register(builder: Any, definition: Definition) -> None:
-    api.OpRegistry.Global().Register(builder.SetShapeFn(definition.infer_shapes).Finalize)
-    _register_kernel(definition, definition.name, {})
-
-
-def _register_kernel(
-    definition: Definition, op: str, constraints: Mapping[str, int], priority: int = 0, label: str = ""
-) -> None:
+def _kernel_def(op: str, constraints: Mapping[str, int], priority: int = 0, label: str = "") -> Any:
     builder = api.KernelDefBuilder(op).Device("CPU").Priority(priority).Label(label)
     for attr, data_type in constraints.items():
         builder.TypeConstraint(attr, api.DataType(data_type))
-    api.kernel_factory.OpKernelRegistrar(builder.Build(), "tfraw.register_op", kernel_factory_class()(definition))
+    return builder.Build()
+
+
+def _register_kernel(definition: Definition, kernel_def: Any) -> None:
+    api.kernel_factory.OpKernelRegistrar(kernel_def, "tfraw.register_op", kernel_factory_class()(definition))

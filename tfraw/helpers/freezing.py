@@ -2,25 +2,16 @@
 
 from __future__ import annotations
 
-import collections
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tfraw._engine.registry import api
+from tfraw.helpers.frozen_variables import Body, become, drop, node_of, set_constant
 from tfraw.mixins.dtypes import RESOURCE
 
 _INIT_SIGNATURE = "__saved_model_init_op"
 _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
-_HANDLE_HINTS = ("_output_shapes", "_handle_dtypes", "_handle_shapes")
 _VARIABLES = ("VarHandleOp", "VariableV2", "Variable")
-_PASSES_ON = {"Identity", "Enter", "Exit", "Switch", "Merge", "NextIteration", "_SwitchN", "StopGradient"}
-# For each op that reads a variable: the op that does the same with its value, and its attributes' names there.
-_READERS = {
-    "ReadVariableOp": ("Identity", {"dtype": "T"}),
-    "ResourceGather": ("GatherV2", {"dtype": "Tparams", "Tindices": "Tindices", "batch_dims": "batch_dims"}),
-    "ResourceGatherNd": ("GatherNd", {"dtype": "Tparams", "Tindices": "Tindices"}),
-    "VariableShape": ("Shape", {"out_type": "out_type"}),
-}
 # How the names of the ops begin that give the table at their first input all of its contents.
 _FILLS = ("InitializeTable", "LookupTableImport")
 _INLINING = """graph_options { rewrite_options {
@@ -33,46 +24,68 @@ def freeze(meta_graph: Any, session: Any, signatures: Iterable[str]) -> Any:
     frozen.clear_saver_def()
     frozen.clear_object_graph_def()
     frozen.mutable_meta_info_def().clear_stripped_op_list()
-    _drop(frozen.mutable_signature_def(), set(frozen.signature_def()) - set(signatures))
-    _drop(frozen.mutable_collection_def(), set(frozen.collection_def()) - {"saved_model_assets"})
+    drop(frozen.mutable_signature_def(), set(frozen.signature_def()) - set(signatures))
+    drop(frozen.mutable_collection_def(), set(frozen.collection_def()) - {"saved_model_assets"})
     initializers = _initializers(meta_graph)
     for name in initializers:  # Without the graph of objects, this is where TensorFlow's Python looks.
-        frozen.mutable_collection_def().get(_INIT_COLLECTIONS[0]).mutable_node_list().add_value(name)
+        collection = api.CollectionDef()
+        collection.mutable_node_list().add_value(name)
+        frozen.mutable_collection_def()[_INIT_COLLECTIONS[0]] = collection
     wanted = sorted({*_interface(frozen), *initializers})
     graph = _inlined(_pruned(frozen.graph_def(), wanted), wanted)
-    # The initializer gives these their values when the model is loaded. They hold the paths of its assets.
     initializer = _pruned(graph, initializers)
-    assigned = {_node_of(node.input(0)) for node in initializer.node() if node.op() in ("Assign", "AssignVariableOp")}
     _refuse_saved_state(meta_graph, graph, initializer)
-    _replace_variables(graph, session, assigned)
+    _replace_variables(graph, session, _settle_assignments(frozen, graph, initializer))
     frozen.mutable_graph_def().CopyFrom(_pruned(graph, wanted))
+    for function in frozen.graph_def().library().function():
+        if inner := [node.name() for node in function.node_def() if node.op() in _VARIABLES]:
+            raise ValueError(f"cannot freeze {inner[0]}: it is made inside {function.signature().name()}")
     return frozen
-
-
-def _drop(mapping: Any, keys: Iterable[Any]) -> None:
-    for key in set(mapping).intersection(keys):
-        del mapping[key]
-
-
-def _node_of(tensor: str) -> str:
-    return tensor.removeprefix("^").partition(":")[0]
 
 
 def _initializers(meta_graph: Any) -> list[str]:
     """The node that a loader runs, if there is one."""
     signatures, found = meta_graph.signature_def(), meta_graph.collection_def()
     if _INIT_SIGNATURE in signatures:
-        return [_node_of(info.name()) for info in signatures[_INIT_SIGNATURE].outputs().values()]
-    return [_node_of(name) for key in _INIT_COLLECTIONS if key in found for name in found[key].node_list().value()][:1]
+        return [node_of(info.name()) for info in signatures[_INIT_SIGNATURE].outputs().values()]
+    return [node_of(name) for key in _INIT_COLLECTIONS if key in found for name in found[key].node_list().value()][:1]
+
+
+def _asset_infos(meta_graph: Any) -> list[Any]:
+    infos = [asset.tensor_info() for asset in meta_graph.asset_file_def()]
+    for collection in meta_graph.collection_def().values():
+        infos += [api.AssetFileDef.FromString(each.value()).tensor_info() for each in collection.any_list().value()]
+    return infos
+
+
+def _settle_assignments(meta_graph: Any, graph: Any, initializer: Any) -> set[str]:
+    """Gives the variables that must stay, since loading sets them to the paths of assets.
+
+    The initializer no longer sets any other, whose present value may not be the one that it would get.
+    """
+    assets, spared = {node_of(info.name()) for info in _asset_infos(meta_graph)}, set()
+    assignments = {node.name() for node in initializer.node() if node.op() in ("Assign", "AssignVariableOp")}
+    variables = {node.name() for node in graph.node() if node.op() in _VARIABLES}
+    inputs = {node.name(): [name for name in node.input() if name[0] != "^"] for node in graph.node()}
+    for node in graph.mutable_node():
+        if node.name() not in assignments:
+            continue
+        if assets & _reached(inputs, [node_of(node.input(1))]):
+            spared |= variables & _reached(inputs, [node_of(node.input(0))])
+        elif node.op() == "Assign":
+            become(node, "Identity", {"T": "T"})
+            del node.mutable_input()[1]
+        else:
+            become(node, "NoOp", {})
+            del node.mutable_input()[:2]
+    return spared
 
 
 def _interface(meta_graph: Any) -> Iterator[str]:
     """The nodes of the signatures and the assets."""
-    infos = [asset.tensor_info() for asset in meta_graph.asset_file_def()]
+    infos = _asset_infos(meta_graph)
     for signature in meta_graph.signature_def().values():
         infos += [*signature.inputs().values(), *signature.outputs().values()]
-    for collection in meta_graph.collection_def().values():
-        infos += [api.AssetFileDef.FromString(each.value()).tensor_info() for each in collection.any_list().value()]
     for info in infos:
         sparse = info.coo_sparse()
         names = [
@@ -81,17 +94,21 @@ def _interface(meta_graph: Any) -> Iterator[str]:
             sparse.indices_tensor_name(),
             sparse.dense_shape_tensor_name(),
         ]
-        yield from map(_node_of, filter(None, names))
+        yield from map(node_of, filter(None, names))
         infos += info.composite_tensor().components()
 
 
-def _pruned(graph: Any, wanted: list[str]) -> Any:
-    inputs = {node.name(): list(node.input()) for node in graph.node()}
+def _reached(inputs: dict[str, list[str]], wanted: list[str]) -> set[str]:
     needed, pending = set(), list(wanted)
     while pending:
         if (name := pending.pop()) not in needed:
             needed.add(name)
-            pending += map(_node_of, inputs.get(name, ()))
+            pending += map(node_of, inputs.get(name, ()))
+    return needed
+
+
+def _pruned(graph: Any, wanted: list[str]) -> Any:
+    needed = _reached({node.name(): list(node.input()) for node in graph.node()}, wanted)
     pruned = api.GraphDef()
     pruned.mutable_versions().CopyFrom(graph.versions())
     for node in graph.node():
@@ -99,31 +116,43 @@ def _pruned(graph: Any, wanted: list[str]) -> Any:
             kept = pruned.add_node()
             kept.CopyFrom(node)
             kept.clear_device()
-            _drop(kept.mutable_attr(), ["_class"])  # It may name a node that has gone.
+            drop(kept.mutable_attr(), ["_class"])  # It may name a node that has gone.
     library = api.FunctionLibraryDefinition(api.OpRegistry.Global(), graph.library())
     pruned.mutable_library().CopyFrom(library.ReachableDefinitions(pruned).ToProto())
     return pruned
 
 
 def _inlined(graph: Any, wanted: list[str]) -> Any:
-    """With the bodies of calls, conditionals and loops in the graph itself, where a handle can be followed."""
+    """With the bodies of calls, conditionals and loops in the graph itself, where that cannot change a result.
+
+    XLA has its own random numbers and rounding. And the calls of a function share the state of its seeded random ops,
+    where inlined copies would each give the same numbers. With either, this inlines only what a session would.
+    """
     functions = graph.mutable_library().mutable_function()
-    for owner in (*functions, *graph.mutable_node(), *(node for each in functions for node in each.mutable_node_def())):
-        _drop(owner.mutable_attr(), ["_noinline", "_XlaMustCompile"])
+    nodes = [*graph.mutable_node(), *(node for each in functions for node in each.mutable_node_def())]
+    for owner in () if any(map(_depends_on_calls, (*functions, *nodes))) else (*functions, *nodes):
+        drop(attrs := owner.mutable_attr(), ["_noinline", "_XlaMustCompile"])
         if isinstance(owner, api.NodeDef) and owner.op().removeprefix("Stateless") in ("If", "Case", "While"):
-            owner.mutable_attr().get("_lower_using_switch_merge").set_b(True)
+            attrs["_lower_using_switch_merge"] = api.AttrValue.from_text("b: true")
     inlined = api.GraphDef()
     item = api.grappler.GrapplerItem().graph(graph).fetch(wanted)
+    item.optimization_options().optimize_function_library(False)
     api.grappler.RunMetaOptimizer(item, api.ConfigProto.from_text(_INLINING), None, None, inlined).check()
     return _pruned(inlined, wanted)
 
 
+def _depends_on_calls(node_or_function: Any) -> bool:
+    attrs = node_or_function.attr()
+    is_compiled = "_XlaMustCompile" in attrs and attrs["_XlaMustCompile"].b()
+    return is_compiled or any(name in attrs and attrs[name].i() for name in ("seed", "seed2"))
+
+
 def _refuse_saved_state(meta_graph: Any, graph: Any, initializer: Any) -> None:
     """A frozen model has no checkpoint, so a mutable table or an iterator would silently start out empty."""
-    filled = _pruned(initializer, [_node_of(n.input(0)) for n in initializer.node() if n.op().startswith(_FILLS)])
+    filled = _pruned(initializer, [node_of(n.input(0)) for n in initializer.node() if n.op().startswith(_FILLS)])
     at_risk = _resources(graph)
-    _drop(at_risk, _resources(filled))
-    restore = _node_of(meta_graph.saver_def().restore_op_name())
+    drop(at_risk, _resources(filled))
+    restore = node_of(meta_graph.saver_def().restore_op_name())
     if at_risk and restore:
         restored = _resources(_inlined(_pruned(meta_graph.graph_def(), [restore]), [restore]))
         if lost := sorted(at_risk[key] for key in at_risk.keys() & restored.keys()):
@@ -144,10 +173,7 @@ def _resources(graph: Any) -> dict[bytes, str]:
 
 
 def _replace_variables(graph: Any, session: Any, spared: set[str]) -> None:
-    consumers = collections.defaultdict(list)
-    for node in graph.mutable_node():
-        for index, name in enumerate(node.input()):
-            consumers[name if ":" in name else f"{name}:0"].append((node, index))
+    body = Body(graph)
     variables = [node for node in graph.mutable_node() if node.op() in _VARIABLES and node.name() not in spared]
     fetched = api.TensorVector()
     if variables:
@@ -155,22 +181,8 @@ def _replace_variables(graph: Any, session: Any, spared: set[str]) -> None:
     for variable, tensor in zip(variables, fetched, strict=True):
         is_handle = tensor.dtype() == RESOURCE
         value = _value_behind(tensor, session) if is_handle else tensor
-        _become(variable, "Const", {"dtype": "dtype"})
-        value.AsProtoTensorContent(variable.mutable_attr().get("value").mutable_tensor())
-        pending, seen = [f"{variable.name()}:0"], set()
-        while pending:
-            seen.add(name := pending.pop())
-            for node, index in consumers[name]:
-                outputs = _take_value(graph, node, index, value.dtype()) if is_handle or _takes_ref(node, index) else ()
-                if outputs is None:
-                    raise ValueError(f"cannot freeze {variable.name()}: {node.name()}, a {node.op()}, {_need(node)}")
-                pending += {f"{node.name()}:{output}" for output in outputs} - seen
-
-
-def _need(node: Any) -> str:
-    if any(value.has_func() for value in node.attr().values()):
-        return "passes it to a function that cannot be inlined. Read the variable outside that function"
-    return "needs a variable"
+        set_constant(variable, value)
+        body.pass_value(f"{variable.name()}:0", variable.name(), value.dtype(), is_handle)
 
 
 def _value_behind(handle_tensor: Any, session: Any) -> Any:
@@ -186,52 +198,3 @@ def _value_behind(handle_tensor: Any, session: Any) -> Any:
     devices.LookupDevice(handle.device(), device).check()
     device.resource_manager().Lookup(handle, resource).check()
     return api.Var.cast(resource).tensor()
-
-
-def _takes_ref(node: Any, index: int) -> bool:
-    arguments = api.OpRegistry.Global().LookUp(node.op()).op_def().input_arg()
-    return index < len(arguments) and bool(arguments[index].is_ref())
-
-
-def _take_value(graph: Any, node: Any, index: int, data_type: int) -> Iterable[int] | None:
-    """Makes an input a value in place of a handle. Gives the outputs that pass it on, or None if it cannot be one."""
-    op, attrs = node.op(), node.mutable_attr()
-    if op in _READERS:
-        _become(node, *_READERS[op])
-        if op == "ResourceGather":
-            axis = graph.add_node()
-            axis.set_name(f"{node.name()}/frozen_axis")
-            axis.add_input(f"^{_node_of(node.input(1))}")  # That puts it in the same loop.
-            attrs = node.mutable_attr()
-            _set_constant(axis, attrs["batch_dims"].i() if "batch_dims" in attrs else 0)
-            node.mutable_input().insert(2, axis.name())
-            attrs.get("Taxis").set_type(api.DT_INT32)
-        return ()
-    if op == "VarIsInitializedOp":
-        node.set_input(0, f"^{_node_of(node.input(0))}")
-        _set_constant(node, True)
-        return ()
-    _drop(attrs, _HANDLE_HINTS)
-    if op == "IdentityN":
-        attrs["T"].mutable_list().set_type(index, data_type)
-        return (index,)
-    if op not in _PASSES_ON:
-        return None
-    attrs["T"].set_type(data_type)
-    return range(2 if op == "Switch" else attrs["num_outs"].i() if op == "_SwitchN" else 1)
-
-
-def _set_constant(node: Any, value: int) -> None:
-    tensor = api.Tensor.from_value(value)
-    _become(node, "Const", {})
-    node.mutable_attr().get("dtype").set_type(tensor.dtype())
-    tensor.AsProtoTensorContent(node.mutable_attr().get("value").mutable_tensor())
-
-
-def _become(node: Any, op: str, renamed: dict[str, str]) -> None:
-    old = api.NodeDef(node).attr()
-    node.set_op(op)
-    node.clear_attr()
-    node.clear_experimental_type()
-    for name in renamed.keys() & set(old):
-        node.mutable_attr()[renamed[name]] = old[name]

@@ -3,25 +3,47 @@
 from __future__ import annotations
 
 import asyncio
-import functools
+import contextlib
 import inspect
+import os
 import threading
+from collections.abc import Coroutine
 from concurrent.futures import Future
 from typing import Any
 
 _lock = threading.Lock()
+_loops: dict[int, asyncio.AbstractEventLoop] = {}  # By process, since a fork does not copy the loop's thread.
 
 
 def as_future(result: Any) -> Future[Any] | None:
     """None for a result that is there already. A coroutine starts on a thread that all kernels share."""
-    if inspect.iscoroutine(result):
-        with _lock:
-            return asyncio.run_coroutine_threadsafe(result, _event_loop())
-    return result if isinstance(result, Future) else None
+    if not inspect.iscoroutine(result):
+        return result if isinstance(result, Future) else None
+    future: Future[Any] = Future()
+    asyncio.run_coroutine_threadsafe(_settle(future, result), _event_loop())
+    return future
 
 
-@functools.cache
+async def _settle(future: Future[Any], coroutine: Coroutine[Any, Any, Any]) -> None:
+    try:
+        result = await coroutine
+    except BaseException as error:  # SystemExit and KeyboardInterrupt belong to the op's caller too.
+        future.set_exception(error)
+    else:
+        future.set_result(result)
+
+
 def _event_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="tfraw kernels", daemon=True).start()
-    return loop
+    with _lock:
+        if os.getpid() not in _loops:
+            loop = asyncio.new_event_loop()
+            threading.Thread(target=_serve, args=(loop,), name="tfraw kernels", daemon=True).start()
+            _loops[os.getpid()] = loop
+        return _loops[os.getpid()]
+
+
+def _serve(loop: asyncio.AbstractEventLoop) -> None:
+    """A kernel may stop the loop, and asyncio does so itself when a task that a kernel made exits."""
+    while not loop.is_closed():
+        with contextlib.suppress(SystemExit, KeyboardInterrupt):
+            loop.run_forever()

@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
-import functools
-import threading
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from tfraw._engine.registry import api
 from tfraw.pointers.accounting import unscoped
-from tfraw_ffi.c import libc
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 NO_OP = "(no op)"
-_PRIORITY = 1000  # TensorFlow's own factories have up to 200.
-_LEAST_ALIGNMENT = 64
 _MIB = 1 << 20
-
-# Reentrant, as the collector can free a tensor in the middle of an allocation.
-_lock = threading.RLock()
-_recording: list[MemoryByOp] = []
 
 
 @dataclass
@@ -40,20 +31,16 @@ class MemoryByOp:
     Make the first one before TensorFlow's first tensor, device or op. After that it raises RuntimeError.
     """
 
+    @unscoped()
     def __init__(self) -> None:
-        _install()
-        self._usage: dict[str, Usage] = {}
+        self._ledger = api.MemoryLedger()
 
     def start(self) -> None:
-        with _lock:
-            if self not in _recording:
-                _recording.append(self)
+        self._ledger.record(True)
 
     def stop(self) -> None:
         """Stop counting allocations. Freeing one that was counted still lowers `in_use`."""
-        with _lock:
-            if self in _recording:
-                _recording.remove(self)
+        self._ledger.record(False)
 
     def __enter__(self) -> Self:
         self.start()
@@ -64,8 +51,7 @@ class MemoryByOp:
 
     def usage(self) -> dict[str, Usage]:
         """By the name of the node, or of the eager op, with the largest total first."""
-        with _lock:
-            rows = [(op, replace(usage)) for op, usage in list(self._usage.items())]
+        rows = [(op or NO_OP, Usage(*self._ledger.usage(op))) for op in self._ledger.ops()]
         return dict(sorted(rows, key=lambda row: (-row[1].total, row[0])))
 
     def table(self, top: int | None = None) -> str:
@@ -81,48 +67,3 @@ class MemoryByOp:
         return "\n".join(lines)
 
     __str__ = table
-
-    def _charge(self, op: str, size: int) -> Usage:
-        usage = self._usage.setdefault(op, Usage())
-        usage.allocations += 1
-        usage.total += size
-        usage.in_use += size
-        usage.peak = max(usage.peak, usage.in_use)
-        return usage
-
-
-@functools.cache
-@unscoped()
-def _install() -> None:
-    current_annotation = api.profiler.ScopedMemoryDebugAnnotation.CurrentAnnotation
-    charges: dict[int, tuple[int, list[Usage]]] = {}
-
-    class Recording(api.Allocator):  # type: ignore[misc]
-        def Name(self) -> str:
-            return "tfraw_memory_by_op"
-
-        def AllocateRaw(self, alignment: int, num_bytes: int) -> int:
-            alignment = max(alignment, _LEAST_ALIGNMENT)
-            address: int = libc.aligned_alloc(alignment, -(-max(1, num_bytes) // alignment) * alignment)
-            if address and _recording:
-                op = current_annotation().pending_op_name() or NO_OP
-                with _lock:
-                    charges[address] = (num_bytes, [recorder._charge(op, num_bytes) for recorder in _recording])
-            return address
-
-        def DeallocateRaw(self, pointer: Any) -> None:
-            address = pointer.address()
-            if charge := charges.pop(address, None):
-                with _lock:
-                    for usage in charge[1]:
-                        usage.in_use -= charge[0]
-            libc.free(address)
-
-    class Factory(api.AllocatorFactory):  # type: ignore[misc]
-        def CreateAllocator(self) -> Any:
-            return Recording()
-
-        def CreateSubAllocator(self, numa_node: int) -> None:
-            """Only asked for by a factory that enables NUMA."""
-
-    api.AllocatorFactoryRegistry.singleton().Register(__file__, 0, "tfraw.MemoryByOp", _PRIORITY, Factory())

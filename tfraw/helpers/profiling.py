@@ -38,20 +38,32 @@ class Profile:
         self._session: Any = None
         self._xspace: Any = None
 
-    @unscoped()
     def __enter__(self) -> Self:
-        session = api.ProfilerSession.Create(self._options)
-        session.Status().check()
-        self._session, self._xspace = session, None
+        if self._session is not None:
+            raise ValueError("this profile is recording already")
+        try:
+            with unscoped():
+                self._session, self._xspace = api.ProfilerSession.Create(self._options), None
+            self._session.Status().check()
+        except BaseException:
+            self._stop()
+            raise
         return self
 
-    @unscoped()
     def __exit__(self, *exception: object) -> None:
-        session, self._session = self._session, None
-        with session:
-            xspace = api.profiler.XSpace()
-            session.CollectData(xspace).check()
-        self._xspace = xspace
+        try:
+            with unscoped():
+                xspace = api.profiler.XSpace()
+            self._session.CollectData(xspace).check()
+            self._xspace = xspace
+        finally:
+            self._stop()
+
+    def _stop(self) -> None:
+        """A traceback may keep the session, which would then hold off every later profile."""
+        if self._session is not None:
+            self._session.close()
+        self._session = None
 
     @property
     def xspace(self) -> Any:

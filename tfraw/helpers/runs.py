@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import array
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from numpy.typing import NDArray
@@ -11,14 +11,23 @@ from numpy.typing import NDArray
 from tfraw._engine.registry import api
 from tfraw_ffi import _native, drivers
 
+Finish = Callable[[list[NDArray[Any]], Any], Any]
+
 
 class Run(_native.Caller):
     """One choice of feeds, fetches and targets, all by name. `feeds` gives each name with its DataType."""
 
     def __init__(
-        self, session: Any, feeds: Sequence[tuple[str, int]], fetches: Iterable[str], targets: Iterable[str] = ()
+        self,
+        session: Any,
+        feeds: Sequence[tuple[str, int]],
+        fetches: Iterable[str],
+        targets: Iterable[str] = (),
+        run_options: Any = None,
     ) -> None:
         options = api.CallableOptions()
+        if run_options is not None:
+            options.mutable_run_options().CopyFrom(run_options)
         for name, _ in feeds:
             options.add_feed(name)
         for name in fetches:
@@ -33,21 +42,30 @@ class Run(_native.Caller):
             member, pending = api.RunPlan._exchange, api.PendingRun._tf_kind
             self._connect(member, self._plan, bytes(len(feeds)), _native.GIVES_ARRAYS, types, pending)
 
-    def arrays_for(self, values: Collection[Any]) -> list[NDArray[Any]]:
-        outcome = self._exchange(values)
-        if type(outcome) is list:
-            return outcome
-        fetched = self._tensors()
-        pending = self._plan.run(self.tensors_for(values), fetched) if outcome is NotImplemented else outcome
-        while pending is not None and not pending.wait(fetched):  # Python handles signals between the waits.
-            pass
-        return [tensor.numpy() for tensor in fetched]
+    def arrays_for(self, values: Collection[Any], finish: Finish | None = None) -> Any:
+        """The list of results, or what `finish` makes of that and of the PendingRun, if there was one.
+
+        Callers return this as it is. Python raises KeyboardInterrupt after calls, and it could then drop a taken item.
+        """
+        pending = None
+        try:
+            outcome = self._exchange(values)
+            if type(outcome) is not list:
+                fetched = self._tensors()
+                pending = self._plan.run(self.tensors_for(values), fetched) if outcome is NotImplemented else outcome
+                while pending is not None and not pending.wait(fetched):  # Python handles signals between the waits.
+                    pass
+                outcome = [tensor.numpy() for tensor in fetched]
+            return outcome if finish is None else finish(outcome, pending)
+        except BaseException:
+            if pending is not None:
+                pending.abandon()
+            raise
 
     def tensors_for(self, values: Iterable[Any]) -> Any:
         feeds = self._tensors()
         for value, (name, dtype) in zip(values, self._feeds, strict=True):
             try:
-                # A copy, since a variable or a queue may keep it.
                 feeds.push_back(value if isinstance(value, self._tensor) else self._tensor.from_value(value, dtype))
             except (TypeError, ValueError, OverflowError) as error:
                 raise type(error)(f"cannot feed {name!r}: {error}") from None
@@ -55,8 +73,12 @@ class Run(_native.Caller):
 
 
 def session_options(options: Any) -> Any:
-    """SessionOptions from itself, from a ConfigProto, or from None."""
-    if isinstance(options, api.SessionOptions):
-        return options
-    made = api.SessionOptions()
-    return made if options is None else made.config(options)
+    """New SessionOptions from others, from a ConfigProto, or from None."""
+    made = api.SessionOptions(options) if isinstance(options, api.SessionOptions) else api.SessionOptions()
+    if options is not None and not isinstance(options, api.SessionOptions):
+        made.config(options)
+    # Newer releases drop a session's graph after its first run. It is needed for new ops and for replaced kernels.
+    experimental = made.config().mutable_experimental()
+    if hasattr(experimental, "set_disable_optimize_for_static_graph"):
+        experimental.set_disable_optimize_for_static_graph(True)
+    return made

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import threading
+import weakref
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from tfraw._engine.registry import api
-from tfraw.helpers.attrs import fits_shape, shape_from, tensor_from
+from tfraw.helpers.attrs import shape_from, tensor_from
 from tfraw.helpers.runs import Run, session_options
 from tfraw.pointers.accounting import unscoped
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 DEFAULT_SIGNATURE = "serving_default"
+_WILDCARDS = "*?[\\"
 _NOT_CALLABLE = ("__saved_model_init_op", "__saved_model_train_op")
 
 
@@ -32,11 +35,6 @@ class TensorSpec(NamedTuple):
     def of(cls, info: Any) -> TensorSpec:
         return cls(info.name(), info.dtype(), shape_from(info.tensor_shape()))
 
-    def require_fit(self, tensor: Any) -> None:
-        sizes = [tensor.dim_size(d) for d in range(tensor.dims())]
-        if self.shape is not None and not fits_shape(sizes, self.shape):
-            raise ValueError(f"{self.name!r} has the shape {list(self.shape)}, but was fed {sizes}")
-
 
 class Signature:
     """Call it with its inputs by name. A lone input needs no name. It gives a dict of arrays."""
@@ -50,25 +48,24 @@ class Signature:
         self._session = session
         self._lock = threading.Lock()
         self._run: Run | None = None
+        self._runs_by_options: dict[bytes, Run] = {}
 
     def __call__(self, /, *only: Any, **inputs: Any) -> dict[str, NDArray[Any]]:
         if only and (inputs or len(only) > 1 or len(self.inputs) != 1):
             raise TypeError(f"{self.name} takes its inputs by name: {', '.join(self.inputs)}")
         values = self._in_order(dict.fromkeys(self.inputs, only[0]) if only else inputs)
-        return dict(zip(self.outputs, (self._run or self._prepare()).arrays_for(values), strict=True))
+        return (self._run or self._prepare()).arrays_for(values, self._named)  # type: ignore[no-any-return]
 
     def run(self, inputs: Mapping[str, Any], options: Any = None) -> tuple[dict[str, NDArray[Any]], Any]:
         """A call with RunOptions, for tracing or a timeout. It gives the outputs, and the RunMetadata."""
-        session, run = self._session, self._prepare()
-        feeds = list(zip(self.inputs.values(), run.tensors_for(self._in_order(inputs)), strict=True))
-        for spec, tensor in feeds:
-            spec.require_fit(tensor)
-        named, fetches = [(spec.name, tensor) for spec, tensor in feeds], [spec.name for spec in self.outputs.values()]
-        fetched, metadata = api.TensorVector(), api.RunMetadata()
-        options = api.RunOptions() if options is None else options
-        session.session().Run(options, named, fetches, [], fetched, metadata).check()
-        # Copies, since an output may be a variable's own buffer.
-        return {key: tensor.numpy().copy() for key, tensor in zip(self.outputs, fetched, strict=True)}, metadata
+        values, options = self._in_order(inputs), api.RunOptions() if options is None else api.RunOptions(options)
+        return self._prepare(options).arrays_for(values, self._with_metadata)  # type: ignore[no-any-return]
+
+    def _named(self, arrays: list[NDArray[Any]], _: object) -> dict[str, NDArray[Any]]:
+        return dict(zip(self.outputs, arrays, strict=True))
+
+    def _with_metadata(self, arrays: list[NDArray[Any]], pending: Any) -> tuple[dict[str, NDArray[Any]], Any]:
+        return self._named(arrays, pending), pending.metadata()
 
     def _in_order(self, inputs: Mapping[str, Any]) -> list[Any]:
         given = {**self._defaults, **inputs} if self._defaults else inputs
@@ -80,19 +77,24 @@ class Signature:
         return f"<Signature {self.name}({', '.join(self.inputs)}) -> {', '.join(self.outputs)}>"
 
     @unscoped()
-    def _prepare(self) -> Run:
+    def _prepare(self, options: Any = None) -> Run:
         if composite := [key for key, spec in (*self.inputs.items(), *self.outputs.items()) if not spec.name]:
             raise TypeError(f"{composite[0]!r} is a sparse or ragged tensor: run its parts with the model's `session`")
         with self._lock:
             if self._session is None:
                 raise ValueError("this model is closed")
             feeds = [(spec.name, spec.dtype) for spec in self.inputs.values()]
-            run = self._run = self._run or Run(self._session, feeds, [spec.name for spec in self.outputs.values()])
-            return run
+            prepare = functools.partial(Run, self._session, feeds, [spec.name for spec in self.outputs.values()])
+            if options is None:
+                run = self._run = self._run or prepare()
+                return run
+            if (key := options.SerializeAsString()) not in self._runs_by_options:
+                self._runs_by_options[key] = prepare(run_options=options)
+            return self._runs_by_options[key]
 
     def _close(self) -> None:
         with self._lock:
-            self._session = self._run = None
+            self._session, self._run, self._runs_by_options = None, None, {}
 
 
 class _Signatures(dict[str, Signature]):
@@ -100,16 +102,27 @@ class _Signatures(dict[str, Signature]):
         raise KeyError(f"the model has no signature {name!r}; it has {list(self)}")
 
 
+class _Alias:
+    """Another name for a folder. TensorFlow takes the path of a checkpoint for a pattern."""
+
+    def __init__(self, folder: str) -> None:
+        descriptor = os.open(folder, os.O_PATH)
+        weakref.finalize(self, os.close, descriptor)
+        self.path = f"/proc/self/fd/{descriptor}"
+
+
 class LoadedModel:
     """`model[name]` is a signature, and calling the model calls its default one. Threads can share it."""
 
     @unscoped()
     def __init__(self, path: str, tags: set[str], options: Any) -> None:
-        options, bundle = api.SessionOptions(options), api.SavedModelBundle()
         options.config().set_allow_soft_placement(True)
-        api.LoadSavedModel(options, api.RunOptions(), path, tags, bundle).check()
-        self._shared: Any = api.SharedSession(options, bundle)
-        self.meta_graph_def: Any = bundle.meta_graph_def()
+        self.meta_graph_def: Any = api.MetaGraphDef()
+        api.ReadMetaGraphDefFromSavedModel(path, tags, self.meta_graph_def).check()
+        alias = _Alias(path) if set(_WILDCARDS) & set(path) and os.path.isdir(path) else None
+        self._shared: Any = api.SharedSession(options, self.meta_graph_def, alias.path if alias else path)
+        if alias:
+            self._shared._tf_ref.keep(alias)  # The model may read its assets at any time.
         self.signatures: Mapping[str, Signature] = _Signatures(
             (name, Signature(name, definition, self._shared))
             for name, definition in sorted(self.meta_graph_def.signature_def().items())
@@ -141,9 +154,9 @@ class LoadedModel:
 
     def close(self) -> None:
         """Calls that are waiting raise, and the model's memory goes when its last op has ended."""
-        shared, self._shared = self._shared, None
-        if shared is not None:
+        if (shared := self._shared) is not None:
             shared.cancel()
+        self._shared = None
         for signature in self.signatures.values():
             signature._close()
 
@@ -162,4 +175,4 @@ def load_saved_model(
     `options` is a SessionOptions or a ConfigProto. An op that is pinned to an absent device runs on the CPU.
     A SavedModel is a program: load only those that you trust.
     """
-    return LoadedModel(os.fspath(path), {tags} if isinstance(tags, str) else set(tags), session_options(options))
+    return LoadedModel(os.fsdecode(path), {tags} if isinstance(tags, str) else set(tags), session_options(options))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import threading
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, overload
@@ -38,9 +39,8 @@ class ScopeSession:
             raise TypeError(f"expected a Scope, got {type(scope).__name__}")
         self._scope = api.Scope(scope)
         self._graph = self._scope.graph()
-        self._shared: Any = api.SharedSession(_extensible(session_options(options)))
+        self._shared: Any = api.SharedSession(session_options(options))
         self._lock = threading.Lock()
-        self._sent_nodes = 0
         self._node_ids: dict[str, int] = {}
         self._named_nodes = 0
         self._by_names: dict[object, Run] = {}
@@ -65,15 +65,15 @@ class ScopeSession:
 
         `feeds` gives values for outputs, and `targets` are ops to run for their effects. Raises StatusError.
         """
-        is_nested = isinstance(fetches, _NESTS)
+        is_nested, finish = isinstance(fetches, _NESTS), None
         if is_nested and isinstance(fetches, dict):
-            return dict(zip(fetches, self.run([*fetches.values()], feeds, targets), strict=True))
+            fetches, finish = [*fetches.values()], functools.partial(_by_key, [*fetches])
         if type(targets) is not tuple:
             targets = () if targets is None else tuple(targets) if isinstance(targets, _LISTS) else (targets,)
         wanted, fed = tuple(fetches) if is_nested else (fetches,), tuple(feeds) if feeds is not None else ()
         key = run_key(_Output, _hash_output, wanted, fed, targets)
         run, _ = self._by_arguments.get(key) or self._prepare(key, wanted, fed, targets)
-        arrays = run.arrays_for(feeds.values() if feeds else ())
+        arrays = run.arrays_for(feeds.values() if feeds else (), finish)
         return arrays if is_nested else arrays[0]
 
     @property
@@ -84,10 +84,9 @@ class ScopeSession:
 
     def close(self) -> None:
         """Returns at once. Runs that are waiting raise, and the session's memory goes when its last op has ended."""
-        shared, self._shared = self._shared, None
-        self._by_names, self._by_arguments = {}, {}
-        if shared is not None:
+        if (shared := self._shared) is not None:
             shared.cancel()
+        self._shared, self._by_names, self._by_arguments = None, {}, {}
 
     def __repr__(self) -> str:
         return "<ScopeSession (closed)>" if self._shared is None else f"<ScopeSession of {self._graph!r}>"
@@ -123,13 +122,12 @@ class ScopeSession:
         shared = self._shared
         if shared is None:
             raise ValueError("this session is closed")
-        while (count := self._graph.num_node_ids()) > self._sent_nodes:
+        while (count := self._graph.num_node_ids()) > (sent := shared.mark()):
             self._scope.status().check()
             added = api.GraphDef()
-            self._graph.ToGraphDefSubRange(added, self._sent_nodes)
+            self._graph.ToGraphDefSubRange(added, sent)
             if count == self._graph.num_node_ids():  # Else another thread added an op in between.
-                shared.extend(added)
-                self._sent_nodes = count
+                shared.extend_to(added, count)
         return shared
 
     def _output(self, value: Any) -> Any:
@@ -169,13 +167,8 @@ class ScopeSession:
         raise ValueError(f"the graph has no op named {name!r}")
 
 
-def _extensible(options: Any) -> Any:
-    """Newer releases drop a session's graph after its first run, unless told that it will grow."""
-    copy = api.SessionOptions(options)
-    experimental = copy.config().mutable_experimental()
-    if hasattr(experimental, "set_disable_optimize_for_static_graph"):
-        experimental.set_disable_optimize_for_static_graph(True)
-    return copy
+def _by_key(keys: list[Any], arrays: list[NDArray[Any]], _: object) -> dict[Any, NDArray[Any]]:
+    return dict(zip(keys, arrays, strict=True))
 
 
 def _is_op(value: object) -> bool:

@@ -17,11 +17,6 @@ namespace detail {
 enum class Threads { kUnused, kUsed, kLost };
 inline std::atomic<Threads> threads{Threads::kUnused};
 
-inline void on_fork_in_child() {
-  if (threads != Threads::kUnused) threads = Threads::kLost;
-}
-inline const int registered = pthread_atfork(nullptr, nullptr, on_fork_in_child);
-
 // A thread, as its `stat` file in /proc describes it.
 struct Task {
   explicit Task(const std::string& path) {
@@ -44,23 +39,40 @@ struct Task {
   std::pair<unsigned long long, long> birth;  // The clock ticks slowly, so the id breaks a tie.
 };
 
-// Finds threads that others started, such as the `tensorflow` package, even if the shim was loaded after the fork.
-inline bool parent_had_threads() {
-  constexpr unsigned long kForkedWithoutExec = 0x40;
-  const Task self("/proc/self/task/" + std::to_string(getpid()) + "/stat");
-  if (!(self.flags & kForkedWithoutExec)) return false;
-
+// Finds the threads that others have started in a process, such as the `tensorflow` package.
+inline bool has_threads(pid_t process, const Task* born_before) {
+  const std::string folder = "/proc/" + std::to_string(process);
+  const Task main(folder + "/stat");  // Threads that nobody names have its name, which is that of the script.
   glob_t paths{};
-  glob(("/proc/" + std::to_string(getppid()) + "/task/*/stat").c_str(), GLOB_NOSORT, nullptr, &paths);
+  glob((folder + "/task/*/stat").c_str(), GLOB_NOSORT, nullptr, &paths);
   bool found = false;
   for (size_t i = 0; i < paths.gl_pathc && !found; ++i) {
     const Task task(paths.gl_pathv[i]);
     // Only building a graph starts tf_graph_runner, and nothing waits for it.
-    found = task.name.rfind("tf_", 0) == 0 && task.name != "tf_graph_runner" && task.birth < self.birth;
+    found = task.name.rfind("tf_", 0) == 0 && task.name != "tf_graph_runner" && task.name != main.name &&
+            (!born_before || task.birth < born_before->birth);
   }
   globfree(&paths);
   return found;
 }
+
+// For a fork that came before the shim was loaded. It needs the parent to be alive.
+inline bool parent_had_threads() {
+  constexpr unsigned long kForkedWithoutExec = 0x40;
+  const Task self("/proc/self/task/" + std::to_string(getpid()) + "/stat");
+  return (self.flags & kForkedWithoutExec) && has_threads(getppid(), &self);
+}
+
+inline std::atomic<bool> forks_with_threads{false};
+
+inline void before_fork() {
+  forks_with_threads = threads != Threads::kUnused || has_threads(getpid(), nullptr) || parent_had_threads();
+}
+
+inline void on_fork_in_child() {
+  if (forks_with_threads || threads != Threads::kUnused) threads = Threads::kLost;
+}
+inline const int registered = pthread_atfork(before_fork, nullptr, on_fork_in_child);
 
 [[gnu::cold]] inline void first_use_or_fail() {
   if (threads == Threads::kUnused) threads = parent_had_threads() ? Threads::kLost : Threads::kUsed;

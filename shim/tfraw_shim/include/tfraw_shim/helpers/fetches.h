@@ -17,9 +17,9 @@ inline bool is_sole_owner(tensorflow::Tensor& tensor) {
   return buffer && buffer->OwnsMemory() && buffer->RefCountIsOne() && buffer->root_buffer()->RefCountIsOne();
 }
 
-// A fetched tensor may have a variable's, a constant's or a feed's own buffer.
-inline void detach(std::vector<tensorflow::Tensor>& fetched) {
-  for (tensorflow::Tensor& tensor : fetched) {
+// Copies those that share a buffer: a result with a variable, a constant or a feed, or a feed with its caller.
+inline void detach(std::vector<tensorflow::Tensor>& values) {
+  for (tensorflow::Tensor& tensor : values) {
     const bool is_data = tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) || tensor.dtype() == tensorflow::DT_STRING;
     if (is_data && !is_sole_owner(tensor)) tensor = tensors::deep_copy(tensor);
   }

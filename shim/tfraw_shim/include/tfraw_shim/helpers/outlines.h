@@ -1,7 +1,7 @@
-// What is worth knowing about a session's graph before a run: whether it can wait, and what may be fed.
+// What is worth knowing about a session's graph before a run: what it can wait for and change, and what may be fed.
 #pragma once
 
-#if __has_include("tensorflow/cc/framework/scope.h")
+#if __has_include("tensorflow/cc/saved_model/loader.h") && __has_include("tensorflow/cc/framework/scope.h")
 #include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
@@ -12,21 +12,45 @@
 #include "tensorflow/core/framework/node_def_util.h"
 #include "tensorflow/core/framework/op.h"
 #include "tensorflow/core/graph/tensor_id.h"
+#include "tfraw_shim/helpers/handoffs.h"
 
 namespace tfraw::outlines {
 
-// Whether an op may wait for another run, a file or a peer, or may loop. A stateful op does unless it is known not to.
-inline bool op_may_wait(const tensorflow::OpDef& op) {
-  auto is_named = [&](std::initializer_list<const char*> parts) {
-    return std::any_of(parts.begin(), parts.end(), [&](const char* part) { return absl::StrContains(op.name(), part); });
-  };
-  if (is_named({"While", "NextIteration"}) || op.name() == "For") return true;
-  if (!op.is_stateful() || op.name() == "If" || op.name() == "Case") return false;
-  return is_named({"Queue", "Dataset", "Accumulator"}) ||
-         !is_named({"Variable", "VarHandle", "VarIsInitialized", "ResourceApply", "ResourceSparseApply", "ResourceGather",
-                    "ResourceScatter", "Random", "TruncatedNormal", "Multinomial", "Assert", "HashTable", "LookupTable",
-                    "PartitionedCall", "DisableCopyOnRead"});
+inline bool moves_items(const tensorflow::OpDef& op) { return handoffs::role_of(op.name()) != handoffs::Role::kNone; }
+
+inline bool is_named(const tensorflow::OpDef& op, std::initializer_list<const char*> parts) {
+  return std::any_of(parts.begin(), parts.end(), [&](const char* part) { return absl::StrContains(op.name(), part); });
 }
+
+// Whether an op may wait for another run, a file or a peer, or may loop. A stateful op does unless it is known not to.
+inline bool may_wait(const tensorflow::OpDef& op) {
+  if (is_named(op, {"While", "NextIteration"}) || op.name() == "For" || moves_items(op)) return true;
+  if (!op.is_stateful() || op.name() == "If" || op.name() == "Case") return false;
+  return is_named(op, {"Queue", "Dataset", "Accumulator"}) ||
+         !is_named(op, {"Variable", "VarHandle", "VarIsInitialized", "ResourceApply", "ResourceSparseApply", "ResourceGather",
+                        "ResourceScatter", "Random", "TruncatedNormal", "Multinomial", "Assert", "HashTable", "LookupTable",
+                        "PartitionedCall", "DisableCopyOnRead"});
+}
+
+// Whether an op may store an input beyond the run, or write to one. A stateful op does unless it is known not to.
+inline bool may_keep_inputs(const tensorflow::OpDef& op) {
+  static const std::unordered_set<std::string> readers = {
+      "Assert", "Case", "DisableCopyOnRead", "If", "LookupTableFindV2", "LookupTableSizeV2", "Multinomial", "RandomStandardNormal",
+      "RandomUniform", "RandomUniformInt", "ReadVariableOp", "ResourceGather", "ResourceGatherNd", "StatefulPartitionedCall",
+      "TruncatedNormal", "VarIsInitializedOp", "VariableShape", "While"};
+  const auto& inputs = op.input_arg();
+  if (is_named(op, {"Inplace"}) || std::any_of(inputs.begin(), inputs.end(), [](const auto& arg) { return arg.is_ref(); })) return true;
+  return op.is_stateful() && !inputs.empty() && !readers.count(op.name());
+}
+
+// Taking an item does not count, since that can be undone. Nor does making a dataset.
+inline bool may_change_state(const tensorflow::OpDef& op) {
+  const handoffs::Role role = handoffs::role_of(op.name());
+  const bool only_looks = role == handoffs::Role::kTake || role == handoffs::Role::kSize || role == handoffs::Role::kPeek;
+  return may_keep_inputs(op) && !only_looks && !absl::EndsWith(op.name(), "Dataset");
+}
+
+using Ops = std::unordered_set<const tensorflow::OpDef*>;
 
 class Outline {
  public:
@@ -34,6 +58,8 @@ class Outline {
     for (const auto& function : graph.library().function()) {
       Entry& entry = entries_[function_key(function.signature().name())] = {};
       for (const auto& node : function.node_def()) note_op(node, entry);
+      const auto compile = function.attr().find("_XlaMustCompile");
+      has_compiled_function_ |= compile != function.attr().end() && compile->second.b();
     }
     for (const auto& node : graph.node()) {
       Entry& entry = entries_[node.name()];
@@ -46,7 +72,9 @@ class Outline {
     }
   }
 
-  bool may_wait(const std::vector<std::string>& wanted) const {
+  // The ops that it takes to compute these tensors and nodes, those in functions too.
+  Ops ops_for(const std::vector<std::string>& wanted) const {
+    Ops ops;
     std::vector<std::string> pending;
     std::unordered_set<std::string> seen;
     for (const std::string& name : wanted) pending.push_back(node_name(name));
@@ -54,11 +82,14 @@ class Outline {
       const auto found = entries_.find(pending.back());
       pending.pop_back();
       if (found == entries_.end() || !seen.insert(found->first).second) continue;
-      if (found->second.may_wait) return true;
+      ops.insert(found->second.ops.begin(), found->second.ops.end());
       pending.insert(pending.end(), found->second.needs.begin(), found->second.needs.end());
     }
-    return false;
+    return ops;
   }
+
+  // Whether XLA compiles any function of the graph.
+  bool has_compiled_function() const { return has_compiled_function_; }
 
   tensorflow::PartialTensorShape shape_to_feed(const std::string& tensor) const {
     const auto found = placeholders_.find(node_name(tensor));
@@ -67,7 +98,7 @@ class Outline {
 
  private:
   struct Entry {
-    bool may_wait = false;
+    std::vector<const tensorflow::OpDef*> ops;
     std::vector<std::string> needs;  // Nodes and functions.
   };
 
@@ -76,7 +107,7 @@ class Outline {
 
   static void note_op(const tensorflow::NodeDef& node, Entry& entry) {
     if (const auto* registered = tensorflow::OpRegistry::Global()->LookUp(node.op())) {
-      entry.may_wait |= op_may_wait(registered->op_def);
+      entry.ops.push_back(&registered->op_def);
     } else {
       entry.needs.push_back(function_key(node.op()));
     }
@@ -88,6 +119,7 @@ class Outline {
 
   std::unordered_map<std::string, Entry> entries_;
   std::unordered_map<std::string, tensorflow::PartialTensorShape> placeholders_;
+  bool has_compiled_function_ = false;
 };
 
 }  // namespace tfraw::outlines

@@ -1,0 +1,244 @@
+"""Python kernels, replaced kernels and graph passes apply on every route, and freezing changes no result."""
+
+import itertools
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tfraw
+from tfraw import ops
+
+SPEC = {"inputs": ["x: float"], "outputs": ["y: float"], "shape": lambda x: x}
+
+
+def saved(folder, signatures, *state):
+    module = tf.Module()
+    module.state = state
+    tf.saved_model.save(module, folder, signatures)
+    return tfraw.load_saved_model(folder)
+
+
+def frozen(model, folder, *signatures):
+    message = tfraw.SavedModel()
+    message.add_meta_graphs().CopyFrom(model.freeze(*signatures))
+    folder.mkdir()
+    (folder / "saved_model.pb").write_bytes(message.SerializeAsString())
+    return tfraw.load_saved_model(folder)
+
+
+def concrete(function, *specs, **options):
+    return tf.function(function, autograph=False, **options).get_concrete_function(*specs)
+
+
+def test_a_python_kernel_runs_for_every_call_and_keeps_its_gradient():
+    numbers = itertools.count()
+    op = tfraw.register_op("Counts", **SPEC, kernel=lambda x: x + next(numbers), gradient=lambda op, up: 3 * up)
+    twice = tf.function(lambda: tf.stack([op(0.0), op(0.0)]) * 1)
+    assert [twice().numpy().tolist() for _ in range(2)] == [[0, 1], [2, 3]]
+    assert list(tf.data.Dataset.from_tensors(0.0).repeat(2).map(op).as_numpy_iterator()) == [4, 5]
+    with tf.GradientTape() as tape:
+        y = tf.function(op)(x := tf.Variable(1.0))
+    assert tape.gradient(y, x) == 3
+
+
+def test_registering_again_leaves_seeded_random_ops_alone():
+    def draws(between):
+        tf.random.set_seed(1)
+        first = tf.random.uniform([], seed=2)
+        between()
+        return float(first), float(tf.random.uniform([], seed=2))
+
+    def register():
+        tfraw.register_op("Pure", **SPEC, kernel=np.negative, stateful=False)
+        tfraw.register_op("Lgamma", dtype=np.float16, kernel=np.negative)
+
+    register()
+    assert draws(register) == draws(lambda: None)
+    tf.random.set_seed(None)
+
+
+def test_a_replaced_kernel_is_not_fused_even_in_what_has_run(tmp_path):
+    weights, ones = tf.Variable(tf.ones([8, 8])), np.ones((8, 8), np.float32)
+
+    def layer(x):
+        return tf.nn.relu6(tf.nn.bias_add(x @ weights, ones[0]))
+
+    inner = tf.function(layer, experimental_attributes={"_noinline": True})
+    traced, nested, compiled = (
+        concrete(each, tf.TensorSpec([8, 8]), jit_compile=jit)
+        for each, jit in [(layer, None), (inner, None), (layer, True)]
+    )
+    model, scope = saved(tmp_path, {"serving_default": traced, "nested": nested}, weights), tfraw.Scope.NewRootScope()
+    x, session = ops.Placeholder(scope, tfraw.DT_FLOAT), tfraw.ScopeSession(scope)
+    y = ops.Relu6(scope, ops.BiasAdd(scope, ops.MatMul(scope, x, ones), ones[0]))
+    routes = [layer, traced, nested, lambda x: model(x)["output_0"], lambda x: model["nested"](x)["output_0"]]
+    routes += [lambda value: session.run(y, {x: value})]
+    routes += [lambda x: next(iter(tf.data.Dataset.from_tensors(x).map(layer)))]
+    assert [np.asarray(route(ones))[0, 0] for route in [*routes, compiled]] == [6] * (len(routes) + 1)
+    tfraw.register_op("Relu6", dtype=np.float32, kernel=lambda x: x * 2)
+    assert [np.asarray(route(ones))[0, 0] for route in routes] == [18] * len(routes)
+    with pytest.raises(tf.errors.OpError, match="XLA cannot compile"):
+        compiled(ones)
+
+
+def test_a_replaced_kernel_is_not_simplified_away():
+    tfraw.register_op("Neg", dtype=np.float64, kernel=lambda x: x + 1)
+    tfraw.register_op("MaxPool", dtype=np.float32, kernel=lambda x: x[:, ::2, ::2] + 5)
+    loop = tf.function(lambda x: tf.while_loop(lambda i, _: i < 3, lambda i, y: (i + 1, -(-y)), [0, x])[1])  # noqa: B002
+    assert loop(tf.constant(0, tf.float64)) == 6
+    for pool in (tf.nn.max_pool2d, tf.function(tf.nn.max_pool2d)):
+        assert pool(tf.ones([1, 2, 2, 1]), 2, 2, "VALID") == 6
+
+
+def to_cosine(graph):
+    for node in graph.mutable_node():
+        if node.op() == "Sin":
+            node.set_op("Cos")
+
+
+def test_a_pass_reaches_other_threads_and_what_has_run(tmp_path):
+    sine, scope = concrete(lambda x: tf.sin(x), tf.TensorSpec([])), tfraw.Scope.NewRootScope()
+    x, session, model = ops.Placeholder(scope, tfraw.DT_FLOAT), tfraw.ScopeSession(scope), saved(tmp_path, sine)
+    y, zero = ops.Sin(scope, x), tf.constant(0.0)
+    with ThreadPoolExecutor(1) as pool:
+
+        def results():
+            in_thread = pool.submit(sine, zero).result()
+            return list(map(float, [sine(zero), in_thread, session.run(y, {x: 0}), model(0)["output_0"]]))
+
+        assert results() == [0] * 4
+        with tfraw.graph_pass(to_cosine):
+            assert results() == [1] * 4
+            with pytest.raises(ValueError, match="XLA"):
+                tf.function(tf.sin, jit_compile=True)(zero)
+        assert results() == [0] * 4
+    with tfraw.graph_pass(to_cosine, config := tfraw.ConfigProto()):
+        later = tfraw.ScopeSession(scope, config)
+    assert later.run(y, {x: 0}) == 1
+
+
+def test_a_pass_that_leaves_an_invalid_graph_fails_the_call():
+    def misspell(graph):
+        next(node for node in graph.mutable_node() if node.op() == "Sin").set_op("Cosine")
+
+    with pytest.raises(tf.errors.OpError, match="Cosine"), tfraw.graph_pass(misspell):
+        tf.function(lambda x: tf.sin(x))(tf.constant(0.0))
+
+
+@pytest.mark.parametrize("method", ["Init", "Optimize"])
+def test_the_error_of_an_optimizer_fails_every_run(method):
+    def fail(self, *arguments):
+        raise KeyError("no such luck")
+
+    methods = {
+        "name": lambda self: method,
+        "UsesFunctionLibrary": lambda self: False,
+        "Init": lambda self, config: None,
+    }
+    methods |= {"Optimize": lambda self, cluster, item, graph: graph.CopyFrom(item.graph()), method: fail}
+    registry = tfraw.grappler.CustomGraphOptimizerRegistry
+    registry.RegisterOptimizerOrDie(type("Failing", (tfraw.grappler.CustomGraphOptimizer,), methods), method)
+    config = tf.compat.v1.ConfigProto()
+    config.graph_options.rewrite_options.min_graph_nodes = -1
+    config.graph_options.rewrite_options.custom_optimizers.add(name=method)
+    with tf.Graph().as_default(), tf.compat.v1.Session(config=config) as session:
+        y = tf.sin(x := tf.compat.v1.placeholder(tf.float32))
+        for _ in range(2):
+            with pytest.raises(tf.errors.OpError, match="no such luck"):
+                session.run(y, {x: 1})
+
+
+def test_freezing_keeps_xla(tmp_path):
+    table, gain = tf.Variable(np.arange(8, dtype=np.float32).reshape(4, 2)), tf.Variable(1.5)
+    scaled = tf.function(lambda x: x * gain)
+
+    def body(seed):
+        def step(i, x):
+            return i + 1, tf.cond(i > 0, lambda: scaled(x), lambda: x + tf.gather(table, seed[0]))
+
+        return {"y": tf.while_loop(lambda i, _: i < 3, step, [0, tf.random.stateless_uniform([2], seed)])[1]}
+
+    model = saved(tmp_path / "m", concrete(body, tf.TensorSpec([2], tf.int32), jit_compile=True), table, gain)
+    assert frozen(model, tmp_path / "f")([1, 2])["y"].tolist() == model([1, 2])["y"].tolist()
+    assert (
+        tf.saved_model.load(tmp_path / "f").signatures["serving_default"](tf.constant([1, 2]))["y"].numpy().tolist()
+        == model([1, 2])["y"].tolist()
+    )
+
+
+def test_freezing_keeps_the_state_that_calls_share(tmp_path):
+    gain = tf.Variable(2.0)
+    draw = tf.function(lambda: tf.random.uniform([], seed=3) * gain, experimental_attributes={"_noinline": True})
+
+    def body():
+        with tf.control_dependencies([first := draw()]):
+            return {"y": tf.stack([first, draw()])}
+
+    model = saved(tmp_path / "m", concrete(body), gain)
+    copy = frozen(model, tmp_path / "f")
+    assert [copy()["y"].tolist() for _ in range(2)] == [model()["y"].tolist() for _ in range(2)]
+
+
+def test_freezing_keeps_side_effects(tmp_path):
+    limit = tf.Variable(2.0)
+
+    def checked(x):
+        tf.debugging.assert_less(x, limit, "too large")
+        return {"y": x + 1}
+
+    def counted(x):
+        limit.assign_add(1)
+        return {"y": x + 1}
+
+    signatures = {"checked": checked, "counted": counted}
+    model = saved(tmp_path / "m", {key: concrete(each, tf.TensorSpec([])) for key, each in signatures.items()}, limit)
+    with pytest.raises(tfraw.StatusError, match="too large"):
+        frozen(model, tmp_path / "f", "checked")(3)
+    with pytest.raises(ValueError, match="AssignAddVariableOp"):
+        model.freeze("counted")
+
+
+def test_a_variable_that_the_initializer_sets_is_frozen_with_its_present_value(tmp_path):
+    v1 = tf.compat.v1
+    with tf.Graph().as_default(), v1.Session() as session:
+        local = v1.Variable(tf.random.uniform([]), collections=[v1.GraphKeys.LOCAL_VARIABLES])
+        builder = v1.saved_model.Builder(str(tmp_path / "m"))
+        x = v1.placeholder(tf.float32, [])
+        signature = v1.saved_model.predict_signature_def({"x": x}, {"y": x + local})
+        builder.add_meta_graph_and_variables(
+            session, ["serve"], {"serving_default": signature}, main_op=local.initializer
+        )
+        builder.save()
+    model = tfraw.load_saved_model(tmp_path / "m")
+    assert frozen(model, tmp_path / "f")(0) == model(0)
+
+
+def test_an_interrupted_signature_loses_no_element_of_an_iterator(tmp_path):
+    opened = threading.Event()
+    gate = tfraw.register_op(
+        "Gate", inputs=["x: int64"], outputs=["y: int64"], shape=lambda x: x, kernel=lambda x: opened.wait() * x
+    )
+    kinds = {"output_types": [tf.int64], "output_shapes": [[]]}
+
+    def iterator():
+        return tf.raw_ops.IteratorV2(shared_name="numbers", container="", **kinds)
+
+    def start():
+        numbers = tf.data.Dataset.range(1, 40).map(gate, num_parallel_calls=2)
+        tf.raw_ops.MakeIterator(dataset=tf.data.experimental.to_variant(numbers), iterator=iterator())
+        return {"done": tf.constant(True)}
+
+    take = concrete(lambda: {"n": tf.raw_ops.IteratorGetNext(iterator=iterator(), **kinds)[0]})
+    model = saved(tmp_path, {"start": concrete(start), "take": take})
+    model["start"]()
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for call in (model["take"], lambda: model["take"].run({})):
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.3)
+            call()
+    opened.set()
+    assert [model["take"]()["n"] for _ in range(39)] == list(range(1, 40))
