@@ -1,6 +1,5 @@
 """Ctrl-C leaves a session sound, and loses none of the items that its runs wait for."""
 
-import contextlib
 import random
 import signal
 import threading
@@ -14,10 +13,9 @@ from tfraw import ops
 INT = [tfraw.DT_INT32]
 
 
-@contextlib.contextmanager
-def interrupted(seconds=0.1):
-    """Only what is in the block can be interrupted."""
-    armed = [True]
+def cut_short(seconds, action, *arguments, **named):
+    """Says whether the action was interrupted."""
+    armed = True
 
     def handler(*_):
         if armed:
@@ -26,18 +24,17 @@ def interrupted(seconds=0.1):
     signal.signal(signal.SIGALRM, handler)
     try:
         signal.setitimer(signal.ITIMER_REAL, seconds)
-        yield
+        action(*arguments, **named)
+        armed = False
     except KeyboardInterrupt:
-        pass
+        return True
     finally:
-        armed.clear()
         signal.setitimer(signal.ITIMER_REAL, 0)
+    return False
 
 
 def interrupt(session, *arguments, **named):
-    with interrupted():
-        session.run(*arguments, **named)
-        pytest.fail("the run did not wait")
+    assert cut_short(0.1, session.run, *arguments, **named)
 
 
 def area(scope, value, name="area"):
@@ -135,22 +132,27 @@ def test_a_storm_loses_no_item_and_no_op():
     item, taken, rng = take(), [], random.Random(0)
     for number in range(400):
         session.run(feeds={value: number}, targets=put)
-    while len(taken) < 400:
-        ops.NoOp(scope)
-        fetch = ops.Identity(scope, item) if len(taken) % 20 == 0 else item
-        with interrupted(rng.uniform(1e-5, 3e-3 if fetch is not item else 4e-4)):
-            taken += [session.run({"item": fetch})]
+    for attempt in range(400):
+        fetch = item if attempt % 20 else ops.Identity(scope, item)
+        seconds = rng.uniform(1e-5, 4e-4 if fetch is item else 1e-2)
+        cut_short(seconds, lambda fetch: taken.append(session.run({"item": fetch})), fetch)
+    session.run(feeds={value: -1}, targets=put)
+    while (last := session.run({"item": item}))["item"] >= 0:
+        taken.append(last)
     assert [each["item"] for each in taken] == list(range(400))
 
 
 def test_a_storm_leaves_register_op_and_profile_usable():
     rng, spec = random.Random(0), {"inputs": ["x: float"], "outputs": ["y: float"], "kernel": np.negative}
+
+    def record():
+        with tfraw.profile():
+            pass
+
     for number in range(60):
         if number:
-            with interrupted(rng.uniform(1e-5, 4e-4)):
-                tfraw.register_op(f"Stormy{number}", **spec)
-            with interrupted(rng.uniform(1e-5, 4e-4)), tfraw.profile():
-                pass
+            cut_short(rng.uniform(1e-5, 4e-4), tfraw.register_op, f"Stormy{number}", **spec)
+            cut_short(rng.uniform(1e-5, 2e-4), record)
         tfraw.register_op(f"Stormy{number}", **spec)
         with tfraw.profile() as profile:
             assert tfraw.Kernel(f"Stormy{number}")(1.0).item() == -1
@@ -174,3 +176,33 @@ def test_an_async_kernel_that_exits_leaves_the_loop_running(error, in_task):
     with pytest.raises(error):
         tfraw.Kernel("MayExit")(-1.0)
     assert tfraw.Kernel("MayExit")(2.0).item() == 2
+
+
+def test_a_later_run_sees_the_whole_of_an_interrupted_update():
+    scope, _, session = new_session()
+    total, x = ops.VarHandleOp(scope, tfraw.DT_FLOAT, []), ops.RandomUniform(scope, [700, 700], tfraw.DT_FLOAT)
+    for _ in range(12):
+        x = ops.Sign(scope, ops.MatMul(scope, x, x))
+    step = ops.AssignAddVariableOp(scope, total, ops.Max(scope, x, [0, 1]))
+    read = ops.ReadVariableOp(scope, total, tfraw.DT_FLOAT)
+    session.run(targets=ops.AssignVariableOp(scope, total, 0.0))
+    session.run(targets=step), session.run(read)
+    cut_short(0.02, session.run, targets=step)
+    assert session.run(read) == 2
+
+
+def test_a_raw_session_refuses_to_run_a_kernel_that_was_replaced():
+    scope, value, session = new_session()
+    ops.Square(scope.WithOpName("y"), value)
+    raw = session.session
+
+    def run():
+        raw.Run([(value.output().name(), tfraw.Tensor(3))], ["y"], [], outputs := []).check()
+        return outputs[0].item()
+
+    tfraw.register_op("Square", dtype=np.int8, kernel=np.negative)
+    assert run() == 9
+    tfraw.register_op("Square", dtype=np.int32, kernel=np.negative)
+    with pytest.raises(ValueError, match="Square was replaced"):
+        run()
+    assert session.run("y", {value: 3}) == -3

@@ -226,3 +226,17 @@ def test_state_carries_on_when_tiny_runs_leave_the_thread_pool(scope):
     counts, draws = zip(*(session.run([step, draw]) for _ in range(500)), strict=True)
     assert np.array(counts).tolist() == list(range(1, 501))
     assert len(np.unique(draws, axis=0)) == 500
+
+
+def test_a_script_may_have_the_name_of_a_thread_of_tensorflow():
+    script = """
+        import os, pathlib
+
+        pathlib.Path("/proc/self/comm").write_text("tf_serve.py")
+        if not os.fork():
+            import tfraw
+            print(tfraw.Kernel("Neg")(1.0).item(), flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert run_script(script) == "-1.0\n"

@@ -6,24 +6,17 @@ import contextlib
 import functools
 import itertools
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine.registry import api
 from tfraw.helpers import tf_internals
+from tfraw.helpers.blocks import Block
 from tfraw.pointers.accounting import unscoped
 
 _OPTIMIZER = "TfrawPythonPass"
 _NUMBER = "number"
 _COMPILED = "a graph pass cannot rewrite a function that XLA compiles"
-
-
-@dataclass
-class _Pass:
-    rewrite: Callable[[Any], Any]
-    errors: list[BaseException] | None = field(default_factory=list)  # None once its block has ended.
-
 
 # Grappler's registry never forgets, so one optimizer serves all passes, and a config names a pass by its number.
 _passes: dict[int, _Pass] = {}
@@ -32,8 +25,7 @@ _lock = threading.RLock()
 _everywhere: tuple[int, ...] = ()  # Those that were given no config, outermost first.
 
 
-@contextlib.contextmanager
-def graph_pass(rewrite: Callable[[Any], Any], config: Any = None) -> Iterator[None]:
+def graph_pass(rewrite: Callable[[Any], Any], config: Any = None) -> _Pass:
     """Run `rewrite(graph)` on each GraphDef that Grappler optimizes in this block, after its own passes.
 
     `rewrite` changes the graph in place, or returns another. If it raises, the graph fails to run, and the end of the
@@ -43,16 +35,48 @@ def graph_pass(rewrite: Callable[[Any], Any], config: Any = None) -> Iterator[No
     """
     if not callable(rewrite):
         raise TypeError(f"graph_pass takes a function of a GraphDef, not a {type(rewrite).__name__}")
-    _register()
-    number = next(_numbers)
-    enabled = _passes[number] = _Pass(rewrite)
-    try:
-        with _in_process(number) if config is None else _in_config(config, number):
-            yield
-    finally:
-        errors, enabled.errors = enabled.errors, None
-        if errors:
-            raise errors[0]
+    if config is not None and not hasattr(config, "graph_options"):
+        raise TypeError(f"config must be a ConfigProto, not a {type(config).__name__}")
+    return _Pass(rewrite, config)
+
+
+class _Pass(Block, contextlib.ContextDecorator):
+    def __init__(self, rewrite: Callable[[Any], Any], config: Any) -> None:
+        self.rewrite, self._config = rewrite, config
+        self._number = next(_numbers)
+        self._config_before: bytes | None = None
+        self._error: BaseException | None = None
+
+    def _recreate_cm(self) -> _Pass:
+        """For each call of a function that it decorates."""
+        return _Pass(self.rewrite, self._config)
+
+    def _begin(self) -> None:
+        _register()
+        self._number = next(_numbers)  # TensorFlow keeps the graphs that it has rewritten under an earlier one.
+        _passes[self._number] = self
+        if (config := self._config) is None:
+            _hook_functions()
+            return _set_everywhere(self._number)
+        before = config.SerializeAsString() if isinstance(config, api.ConfigProto) else config.SerializeToString()
+        self._config_before = before
+        config.ParseFromString(_with_passes(before, (self._number,)))
+
+    def note(self, error: BaseException) -> None:
+        if self._is_open and self._error is None:
+            self._error = error
+
+    def _finish(self) -> None:
+        error, self._error = self._error, None
+        if error is not None:
+            raise error
+
+    def _undo(self) -> None:
+        if self._config is None:
+            _passes.pop(self._number, None)
+            _set_everywhere()
+        elif self._config_before is not None:
+            self._config.ParseFromString(self._config_before)
 
 
 def _options_for(numbers: tuple[int, ...]) -> Any:
@@ -76,33 +100,10 @@ def _with_passes(serialized_config: bytes, numbers: tuple[int, ...]) -> bytes:
     return bytes(config.SerializeAsString())
 
 
-@contextlib.contextmanager
-def _in_config(config: Any, number: int) -> Iterator[None]:
-    if not hasattr(config, "graph_options"):
-        raise TypeError(f"config must be a ConfigProto, not a {type(config).__name__}")
-    before = config.SerializeAsString() if isinstance(config, api.ConfigProto) else config.SerializeToString()
-    try:
-        config.ParseFromString(_with_passes(before, (number,)))
-        yield
-    finally:
-        config.ParseFromString(before)
-
-
-@contextlib.contextmanager
-def _in_process(number: int) -> Iterator[None]:
-    _hook_functions()
-    try:
-        _set_everywhere(lambda numbers: (*numbers, number))
-        yield
-    finally:
-        _passes.pop(number)  # First, since without it the number does nothing, whatever interrupts the rest.
-        _set_everywhere(lambda numbers: numbers)
-
-
-def _set_everywhere(change: Callable[[tuple[int, ...]], tuple[int, ...]]) -> None:
+def _set_everywhere(*added: int) -> None:
     global _everywhere
     with _lock:
-        _everywhere = tuple(filter(_passes.__contains__, change(_everywhere)))
+        _everywhere = tuple(filter(_passes.__contains__, (*_everywhere, *added)))
         api.grappler.CustomGraphOptimizerRegistry._set_passes(_options_for(_everywhere))
 
 
@@ -114,9 +115,9 @@ def _hook_functions() -> None:
     call = context.Context.call_function
 
     def call_with_passes(eager: Any, name: Any, *arguments: Any, **named: Any) -> Any:
-        if not (numbers := _everywhere) or not any(map(_passes.__contains__, numbers)):
+        if not (numbers := _everywhere):
             return call(eager, name, *arguments, **named)
-        if _is_compiled_by_name(eager, name):
+        if _is_compiled(tf_internals.eager_context_of(eager).FindFunctionDef(name)):
             raise ValueError(_COMPILED)
         before = eager.function_call_options
         try:
@@ -129,10 +130,6 @@ def _hook_functions() -> None:
     with _lock:
         if context.Context.call_function.__module__ != __name__:
             context.Context.call_function = call_with_passes
-
-
-def _is_compiled_by_name(eager: Any, name: bytes) -> bool:
-    return _is_compiled(tf_internals.eager_context_of(eager).FindFunctionDef(name))
 
 
 def _is_compiled(function_or_node: Any) -> bool:
@@ -166,8 +163,8 @@ def _optimizer_class() -> Any:
             try:
                 optimized.CopyFrom(_rewritten(enabled, item.graph()) if enabled else item.graph())
             except BaseException as error:
-                if enabled and enabled.errors is not None:
-                    enabled.errors.append(error)
+                if enabled:
+                    enabled.note(error)
                 raise
 
     return PythonPass

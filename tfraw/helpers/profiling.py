@@ -8,14 +8,12 @@ import socket
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tfraw._engine.registry import api
 from tfraw.helpers import traces
+from tfraw.helpers.blocks import Block
 from tfraw.pointers.accounting import unscoped
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 _EVERY_OP = 3  # Below this level, TensorFlow leaves out the ops that it expects to be cheap.
 _PICOSECOND = 1e-12
@@ -27,7 +25,7 @@ class Usage:
     seconds: float = 0.0  # Without the ops that ran inside it, as a loop's body does.
 
 
-class Profile:
+class Profile(Block):
     """Records every op of the process while its `with` block runs. Only one can record at a time."""
 
     @unscoped()
@@ -38,31 +36,20 @@ class Profile:
         self._session: Any = None
         self._xspace: Any = None
 
-    def __enter__(self) -> Self:
-        if self._session is not None:
-            raise ValueError("this profile is recording already")
-        try:
-            with unscoped():
-                self._session, self._xspace = api.ProfilerSession.Create(self._options), None
-            self._session.Status().check()
-        except BaseException:
-            self._stop()
-            raise
-        return self
+    @unscoped()
+    def _begin(self) -> None:
+        self._session, self._xspace = api.ProfilerSession.Create(self._options), None
+        self._session.Status().check()
 
-    def __exit__(self, *exception: object) -> None:
-        try:
-            with unscoped():
-                xspace = api.profiler.XSpace()
-            self._session.CollectData(xspace).check()
-            self._xspace = xspace
-        finally:
-            self._stop()
+    @unscoped()
+    def _finish(self) -> None:
+        xspace = api.profiler.XSpace()
+        self._session.CollectData(xspace).check()
+        self._xspace = xspace
 
-    def _stop(self) -> None:
-        """A traceback may keep the session, which would then hold off every later profile."""
+    def _undo(self) -> None:
         if self._session is not None:
-            self._session.close()
+            self._session.close()  # A traceback may keep the wrapper.
         self._session = None
 
     @property

@@ -49,16 +49,19 @@ class Run(_native.Caller):
         """
         pending = None
         try:
-            outcome = self._exchange(values)
-            if type(outcome) is not list:
+            pending = arrays = self._exchange(values)
+            if type(arrays) is list:
+                pending = None
+            else:
                 fetched = self._tensors()
-                pending = self._plan.run(self.tensors_for(values), fetched) if outcome is NotImplemented else outcome
+                if pending is NotImplemented:
+                    pending = self._plan.run(self.tensors_for(values), fetched)
                 while pending is not None and not pending.wait(fetched):  # Python handles signals between the waits.
                     pass
-                outcome = [tensor.numpy() for tensor in fetched]
-            return outcome if finish is None else finish(outcome, pending)
+                arrays = [tensor.numpy() for tensor in fetched]
+            return arrays if finish is None else finish(arrays, pending)
         except BaseException:
-            if pending is not None:
+            if isinstance(pending, api.PendingRun):
                 pending.abandon()
             raise
 

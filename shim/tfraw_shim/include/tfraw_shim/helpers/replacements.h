@@ -23,7 +23,18 @@ namespace tfraw::replacements {
 namespace detail {
 
 using namespace tensorflow;
-using Kernels = std::multimap<std::string, KernelDef>;  // By op.
+using Kernels = std::multimap<std::string, std::pair<KernelDef, int>>;  // By op, each with the time that it came.
+
+inline bool is_replaced(const Kernels& kernels, const NodeDef& node, int since = 0) {
+  const auto [first, last] = kernels.equal_range(node.op());
+  if (first == last) return false;
+  NodeDef complete = node;
+  AddDefaultsToNodeDef(OpRegistry::Global()->LookUp(node.op())->op_def, &complete);
+  return std::any_of(first, last, [&](const auto& entry) {
+    bool fits = false;
+    return entry.second.second > since && KernelAttrsMatch(entry.second.first, complete, &fits).ok() && fits;
+  });
+}
 
 inline std::string twin_of(const std::string& op) { return op + "Replacement"; }
 
@@ -33,7 +44,7 @@ class Renamer {
   Renamer(Kernels kernels, FunctionLibraryDefinition* library) : kernels_(std::move(kernels)), library_(library) {}
 
   bool rename(NodeDef& node) {
-    if (is_replaced(node)) {
+    if (is_replaced(kernels_, node)) {
       node.set_op(twin_of(node.op()));
       node.mutable_attr()->erase("_kernel");
       return true;
@@ -50,17 +61,6 @@ class Renamer {
   FunctionDefLibrary copies;
 
  private:
-  bool is_replaced(const NodeDef& node) const {
-    const auto [first, last] = kernels_.equal_range(node.op());
-    if (first == last) return false;
-    NodeDef complete = node;
-    AddDefaultsToNodeDef(OpRegistry::Global()->LookUp(node.op())->op_def, &complete);
-    return std::any_of(first, last, [&](const auto& entry) {
-      bool fits = false;
-      return KernelAttrsMatch(entry.second, complete, &fits).ok() && fits;
-    });
-  }
-
   bool redirect(std::string& name) {
     const FunctionDef* function = library_ ? library_->Find(name) : nullptr;
     if (!function) return false;
@@ -100,7 +100,12 @@ class RenamingPass : public GraphOptimizationPass {
 
   void add(const KernelDef& kernel) {
     std::lock_guard<std::mutex> lock(mutex_);
-    kernels_.emplace(kernel.op(), kernel);
+    kernels_.emplace(kernel.op(), std::pair(kernel, rewrites::now() + 1));
+  }
+
+  Kernels kernels() {
+    std::lock_guard<std::mutex> lock(mutex_);
+    return kernels_;
   }
 
   Status Run(const GraphOptimizationPassOptions& options) override {
@@ -125,11 +130,6 @@ class RenamingPass : public GraphOptimizationPass {
   }
 
  private:
-  Kernels kernels() {
-    std::lock_guard<std::mutex> lock(mutex_);
-    return kernels_;
-  }
-
   static Status exchange(Graph& graph, Node* old, NodeDef def) {
     Status status;
     Node* const made = graph.AddNode(std::move(def), &status);
@@ -197,6 +197,11 @@ inline void enforce(const tensorflow::KernelDef& kernel) {
   for_xla->set_device_type("XLA_CPU_JIT");
   tensorflow::kernel_factory::OpKernelRegistrar(for_xla, "tfraw::replacements", detail::refuse_to_compile);
   rewrites::note_new_kernel(kernel.op());
+}
+
+// Whether a kernel that fits this node has come after `time`, as `rewrites::now` counts it.
+inline bool is_replaced_since(const tensorflow::NodeDef& node, int time) {
+  return rewrites::kernel_changed_at(node.op()) > time && detail::is_replaced(detail::RenamingPass::get().kernels(), node, time);
 }
 
 // Drops only what may run this op. Clearing the whole cache would start every seeded random op over.

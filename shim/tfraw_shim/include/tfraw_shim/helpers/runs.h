@@ -13,8 +13,10 @@
 #include "tensorflow/core/common_runtime/direct_session.h"
 #include "tensorflow/core/platform/threadpool_options.h"
 #include "tensorflow/core/public/session.h"
+#include "tfraw_shim/guards/file_systems.h"
 #include "tfraw_shim/guards/forks.h"
 #include "tfraw_shim/guards/sessions.h"
+#include "tfraw_shim/guards/stale_sessions.h"
 #include "tfraw_shim/helpers/compiled.h"
 #include "tfraw_shim/helpers/fetches.h"
 #include "tfraw_shim/helpers/handoffs.h"
@@ -55,6 +57,7 @@ class Session {
   // For a graph that the raw session was given after `time`.
   void note(const tensorflow::GraphDef& graph, int time) {
     outline.add(graph);
+    stale_sessions::note(*raw, graph);  // For those who run `raw` themselves.
     *no_nodes_.mutable_versions() = graph.versions();
     placed_at_ = time;
   }
@@ -217,6 +220,7 @@ class SharedSession {
  public:
   explicit SharedSession(const tensorflow::SessionOptions& options) {
     forks::require_threads();
+    file_systems::refuse_nul_in_names();
     tensorflow::Session* raw = nullptr;
     require_ok(tensorflow::NewSession(options, &raw));
     state_ = std::make_shared<run_state::Session>(std::unique_ptr<tensorflow::Session>(raw), options);
@@ -232,6 +236,7 @@ class SharedSession {
   // Loads the graph of the SavedModel in `folder`, restores its variables and runs its initializer.
   SharedSession(const tensorflow::SessionOptions& options, const tensorflow::MetaGraphDef& meta_graph, const std::string& folder) {
     forks::require_threads();
+    file_systems::refuse_nul_in_names();
     const int time = rewrites::now();
     tensorflow::MetaGraphDef wrapped = meta_graph;
     if (options.target.empty()) handoffs::wrap(*wrapped.mutable_graph_def());
