@@ -42,7 +42,7 @@ def session_with(name, copies=1):
 @pytest.mark.parametrize("size", [0, 3, 5000])
 def test_a_kernel_gets_read_only_views_that_stay_valid(size):
     kept, x = [], np.arange(size, dtype=np.float32)
-    kernel = tfraw.Kernel(register(lambda x: kept.append(x) or x[::-1] * 2))
+    kernel = tfraw.Kernel(register(lambda x: kept.append(x) or x[::-1] * 2, stateful=False))
     tensor = tfraw.Tensor.from_value(x)
     np.testing.assert_array_equal(kernel(tensor), x[::-1] * 2)
     assert not size or np.shares_memory(kept[0], np.asarray(tensor))

@@ -130,6 +130,8 @@ def register_op(
         known = api.OpRegistry.Global().LookUp(name)
         if known is None:
             _ops[name] = CustomOp(definition, is_ordered)
+            if stateful is None:
+                api.OpRegistry._allow_in_datasets(name)
             api.OpRegistry.Global().Register(builder.SetShapeFn(definition.infer_shapes).Finalize)
         elif name not in _ops:
             raise ValueError(f"an op named {name} is already registered. To replace its kernel, give a dtype")

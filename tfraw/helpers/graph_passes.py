@@ -12,10 +12,10 @@ from typing import Any
 from tfraw._engine.registry import api
 from tfraw.helpers import tf_internals
 from tfraw.helpers.blocks import Block
+from tfraw.mixins.graph_optimizers import require_valid
 from tfraw.pointers.accounting import unscoped
 
 _OPTIMIZER = "TfrawPythonPass"
-_NUMBER = "number"
 _COMPILED = "a graph pass cannot rewrite a function that XLA compiles"
 
 # Grappler's registry never forgets, so one optimizer serves all passes, and a config names a pass by its number.
@@ -26,7 +26,7 @@ _everywhere: tuple[int, ...] = ()  # Those that were given no config, outermost 
 
 
 def graph_pass(rewrite: Callable[[Any], Any], config: Any = None) -> _Pass:
-    """Run `rewrite(graph)` on each GraphDef that Grappler optimizes in this block, after its own passes.
+    """Run `rewrite(graph)` on each GraphDef that Grappler optimizes in this block, before its own passes.
 
     `rewrite` changes the graph in place, or returns another. If it raises, the graph fails to run, and the end of the
     block raises that exception. The pass applies on every thread, to each `tf.function`, `Function`, `ScopeSession`
@@ -79,24 +79,10 @@ class _Pass(Block, contextlib.ContextDecorator):
             self._config.ParseFromString(self._config_before)
 
 
-def _options_for(numbers: tuple[int, ...]) -> Any:
-    options = api.RewriterConfig()
-    options.set_min_graph_nodes(-1)  # Small graphs are skipped otherwise.
-    options.set_meta_optimizer_iterations(api.RewriterConfig.ONE)  # Or it would see its own result.
-    for number in numbers:
-        optimizer = options.add_custom_optimizers()
-        optimizer.set_name(_OPTIMIZER)
-        optimizer.mutable_parameter_map()[_NUMBER] = api.AttrValue.from_text(f"i: {number}")
-    return options
-
-
 @functools.lru_cache(maxsize=16)
 def _with_passes(serialized_config: bytes, numbers: tuple[int, ...]) -> bytes:
     config = api.ConfigProto.FromString(serialized_config)
-    options = config.mutable_graph_options().mutable_rewrite_options()
-    if options.disable_meta_optimizer():
-        raise ValueError("a graph pass cannot run while disable_meta_optimizer is set")
-    options.MergeFrom(_options_for(numbers))
+    api.grappler.CustomGraphOptimizerRegistry._add_passes(config, numbers)
     return bytes(config.SerializeAsString())
 
 
@@ -104,7 +90,7 @@ def _set_everywhere(*added: int) -> None:
     global _everywhere
     with _lock:
         _everywhere = tuple(filter(_passes.__contains__, (*_everywhere, *added)))
-        api.grappler.CustomGraphOptimizerRegistry._set_passes(_options_for(_everywhere))
+        api.grappler.CustomGraphOptimizerRegistry._set_passes(_everywhere)
 
 
 def _hook_functions() -> None:
@@ -146,8 +132,6 @@ def _register() -> None:
 
 def _optimizer_class() -> Any:
     class PythonPass(api.grappler.CustomGraphOptimizer):  # type: ignore[misc]
-        _number = 0
-
         def name(self) -> str:
             return _OPTIMIZER
 
@@ -155,17 +139,22 @@ def _optimizer_class() -> Any:
             return True
 
         def Init(self, config: Any) -> None:
-            if config is not None:
-                self._number = config.parameter_map()[_NUMBER].i()
+            parameters = config.parameter_map()
+            self._numbers = list(parameters["numbers"].list().i())
+            self._config = api.ConfigProto.FromString(parameters["config"].s())
 
         def Optimize(self, cluster: Any, item: Any, optimized: Any) -> None:
-            enabled = _passes.get(self._number)
-            try:
-                optimized.CopyFrom(_rewritten(enabled, item.graph()) if enabled else item.graph())
-            except BaseException as error:
-                if enabled:
+            rewritten = api.grappler.GrapplerItem(item)
+            for enabled in filter(None, map(_passes.get, self._numbers)):
+                try:
+                    rewritten.graph(_rewritten(enabled, rewritten.graph()))
+                except BaseException as error:
                     enabled.note(error)
-                raise
+                    raise
+            require_valid(rewritten.graph(), item)
+            rewritten.optimization_options().optimize_function_library(False)  # Each function comes here by itself.
+            if not api.grappler.RunMetaOptimizer(api.grappler.GrapplerItem(rewritten), self._config, None, cluster, optimized).ok():
+                optimized.CopyFrom(rewritten.graph())  # TensorFlow too goes on without Grappler's own passes.
 
     return PythonPass
 

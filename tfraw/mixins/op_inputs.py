@@ -77,9 +77,14 @@ def _has_tensor(value: Any) -> bool:
     return is_list and any(isinstance(item, api.Tensor) for item in value)
 
 
+@functools.cache
+def _classes() -> frozenset[str]:
+    return frozenset(dir(api.ops))
+
+
 def op_behind(name: str, inputs: int) -> Any:
     """The OpDef that a class of `ops` makes nodes of. It is the last version that has no class of its own."""
-    later = [name + version for version in _VERSIONS if not version or not hasattr(api.ops, name + version)]
+    later = [name + version for version in _VERSIONS if not version or name + version not in _classes()]
     for op in [_OPS[name]] if name in _OPS else later:
         found = api.OpRegistry.Global().LookUp(op)
         if found is not None and found.op_def().input_arg_size() == inputs:
@@ -134,6 +139,9 @@ def _is_untyped(value: Any) -> bool:
 
 def _type_of(value: Any) -> int | None:
     """None for what is no input at all, of which the call itself complains."""
+    output = value.asOutput() if hasattr(type(value), "asOutput") else value
+    if isinstance(output, api.Output):
+        return int(output.type()) % _REFERENCE_TYPES
     if not isinstance(value, Pointer) and not is_array_like(value) and not isinstance(value, np.generic):
         return None
     if api.Input._rank_source(value, True) is None and not isinstance(value, api.Input):
@@ -145,12 +153,14 @@ def _type_of(value: Any) -> int | None:
 
 
 def _adapting(call: Callable[..., Any], op: str, arguments: Sequence[_Argument]) -> Callable[..., Any]:
-    places = [argument.place for argument in arguments]
+    places, checked = [argument.place for argument in arguments], set[type]()
 
     def adapted(*values: Any) -> Any:
         for place in places:
-            if _is_python_type(type(values[place])):
-                return call(*_typed(op, arguments, list(values)))
+            if type(values[place]) not in checked:
+                if _is_python_type(type(values[place])):
+                    return call(*_typed(op, arguments, list(values)))
+                checked.add(type(values[place]))
         return call(*values)
 
     return adapted
@@ -179,7 +189,7 @@ def _typed(op: str, arguments: Sequence[_Argument], values: list[Any]) -> list[A
         attr = argument.type_attr
         data_type = _type_of(typed[attr]) if attr and attr in typed else None
         try:
-            holder[index] = argument.tensor(holder[index], data_type)
+            holder[index] = api.Input(argument.tensor(holder[index], data_type))
         except (TypeError, ValueError, OverflowError) as error:
             raise type(error)(f"ops.{op}(), argument {argument.name!r}: {error}") from None
         typed.setdefault(attr, holder[index])

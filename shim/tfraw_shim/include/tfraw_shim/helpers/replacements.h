@@ -8,6 +8,7 @@
 #include "tensorflow/core/common_runtime/eager/context.h"
 #include "tensorflow/core/common_runtime/eager/kernel_and_device.h"
 #include "tensorflow/core/common_runtime/optimization_registry.h"
+#include "tensorflow/core/framework/dataset_stateful_op_allowlist.h"
 #include "tensorflow/core/framework/kernel_def_util.h"
 #include "tensorflow/core/framework/op_kernel.h"
 #include "tfraw_shim/helpers/compiled.h"
@@ -171,6 +172,11 @@ inline bool may_run(const std::string& name, const std::string& op, const Functi
 
 }  // namespace detail
 
+// tf.data refuses to save an iterator that runs a stateful op. This is for ops that are stateful only to be left alone.
+inline void allow_in_datasets(const std::string& op) {
+  require_ok(tensorflow::data::AllowlistedStatefulOpRegistry::Global()->Add(op));
+}
+
 // Gives the name of the op's twin, which needs the new kernel too.
 inline std::string twin(const std::string& op) {
   using namespace tensorflow;
@@ -178,6 +184,7 @@ inline std::string twin(const std::string& op) {
   require_ok(OpRegistry::Global()->LookUp(op, &stock));
   const std::string name = detail::twin_of(op);
   if (OpRegistry::Global()->LookUp(name)) return name;
+  if (!stock->op_def.is_stateful()) allow_in_datasets(name);
   OpRegistry::Global()->Register([stock, name](OpRegistrationData* data) {
     *data = *stock;
     data->op_def.set_name(name);

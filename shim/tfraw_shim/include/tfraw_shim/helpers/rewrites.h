@@ -26,7 +26,7 @@ struct Changes {
 
   std::mutex mutex;
   std::map<std::string, int> kernels_changed_at;  // By op.
-  tensorflow::RewriterConfig passes;
+  std::vector<int64_t> passes;
   int passes_set_at = 0;  // 0 while there are none.
 };
 
@@ -47,32 +47,51 @@ inline int kernel_changed_at(const std::string& op) {
   return found == changes.kernels_changed_at.end() ? 0 : found->second;
 }
 
-// From now on, these options are merged into those of every graph that the shim's helpers prepare.
-inline void set_passes(const tensorflow::RewriterConfig& passes) {
+// Grappler's own passes fuse and fold ops away, and it runs custom ones after them. So this leaves it only inlining and
+// the optimizer of the passes, which gets their numbers, and the config as it was to run Grappler's own passes with.
+inline void add_passes(tensorflow::ConfigProto& config, const std::vector<int64_t>& numbers) {
+  using tensorflow::RewriterConfig;
+  constexpr char kOptimizer[] = "TfrawPythonPass";
+  const std::string before = config.SerializeAsString();
+  RewriterConfig& options = *config.mutable_graph_options()->mutable_rewrite_options();
+  require(!options.disable_meta_optimizer(), "a graph pass cannot run while disable_meta_optimizer is set");
+  if (options.custom_optimizers().empty() || options.custom_optimizers(0).name() != kOptimizer) {
+    const bool inlines = options.function_optimization() != RewriterConfig::OFF;
+    options.Clear();
+    options.set_min_graph_nodes(-1);  // Small graphs are skipped otherwise.
+    options.set_meta_optimizer_iterations(RewriterConfig::ONE);  // Or a pass would see its own result.
+    if (inlines) options.add_optimizers("function");
+    options.add_optimizers(kOptimizer);
+    options.add_custom_optimizers()->set_name(kOptimizer);
+    (*options.mutable_custom_optimizers(0)->mutable_parameter_map())["config"].set_s(before);
+  }
+  auto& listed = (*options.mutable_custom_optimizers(0)->mutable_parameter_map())["numbers"];
+  for (int64_t number : numbers) listed.mutable_list()->add_i(number);
+}
+
+// From now on, these passes apply to every graph that the shim's helpers prepare.
+inline void set_passes(const std::vector<int64_t>& numbers) {
   auto& changes = detail::Changes::get();
   std::lock_guard<std::mutex> lock(changes.mutex);
   const int time = ++detail::clock;
-  changes.passes = passes;
-  changes.passes_set_at = passes.custom_optimizers_size() ? time : 0;
+  changes.passes = numbers;
+  changes.passes_set_at = numbers.empty() ? 0 : time;
 }
 
-// Says whether there were any.
-inline bool add_passes(tensorflow::RewriterConfig& options) {
+inline std::vector<int64_t> passes() {
   auto& changes = detail::Changes::get();
   std::lock_guard<std::mutex> lock(changes.mutex);
-  if (!changes.passes_set_at) return false;
-  require(!options.disable_meta_optimizer(), "a graph pass cannot run while disable_meta_optimizer is set");
-  return options.MergeFrom(changes.passes), true;
+  return changes.passes;
 }
 
 // The config for a new call of a function. TensorFlow reuses what it prepared for an equal one, so each change shows.
 inline tensorflow::ConfigProto config_for(const tensorflow::FunctionDef& function, tensorflow::ConfigProto config) {
   config.set_placement_period(now());
+  const std::vector<int64_t> numbers = passes();
+  if (numbers.empty()) return config;
   const auto compile = function.attr().find("_XlaMustCompile");
-  const bool has_passes = add_passes(*config.mutable_graph_options()->mutable_rewrite_options());
-  require(!has_passes || compile == function.attr().end() || !compile->second.b(),
-          "a graph pass cannot rewrite a function that XLA compiles");
-  return config;
+  require(compile == function.attr().end() || !compile->second.b(), "a graph pass cannot rewrite a function that XLA compiles");
+  return add_passes(config, numbers), config;
 }
 
 // The ops that something runs. Add them all before the first call of `version`.

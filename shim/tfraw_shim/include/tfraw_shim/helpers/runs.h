@@ -82,14 +82,14 @@ class Session {
 
   // A session reads its options for Grappler only while it prepares a run. So graph passes can be lent to it for that.
   tensorflow::Status prepare(const tensorflow::CallableOptions& options, tensorflow::Session::CallableHandle* handle) {
-    tensorflow::RewriterConfig passes;
-    if (!rewrites::add_passes(passes)) return raw->MakeCallable(options, handle);
+    const std::vector<int64_t> passes = rewrites::passes();
+    if (passes.empty()) return raw->MakeCallable(options, handle);
     const auto* direct = dynamic_cast<tensorflow::DirectSession*>(raw.get());
     require(direct, "a graph pass cannot rewrite the graph of a remote session");
-    require(!outline.has_compiled_function(), "a graph pass cannot rewrite a function that XLA compiles");
+    tensorflow::ConfigProto with_passes = direct->options().config;
+    rewrites::add_passes(with_passes, passes);
     auto& lent = *const_cast<tensorflow::ConfigProto&>(direct->options().config).mutable_graph_options()->mutable_rewrite_options();
-    const tensorflow::RewriterConfig own = lent;
-    rewrites::add_passes(lent);
+    const tensorflow::RewriterConfig own = std::exchange(lent, with_passes.graph_options().rewrite_options());
     const tensorflow::Status status = raw->MakeCallable(options, handle);
     lent = own;
     return status;
