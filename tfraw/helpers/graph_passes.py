@@ -153,7 +153,9 @@ def _optimizer_class() -> Any:
                     raise
             require_valid(rewritten.graph(), item)
             rewritten.optimization_options().optimize_function_library(False)  # Each function comes here by itself.
-            if not api.grappler.RunMetaOptimizer(api.grappler.GrapplerItem(rewritten), self._config, None, cluster, optimized).ok():
+            if not api.grappler.RunMetaOptimizer(
+                api.grappler.GrapplerItem(rewritten), self._config, None, cluster, optimized
+            ).ok():
                 optimized.CopyFrom(rewritten.graph())  # TensorFlow too goes on without Grappler's own passes.
 
     return PythonPass
