@@ -76,7 +76,7 @@ def test_a_replaced_kernel_is_not_fused_even_in_what_has_run(tmp_path):
     x, session = ops.Placeholder(scope, tfraw.DT_FLOAT), tfraw.ScopeSession(scope)
     y = ops.Relu6(scope, ops.BiasAdd(scope, ops.MatMul(scope, x, ones), ones[0]))
     routes = [layer, traced, nested, lambda x: model(x)["output_0"], lambda x: model["nested"](x)["output_0"]]
-    routes += [lambda value: session.run(y, {x: value})]
+    routes += [lambda value: session.run(y, {x: value}), tfraw.Function(traced), tfraw.Function(nested)]
     routes += [lambda x: next(iter(tf.data.Dataset.from_tensors(x).map(layer)))]
     assert [np.asarray(route(ones))[0, 0] for route in [*routes, compiled]] == [6] * (len(routes) + 1)
     tfraw.register_op("Relu6", dtype=np.float32, kernel=lambda x: x * 2)
@@ -103,22 +103,46 @@ def to_cosine(graph):
 def test_a_pass_reaches_other_threads_and_what_has_run(tmp_path):
     sine, scope = concrete(lambda x: tf.sin(x), tf.TensorSpec([])), tfraw.Scope.NewRootScope()
     x, session, model = ops.Placeholder(scope, tfraw.DT_FLOAT), tfraw.ScopeSession(scope), saved(tmp_path, sine)
-    y, zero = ops.Sin(scope, x), tf.constant(0.0)
+    y, zero, fast = ops.Sin(scope, x), tf.constant(0.0), tfraw.Function(sine)
     with ThreadPoolExecutor(1) as pool:
 
         def results():
             in_thread = pool.submit(sine, zero).result()
-            return list(map(float, [sine(zero), in_thread, session.run(y, {x: 0}), model(0)["output_0"]]))
+            return list(map(float, [sine(zero), in_thread, fast(0.0), session.run(y, {x: 0}), model(0)["output_0"]]))
 
-        assert results() == [0] * 4
+        assert results() == [0] * 5
         with tfraw.graph_pass(to_cosine):
-            assert results() == [1] * 4
+            assert results() == [1] * 5
             with pytest.raises(ValueError, match="XLA"):
                 tf.function(tf.sin, jit_compile=True)(zero)
-        assert results() == [0] * 4
+        assert results() == [0] * 5
     with tfraw.graph_pass(to_cosine, config := tfraw.ConfigProto()):
         later = tfraw.ScopeSession(scope, config)
     assert later.run(y, {x: 0}) == 1
+
+
+def test_a_pass_sees_each_op_once_before_it_is_folded_and_inside_any_function(tmp_path):
+    def swap(graph):
+        for node in graph.mutable_node():
+            node.set_op({"Sin": "Cos", "Cos": "Sin"}.get(node.op(), node.op()))
+
+    calls = tf.Variable(0)
+
+    @tf.function(experimental_attributes={"_noinline": True})
+    def inner(x):
+        calls.assign_add(1)
+        return tf.sin(x)
+
+    def body(x):
+        mapped = tf.data.Dataset.from_tensors(x).map(tf.sin).reduce(0.0, tf.add)
+        return {"y": tf.stack([tf.sin(0.0), inner(x), mapped])}
+
+    function = concrete(body, tf.TensorSpec([]))
+    model = saved(tmp_path, function, calls)
+    with tfraw.graph_pass(swap):
+        assert function(0.0)["y"].numpy().tolist() == model(0)["y"].tolist() == [1, 1, 1]
+    assert function(0.0)["y"].numpy().tolist() == model(0)["y"].tolist() == [0, 0, 0]
+    assert calls == 2
 
 
 def test_a_pass_that_leaves_an_invalid_graph_fails_the_call():

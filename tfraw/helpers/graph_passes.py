@@ -12,6 +12,7 @@ from typing import Any
 from tfraw._engine.registry import api
 from tfraw.helpers import tf_internals
 from tfraw.helpers.blocks import Block
+from tfraw.helpers.function_bodies import is_rewritten, rewrite_functions
 from tfraw.mixins.graph_optimizers import require_valid
 from tfraw.pointers.accounting import unscoped
 
@@ -145,20 +146,29 @@ def _optimizer_class() -> Any:
 
         def Optimize(self, cluster: Any, item: Any, optimized: Any) -> None:
             rewritten = api.grappler.GrapplerItem(item)
-            for enabled in filter(None, map(_passes.get, self._numbers)):
-                try:
-                    rewritten.graph(_rewritten(enabled, rewritten.graph()))
-                except BaseException as error:
-                    enabled.note(error)
-                    raise
-            require_valid(rewritten.graph(), item)
-            rewritten.optimization_options().optimize_function_library(False)  # Each function comes here by itself.
+            if not is_rewritten(item.id()):
+                passes = [*filter(None, map(_passes.get, self._numbers))]
+                graph = _rewritten_by(passes, item.graph())
+                rewrite_functions(graph, functools.partial(_rewritten_by, passes), "_".join(map(str, self._numbers)))
+                require_valid(graph, item)
+                rewritten.graph(graph)
+            rewritten.optimization_options().optimize_function_library(False)  # The outer run does that, if it is to.
             if not api.grappler.RunMetaOptimizer(
                 api.grappler.GrapplerItem(rewritten), self._config, None, cluster, optimized
             ).ok():
                 optimized.CopyFrom(rewritten.graph())  # TensorFlow too goes on without Grappler's own passes.
 
     return PythonPass
+
+
+def _rewritten_by(passes: list[_Pass], graph: Any) -> Any:
+    for enabled in passes:
+        try:
+            graph = _rewritten(enabled, graph)
+        except BaseException as error:
+            enabled.note(error)
+            raise
+    return graph if passes else api.GraphDef(graph)
 
 
 def _rewritten(enabled: _Pass, original: Any) -> Any:

@@ -1,0 +1,72 @@
+"""Rewrites the functions that a graph calls as if they were graphs. Grappler leaves many of them out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from tfraw._engine.registry import api
+
+_MARK = "_rewritten_by_"
+
+
+def is_rewritten(function: str) -> bool:
+    return _MARK in function
+
+
+def rewrite_functions(graph: Any, rewrite: Callable[[Any], Any], tag: str) -> None:
+    """Makes the graph call rewritten copies. TensorFlow keeps functions by name, so `tag` must tell the rewrite."""
+    library = api.FunctionLibraryDefinition(api.OpRegistry.Global(), graph.library())
+    names: dict[str, str] = {}
+
+    def redirected(name: str) -> str:
+        if name in names:
+            return names[name]
+        function = library.Find(name)
+        if function is None or is_rewritten(name) or function.signature().attr_size():
+            return name  # One with attributes has no body until Grappler has made a copy for each call.
+        names[name] = f"{name}{_MARK}{tag}"
+        copy = _rewritten(function, library, rewrite)
+        copy.mutable_signature().set_name(names[name])
+        redirect(copy.mutable_node_def())
+        graph.mutable_library().add_function().CopyFrom(copy)
+        return names[name]
+
+    def redirect(nodes: Iterable[Any]) -> None:
+        for node in nodes:
+            if node.op() == "SymbolicGradient":  # It looks the gradient up by the function's name.
+                continue
+            node.set_op(redirected(node.op()))
+            for value in node.mutable_attr().values():
+                callees = [value.mutable_func()] if value.has_func() else []
+                for callee in value.mutable_list().mutable_func() if value.list().func_size() else callees:
+                    callee.set_name(redirected(callee.name()))
+
+    if graph.library().function_size():
+        redirect(graph.mutable_node())
+
+
+def _rewritten(function: Any, library: Any, rewrite: Callable[[Any], Any]) -> Any:
+    body, before = api.FunctionBody.null(), api.GraphDef()
+    api.FunctionDefToBodyHelper(function, api.AttrSlice(), library, body).check()
+    body.graph().ToGraphDef(before)
+    before.clear_library()
+    if (after := rewrite(before)) == before:
+        return api.FunctionDef(function)
+    options, graph, made = api.GraphConstructorOptions(), api.Graph(library), api.FunctionDef()
+    options.allow_internal_ops(True)
+    api.ConvertGraphDefToGraph(options, after, graph).check()
+    api.GraphToFunctionDef(graph, function.signature().name(), made).check()
+
+    # Callers know the old names of the outputs, and the graph says nothing of which nodes must run.
+    result = api.FunctionDef(function)
+    result.clear_node_def()
+    for node in made.node_def():
+        result.add_node_def().CopyFrom(node)
+    for old, new in zip(result.mutable_signature().mutable_input_arg(), made.signature().input_arg(), strict=True):
+        old.set_name(new.name())
+    for old, new in zip(function.signature().output_arg(), made.signature().output_arg(), strict=True):
+        result.mutable_ret()[old.name()] = made.ret()[new.name()]
+    if missing := set(function.control_ret().values()) - {node.name() for node in made.node_def()}:
+        raise ValueError(f"the rewritten {function.signature().name()} lacks {', '.join(sorted(missing))}")
+    return result
