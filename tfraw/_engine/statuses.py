@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine.statements import calling_frame, discards_result
-from tfraw.pointers import Pointer
 from tfraw.pointers.accounting import unscoped
 from tfraw.pointers.state import state_of
 from tfraw_ffi import failures
@@ -29,7 +28,7 @@ def watch(status: Any, path: str = "") -> Any:
 
     With `path`, it is the result of that member, and raises now if the caller does nothing with it.
     """
-    if status is None or not hasattr(status, "_native") or status.ok():
+    if status.ok():
         return status
     message = status.message()
     failures.redeem(message)
@@ -41,15 +40,15 @@ def watch(status: Any, path: str = "") -> Any:
     return status
 
 
-def watch_overwritten(status: Any) -> None:
-    """A call may leave its out-argument as it was when it succeeds, and the old failure is then no news."""
+def watch_argument(status: Any, is_output: bool) -> None:
+    """A call may leave an out-argument as it was when it succeeds, and the old failure is then no news."""
     if status is None or not hasattr(status, "_native"):
         return
     failure = None if status.ok() else (status.code(), status.message())
     if failure or status._tf_state:
         state = state_of(status)
         is_news, state.failure = failure != state.failure, failure
-        if is_news:
+        if is_news or not is_output:
             watch(status)
 
 
@@ -57,7 +56,7 @@ def refusing_unread(lower: Callable[..., Any]) -> Callable[..., Any]:
     """For a Status that the call overwrites."""
 
     def lower_status(status: Any, *count: Any) -> Any:
-        if isinstance(status, Pointer) and status._tf_ref.is_unread:
+        if hasattr(status, "_tf_ref") and status._tf_ref.is_unread:
             status.check()
         return lower(status, *count)
 
