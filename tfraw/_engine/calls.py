@@ -53,7 +53,15 @@ def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, res
         _hook(checks, lifting.is_boxed(plan.result)),
         _recovery(effects, ref_steps),
     )
-    return drivers.prepare(routine)
+    function = drivers.prepare(routine)
+    wrap = _wrapper_of(plan, resolve)
+    return wrap(function, plan, path) if wrap else function
+
+
+def _wrapper_of(plan: plans.Plan, resolve: Resolve) -> Callable[..., Callable[..., Any]] | None:
+    """A mixin has `_wrap_call` if what a value converts to depends on the call's other arguments."""
+    converted = (each.passing.cls for each in plan.parameters if isinstance(each.passing, plans.Convertible))
+    return next(filter(None, (getattr(resolve(key), "_wrap_call", None) for key in converted)), None)
 
 
 def _recovery(effects: list[plans.Effect], ref_steps: tuple[RefStep, ...]) -> Recovery | None:

@@ -5,100 +5,134 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+import threading
+from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine.registry import api
+from tfraw.helpers import tf_internals
+from tfraw.helpers.blocks import Block
+from tfraw.helpers.function_bodies import is_rewritten, rewrite_functions
+from tfraw.mixins.graph_optimizers import require_valid
 from tfraw.pointers.accounting import unscoped
-from tfraw_ffi import failures
 
 _OPTIMIZER = "TfrawPythonPass"
-_NUMBER = "number"
-
-
-@dataclass
-class _Pass:
-    rewrite: Callable[[Any], Any]
-    errors: list[BaseException] = field(default_factory=list)
-
+_COMPILED = "a graph pass cannot rewrite a function that XLA compiles"
 
 # Grappler's registry never forgets, so one optimizer serves all passes, and a config names a pass by its number.
-_enabled: dict[int, _Pass] = {}
+_passes: dict[int, _Pass] = {}
 _numbers = itertools.count(1)
+_lock = threading.RLock()
+_everywhere: tuple[int, ...] = ()  # Those that were given no config, outermost first.
 
 
-@contextlib.contextmanager
-def graph_pass(rewrite: Callable[[Any], Any], config: Any = None) -> Iterator[None]:
-    """Run `rewrite(graph)` on each GraphDef that Grappler optimizes in this block, after its own passes.
+def graph_pass(rewrite: Callable[[Any], Any], config: Any = None) -> _Pass:
+    """Run `rewrite(graph)` on each GraphDef that Grappler optimizes in this block, before its own passes.
 
-    `rewrite` changes the graph in place, or returns another. If it raises, the graph stays as it was, and the end of
-    the block raises that exception. The pass applies to this thread's `tf.function` calls; or, given a `ConfigProto`
-    (tfraw's or TensorFlow's), to the sessions that are made from it.
+    `rewrite` changes the graph in place, or returns another. If it raises, the graph fails to run, and the end of the
+    block raises that exception. The pass applies on every thread, to each `tf.function`, `Function`, `ScopeSession`
+    and loaded model. Given a `ConfigProto` (tfraw's or TensorFlow's), it applies instead to the sessions that the
+    block makes from that, for as long as they live.
     """
     if not callable(rewrite):
         raise TypeError(f"graph_pass takes a function of a GraphDef, not a {type(rewrite).__name__}")
-    _register()
-    number = next(_numbers)
-    enabled = _enabled[number] = _Pass(rewrite)
-    try:
-        with _in_functions(number) if config is None else _in_config(config, number):
-            yield
-    finally:
-        del _enabled[number]
-        for other in enabled.errors[1:]:
-            failures.report_unraisable(other)
-        if enabled.errors:
-            raise enabled.errors[0]
+    if config is not None and not hasattr(config, "graph_options"):
+        raise TypeError(f"config must be a ConfigProto, not a {type(config).__name__}")
+    return _Pass(rewrite, config)
 
 
-def _with_pass(serialized_config: bytes, number: int) -> bytes:
-    config = api.ConfigProto()
-    config.ParseFromString(serialized_config)
-    options = config.mutable_graph_options().mutable_rewrite_options()
-    if options.disable_meta_optimizer():
-        raise ValueError("a graph pass cannot run while disable_meta_optimizer is set")
-    options.set_min_graph_nodes(-1)  # Small graphs are skipped otherwise.
-    options.set_meta_optimizer_iterations(api.RewriterConfig.ONE)  # Or it would see its own result.
-    optimizer = options.add_custom_optimizers()
-    optimizer.set_name(_OPTIMIZER)
-    optimizer.mutable_parameter_map().setdefault(_NUMBER).set_i(number)
+class _Pass(Block, contextlib.ContextDecorator):
+    def __init__(self, rewrite: Callable[[Any], Any], config: Any) -> None:
+        self.rewrite, self._config = rewrite, config
+        self._number = next(_numbers)
+        self._config_before: bytes | None = None
+        self._error: BaseException | None = None
+
+    def _recreate_cm(self) -> _Pass:
+        """For each call of a function that it decorates."""
+        return _Pass(self.rewrite, self._config)
+
+    def _begin(self) -> None:
+        _register()
+        self._number = next(_numbers)  # TensorFlow keeps the graphs that it has rewritten under an earlier one.
+        _passes[self._number] = self
+        if (config := self._config) is None:
+            _hook_functions()
+            return _set_everywhere(self._number)
+        before = config.SerializeAsString() if isinstance(config, api.ConfigProto) else config.SerializeToString()
+        self._config_before = before
+        config.ParseFromString(_with_passes(before, (self._number,)))
+
+    def note(self, error: BaseException) -> None:
+        if self._is_open and self._error is None:
+            self._error = error
+
+    def _finish(self) -> None:
+        error, self._error = self._error, None
+        if error is not None:
+            raise error
+
+    def _undo(self) -> None:
+        if self._config is None:
+            _passes.pop(self._number, None)
+            _set_everywhere()
+        elif self._config_before is not None:
+            self._config.ParseFromString(self._config_before)
+
+
+@functools.lru_cache(maxsize=16)
+def _with_passes(serialized_config: bytes, numbers: tuple[int, ...]) -> bytes:
+    config = api.ConfigProto.FromString(serialized_config)
+    api.grappler.CustomGraphOptimizerRegistry._add_passes(config, numbers)
     return bytes(config.SerializeAsString())
 
 
-@contextlib.contextmanager
-def _in_config(config: Any, number: int) -> Iterator[None]:
-    if not hasattr(config, "graph_options"):
-        raise TypeError(f"config must be a ConfigProto, not a {type(config).__name__}")
-    before = config.SerializeAsString() if isinstance(config, api.ConfigProto) else config.SerializeToString()
-    config.ParseFromString(_with_pass(before, number))
-    try:
-        yield
-    finally:
-        config.ParseFromString(before)
+def _set_everywhere(*added: int) -> None:
+    global _everywhere
+    with _lock:
+        _everywhere = tuple(filter(_passes.__contains__, (*_everywhere, *added)))
+        api.grappler.CustomGraphOptimizerRegistry._set_passes(_everywhere)
 
 
-@contextlib.contextmanager
-def _in_functions(number: int) -> Iterator[None]:
+def _hook_functions() -> None:
+    """Each thread has its own options for calls, so they are set in the one place that all eager calls go through."""
     from tensorflow.core.protobuf.config_pb2 import ConfigProto
     from tensorflow.python.eager import context
 
-    eager = context.context()
-    before = eager.function_call_options
-    config = ConfigProto.FromString(_with_pass(before.config_proto_serialized, number))
-    eager.function_call_options = context.FunctionCallOptions(before.executor_type, config)
-    try:
-        yield
-    finally:
-        eager.function_call_options = before
+    call = context.Context.call_function
+
+    def call_with_passes(eager: Any, name: Any, *arguments: Any, **named: Any) -> Any:
+        if not (numbers := _everywhere):
+            return call(eager, name, *arguments, **named)
+        if _is_compiled(tf_internals.eager_context_of(eager).FindFunctionDef(name)):
+            raise ValueError(_COMPILED)
+        before = eager.function_call_options
+        try:
+            config = ConfigProto.FromString(_with_passes(before.config_proto_serialized, numbers))
+            eager.function_call_options = context.FunctionCallOptions(before.executor_type, config)
+            return call(eager, name, *arguments, **named)
+        finally:
+            eager.function_call_options = before
+
+    with _lock:
+        if context.Context.call_function.__module__ != __name__:
+            context.Context.call_function = call_with_passes
 
 
-@functools.cache
-@unscoped()
+def _is_compiled(function_or_node: Any) -> bool:
+    attrs = function_or_node.attr() if function_or_node is not None else {}
+    return "_XlaMustCompile" in attrs and bool(attrs["_XlaMustCompile"].b())
+
+
 def _register() -> None:
-    class PythonPass(api.grappler.CustomGraphOptimizer):  # type: ignore[misc]
-        _number = 0
+    registry = api.grappler.CustomGraphOptimizerRegistry
+    with _lock, unscoped():
+        if _OPTIMIZER not in registry.GetRegisteredOptimizers():
+            registry.RegisterOptimizerOrDie(_optimizer_class(), _OPTIMIZER)
 
+
+def _optimizer_class() -> Any:
+    class PythonPass(api.grappler.CustomGraphOptimizer):  # type: ignore[misc]
         def name(self) -> str:
             return _OPTIMIZER
 
@@ -106,23 +140,40 @@ def _register() -> None:
             return True
 
         def Init(self, config: Any) -> None:
-            if config is not None:
-                self._number = config.parameter_map()[_NUMBER].i()
+            parameters = config.parameter_map()
+            self._numbers = list(parameters["numbers"].list().i())
+            self._config = api.ConfigProto.FromString(parameters["config"].s())
 
         def Optimize(self, cluster: Any, item: Any, optimized: Any) -> None:
-            enabled = _enabled.get(self._number)
-            try:
-                optimized.CopyFrom(_rewritten(enabled, item.graph()) if enabled else item.graph())
-            except BaseException as error:
-                if enabled is None:
-                    raise
-                enabled.errors.append(error)
-                optimized.CopyFrom(item.graph())
+            rewritten = api.grappler.GrapplerItem(item)
+            if not is_rewritten(item.id()):
+                passes = [*filter(None, map(_passes.get, self._numbers))]
+                graph = _rewritten_by(passes, item.graph())
+                rewrite_functions(graph, functools.partial(_rewritten_by, passes), "_".join(map(str, self._numbers)))
+                require_valid(graph, item)
+                rewritten.graph(graph)
+            rewritten.optimization_options().optimize_function_library(False)  # The outer run does that, if it is to.
+            if not api.grappler.RunMetaOptimizer(
+                api.grappler.GrapplerItem(rewritten), self._config, None, cluster, optimized
+            ).ok():
+                optimized.CopyFrom(rewritten.graph())  # TensorFlow too goes on without Grappler's own passes.
 
-    api.grappler.CustomGraphOptimizerRegistry.RegisterOptimizerOrDie(PythonPass, _OPTIMIZER)
+    return PythonPass
+
+
+def _rewritten_by(passes: list[_Pass], graph: Any) -> Any:
+    for enabled in passes:
+        try:
+            graph = _rewritten(enabled, graph)
+        except BaseException as error:
+            enabled.note(error)
+            raise
+    return graph if passes else api.GraphDef(graph)
 
 
 def _rewritten(enabled: _Pass, original: Any) -> Any:
+    if any(map(_is_compiled, original.node())):
+        raise ValueError(_COMPILED)
     graph = api.GraphDef(original)
     result = enabled.rewrite(graph)
     if result is None or isinstance(result, api.GraphDef):

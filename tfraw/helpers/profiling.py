@@ -8,14 +8,12 @@ import socket
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tfraw._engine.registry import api
 from tfraw.helpers import traces
+from tfraw.helpers.blocks import Block
 from tfraw.pointers.accounting import unscoped
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 _EVERY_OP = 3  # Below this level, TensorFlow leaves out the ops that it expects to be cheap.
 _PICOSECOND = 1e-12
@@ -27,7 +25,7 @@ class Usage:
     seconds: float = 0.0  # Without the ops that ran inside it, as a loop's body does.
 
 
-class Profile:
+class Profile(Block):
     """Records every op of the process while its `with` block runs. Only one can record at a time."""
 
     @unscoped()
@@ -39,19 +37,20 @@ class Profile:
         self._xspace: Any = None
 
     @unscoped()
-    def __enter__(self) -> Self:
-        session = api.ProfilerSession.Create(self._options)
-        session.Status().check()
-        self._session, self._xspace = session, None
-        return self
+    def _begin(self) -> None:
+        self._session, self._xspace = api.ProfilerSession.Create(self._options), None
+        self._session.Status().check()
 
     @unscoped()
-    def __exit__(self, *exception: object) -> None:
-        session, self._session = self._session, None
-        with session:
-            xspace = api.profiler.XSpace()
-            session.CollectData(xspace).check()
+    def _finish(self) -> None:
+        xspace = api.profiler.XSpace()
+        self._session.CollectData(xspace).check()
         self._xspace = xspace
+
+    def _undo(self) -> None:
+        if self._session is not None:
+            self._session.close()  # A traceback may keep the wrapper.
+        self._session = None
 
     @property
     def xspace(self) -> Any:
