@@ -143,3 +143,25 @@ def test_data_that_is_lost_with_no_close_fails_the_script(tmp_path, loss):
     start = f"env = tfraw.Env.Default(); env.NewWritableFile({FULL_DISK!r}, file := tfraw.WritableFile.null()).check()"
     finished = run("-c", f"import tfraw\n{start}\n{code}", check=False, cwd=tmp_path)
     assert cause in finished.stderr and finished.returncode == 1
+
+
+def test_a_failure_of_one_dropped_writer_does_not_stop_the_next(tmp_path):
+    writers = [record_writer(opened(path), "GZIP") for path in (tmp_path / "records", FULL_DISK)]
+    for index in range(2):
+        writers[index].WriteRecord(b"one").check()
+    with pytest.raises(tfraw.StatusError, match="No space left"):
+        del writers[1], writers[0]
+        tfraw.TensorShape()
+    assert records_in(tmp_path / "records", "GZIP") == [b"one"]
+
+
+def test_a_late_exit_handler_can_still_write(tmp_path):
+    script = """if True:
+        import atexit
+        atexit.register(lambda: writer.WriteRecord(b"last").check())
+        import tfraw
+        tfraw.Env.Default().NewWritableFile("records", file := tfraw.WritableFile.null()).check()
+        writer = tfraw.io.RecordWriter(file, tfraw.io.RecordWriterOptions.CreateRecordWriterOptions("GZIP"))
+    """
+    run("-c", script, cwd=tmp_path)
+    assert records_in(tmp_path / "records", "GZIP") == [b"last"]

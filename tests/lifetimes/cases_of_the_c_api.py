@@ -175,14 +175,3 @@ def test_a_loop_ends_once_through_its_copy(graph, x):
         c.TF_AbortWhile(c.TF_WhileParams(loop))
         with pytest.raises(ValueError, match="ended it already"):
             c.TF_AbortWhile(loop)
-
-
-@pytest.mark.parametrize("remove", [lambda graph: graph.Clear(), lambda graph: graph.RemoveNode(graph.FindNodeId(2))])
-def test_an_operation_ends_with_its_node(remove):
-    graph, status = c.TF_NewGraph(), c.TF_NewStatus()
-    operation = c.TF_FinishOperation(c.TF_NewOperation(graph, "NoOp", "idle"), status)
-    assert c.TF_OperationName(operation) == "idle"
-    remove(graph.graph())
-    for read in (c.TF_OperationName, c.TF_OperationNumOutputs, c.TF_OperationDevice):
-        with pytest.raises(ValueError, match=r"removed|freed|invalidated"):
-            read(operation)

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-import atexit
 import contextlib
 import functools
 import os
+import threading
 import weakref
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
-from tfraw._engine import statuses
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
 from tfraw.pointers import Pointer
 from tfraw.pointers.accounting import unscoped
+from tfraw_ffi import callbacks, unread
 from tfraw_ffi._native import borrow
+from tfraw_ffi.errors import UNKNOWN, StatusError
+
+_Ending = Literal["closed", "interrupted", "dropped"]
 
 
 class _Progress:
@@ -29,21 +32,24 @@ class _Progress:
         self._kind, self._address, self._process = writer._tf_kind, writer._tf_ref.address, os.getpid()
 
     def __call__(self, address: int) -> None:
-        """No caller is there to raise to, so a failure takes the way of any Status that is dropped unread."""
+        """No caller is there to raise to, so a failure takes the way of a Status that is dropped unread."""
         if self.is_settled or self._process != os.getpid():
             return
-        self.is_settled = True
-        with unscoped():
-            writer = borrow(self._kind, address)
-            if not self.is_finished and writer._has_unsaved_data():
-                writer._on_drop()
-            self.flush_target()
+        earlier = unread.dropped.pop(threading.get_ident(), [])  # The calls below would raise these.
+        try:
+            with unscoped():
+                borrow(self._kind, address)._settle("dropped")
+        except Exception as error:
+            code, message = (error.code, error.message) if isinstance(error, StatusError) else (UNKNOWN, repr(error))
+            earlier.append(unread.Unread(code, message, "a writer that was never closed"))
+        for failure in earlier:
+            failure(address)
 
-    def flush_target(self) -> Any:
-        if self.target is None or self.target._unusable():
-            return None
-        below = _progress.get(self.target._tf_ref.address)
-        return None if below and below.is_finished else self.target.Flush()
+    def flush_target(self) -> None:
+        if self.target is not None and not self.target._unusable():
+            below = _progress.get(self.target._tf_ref.address)
+            if not (below and below.is_finished) and self.target._has_unsaved_data():
+                _check(self.target.Flush())
 
     def open_writer(self) -> Any:
         """None if it is settled, or C++ has taken it over."""
@@ -51,11 +57,11 @@ class _Progress:
         is_ours = writer._tf_ref.root.owned and _progress.get(self._address) is self
         return writer if is_ours and not self.is_settled else None
 
-    def settle_sources(self, was_interrupted: bool) -> None:
+    def settle_sources(self, ending: _Ending) -> None:
         with contextlib.ExitStack() as steps:  # Each step runs, even if an earlier one has raised.
             for source in (each() for each in self.sources):
                 if source and (writer := source.open_writer()) is not None:
-                    steps.callback(writer._settle, was_interrupted)
+                    steps.callback(writer._settle, ending)
 
 
 _progress: weakref.WeakValueDictionary[int, _Progress] = weakref.WeakValueDictionary()  # By address, oldest first.
@@ -63,43 +69,40 @@ _progress: weakref.WeakValueDictionary[int, _Progress] = weakref.WeakValueDictio
 
 class Writer(Generated):
     __slots__ = ()
-    _endings: ClassVar[tuple[str, ...]] = ()  # The names that C++ has for finishing. The first that it has is used.
+    _finishers: ClassVar[tuple[str, ...]] = ()  # The names that C++ has for finishing. The first that it has is used.
 
     def close(self) -> None:
         """Finish the writer, and end this wrapper. Raises StatusError if not all of its data could be written."""
-        self._leave(finishes=0 <= self.referenceCount() <= 1, was_interrupted=False)
+        self._leave(finishes=0 <= self.referenceCount() <= 1, ending="closed")
 
     def __exit__(self, *exception: object) -> None:
-        self._leave(finishes=self.referenceCount() <= 1, was_interrupted=exception[0] is not None)
+        self._leave(finishes=self.referenceCount() <= 1, ending="interrupted" if exception[0] else "closed")
 
     def __del__(self) -> None:
         self._watch()  # A call may have made it, as a result or in a list.
 
-    def _leave(self, finishes: bool, was_interrupted: bool) -> None:
+    def _leave(self, finishes: bool, ending: _Ending) -> None:
         try:
             if finishes and self._tf_ref.address and not self._unusable():
-                self._settle(was_interrupted)
+                self._settle(ending)
         finally:
             Pointer.close(self)
 
-    def _settle(self, was_interrupted: bool) -> None:
+    def _settle(self, ending: _Ending) -> None:
         """Brings all that was written to it, and to the writers on top of it, into its file."""
         progress = _progress.get(self._tf_ref.address) or _Progress(self)
         progress.is_settled = True
         with contextlib.ExitStack() as steps:  # From the last to the first.
-            steps.callback(lambda: _check(progress.flush_target()))
-            steps.callback(self._end_writing, progress, was_interrupted)
-            steps.callback(progress.settle_sources, was_interrupted)
+            steps.callback(progress.flush_target)
+            steps.callback(self._end_writing, progress, ending)
+            steps.callback(progress.settle_sources, ending)
 
-    def _end_writing(self, progress: _Progress, was_interrupted: bool) -> None:
-        if not progress.is_finished:
+    def _end_writing(self, progress: _Progress, ending: _Ending) -> None:
+        if not progress.is_finished and (ending == "closed" or self._has_unsaved_data()):
             _check(self._finish())
 
     def _finish(self) -> Any:
-        return next(getattr(self, name) for name in self._endings if hasattr(self, name))()
-
-    def _on_drop(self) -> Any:
-        return self._finish()
+        return next(getattr(self, name) for name in self._finishers if hasattr(self, name))()
 
     def _has_unsaved_data(self) -> bool:
         return True
@@ -120,7 +123,7 @@ class Writer(Generated):
     @classmethod
     def _complete(cls: Any) -> None:
         cls.__init__ = _watching(cls.__init__)
-        for name in {*cls._endings, "Abandon"} & vars(cls).keys():
+        for name in {*cls._finishers, "Abandon"} & vars(cls).keys():
             setattr(cls, name, _noting_the_end(vars(cls)[name]))
 
 
@@ -148,8 +151,8 @@ def _noting_the_end(end: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(end, updated=())
     def noted(self: Writer, /, *arguments: Any, **named: Any) -> Any:
         if isinstance(self, Writer) and not self._unusable() and (progress := _progress.get(self._tf_ref.address)):
-            progress.settle_sources(was_interrupted=False)
-            progress.is_finished = True
+            progress.settle_sources(ending="closed")
+            progress.is_finished |= isinstance(self, Archive) or self._has_unsaved_data()  # A stream may open later.
         return end(self, *arguments, **named)
 
     return noted
@@ -159,22 +162,21 @@ class Stream(Writer):
     """What it has written so far is of use, so it is finished however it ends."""
 
     __slots__ = ()
-    _endings = ("Close",)
+    _finishers = ("Close",)
 
 
 class Archive(Writer):
     """Finishing declares it complete, and may replace an older one. So an exception or a drop does not finish it."""
 
     __slots__ = ()
-    _endings = ("Finish", "FlushAndClose")
+    _finishers = ("Finish", "FlushAndClose")
 
-    def _end_writing(self, progress: _Progress, was_interrupted: bool) -> None:
-        progress.is_finished |= was_interrupted
-        super()._end_writing(progress, was_interrupted)
-
-    def _on_drop(self) -> Any:
-        message = f"a {type(self).__name__} was dropped before it was finished, so its data is lost"
-        return statuses.watch(api.Status(api.StatusCode.kDataLoss, f"{message}: use `with`, or call close()"))
+    def _end_writing(self, progress: _Progress, ending: _Ending) -> None:
+        if ending == "dropped" and not progress.is_finished and self._has_unsaved_data():
+            message = f"a {type(self).__name__} was dropped before it was finished, so its data is lost"
+            raise StatusError(api.StatusCode.kDataLoss, f"{message}: use `with`, or call close()")
+        if ending == "closed":
+            super()._end_writing(progress, ending)
 
 
 class FileHandle(Writer):
@@ -184,11 +186,13 @@ class FileHandle(Writer):
 
     def _finish(self) -> Any:
         api.TF_FlushWritableFile(self, status := api.TF_NewStatus())
-        return statuses.watch(api.Status(api.StatusCode(int(api.TF_GetCode(status))), api.TF_Message(status)))
+        return api.Status(api.StatusCode(int(api.TF_GetCode(status))), api.TF_Message(status))
 
 
-@atexit.register
 def _finish_those_still_open() -> None:
     for address, progress in reversed(list(_progress.items())):
         if progress.open_writer() is not None:
             progress(address)
+
+
+callbacks.last_steps.append(_finish_those_still_open)

@@ -25,7 +25,9 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     add_source_options(parser)
     parser.add_argument("--out", metavar="DIR", type=Path, help="build here; Python uses it when TFRAW_BUILD=DIR")
     parser.add_argument("-j", "--jobs", metavar="N", type=int, help="parallel jobs (default: one for each core)")
-    parser.add_argument("--strict", action="store_true", help="fail if a listed member is not callable as listed")
+    parser.add_argument(
+        "--strict", action="store_true", help="fail on an unread line or a member not callable as listed"
+    )
     parser.set_defaults(run=run)
 
 

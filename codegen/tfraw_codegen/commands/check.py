@@ -20,7 +20,9 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     parser.add_argument("listings", metavar="FILE", type=Path, nargs="*", help="a page, a folder or a -javadoc.jar")
     add_source_options(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
-    parser.add_argument("--strict", action="store_true", help="fail if a member is not callable, or not as listed")
+    parser.add_argument(
+        "--strict", action="store_true", help="fail on an unread line or a member not callable as listed"
+    )
     parser.set_defaults(run=run)
 
 
