@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tfraw
+from support import is_before
 
 ENV = tfraw.Env.Default
 BAD_TEXT = b"caf\xe9"
@@ -28,7 +29,6 @@ WAYS_OUT = {
     "SerializePartialToString": lambda message, path: message.SerializePartialToString(bytearray()),
     "AppendToString": lambda message, path: message.AppendToString(bytearray()),
     "SerializeToArray": lambda message, path: message.SerializeToArray(bytearray(4096), 4096),
-    "SerializeToCord": lambda message, path: message.SerializeToCord(tfraw.Cord()),
     "SerializeToFileDescriptor": to_descriptor,
     "pickle": lambda message, path: pickle.dumps(message),
     "to_python": lambda message, path: message.to_python(),
@@ -36,6 +36,8 @@ WAYS_OUT = {
     "WriteBinaryProto": lambda message, path: tfraw.WriteBinaryProto(ENV(), path, message).check(),
     "WriteTextProto": lambda message, path: tfraw.WriteTextProto(ENV(), path, message).check(),
 }
+if not is_before("2.20"):
+    WAYS_OUT["SerializeToCord"] = lambda message, path: message.SerializeToCord(tfraw.Cord())
 
 
 def assert_no_way_out(message, cause, folder):

@@ -175,3 +175,11 @@ def test_a_loop_ends_once_through_its_copy(graph, x):
         c.TF_AbortWhile(c.TF_WhileParams(loop))
         with pytest.raises(ValueError, match="ended it already"):
             c.TF_AbortWhile(loop)
+
+
+def test_a_description_keeps_its_graph():
+    status = c.TF_NewStatus()
+    operation = c.TF_FinishOperationLocked(c.TF_OperationDescription(graph := c.TF_NewGraph(), "NoOp", "x"), status)
+    twin = c.TF_OperationDescription(graph, "NoOp", "x")
+    del graph, operation
+    assert c.TF_FinishOperationLocked(twin, status) is None and "Duplicate node name" in c.TF_Message(status)
