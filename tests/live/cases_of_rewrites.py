@@ -241,6 +241,25 @@ def test_a_variable_that_the_initializer_sets_is_frozen_with_its_present_value(t
     assert frozen(model, tmp_path / "f")(0) == model(0)
 
 
+def test_refilling_what_a_signature_was_fed_changes_no_variable(tmp_path):
+    stored, batch = tf.Variable([0.0, 0.0]), tfraw.Tensor.from_value([1.0, 2.0])
+    store = concrete(lambda x: {"y": tf.identity(stored.assign(x))}, tf.TensorSpec([2], name="x"))
+    model = saved(tmp_path, {"store": store, "read": concrete(lambda: {"y": stored.read_value()})}, stored)
+    for call in (model["store"], lambda x: model["store"].run({"x": x})[0]):
+        batch.numpy()[:] = 1, 2
+        call(batch)["y"][:] = batch.numpy()[:] = 0
+        assert model["read"]()["y"].tolist() == [1, 2]
+
+
+def test_an_iterator_that_runs_a_python_kernel_can_be_saved(tmp_path):
+    op = tfraw.register_op("Saved", **SPEC, kernel=np.negative)
+    iterator = iter(tf.data.Dataset.from_tensor_slices([1.0, 2.0]).map(op))
+    checkpoint = tf.train.Checkpoint(iterator=iterator)
+    path = checkpoint.save(str(tmp_path / "c"))
+    next(iterator), checkpoint.restore(path)
+    assert next(iterator) == -1
+
+
 def test_an_interrupted_signature_loses_no_element_of_an_iterator(tmp_path):
     opened = threading.Event()
     gate = tfraw.register_op(

@@ -8,6 +8,7 @@ from typing import Any
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
 from tfraw_ffi import failures
+from tfraw_ffi.errors import StatusError
 
 _FAILURE = "failed_graph_optimizer"
 
@@ -52,7 +53,7 @@ class CustomGraphOptimizer(Generated):
 
 def _is_nothing_to_do(error: BaseException) -> bool:
     """That is what ABORTED means to Grappler."""
-    return isinstance(error, failures.StatusError) and error.code == api.StatusCode.kAborted
+    return isinstance(error, StatusError) and error.code == api.StatusCode.kAborted
 
 
 def require_valid(graph: Any, item: Any) -> None:

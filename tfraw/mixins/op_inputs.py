@@ -126,7 +126,6 @@ class _Argument(NamedTuple):
         return make(value)
 
 
-@functools.cache
 def _is_python_type(kind: type) -> bool:
     return issubclass(kind, _PYTHON_VALUES) and not issubclass(kind, np.generic)
 

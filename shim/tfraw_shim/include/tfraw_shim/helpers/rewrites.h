@@ -84,9 +84,8 @@ inline std::vector<int64_t> passes() {
   return changes.passes;
 }
 
-// The config for a new call of a function. TensorFlow reuses what it prepared for an equal one, so each change shows.
+// The config for a new call of a function.
 inline tensorflow::ConfigProto config_for(const tensorflow::FunctionDef& function, tensorflow::ConfigProto config) {
-  config.set_placement_period(now());
   const std::vector<int64_t> numbers = passes();
   if (numbers.empty()) return config;
   const auto compile = function.attr().find("_XlaMustCompile");

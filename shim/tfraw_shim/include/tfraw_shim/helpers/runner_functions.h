@@ -74,6 +74,7 @@ class Runtime {
     NameAttrList callee;
     callee.set_name(node.op());
     *callee.mutable_attr() = node.attr();
+    (*callee.mutable_attr())["_prepared_at"].set_i(rewrites::now());  // TensorFlow reuses what it prepared for equal attributes.
     AddNodeAttr("f", callee, &call);
     AddNodeAttr("Tin", inputs, &call);
     AddNodeAttr("Tout", outputs, &call);
