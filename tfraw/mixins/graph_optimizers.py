@@ -36,9 +36,9 @@ class CustomGraphOptimizer(Generated):
                 errors.append(error)
 
         def optimize(cluster: Any, item: Any, optimized: Any) -> None:
-            if any(node.name() == _FAILURE for node in item.graph().node()):  # Grappler's second round.
-                return optimized.CopyFrom(item.graph())  # type: ignore[no-any-return]
             try:
+                if any(node.name() == _FAILURE for node in item.graph().node()):  # Grappler's second round.
+                    return optimized.CopyFrom(item.graph())  # type: ignore[no-any-return]
                 if errors:
                     raise errors[0]
                 checked(cluster, item, optimized)
