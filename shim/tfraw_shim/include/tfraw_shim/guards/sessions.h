@@ -1,4 +1,4 @@
-// Guards for sessions and servers.
+// Guards for sessions.
 #pragma once
 
 #include "tensorflow/core/framework/tensor.h"
@@ -16,12 +16,6 @@ inline void require_feedable(const std::pair<std::string, tensorflow::Tensor>& f
 template <class Feed>
 void require_feedable(const std::vector<Feed>& feeds) {
   for (const Feed& feed : feeds) require_feedable(feed);
-}
-
-// A gRPC server that was started cannot stop, and its destructor would abort. It then serves until the process ends.
-template <class Server>
-void release_server(Server& server) {
-  if (server.Stop().ok()) delete &server;
 }
 
 }  // namespace tfraw::sessions
