@@ -86,6 +86,9 @@ class Ref:
     def store_callback(self, callback: object, key: object, /) -> None:
         """Note that the object has a copy of this lowered callable or `std::function`, in place of that under `key`."""
 
+    def show_to_collector(self) -> None:
+        """Let the cycle collector release this root, whose finalizer may refer to its wrapper."""
+
     def forget(self) -> None:
         """Drop all that is held, if this is a root."""
 

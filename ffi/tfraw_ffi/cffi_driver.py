@@ -29,7 +29,7 @@ def prepare(routine: Routine) -> Callable[..., Any]:
     is_constructor = routine.output.shortcut == "constructed"
     spread = _spreader([entry.form for entry in inputs])
     writes = sum(entry.writable << index for index, entry in enumerate(inputs))
-    manners = writes, routine.calls_back, routine.only_looks
+    claim = writes, routine.calls_back, routine.only_looks
     _renew_lock_at_fork()
 
     def call(*arguments: Any) -> Any:
@@ -44,10 +44,10 @@ def prepare(routine: Routine) -> Callable[..., Any]:
                 routine.before(values, held)
             # cffi takes each Ref's address only now, which is also the check that it is still alive.
             if waits or _is_finalizing():  # By then a daemon thread may have been ended with the lock in its hands.
-                _native.call_claiming(outcome, tuple(held), *manners, function, *spread(held), error)
+                _native.call_claiming(outcome, tuple(held), *claim, function, *spread(held), error)
             else:
                 _native.call_claiming(
-                    outcome, tuple(held), *manners, _call_alone, outcome, function, *spread(held), error
+                    outcome, tuple(held), *claim, _call_alone, outcome, function, *spread(held), error
                 )
             raw, began, interruption = outcome[:3]
             result = None if error[0] else lift(raw, arguments[0] if arguments else None, held)

@@ -218,6 +218,7 @@ def set_deallocator(p: Base, deallocator: object) -> None:
     finalizer = anchor.finalizer
     if not isinstance(finalizer, _Finalizer):
         finalizer = anchor.finalizer = _Finalizer(finalizer)
+        anchor.show_to_collector()
     replaced, finalizer.deallocator = finalizer.deallocator, function
     state.deallocator = deallocator
     if replaced is not None:

@@ -133,7 +133,7 @@ static inline Ref *root_to_spare(const Claim *claim) {
     for (uint64_t rest = claim->writes; rest; rest &= rest - 1) {
         int index = __builtin_ctzll(rest);
         Ref *ref = claim->held[index] && is_ref(claim->held[index]) ? (Ref *)claim->held[index] : NULL;
-        if (ref && (ref->root->dangler_count || (claims && is_used_elsewhere(claim, index)))) return ref->root;
+        if (ref && (ref->root->observer_count || (claims && is_used_elsewhere(claim, index)))) return ref->root;
     }
     return NULL;
 }

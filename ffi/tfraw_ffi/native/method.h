@@ -41,7 +41,7 @@ static uint64_t trait_of_sequence(PyObject *values) {
     for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(values); i++) {
         PyObject *item = PySequence_Fast_ITEMS(values)[i];
         uint64_t trait = PyLong_CheckExact(item) ? trait_of_integer(item)
-                       : PyFloat_CheckExact(item) ? 32 + 4 * overflows_float(PyFloat_AS_DOUBLE(item))
+                       : PyFloat_CheckExact(item) ? (overflows_float(PyFloat_AS_DOUBLE(item)) ? 36 : 32)
                        : PyUnicode_CheckExact(item) ? 33
                        : PyBytes_CheckExact(item) ? 34
                        : PyBool_Check(item) ? 35 : NO_TRAIT;

@@ -44,6 +44,7 @@
 
 static void before_fork(void) {
     if (Py_IsInitialized() && PyGILState_Check()) wait_for_other_calls();
+    lock_index_for_fork();
 }
 
 static void exit_with_failure(int status, void *_) {
@@ -53,7 +54,7 @@ static void exit_with_failure(int status, void *_) {
 FAST(fail_at_exit) { return on_exit(exit_with_failure, NULL) ? PyErr_NoMemory() : Py_NewRef(Py_None); }
 
 static void after_fork_in_child(void) {
-    unlock_index(); /* Taking it before the fork could deadlock with another library's handler that frees memory. */
+    unlock_index_after_fork();
     drop_claims_of_other_threads();
     fork_count += 1;
 }
@@ -105,6 +106,6 @@ PyMODINIT_FUNC PyInit__native(void) {
                    ADD_NUMBER(HOLDS_ONCE) &&
                    ADD_NUMBER(HOLDS_FOR_COUNT) && ADD_NUMBER(HOLDS_FOR_TYPES) && ADD_NUMBER(HOLDS_FOR_TRAITS);
     if (!is_made) Py_CLEAR(module);
-    else pthread_atfork(before_fork, NULL, after_fork_in_child);
+    else pthread_atfork(before_fork, unlock_index_after_fork, after_fork_in_child);
     return module;
 }

@@ -39,11 +39,11 @@ typedef struct Kind {
 } Kind;
 
 /* The living views of one part of an object. */
-typedef struct Brood {
+typedef struct ViewList {
     PyObject *tag;
     struct Ref *first;
-    struct Brood *next;
-} Brood;
+    struct ViewList *next;
+} ViewList;
 
 typedef struct Ref {
     PyObject_HEAD
@@ -52,7 +52,7 @@ typedef struct Ref {
     PyObject *death; /* Why it may no longer be used; NULL while it may. */
     bool is_cut;     /* It has died together with its views. One whose memory was freed dies alone. */
     bool is_freed, was_indexed;
-    bool may_dangle; /* It stands for a holder, or views what could be destroyed in place. */
+    bool is_observer; /* It stands for a holder, or views what could be destroyed in place. See `sparing.h`. */
     bool is_pin;     /* It stands for an array on this memory, which cannot be told of its end. */
     bool is_shared;  /* It holds for an object that C++ may have too, and lets go only if that has been freed. */
     bool is_tether;  /* It is the view through which a holder keeps its parent. */
@@ -71,7 +71,7 @@ typedef struct Ref {
     size_t epoch;       /* Counts the times that elements moved, since `kept` is keyed by their addresses. */
     struct Ref *holder; /* Borrowed: set on the view through which a holder keeps its parent. */
     PyObject *entries;  /* By key, the Entries of the callbacks that the native object stores. */
-    unsigned dangler_count, spared_bytes, tether_count, entries_to_prune; /* Of a root. */
+    unsigned observer_count, spared_bytes, tether_count, entries_to_prune; /* Of a root. */
     struct Block *block; /* Of a pin, the one that it lies in. Of a root, the youngest in a ring of those spared. */
 
     PyObject *tag; /* The part of the parent that this views. */
@@ -80,7 +80,7 @@ typedef struct Ref {
     struct Ref *element;     /* Borrowed: the element of a vector that this is, or is a field of. */
     const uintptr_t *vector; /* Of such an element. */
     struct Ref *first_alias; /* The views of this very object: casts, and those of holders. */
-    Brood parts;             /* The other views: first those with no tag, then a brood for each tag. */
+    ViewList parts;             /* The other views: first those with no tag, then a list for each tag. */
     struct Ref *next_sibling, **sibling_link;
     struct Ref *next_in_bucket, **bucket_link;
 } Ref;

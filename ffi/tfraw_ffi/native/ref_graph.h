@@ -24,20 +24,20 @@ static inline void join_siblings(Ref **first, Ref *ref) {
 }
 
 /* Tags are interned, so identity decides. */
-static inline Brood *brood_of(Ref *parent, const PyObject *tag) {
-    Brood *brood = &parent->parts;
-    while (brood && brood->tag != tag) brood = brood->next;
-    return brood;
+static inline ViewList *view_list_of(Ref *parent, const PyObject *tag) {
+    ViewList *list = &parent->parts;
+    while (list && list->tag != tag) list = list->next;
+    return list;
 }
 
 static inline Ref **place_among_views(Ref *parent, Ref *ref) {
     if (same_object(ref, parent)) return &parent->first_alias;
-    Brood *brood = brood_of(parent, ref->tag);
-    if (!brood && (brood = PyObject_Malloc(sizeof(Brood)))) {
-        *brood = (Brood){Py_NewRef(ref->tag), NULL, parent->parts.next};
-        parent->parts.next = brood;
+    ViewList *list = view_list_of(parent, ref->tag);
+    if (!list && (list = PyObject_Malloc(sizeof(ViewList)))) {
+        *list = (ViewList){Py_NewRef(ref->tag), NULL, parent->parts.next};
+        parent->parts.next = list;
     }
-    return brood ? &brood->first : &parent->parts.first;
+    return list ? &list->first : &parent->parts.first;
 }
 
 /* Callers have borrowed pointers to Refs, so no collection may start here. */
@@ -102,9 +102,9 @@ static inline void stop_owning(Ref *ref) {
 }
 
 static inline Ref *any_view_of(Ref *ref) {
-    Brood *brood = &ref->parts;
-    while (!brood->first && brood->next) brood = brood->next;
-    return ref->first_alias ? ref->first_alias : brood->first;
+    ViewList *list = &ref->parts;
+    while (!list->first && list->next) list = list->next;
+    return ref->first_alias ? ref->first_alias : list->first;
 }
 
 static inline void cut(Ref *ref, PyObject *reason) {
@@ -147,19 +147,19 @@ static void kill_moved(Ref *ref, PyObject *reason) {
 }
 
 /* Spares the views of `spared`. A kill can spread to any sibling, which restarts the walk. */
-static void kill_brood(Brood *brood, const Ref *spared, PyObject *reason) {
-    for (Ref *view = brood ? brood->first : NULL; view;) {
+static void kill_view_list(ViewList *list, const Ref *spared, PyObject *reason) {
+    for (Ref *view = list ? list->first : NULL; view;) {
         bool is_spared = spared && same_object(view, spared);
         if (!is_spared) kill_tree(view, reason, true);
-        view = is_spared ? view->next_sibling : brood->first;
+        view = is_spared ? view->next_sibling : list->first;
     }
 }
 
 static void kill_parts(Ref *ref, PyObject *tags, PyObject *reason) {
     FOR_EACH_ALIAS(alias, ref) {
-        for (Brood *brood = &alias->parts; !tags && brood; brood = brood->next) kill_brood(brood, NULL, reason);
+        for (ViewList *list = &alias->parts; !tags && list; list = list->next) kill_view_list(list, NULL, reason);
         for (Py_ssize_t i = 0; tags && i < PyTuple_GET_SIZE(tags); i++)
-            kill_brood(brood_of(alias, PyTuple_GET_ITEM(tags, i)), NULL, reason);
+            kill_view_list(view_list_of(alias, PyTuple_GET_ITEM(tags, i)), NULL, reason);
     }
 }
 
@@ -224,7 +224,7 @@ static int hold(Ref *ref, PyObject *value, PyObject *key) {
         /* As its tag, a Python subclass's instance is held with it. */
         Ref *tether = new_ref(target->address, target->kind, target, target->root->peer);
         if (tether && (root->owned || root->kept)) tether->holder = root;
-        if (tether) mark_as_dangler(tether), tether->is_tether = true, tether->root->tether_count += 1;
+        if (tether) mark_as_observer(tether), tether->is_tether = true, tether->root->tether_count += 1;
         value = (PyObject *)tether;
     } else {
         Py_INCREF(value);

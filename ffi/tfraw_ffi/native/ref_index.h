@@ -12,7 +12,8 @@ typedef struct { Ref *owners, *views; } Bucket;
 static Bucket buckets[BUCKET_COUNT];
 static uint32_t page_counts[BUCKET_COUNT / BUCKETS_PER_PAGE]; /* Most frees need look no further. */
 static Ref *freed_refs;                                       /* Noticed, and not yet marked as dead. */
-static bool is_index_locked;
+static bool is_index_locked, is_locked_for_fork;
+static _Thread_local bool is_forking_here;
 
 #define PEEK(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)
 
@@ -20,10 +21,16 @@ static inline size_t bucket_number(uintptr_t address) { return (address >> GRANU
 static inline Bucket *bucket_of(uintptr_t address) { return &buckets[bucket_number(address)]; }
 
 static inline void lock_index(void) {
-    while (__atomic_test_and_set(&is_index_locked, __ATOMIC_ACQUIRE)) sched_yield();
+    while (__atomic_test_and_set(&is_index_locked, __ATOMIC_ACQUIRE) && !is_forking_here) sched_yield();
 }
 
-static inline void unlock_index(void) { __atomic_clear(&is_index_locked, __ATOMIC_RELEASE); }
+static inline void unlock_index(void) {
+    if (!is_locked_for_fork) __atomic_clear(&is_index_locked, __ATOMIC_RELEASE);
+}
+
+/* A child gets the index whole. Other libraries' handlers may free memory meanwhile, so this thread still has access. */
+static void lock_index_for_fork(void) { lock_index(), is_locked_for_fork = is_forking_here = true; }
+static void unlock_index_after_fork(void) { is_locked_for_fork = is_forking_here = false, unlock_index(); }
 
 static inline void unlink_from_bucket(Ref *ref) {
     if (!ref->bucket_link) return;

@@ -148,6 +148,11 @@ FAST(ref_store_callback) {
     return outcome < 0 ? NULL : Py_NewRef(Py_None);
 }
 
+FAST(ref_show_to_collector) {
+    track(SELF);
+    Py_RETURN_NONE;
+}
+
 FAST(ref_forget) {
     if (same_object(SELF, SELF->root) && SELF->root->kept) {
         untether(SELF->root);
@@ -226,7 +231,7 @@ FAST(ref_restructure) {
     kill_parts(SELF, NULL, args[0]);
     /* Elements can also be reached through the parent's own accessors, past this view. */
     if (SELF->tag && SELF->parent)
-        FOR_EACH_ALIAS(alias, SELF->parent) kill_brood(brood_of(alias, SELF->tag), SELF, args[0]);
+        FOR_EACH_ALIAS(alias, SELF->parent) kill_view_list(view_list_of(alias, SELF->tag), SELF, args[0]);
     Py_RETURN_NONE;
 }
 
@@ -278,7 +283,6 @@ static PyObject *get_release(PyObject *self, void *_) { return PyLong_FromSize_t
 static int set_finalizer(PyObject *self, PyObject *finalizer, void *_) {
     PyObject *old = SELF->finalizer;
     SELF->finalizer = finalizer && finalizer != Py_None ? Py_NewRef(finalizer) : NULL;
-    if (SELF->finalizer) track(SELF);
     Py_XDECREF(old);
     return 0;
 }
@@ -296,7 +300,7 @@ static PyMethodDef ref_methods[] = {
     METHOD("watch", ref_watch), METHOD("keep", ref_keep), METHOD("bequeath", ref_bequeath),
     METHOD("overlaps", ref_overlaps), METHOD("walk", ref_walk), METHOD("let_go", ref_let_go),
     METHOD("held_under", ref_held_under), METHOD("pin", ref_pin), METHOD("renumber", ref_renumber),
-    METHOD("store_callback", ref_store_callback), {NULL},
+    METHOD("store_callback", ref_store_callback), METHOD("show_to_collector", ref_show_to_collector), {NULL},
 };
 
 static PyGetSetDef ref_attributes[] = {

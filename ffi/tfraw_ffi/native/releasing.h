@@ -43,7 +43,7 @@ RARE void release_garbage(Ref *root) {
 static inline void destroy(Ref *ref) {
     if (ref->entries) forget_entries(ref);
     if (ref->owned) release_object(ref);
-    if (ref->may_dangle && !--ref->root->dangler_count) let_blocks_go(ref->root, 0);
+    if (ref->is_observer && !--ref->root->observer_count) let_blocks_go(ref->root, 0);
     if (ref->is_tether && !--ref->root->tether_count && ref->root->is_garbage) release_garbage(ref->root);
     if (ref->block) ref->is_pin ? drop_claim(ref->block) : let_blocks_go(ref, 0);
     let_go_of_targets(ref);
@@ -52,9 +52,9 @@ static inline void destroy(Ref *ref) {
     Py_XDECREF(ref->death);
     Py_XDECREF(ref->tag);
     Py_XDECREF(ref->successor);
-    for (Brood *brood; (brood = ref->parts.next); PyObject_Free(brood)) {
-        ref->parts.next = brood->next;
-        Py_DECREF(brood->tag);
+    for (ViewList *list; (list = ref->parts.next); PyObject_Free(list)) {
+        ref->parts.next = list->next;
+        Py_DECREF(list->tag);
     }
     /* The collector remembers which objects it has finalized. */
     if (spare_count < MOST_SPARES && !ref->is_tracked) spare_refs[spare_count++] = ref;

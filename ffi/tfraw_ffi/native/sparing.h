@@ -74,7 +74,7 @@ static inline bool is_put_off(const Block *block) {
     return lasting != NULL;
 }
 
-static inline void mark_as_dangler(Ref *ref) { ref->may_dangle = true, ref->root->dangler_count += 1; }
+static inline void mark_as_observer(Ref *ref) { ref->is_observer = true, ref->root->observer_count += 1; }
 
 /* These two go around a call, with the GIL. */
 static Ref *begin_sparing(Ref *root) {
