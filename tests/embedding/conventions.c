@@ -44,7 +44,7 @@ static void the_first_failure_wins(void) {
   tfraw_Tensor__NumElements_const(NULL, &error);
   assert(error->kind == TFRAW_ERROR_INDEX);
 
-  /* A variable may be used again without clearing it: once its error is freed, and even if another has that address. */
+  /* A variable may be used again without clearing it: once its error is freed, and even if another is made. */
   for (int i = 0; i < 100; ++i) {
     tfraw_error_free(error);
     if (i % 2) tfraw_Tensor__dim_size_const__int32(tensor, 3, &other);
@@ -54,12 +54,13 @@ static void the_first_failure_wins(void) {
     other = NULL;
   }
 
-  /* Nor is anything kept that no call stored there. */
+  /* A copy goes on with the chain. */
   other = error;
   tfraw_Tensor__dim_size_const__int32(tensor, 3, &other);
-  assert(other != error && other->kind == TFRAW_ERROR_INDEX);
-  tfraw_error_free(other);
+  assert(other == error && other->kind == TFRAW_ERROR_VALUE);
   tfraw_error_free(error);
+
+  /* What no call has stored is not kept. */
   error = (tfraw_error*)16;
   tfraw_Tensor__NumElements_const(NULL, &error);
   assert(error->kind == TFRAW_ERROR_VALUE);

@@ -2,12 +2,13 @@
 
 #include <pthread.h>
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstdlib>
-#include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <thread>
 #include <unordered_map>
 
@@ -22,8 +23,8 @@ std::atomic<bool> is_closed{false};
 std::atomic<int> running_callbacks{0};
 thread_local int entered_here = 0;
 
-// Where each error that has not been freed was stored. A program may use its variable again without clearing it, so
-// what a slot holds is looked up here, and never followed.
+// The errors that were stored and not yet freed. A program may use its variable again without clearing it, so what a
+// slot holds is looked up here, and never followed.
 class StoredErrors {
  public:
   static StoredErrors& all() {
@@ -34,19 +35,20 @@ class StoredErrors {
   // False if the slot still has an earlier error.
   bool store(tfraw_error** slot, tfraw_error* error) {
     const std::lock_guard<std::mutex> lock(mutex_);
-    const auto earlier = slots_.find(disguised(*slot));
-    if (earlier != slots_.end() && earlier->second == disguised(slot)) return *slot == error;
+    if (live_.count(disguised(*slot))) return *slot == error;
     *slot = error;
     try {
-      slots_[disguised(error)] = disguised(slot);
+      live_.insert(disguised(error));
     } catch (const std::bad_alloc&) {  // The next failure then replaces this one.
     }
     return true;
   }
 
-  void forget(const tfraw_error* error) {
+  // Its memory is freed a little later, or the next error would get the address that such a variable still holds.
+  void free(tfraw_error* error) {
     const std::lock_guard<std::mutex> lock(mutex_);
-    slots_.erase(disguised(error));
+    live_.erase(disguised(error));
+    if (error != &out_of_memory) std::free(std::exchange(freed_[freed_count_++ % freed_.size()], error));
   }
 
  private:
@@ -59,7 +61,9 @@ class StoredErrors {
   static uintptr_t disguised(const void* address) { return ~reinterpret_cast<uintptr_t>(address); }
 
   std::mutex mutex_;
-  std::map<uintptr_t, uintptr_t> slots_;
+  std::set<uintptr_t> live_;
+  std::array<tfraw_error*, 64> freed_ = {};
+  size_t freed_count_ = 0;
 };
 
 // Made now, since there may be no memory for it when the first call fails.
@@ -114,9 +118,7 @@ TFRAW_API tfraw_error* tfraw_error_new(int32_t kind, int32_t code, const char* m
 }
 
 TFRAW_API void tfraw_error_free(tfraw_error* error) {
-  if (!error) return;
-  StoredErrors::all().forget(error);
-  if (error != &out_of_memory) std::free(error);
+  if (error) StoredErrors::all().free(error);
 }
 
 TFRAW_API void tfraw_error_store(tfraw_error** slot, tfraw_error* error) {
