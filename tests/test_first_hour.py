@@ -129,7 +129,7 @@ TAKE_A_FILE = {
     "list": lambda path: ENV().FilesExist(["/", path], None),
     "checkpoint": lambda path: tfraw.BundleReader(ENV(), path),
     "model": lambda path: tfraw.MaybeSavedModelDirectory(path),
-    "c string": lambda path: tfraw.TF_DeleteFile(path, tfraw.TF_NewStatus()),
+    "c string": lambda path: (tfraw.TF_DeleteFile(path, status := tfraw.TF_NewStatus()), status.ok()),
     "message": lambda path: tfraw.AssetFileDef().set_filename(path),
     "field": lambda path: ops.FixedUnigramCandidateSampler.Attrs().vocab_file_(path),
     "attribute": lambda path: ops.FixedUnigramCandidateSampler.VocabFile(path),

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
+import traceback
 import weakref
 
 from tfraw_ffi import _native
@@ -48,8 +49,16 @@ _all: dict[weakref.ref[Unread], int] = {}  # With the process that has to report
 _has_reported = False
 
 
+def _is_finalizing() -> bool:
+    """Python only prints what a finalizer raises, and the finalizer's own work would be left undone."""
+    codes = (frame.f_code for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(code.co_name == "__del__" or code is weakref.finalize.__call__.__code__ for code in codes)
+
+
 def raise_dropped() -> None:
-    if waiting := dropped.pop(threading.get_ident(), None):
+    thread = threading.get_ident()
+    if thread in dropped and not _is_finalizing():
+        waiting = dropped.pop(thread)
         error = waiting.pop(0).error()
         error._suggestion += "".join(f"\nAlso unread: {other.error()}" for other in waiting[:3])
         waiting.clear()

@@ -109,6 +109,21 @@ def test_another_thread_is_not_blamed_and_a_callback_fails():
         tfraw.Fn(functools.partial(lambda drop: [drop()].clear(), fail))()
 
 
+def test_a_finalizer_does_its_work_and_leaves_the_failure_for_the_next_call():
+    sizes = []
+
+    class Tidy:
+        def __del__(self):
+            sizes.append(tfraw.TensorShape([2]).dims())
+
+    tidy = Tidy()
+    [fail()].clear()
+    del tidy
+    assert sizes == [1]
+    with pytest.raises(tfraw.StatusError, match="NOT_FOUND"):
+        tfraw.TensorShape()
+
+
 def test_false_from_a_parser_must_be_read():
     node, tensor = tfraw.NodeDef(), tfraw.Tensor()
     assert node.ParseFromString(b"\xff") is False

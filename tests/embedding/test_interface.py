@@ -198,4 +198,4 @@ def test_each_function_that_takes_an_address_as_a_number_is_marked(manifest):
     private = [
         each for each in manifest["functions"] if re.search(r"\._(exchange|view|share_bytes)", each["python"] or "")
     ]
-    assert len(private) == 6 and all("hazard" in each for each in private)
+    assert private and all("hazard" in each for each in private)

@@ -7,7 +7,7 @@ import functools
 import sys
 from types import CodeType, FrameType
 
-_ENGINE = ("tfraw._engine.", "tfraw_ffi.")
+_ENGINE = ("tfraw._engine.", "tfraw_ffi.", "tfraw.mixins.writers")
 
 
 def calling_frame() -> FrameType:

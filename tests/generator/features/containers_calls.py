@@ -42,7 +42,7 @@ def test_maps_and_sets():
     assert (dict(lengths), "a" in lengths, 1 in lengths) == ({"a": 1, "bcd": 3}, True, False)
     with pytest.raises(KeyError, match="zz"):
         lengths["zz"]
-    assert (lengths.get("zz"), len(lengths)) == (0, 3)
+    assert (lengths.get("zz"), len(lengths)) == (None, 2)
 
 
 def test_pairs_and_tuples():
