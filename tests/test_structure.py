@@ -40,6 +40,7 @@ def test_no_imports_form_a_cycle():
         ("tfraw_codegen", ("tfraw.",)),
         ("tfraw.pointers", ("tfraw._engine.", "tfraw.mixins.", "tfraw.helpers.", "tfraw_codegen.")),
         ("tfraw._engine", ("tfraw.mixins.", "tfraw.helpers.")),
+        ("tfraw.mixins", ("tfraw.helpers.", "tfraw_codegen.")),
     ],
 )
 def test_imports_go_one_way(importer, forbidden):

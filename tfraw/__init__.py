@@ -34,13 +34,13 @@ if TYPE_CHECKING:
     from tfraw.helpers.addons import include as include
     from tfraw.helpers.custom_ops import register_op as register_op
     from tfraw.helpers.graph_passes import graph_pass as graph_pass
-    from tfraw.helpers.live import from_tf as from_tf
     from tfraw.helpers.memory_by_op import MemoryByOp as MemoryByOp
     from tfraw.helpers.profiling import profile as profile
     from tfraw.helpers.result_types import Function as Function
     from tfraw.helpers.result_types import Kernel as Kernel
     from tfraw.helpers.saved_model import load_saved_model as load_saved_model
     from tfraw.helpers.scope_session import ScopeSession as ScopeSession
+    from tfraw.mixins.live import from_tf as from_tf
 else:
     # Hand-written names that are imported on first use, by their modules.
     _LAZY = {
@@ -49,7 +49,7 @@ else:
         "MemoryByOp": "tfraw.helpers.memory_by_op",
         "ScopeSession": "tfraw.helpers.scope_session",
         "cpp": "tfraw.helpers.addons",
-        "from_tf": "tfraw.helpers.live",
+        "from_tf": "tfraw.mixins.live",
         "graph_pass": "tfraw.helpers.graph_passes",
         "include": "tfraw.helpers.addons",
         "load_saved_model": "tfraw.helpers.saved_model",

@@ -10,7 +10,7 @@ from tensorflow.python.eager import context
 
 import tfraw
 from tfraw import Kernel, Tensor, from_tf
-from tfraw.helpers import tf_internals
+from tfraw.mixins import tf_internals
 
 NUMBERS = """float16 bfloat16 float32 float64 int8 int16 int32 int64 uint8 uint16 uint32 uint64 bool complex64
     complex128""".split()  # noqa: SIM905

@@ -11,10 +11,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tfraw._engine.registry import api
-from tfraw.helpers import tf_internals
 from tfraw.helpers.attrs import has_one_output
 from tfraw.helpers.custom_op_definitions import Behaviour, Definition
 from tfraw.helpers.custom_op_kernels import kernel_factory_class
+from tfraw.mixins import tf_internals
 from tfraw.mixins.dtypes import as_data_type
 from tfraw_ffi.errors import StatusError
 

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tfraw._engine.registry import api
-from tfraw.helpers import libraries, live, tapes
+from tfraw.helpers import libraries, tapes
 from tfraw.helpers.runner import Runner
+from tfraw.mixins import live
 from tfraw.pointers.accounting import unscoped
 
 

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine.registry import api
-from tfraw.helpers import tf_internals
 from tfraw.helpers.blocks import Block
 from tfraw.helpers.function_bodies import is_rewritten, rewrite_functions
+from tfraw.mixins import tf_internals
 from tfraw.mixins.graph_optimizers import require_valid
 from tfraw.pointers.accounting import unscoped
 

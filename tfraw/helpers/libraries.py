@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tfraw._engine.registry import api
-from tfraw.helpers import live
+from tfraw.mixins import live
 from tfraw.mixins.dtypes import VARIANT
 
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from tfraw._engine.accepts import is_array_like
 from tfraw._engine.registry import api
-from tfraw.helpers import live, tapes, tf_internals
+from tfraw.helpers import tapes
 from tfraw.helpers.attrs import has_one_output, is_list
-from tfraw.mixins import arrays
+from tfraw.mixins import arrays, live, tf_internals
 from tfraw.mixins.c_tensors import HasTensor
 from tfraw.mixins.dtypes import RESOURCE, as_array, data_type_of
 from tfraw.pointers import Pointer

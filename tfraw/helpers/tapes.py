@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tfraw._engine.registry import api
-from tfraw.helpers import live, tf_internals
+from tfraw.mixins import live, tf_internals
 
 _WITHOUT_GRADIENT = ("int", "uint", "qint", "quint", "bool", "string", "resource")
 

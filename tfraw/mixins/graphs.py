@@ -22,7 +22,7 @@ class Drawable(Generated):
 
     def to_dot(self) -> str:
         """Graphviz text, which a notebook shows as a picture if Graphviz is installed."""
-        from tfraw.helpers.dot import to_dot
+        from tfraw.mixins.dot import to_dot
 
         return to_dot(self)
 

@@ -79,7 +79,7 @@ class Status(_Checked):
 
 def _with_suggestion(error: StatusError) -> StatusError:
     if "not registered" in error.message:
-        from tfraw.helpers.op_names import suggestion_for
+        from tfraw.mixins.op_names import suggestion_for
 
         error._suggestion = suggestion_for(error.message)
     return error

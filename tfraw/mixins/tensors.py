@@ -84,7 +84,7 @@ class Tensor(Subscripted, AbstractTensor):
 
     def to_tf(self) -> Any:
         """A `tf.Tensor` on the same buffer. It imports `tensorflow`."""
-        from tfraw.helpers.live import to_tf
+        from tfraw.mixins.live import to_tf
 
         return to_tf(self)
 

@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from tfraw._engine.registry import api
-from tfraw.helpers import tf_internals
+from tfraw.mixins import tf_internals
 from tfraw.mixins.dtypes import RESOURCE, VARIANT
 
 
