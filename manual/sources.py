@@ -47,6 +47,8 @@ def source_page(path: str) -> str:
     if (ROOT / path).is_dir():
         return f"# {path}\n\n{_table(files_in(path), posixpath.dirname(page_of(path)))}"
     text = (ROOT / path).read_text("utf-8")
+    if path.endswith(".md"):
+        return with_site_links(text, path)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"# {path}\n\n{fence}{_LANGUAGES.get(Path(path).suffix, 'text')}\n{text}\n{fence}\n"
 

@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, is_before, run_script
 from tfraw_codegen.rules import model
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def python_of(page):
