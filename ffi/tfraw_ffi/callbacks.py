@@ -25,7 +25,6 @@ _MOST_LEFT_TO_MAIN_THREAD = 1024
 # Takes the entry, a Ref that ends with the callback, and the C arguments. Gives the C result.
 Invoke = Callable[[Entry, _native.Ref, Sequence[Any]], Any]
 
-last_steps: list[Callable[[], object]] = []  # They run after all exit handlers, while callbacks still work.
 _closures: list[object] = []
 _let_go: list[object] = []
 
@@ -144,7 +143,7 @@ class _Shutdown:
 
     def __del__(self) -> None:
         if self._is_exiting or not threading.main_thread().is_alive():  # An exit handler may have made the first use.
-            for step in last_steps:
+            for step in unread.last_steps:
                 step()
             # TensorFlow's threads may still be using the callbacks, and memory that those own.
             _native.count_copies_with(0)

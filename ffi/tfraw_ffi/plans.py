@@ -259,7 +259,7 @@ class WriteBack(Frozen):
 
 
 class Watch(Frozen):
-    """The call may put a failure in this Status. For the result: False means that the call has failed."""
+    """The call may put a failure in this Status. For the result: unless it is True, it must be used."""
 
     input: int
 

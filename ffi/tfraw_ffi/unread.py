@@ -5,11 +5,14 @@ One that is dropped raises at its thread's next call. Any that is left at exit i
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 import threading
 import traceback
 import weakref
+from collections.abc import Callable
+from typing import NoReturn
 
 from tfraw_ffi import _native
 from tfraw_ffi.errors import StatusError
@@ -23,6 +26,7 @@ class Unread:
     def __init__(self, code: int, message: str, place: str) -> None:
         self._code, self._message, self._place = code, message, place
         _all[weakref.ref(self, _all.pop)] = os.getpid()
+        watch_exit_of_child()
 
     def __call__(self, address: int) -> None:
         if _has_reported:
@@ -41,11 +45,14 @@ class Unread:
         if _all.get(reference := weakref.ref(self)) == os.getpid():
             _all[reference] = 0
             print(f"tfraw.StatusError: {self.error()}", file=sys.stderr)
+            _failed.add(os.getpid())
             _native.fail_at_exit()
 
 
+last_steps: list[Callable[[], object]] = []  # They run after all exit handlers, while callbacks still work.
 dropped: dict[int, list[Unread]] = {}  # By thread.
 _all: dict[weakref.ref[Unread], int] = {}  # With the process that has to report each.
+_failed: set[int] = set()  # The processes that have reported one.
 _has_reported = False
 
 
@@ -72,3 +79,25 @@ def report_at_exit() -> None:
         if unread := reference():
             unread.report()
     dropped.clear()
+
+
+def watch_exit_of_child() -> None:
+    """A child that `multiprocessing` has forked ends with `os._exit`, which runs no exit handlers."""
+    if (processes := sys.modules.get("multiprocessing.process")) and processes.parent_process():
+        _report_before_os_exit()
+
+
+@functools.cache
+def _report_before_os_exit() -> None:
+    leave = os._exit
+
+    def report_and_leave(status: int) -> NoReturn:
+        try:
+            for step in last_steps:
+                step()
+            report_at_exit()
+            sys.stderr.flush()
+        finally:
+            leave(status or os.getpid() in _failed)
+
+    os._exit = report_and_leave

@@ -69,3 +69,17 @@ def test_slices_that_are_missing_or_outside(tmp_path):
     reader.Seek("")
     with pytest.raises(ValueError, match="header"):
         reader.ReadCurrent(Tensor())
+
+
+def test_a_second_lookup_leaves_the_first_result_and_a_merge_its_source(tmp_path):
+    env, saved = tfraw.Env.Default(), {"a": [1, 2], "b": [3, 4], "c": [5.0]}
+    with tfraw.BundleWriter(env, tmp_path / "saved") as writer:
+        for key, value in saved.items():
+            writer.Add(key, tfraw.Tensor.from_value(value)).check()
+    with pytest.raises(ValueError, match="same file"):
+        tfraw.MergeBundles(env, [str(tmp_path / "saved")], tmp_path / "saved")
+    reader, out, found = tfraw.BundleReader(env, tmp_path / "saved"), tfraw.Tensor(), {}
+    for key in saved:
+        reader.Lookup(key, out).check()
+        found[key] = out.numpy()
+    assert {key: array.tolist() for key, array in found.items()} == saved

@@ -142,3 +142,12 @@ def test_a_resource_handle():
     (handle := tfraw.ResourceHandle()).set_name(BAD_TEXT)
     with pytest.raises(ValueError, match="UTF-8"):
         handle.SerializeAsString()
+
+
+def test_unknown_fields_are_not_written_as_text(tmp_path):
+    node = tfraw.NodeDef.FromString(b"\x0a\x02\n7\xf8\x07\x01")
+    for write in (node.to_text, lambda: tfraw.WriteTextProto(tfraw.Env.Default(), tmp_path / "a", node)):
+        with pytest.raises(ValueError, match="unknown fields"):
+            write()
+    node.DiscardUnknownFields()
+    assert tfraw.NodeDef.from_text(node.to_text()) == node and not (tmp_path / "a").exists()

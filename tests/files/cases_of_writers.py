@@ -165,3 +165,42 @@ def test_a_late_exit_handler_can_still_write(tmp_path):
     """
     run("-c", script, cwd=tmp_path)
     assert records_in(tmp_path / "records", "GZIP") == [b"last"]
+
+
+def test_close_brings_records_into_the_file_or_fails(tmp_path):
+    writer = record_writer(opened(tmp_path / "a"))
+    writer.WriteRecord(b"a").check()
+    writer.Close().check()
+    assert records_in(tmp_path / "a") == [b"a"]
+    full = record_writer(file := opened(FULL_DISK))
+    full.WriteRecord(b"a").check()
+    assert not full.Close().ok()
+    file.Close().IgnoreError()
+
+
+@pytest.mark.parametrize("target", ["a", "./a", "link"])
+def test_a_file_is_not_copied_onto_itself(target, tmp_path):
+    (tmp_path / "a").write_text("kept")
+    (tmp_path / "link").symlink_to("a")
+    with pytest.raises(ValueError, match="same file"):
+        ENV().CopyFile(tmp_path / "a", f"{tmp_path}/{target}")
+    assert (tmp_path / "a").read_text() == "kept"
+
+
+@pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
+def test_a_child_process_finishes_its_files_and_fails_for_what_nothing_read(method, tmp_path):
+    (tmp_path / "main.py").write_text(f"""
+import multiprocessing, tfraw
+
+def work():
+    global file, status
+    tfraw.Env.Default().NewWritableFile("out", file := tfraw.WritableFile.null()).check()
+    file.Append("whole").check()
+    status = tfraw.Env.Default().FileExists("missing")
+
+if __name__ == "__main__":
+    child = multiprocessing.get_context({method!r}).Process(target=work)
+    child.start(), child.join(), print(child.exitcode)
+""")
+    done = run("main.py", cwd=tmp_path)
+    assert (done.stdout, done.stderr.count("NOT_FOUND"), (tmp_path / "out").read_text()) == ("1\n", 1, "whole")

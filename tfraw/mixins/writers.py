@@ -10,11 +10,12 @@ import weakref
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
+from tfraw._engine import statuses
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
 from tfraw.pointers import Pointer
 from tfraw.pointers.accounting import unscoped
-from tfraw_ffi import callbacks, unread
+from tfraw_ffi import unread
 from tfraw_ffi._native import borrow
 from tfraw_ffi.errors import UNKNOWN, StatusError
 
@@ -30,6 +31,7 @@ class _Progress:
         self.is_finished = False
         self.is_settled = False  # Its target has been flushed too.
         self._kind, self._address, self._process = writer._tf_kind, writer._tf_ref.address, os.getpid()
+        unread.watch_exit_of_child()
 
     def __call__(self, address: int) -> None:
         """No caller is there to raise to, so a failure takes the way of a Status that is dropped unread."""
@@ -45,11 +47,13 @@ class _Progress:
         for failure in earlier:
             failure(address)
 
-    def flush_target(self) -> None:
+    def flush_target(self) -> Any:
+        """Gives a Status, or None if there was nothing to do."""
         if self.target is not None and not self.target._unusable():
             below = _progress.get(self.target._tf_ref.address)
             if not (below and below.is_finished) and self.target._has_unsaved_data():
-                _check(self.target.Flush())
+                return self.target.Flush()
+        return None
 
     def open_writer(self) -> Any:
         """None if it is settled, or C++ has taken it over."""
@@ -93,7 +97,7 @@ class Writer(Generated):
         progress = _progress.get(self._tf_ref.address) or _Progress(self)
         progress.is_settled = True
         with contextlib.ExitStack() as steps:  # From the last to the first.
-            steps.callback(progress.flush_target)
+            steps.callback(lambda: _check(progress.flush_target()))
             steps.callback(self._end_writing, progress, ending)
             steps.callback(progress.settle_sources, ending)
 
@@ -150,10 +154,17 @@ def _watching(construct: Callable[..., None]) -> Callable[..., None]:
 def _noting_the_end(end: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(end, updated=())
     def noted(self: Writer, /, *arguments: Any, **named: Any) -> Any:
-        if isinstance(self, Writer) and not self._unusable() and (progress := _progress.get(self._tf_ref.address)):
-            progress.settle_sources(ending="closed")
-            progress.is_finished |= isinstance(self, Archive) or self._has_unsaved_data()  # A stream may open later.
-        return end(self, *arguments, **named)
+        is_usable = isinstance(self, Writer) and not self._unusable()
+        if not (is_usable and (progress := _progress.get(self._tf_ref.address))):
+            return end(self, *arguments, **named)
+        progress.settle_sources(ending="closed")
+        progress.is_finished |= isinstance(self, Archive) or self._has_unsaved_data()  # A stream may open later.
+        status = end(self, *arguments, **named)
+        if status is None or progress.target is None:
+            return status
+        if not status.ok():
+            return statuses.watch(status, end.__name__)  # Reading it here does not count.
+        return status if (below := progress.flush_target()) is None else below
 
     return noted
 
@@ -195,4 +206,4 @@ def _finish_those_still_open() -> None:
             progress(address)
 
 
-callbacks.last_steps.append(_finish_those_still_open)
+unread.last_steps.append(_finish_those_still_open)

@@ -2,6 +2,8 @@
 #pragma once
 
 #if __has_include("tensorflow/core/util/tensor_bundle/tensor_bundle.h")
+#include "tensorflow/core/common_runtime/dma_helper.h"
+#include "tensorflow/core/framework/allocation_description.pb.h"
 #include "tensorflow/core/framework/variant.h"
 #include "tensorflow/core/util/saved_tensor_slice_util.h"
 #include "tensorflow/core/util/tensor_bundle/tensor_bundle.h"
@@ -91,9 +93,26 @@ inline Status shape_of(const TensorSlice& slice, const TensorShape& whole, Tenso
   return slice.SliceTensorShape(whole, shape);
 }
 
+constexpr const char* kReadersAllocator = "tfraw_checkpoint";
+
+// Its name marks the buffers that an earlier read has made, which are results and no place to fill.
+struct ReadersAllocator final : tensorflow::AllocatorWrapper {
+  ReadersAllocator() : AllocatorWrapper(tensorflow::cpu_allocator()) {}
+  std::string Name() override { return kReadersAllocator; }
+};
+
+inline bool is_earlier_result(Tensor& tensor) {
+  tensorflow::TensorBuffer* buffer = tensorflow::DMAHelper::buffer(&tensor);
+  if (!buffer || buffer != buffer->root_buffer()) return false;
+  tensorflow::AllocationDescription description;
+  buffer->FillAllocationDescription(&description);
+  return description.allocator_name() == kReadersAllocator;
+}
+
 inline Tensor allocated(DataType type, const TensorShape& shape) {
+  static auto* const allocator = new ReadersAllocator;
   tensors::require_room_for(type, shape);
-  Tensor tensor(type, shape);
+  Tensor tensor(allocator, type, shape);
   tensors::require_allocated(tensor);
   return tensor;
 }
@@ -125,7 +144,7 @@ inline Status join(BundleReader& reader, const std::string& key, const TensorSha
   return Status();
 }
 
-// A tensor with elements is filled in place, and any other is replaced. The reader is left at `key`.
+// A tensor that the caller has allocated is filled in place, and any other is replaced. The reader is left at `key`.
 inline Status read(BundleReader& reader, const std::string& key, const TensorSlice* wanted, Tensor* out) {
   require(!key.empty(), "the empty key is that of the checkpoint's header, which is no tensor");
   DataType type;
@@ -135,7 +154,7 @@ inline Status read(BundleReader& reader, const std::string& key, const TensorSli
   TF_RETURN_IF_ERROR(reader.LookupTensorSlices(key, &stored));
   const TensorSlice slice = wanted ? *wanted : TensorSlice(whole.dims());
   TF_RETURN_IF_ERROR(shape_of(slice, whole, &shape));
-  const bool is_in_place = TFRAW_NOT_NULL(out, "val")->NumElements() > 0;
+  const bool is_in_place = TFRAW_NOT_NULL(out, "val")->NumElements() > 0 && !is_earlier_result(*out);
   if (is_in_place && (out->dtype() != type || out->shape() != shape || !out->IsInitialized())) {
     fail(TFRAW_ERROR_VALUE, "the tensor to fill must be an empty Tensor(), or have the dtype " + tensorflow::DataTypeString(type) +
                                 " and the shape " + shape.DebugString());

@@ -37,6 +37,9 @@ inline std::string print_text(const google::protobuf::Message& message) {
   std::string text;
   google::protobuf::TextFormat::PrintToString(message, &text);
   serializing::require_no(serializing::flaw_in_size(text.size()), message);
+  for (size_t at = 0; (at = text.find_first_not_of(" \n", at)) != text.npos; at = text.find('\n', at)) {
+    require(!std::isdigit(text[at]), "text cannot hold this message's unknown fields: call DiscardUnknownFields() first");
+  }
   return text;
 }
 
