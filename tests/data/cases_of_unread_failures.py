@@ -150,3 +150,10 @@ def test_what_is_left_at_exit_fails_the_process_once_its_files_are_flushed(lines
     done = run("-c", f"{start}\nfile = open('out', 'w'); file.write('whole')\n{lines}", check=False, cwd=tmp_path)
     assert (done.returncode, done.stderr.count("NOT_FOUND")) == (code, bool(code))
     assert (tmp_path / "out").read_text() == "whole"
+
+
+def test_a_status_does_not_compare_with_a_bool():
+    status = fail()
+    with pytest.raises(TypeError, match="neither true nor false"):
+        assert status == True  # noqa: E712
+    assert status != tfraw.OkStatus()

@@ -183,3 +183,15 @@ def test_a_description_keeps_its_graph():
     twin = c.TF_OperationDescription(graph, "NoOp", "x")
     del graph, operation
     assert c.TF_FinishOperationLocked(twin, status) is None and "Duplicate node name" in c.TF_Message(status)
+
+
+def test_execute_needs_room_for_its_results_which_have_the_truth_of_their_values():
+    status = c.TF_NewStatus()
+    context = c.TFE_NewContext(c.TFE_NewContextOptions(), status)
+    zero = c.TF_AllocateTensor(c.TF_FLOAT, [], 0, 4)
+    op = c.TFE_NewOp(context, "Cos", status)
+    c.TFE_OpAddInput(op, handle := c.TFE_NewTensorHandle(zero, status), status)
+    with pytest.raises(IndexError):
+        c.TFE_Execute(op, [], c.IntPointer([1]), status)
+    c.TFE_Execute(op, results := [None], c.IntPointer([1]), status)
+    assert results[0] and not handle and not zero

@@ -173,3 +173,13 @@ def test_the_example(example):
     assert lines[:2] == ["score: 6.0", "after a write: 15.0"]
     assert "  Sum = Sum(Const, mul)" in lines
     assert lines[-3:] == [f"devices: {context.context().devices()}", "has score: True", "and back: no copy"]
+
+
+@pytest.mark.parametrize(
+    "store", [tf.Variable, tf.constant, tf.convert_to_tensor, lambda value: tf.Variable([0.0, 0.0]).assign(value)]
+)
+def test_tensorflow_copies_a_tensor_that_it_converts(store):
+    tensor = tfraw.Tensor.from_value([1.0, 2.0])
+    stored = store(tensor)
+    tensor[:] = 9
+    assert stored.numpy().tolist() == [1, 2]

@@ -119,7 +119,7 @@ def structs(cls: Any, writing: bool, value: Any, count: int) -> Any:
 class Slots:
     """A `T**`. It stands for a PointerPointer, for a list, or for one wrapper that the call may replace."""
 
-    def __init__(self, cls: Any, const: bool, value: Any, count: int | None = None) -> None:
+    def __init__(self, cls: Any, const: bool, value: Any, count: Any = None) -> None:
         self._value, self._cls, self._const = value, cls, const
         self.filled: list[Ref] = []  # What the call stored.
         self._ref: Ref | int = 0
@@ -130,6 +130,8 @@ class Slots:
         if not isinstance(value, PointerPointer):
             items = value if isinstance(value, list | tuple) else [value]
             self._array = PointerPointer([self._element(item) for item in items])
+        if isinstance(count, Pointer | list) or getattr(count, "ndim", 0):  # The call writes to it too.
+            count = count[0]
         _require_elements(count, self._array._remaining())
         self._ref = usable_ref(self._array, False)
         self._before = self._addresses(count)

@@ -148,9 +148,10 @@ class Definitions:
                 setattr(cls, name, generated.Missing(f"{key}.{name}", reason))
         if entry.depth < Depth.MEMBERS:
             cls.__getattr__ = generated.handle_getattr(cls, functools.partial(self._advice, entry))
-        if vars(cls).get("__hash__", ...) is None:  # Defining `==` has hidden a mixin's hash, or else that by identity.
+        if vars(cls).get("__hash__", ...) is None:  # Defining `==` has hidden a mixin's hash, if there is one.
             hashes = (base.__hash__ for base in cls.__mro__[1:])
-            cls.__hash__ = next((h for h in hashes if h not in (None, Pointer.__hash__)), None)
+            by_identity = (Pointer.__hash__, object.__hash__)
+            cls.__hash__ = next((each for each in hashes if each and each not in by_identity), _same_for_all)
 
     def _advice(self, entry: ClassEntry) -> str:
         from tfraw_ffi.wheel_index import advice
@@ -207,3 +208,8 @@ def _attribute(member: Member, style: Style) -> Any:
         return generated.Constant(member)
     function = drivers.stand_in(member)
     return _DECORATORS[style](function) if style in _DECORATORS else function
+
+
+def _same_for_all(_: object) -> int:
+    """Equal objects must have equal hashes, and nothing says what C++ compares."""
+    return 0

@@ -59,7 +59,7 @@ def step_of(effect: plans.Effect, plan: plans.Plan, path: str, resolve: Resolve)
             cls = resolve(passing.cls)
             return lambda result, values, held: conversions.write_back(cls, values[i], held[i])
         case plans.Watch(plans.RESULT):
-            return lambda result, values, held: statuses.watch_false(result, path)
+            return lambda result, values, held: statuses.watch_result(result, path)
         case plans.Watch():
             is_output = overwrites_status(plan, i)
             return lambda result, values, held: statuses.watch_argument(values[i], is_output)

@@ -63,7 +63,10 @@ def refusing_unread(lower: Callable[..., Any]) -> Callable[..., Any]:
     return lower_status
 
 
-def watch_false(succeeded: bool, path: str) -> None:
-    name = path.rpartition(".")[2]
-    if not succeeded and discards_result(calling_frame(), name):
+def watch_result(result: object, path: str) -> None:
+    """For a bool that tells of success, and for a result that is all that its call does."""
+    if result is True or not discards_result(calling_frame(), path.rpartition(".")[2]):
+        return
+    if result is False:
         raise ValueError(f"{path}() has failed, and nothing reads its result, which is False")
+    raise ValueError(f"{path}() changes nothing, and its result is dropped: assign that, or pass it on")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tfraw._engine.registry import api
 from tfraw.helpers.runs import Run, session_options
+from tfraw.mixins import graph_edits
 from tfraw.pointers.accounting import unscoped
 from tfraw_ffi._native import run_key
 
@@ -46,6 +47,8 @@ class ScopeSession:
         self._by_names: dict[object, Run] = {}
         # An entry keeps its arguments, so no other object can get their ids.
         self._by_arguments: dict[object, tuple[Run, object]] = {}
+        self._edited: str | None = None
+        graph_edits.readers.add(self)
 
     @overload
     def run(  # type: ignore[overload-overlap, unused-ignore]
@@ -118,10 +121,17 @@ class ScopeSession:
         entry = by_arguments[key] = (by_names[names], (fetches, feeds, targets))
         return entry
 
+    def _note_edit(self, node: Any) -> None:
+        was_read = self._shared is not None and isinstance(node, api.Node) and node.id() < self._shared.mark()
+        if was_read and node.IsOp() and self._graph.IsValidNode(node).ok():
+            self._edited, self._by_arguments = node.name(), {}
+
     def _extended(self) -> Any:
         shared = self._shared
         if shared is None:
             raise ValueError("this session is closed")
+        if self._edited is not None:
+            raise ValueError(f"the op {self._edited!r} was changed after this session had read it: make a new session")
         while (count := self._graph.num_node_ids()) > (sent := shared.mark()):
             self._scope.status().check()
             added = api.GraphDef()

@@ -6,6 +6,7 @@ import functools
 import itertools
 import math
 import struct
+import sys
 from typing import Any
 
 import numpy as np
@@ -132,3 +133,9 @@ def _strings(packed: bytes, shape: tuple[int, ...]) -> NDArray[Any]:
     strings[:] = [packed[start:end] for start, end in itertools.pairwise(bounds)]
     strings.flags.writeable = False  # A write would not reach the tensor.
     return strings.reshape(shape)
+
+
+def is_asked_by_tensorflow() -> bool:
+    """For `__array__`. TensorFlow's Python API adopts an aligned array as a constant or a variable, with no copy."""
+    caller = sys._getframe(1).f_back
+    return caller is not None and str(caller.f_globals.get("__name__")).startswith("tensorflow.")

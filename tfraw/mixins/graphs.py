@@ -12,7 +12,7 @@ from tfraw._engine.accepts import is_array_like
 from tfraw._engine.conversions import without_paths
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
-from tfraw.mixins import printing
+from tfraw.mixins import graph_edits, printing
 from tfraw.mixins.printing import Printed, graph_summary, node_summary, slot_summary
 from tfraw.pointers import Pointer
 
@@ -30,6 +30,10 @@ class Drawable(Generated):
 class Graph(Drawable, Printed):
     __slots__ = ()
 
+    @classmethod
+    def _complete(cls) -> None:
+        graph_edits.report_edits_of(cls)
+
     def _summary(self) -> str:
         return f"of {graph_summary(self)}"
 
@@ -39,6 +43,7 @@ class Node(printing.Node):
 
     @classmethod
     def _complete(cls: Any) -> None:
+        graph_edits.report_edits_of(cls)
         attrs = cls.attrs
 
         @functools.wraps(attrs, updated=())
@@ -106,6 +111,11 @@ class Op(Symbolic):
             return None
         fields = [name for name in vars(self._generated_class) if name.endswith("_") and not name.startswith("_")]
         return ", ".join(f"{name[:-1]}={_shown(getattr(self, name)())}" for name in fields)
+
+    def __eq__(self, other: object) -> bool:
+        return NotImplemented if isinstance(other, Output) else Pointer.__eq__(self, other)
+
+    __hash__ = Pointer.__hash__
 
     def __iter__(self: Any) -> Iterator[Any]:
         if not hasattr(self, "operation"):  # The namespace also holds each op's Attrs.

@@ -52,7 +52,9 @@ class Input(graphs.Input):
         arguments = [
             _Argument.of(op, index, first + place, plan.parameters[place].name) for index, place in enumerate(places)
         ]
-        return _adapting(call, name, arguments)
+        adapted = _adapting(call, name, arguments)
+        is_update = op.name().startswith(("Resource", "Assign")) and arguments[0].data_type == api.DT_RESOURCE
+        return _matching_variables(adapted, name, arguments) if is_update else adapted
 
 
 class InputList(Generated):
@@ -110,11 +112,19 @@ class _Argument(NamedTuple):
         is_list = bool(arg.number_attr() or arg.type_list_attr())
         return cls(place, name, is_list, arg.type_attr(), arg.type() or None, default, allowed)
 
+    def input(self, op: str, value: Any, data_type: int | None) -> Any:
+        try:
+            return api.Input(self.tensor(value, data_type))
+        except (TypeError, ValueError, OverflowError) as error:
+            raise type(error)(f"ops.{op}(), argument {self.name!r}: {error}") from None
+
     def tensor(self, value: Any, data_type: int | None) -> Any:
         """Without a type from the other inputs, it gets the op's default, its own, or else one that is allowed."""
         value, make = without_paths(value), api.Tensor.from_value
         if data_type := self.data_type or data_type:
             return make(value, data_type)
+        if _is_boolean(value):  # An op for numbers refuses it, as in TensorFlow.
+            return make(value)
         usual = [getattr(api, name) for name in _USUAL_TYPES]
         for choice in (self.default, None, *(each for each in usual if each in self.allowed)):
             try:
@@ -124,6 +134,12 @@ class _Argument(NamedTuple):
             if not self.allowed or tensor.dtype() in self.allowed:
                 return tensor
         return make(value)
+
+
+def _is_boolean(value: Any) -> bool:
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return isinstance(value, bool)
 
 
 def _is_python_type(kind: type) -> bool:
@@ -165,6 +181,35 @@ def _adapting(call: Callable[..., Any], op: str, arguments: Sequence[_Argument])
     return adapted
 
 
+def _matching_variables(call: Callable[..., Any], op: str, arguments: Sequence[_Argument]) -> Callable[..., Any]:
+    """Most ops on a variable take its type for granted, and abort the process in a session's run."""
+    handles = [each for each in arguments if each.data_type == api.DT_RESOURCE]
+    operands = [each for each in arguments if each.type_attr in ("T", "dtype")]
+
+    def matched(*given: Any) -> Any:
+        values = list(given)
+        for handle in handles:
+            if (wanted := _variable_type(values[handle.place])) is None:
+                continue
+            for each in operands:
+                if _is_untyped(value := values[each.place]):
+                    values[each.place] = each.input(op, value, wanted)
+                elif (found := _type_of(value)) not in (None, wanted):
+                    got, needed = map(api.DataTypeString, (found, wanted))
+                    raise TypeError(f"ops.{op}(), argument {each.name!r}: got {got} for a variable of {needed}")
+        return call(*values)
+
+    return matched
+
+
+def _variable_type(handle: Any) -> int | None:
+    output = handle.asOutput() if hasattr(type(handle), "asOutput") else handle
+    node = output.node() if isinstance(output, api.Output | api.Input) else None
+    if node is None or node.type_string() != "VarHandleOp":
+        return None
+    return int(node.attrs().Find("dtype").type())
+
+
 def _typed(op: str, arguments: Sequence[_Argument], values: list[Any]) -> list[Any]:
     typed: dict[str, Any] = {}  # For each type attribute, an input that settles it.
     untyped: list[tuple[_Argument, list[Any], int]] = []
@@ -187,10 +232,7 @@ def _typed(op: str, arguments: Sequence[_Argument], values: list[Any]) -> list[A
     for argument, holder, index in untyped:
         attr = argument.type_attr
         data_type = _type_of(typed[attr]) if attr and attr in typed else None
-        try:
-            holder[index] = api.Input(argument.tensor(holder[index], data_type))
-        except (TypeError, ValueError, OverflowError) as error:
-            raise type(error)(f"ops.{op}(), argument {argument.name!r}: {error}") from None
+        holder[index] = argument.input(op, holder[index], data_type)
         typed.setdefault(attr, holder[index])
     return values
 

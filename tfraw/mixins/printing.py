@@ -80,6 +80,9 @@ class Operation(Printed):
     def _summary(self: Any) -> str:
         return node_summary(self.node())
 
+    def __hash__(self: Any) -> int:
+        return hash(self.node())
+
 
 class Edge(Printed):
     __slots__ = ()

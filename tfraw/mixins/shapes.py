@@ -30,6 +30,9 @@ class Shape(Generated):
     def __getitem__(self, index: Any) -> Any:
         return tuple(self)[index]
 
+    def __hash__(self: Any) -> int:
+        return hash(None if self.unknown_rank() else tuple(self))
+
     def __repr__(self: Any) -> str:
         return Pointer.__repr__(self) if self._unusable() else f"<{type(self).__name__} {self.DebugString()}>"
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from tfraw._engine import statuses
@@ -60,6 +62,11 @@ class TF_Status(_Checked):
 class Status(_Checked):
     __slots__ = ()
 
+    @classmethod
+    def _complete(cls: Any) -> None:
+        for name in {"__eq__", "__ne__"} & vars(cls).keys():
+            setattr(cls, name, _refusing_bools(vars(cls)[name]))
+
     def __repr__(self: Any) -> str:
         return Pointer.__repr__(self) if self._unusable() else f"<Status {self.ToString()}>"
 
@@ -75,6 +82,14 @@ class Status(_Checked):
         """OK results share one native object until one of them is written to."""
         if not self._tf_writable and self._tf_ref is statuses.shared_ok(self._generated_class):
             self._become(self._generated_class())
+
+
+def _refusing_bools(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    @functools.wraps(compare, updated=())
+    def compared(self: Status, other: Any) -> Any:
+        return bool(self) if isinstance(other, bool) else compare(self, other)
+
+    return compared
 
 
 def _with_suggestion(error: StatusError) -> StatusError:

@@ -67,7 +67,7 @@ class Tensor(Subscripted, AbstractTensor):
         numpy = arrays.view
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        array = arrays.view(self)
+        array, copy = arrays.view(self), arrays.is_asked_by_tensorflow() or copy
         if dtype is None and copy is None:
             return array
         if copy is False and (array.dtype == object or (dtype is not None and array.dtype != dtype)):
@@ -185,7 +185,7 @@ class Elements(Compared):
         return map(self.get, range(len(self)))
 
     def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> Any:
-        return self.tensor().__array__(dtype, copy)
+        return self.tensor().__array__(dtype, arrays.is_asked_by_tensorflow() or copy)
 
     def _offset(self: Any, indices: Any) -> int:
         indices = indices if isinstance(indices, tuple) else (indices,)

@@ -172,8 +172,9 @@ def _param(call: Call, argument: Argument, slot: Slot, releases: dict[str, str])
     role = "self" if argument is call.receiver else slot.role
     ownership, nullable = _OF_ROLE.get(role, (argument.ownership, argument.nullable))
     entry = {"name": c_api.slot_name(slot), "role": role, **_value(slot.type, ownership, releases)}
-    if role == "argument" and argument.count is not None:
-        entry["count"] = c_api.slot_name(call.inputs[argument.count].slots[0])
+    count = None if argument.count is None else call.inputs[argument.count].slots[0]
+    if role == "argument" and count and isinstance(count.type, CNumber):
+        entry["count"] = c_api.slot_name(count)
     if role == "argument" and argument.extent:
         entry["extent"] = argument.extent
     return entry | {"nullable": nullable}

@@ -200,7 +200,7 @@ class _Lowering:
         integers = [other for other in params if isinstance(other.type, types.Builtin)]
         named = [other for other in integers if other.name in (f"n{param.name}", f"num_{param.name}")]
         book, length = self._catalog.book, self._rule.lengths.get(param.name)
-        named = [other for other in integers if other.name == length] or named
+        named = [other for other in params if other.name == length] or named
         counts = named or [other for other in params[index + 1 : index + 2] if _is_count(book, other, of=param)]
         if isinstance(length, int):
             param, counts = replace(param, extent=length), []

@@ -74,7 +74,7 @@ class Effects:
         receiver = self._sources.get(RECEIVER)
         if receiver and not self._function.const and self._catalog.role(types.referent(receiver.type)) == "status":
             effects.append(plans.Watch(0))
-        if rule.false_is_failure and self._function.result == types.BOOL:
+        if rule.must_use or (rule.false_is_failure and self._function.result == types.BOOL):
             effects.append(plans.Watch(RESULT))
         return (*effects, *self._stored_callbacks(), *self._member.effects)
 

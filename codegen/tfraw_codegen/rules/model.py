@@ -66,6 +66,7 @@ class MemberRule(Rule, frozen=True, kw_only=True):
     result: Literal["owned", "borrowed", "static"] | None = None
     binary: bool | None = None
     false_is_failure: bool | None = None
+    must_use: bool | None = None
     file_names: Texts | None = None
     nullable: Texts = ()
     takes: Texts = ()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tensorflow/core/public/session.h"
+#include "tfraw_shim/helpers/outlines.h"
 #include "tfraw_shim/helpers/replacements.h"
 
 namespace tfraw::stale_sessions {
@@ -25,6 +26,7 @@ struct Record : ResourceBase {
   std::mutex mutex;
   std::map<std::string, std::pair<NodeDef, int>> kinds;  // An op with its types, and when the session first got it.
   int checked_at = 0;
+  bool may_keep_feeds = false;
 };
 
 inline void note(Session& session, const GraphDef& graph) {
@@ -40,6 +42,8 @@ inline void note(Session& session, const GraphDef& graph) {
     for (const auto& [name, type] : types) absl::StrAppend(&key, " ", name, static_cast<int>(type));
     const auto [entry, is_new] = record->kinds.try_emplace(key);
     if (!is_new) return;
+    const OpRegistrationData* op = OpRegistry::Global()->LookUp(node.op());
+    if (op && outlines::may_keep_inputs(op->op_def)) record->may_keep_feeds = true;
     entry->second.second = rewrites::now();
     entry->second.first.set_op(node.op());
     for (const auto& [name, type] : types) (*entry->second.first.mutable_attr())[std::string(name)].set_type(type);
@@ -48,6 +52,14 @@ inline void note(Session& session, const GraphDef& graph) {
   for (const FunctionDef& function : graph.library().function()) {
     for (const NodeDef& node : function.node_def()) add(node);
   }
+}
+
+// A session of which nothing is known may.
+inline bool may_keep_feeds(Session& session) {
+  const auto record = Record::of(session);
+  if (!record) return true;
+  std::lock_guard<std::mutex> lock(record->mutex);
+  return record->may_keep_feeds || record->kinds.empty();
 }
 
 inline void require_current(Session& session) {
@@ -64,6 +76,7 @@ inline void require_current(Session& session) {
 }
 #else
 inline void note(tensorflow::Session&, const tensorflow::GraphDef&) {}
+inline bool may_keep_feeds(tensorflow::Session&) { return true; }
 inline void require_current(tensorflow::Session&) {}
 #endif
 
