@@ -130,7 +130,7 @@ class Slots:
         if not isinstance(value, PointerPointer):
             items = value if isinstance(value, list | tuple) else [value]
             self._array = PointerPointer([self._element(item) for item in items])
-        if isinstance(count, Pointer | list) or getattr(count, "ndim", 0):  # The call writes to it too.
+        if isinstance(count, Pointer | list) or getattr(count, "ndim", None):  # The call writes to it too.
             count = count[0]
         _require_elements(count, self._array._remaining())
         self._ref = usable_ref(self._array, False)
