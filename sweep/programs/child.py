@@ -15,6 +15,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
+from os import _exit  # In a worker, tfraw would make it fail for a Status that the program has not read.
 from typing import IO, Any, NamedTuple, NoReturn
 
 import tfraw
@@ -60,7 +61,7 @@ class Runner:
             exec(code, self.values)
         except AssertionError as error:
             os.write(2, f"\nAssertionError: {str(error) or 'it differs from its copy'}\n".encode(errors="replace"))
-            os._exit(_GARBAGE)
+            _exit(_GARBAGE)
         except Exception as error:
             result, message = "refused" if _is_refusal(error) else "raised", f"{type(error).__name__}: {error}"[:200]
         unread.dropped.clear()  # Or it would keep the next step from running.
@@ -121,7 +122,8 @@ def run_forked(program: Callable[[Runner], object], limits: Limits) -> Outcome:
         raise RuntimeError(f"the sweep itself failed:\n{output.decode(errors='replace')}")
     steps = [Step(*begun, *ended) for begun, ended in zip(records[::2], [*records[1::2], ()], strict=False)]
     words = [b"".join(groups).decode(errors="replace")[:200] for groups in _LAST_WORDS.findall(output)]
-    if reason == ASLEEP and _is_meant_to_wait(steps):
+    is_polling = reason in (SPINNING, OVERDUE) and "with beside(" in steps[-1].source  # For the waiting call's object.
+    if (reason == ASLEEP or is_polling) and _is_meant_to_wait(steps):
         return Outcome(steps, "", "", is_waiting=True)
     if reason:
         return Outcome(steps, "hang" if reason in (ASLEEP, SPINNING, OVERDUE) else "crash", reason)
@@ -147,7 +149,7 @@ def _be_child(
         program(Runner(log))
         if len(os.listdir("/proc/self/task")) > 1:  # What the last step began on a thread may fail yet.
             time.sleep(_GRACE_SECONDS)
-        os._exit(0)
+        _exit(0)
     finally:
         traceback.print_exc()
-        os._exit(_OWN_FAULT)
+        _exit(_OWN_FAULT)
