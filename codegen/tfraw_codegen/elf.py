@@ -3,6 +3,7 @@
 General ELF libraries take about twenty times as long on TensorFlow's symbol tables, and none edits a symbol in place.
 """
 
+import functools
 import mmap
 import re
 import struct
@@ -16,6 +17,8 @@ _MAGIC = b"\x7fELF\x02\x01"
 _SECTION = struct.Struct("<IIQQQQIIQQ")
 _SYMBOL = struct.Struct("<IBBHQQ")
 _SHT_SYMTAB, _SHT_RELA, _SHT_DYNAMIC, _SHT_DYNSYM, _SHT_GROUP, _SHT_SYMTAB_SHNDX = 2, 4, 6, 11, 17, 18
+_SHT_GNU_HASH = 0x6FFFFFF6
+_WORD = struct.Struct("<I")
 _SHF_ALLOC = 2
 _SHN_LORESERVE, _SHN_XINDEX = 0xFF00, 0xFFFF
 _ET_DYN = 3
@@ -46,6 +49,14 @@ class Symbol(NamedTuple):
     hidden: bool
     section: int
     size: int
+
+
+@functools.lru_cache(maxsize=1)  # Each library is asked for the same name in turn.
+def _gnu_hash(name: str) -> int:
+    value = 5381
+    for byte in name.encode("latin-1"):
+        value = (value * 33 + byte) & 0xFFFFFFFF
+    return value
 
 
 class Elf:
@@ -92,6 +103,34 @@ class Elf:
                 name = text[start : text.index("\0", start)]
                 symbols.append(Symbol(name, info >> 4, info & 15, other & 3 != 0, section, size))
         return symbols
+
+    @functools.cached_property
+    def exports(self) -> dict[str, int]:
+        """The size of each symbol that a shared library exports."""
+        return {each.name: each.size for each in self.symbols() if each.section != UNDEFINED and each.binding != LOCAL}
+
+    def exported_size(self, name: str) -> int | None:
+        """One of `exports`, found through the library's hash table as the dynamic loader finds it."""
+        if not self._hash_tables:
+            return self.exports.get(name)
+        data, table, wanted = self._data, self._hash_tables[0], name.encode("latin-1") + b"\0"
+        symbols = self.sections[table.link]
+        strings = self.sections[symbols.link].offset
+        bucket_count, first_hashed, filter_words = struct.unpack_from("<3I", data, table.offset)
+        buckets = table.offset + 16 + 8 * filter_words
+        chains = buckets + _WORD.size * (bucket_count - first_hashed)
+        (index,) = _WORD.unpack_from(data, buckets + _WORD.size * (_gnu_hash(name) % bucket_count))
+        while index:
+            start, _, _, section, _, size = _SYMBOL.unpack_from(data, symbols.offset + _SYMBOL.size * index)
+            if section != UNDEFINED and data[strings + start : strings + start + len(wanted)] == wanted:
+                return int(size)
+            is_last = _WORD.unpack_from(data, chains + _WORD.size * index)[0] & 1
+            index = 0 if is_last else index + 1
+        return None
+
+    @functools.cached_property
+    def _hash_tables(self) -> list[Section]:
+        return self._of_type(_SHT_GNU_HASH)
 
     def exported_names(self) -> bytes:
         """The text of a shared library's symbol table, which is far quicker to search than `symbols`."""

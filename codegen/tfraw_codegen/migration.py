@@ -20,7 +20,7 @@ from typing import Any
 
 from tfraw_codegen.request import Request, file_digests
 from tfraw_codegen.request_record import ELSEWHERE, keep_listing
-from tfraw_codegen.rules.load import CPP_RULES, DEFAULT_RULES
+from tfraw_codegen.rules import CPP_RULES, DEFAULT_RULES
 from tfraw_ffi import layout
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
@@ -125,7 +125,6 @@ def _include_dirs(
 @dataclass(frozen=True)
 class Proposal:
     request: Request
-    strict: bool
     is_proven: bool  # The build's checksum shows that nothing is missing.
 
 
@@ -143,10 +142,10 @@ def propose(recovered: Recovered, checksum: str, given: Request, compiler: str) 
         )
         for tried in dict.fromkeys((found, amended, as_given)):
             if (strict := _strictness(checksum, tried, compiler, recovered.places)) is not None:
-                return Proposal(tried.amended(given), strict, is_proven=True)
+                return Proposal(replace(tried.amended(given), strict=strict), is_proven=True)
     # A file that the checksum does not vouch for may have been edited, or be another one of that name.
     listings = given.listings or ((keep_listing(recovered.listed),) if old.listings else ())
-    return Proposal(replace(old, listings=listings).amended(given), strict=False, is_proven=False)
+    return Proposal(replace(old, listings=listings).amended(given), is_proven=False)
 
 
 def _listings(typed: Sequence[Path], places: Sequence[Path]) -> Iterator[tuple[Path, ...]]:

@@ -1,110 +1,163 @@
-"""One build, from the request to the published folder."""
+"""Makes one layer, from its request to its published folder. Every build and every add-on is made here."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import tfraw_shim
 from tfraw_codegen import store
-from tfraw_codegen.analysis import Analysis, analyse
-from tfraw_codegen.emit.c_api import write_c_api
+from tfraw_codegen.analysis import Analysis, analyse, collector_off
+from tfraw_codegen.emit.c_api import write_addon_c_api, write_c_api
 from tfraw_codegen.emit.groups import scopes_of
 from tfraw_codegen.emit.manifest import write_manifest
 from tfraw_codegen.emit.raw_types import write_raw_types
-from tfraw_codegen.emit.report import write_report
-from tfraw_codegen.emit.shim import extension_units, include_lines, shim_units
+from tfraw_codegen.emit.report import losses, write_report
+from tfraw_codegen.emit.shim import include_lines, shim_units, upper_units
 from tfraw_codegen.emit.stubs import write_stubs
 from tfraw_codegen.emit.table import write_table
-from tfraw_codegen.errors import UserError
+from tfraw_codegen.errors import SourceError
+from tfraw_codegen.layers import read_layers, write_layer
 from tfraw_codegen.lower.pruning import without
-from tfraw_codegen.matching.matcher import CALLABLE_AS_LISTED, Match, with_listed_names
+from tfraw_codegen.matching.matcher import Match, with_listed_names
 from tfraw_codegen.progress import Progress
-from tfraw_codegen.request import Request
+from tfraw_codegen.reading import TEXT_PATH, with_its_line
+from tfraw_codegen.request import TEXT_NAME, Request
 from tfraw_codegen.request_record import to_record
 from tfraw_codegen.surface import Surface, settle_surface
-from tfraw_codegen.target import Target
-from tfraw_codegen.toolchain import Compiler, ShimBuilder, Unit
+from tfraw_codegen.target import Target, with_vendored_headers
+from tfraw_codegen.toolchain import PIECES_PER_UNIT, Compiler, Rejection, ShimBuilder, Unit, find_compiler
 from tfraw_codegen.wheel_index import write_wheel_index
+from tfraw_ffi import layout
+
+Report = dict[str, Any]
+_MOST_CALLS_ON_THE_SHORT_PRELUDE = 1000  # More are likely to need the whole one, and to hide what it costs.
 
 
 @dataclass(frozen=True)
 class Options:
     out: Path | None = None
     jobs: int | None = None
-    strict: bool = False
-    approve: Callable[[Path], None] | None = None  # Sees the finished build, and may raise to keep the old one.
+    approve: Callable[[Path], None] | None = None  # Sees the finished folder, and may raise to keep the old one.
 
 
-def build(
-    request: Request, target: Target, compiler: Compiler, key: str, options: Options, progress: Progress
-) -> dict[str, Any]:
-    """Returns the report."""
-    surface = settle_surface(request, target)
-    for problem in surface.listing.problems:
-        progress.note(f"warning: {problem}")
-    if options.strict:
-        surface.listing.require_all_read()
-    dependencies: list[Path] = []
-    prelude = include_lines(surface.prelude)
-    asked = to_record(request, options.strict)
-    with (
-        store.staged_build(target, options.out, key, dependencies, request.libraries, asked, options.approve) as stage,
-        ShimBuilder(
-            compiler, target.flags, surface.include_dirs, surface.libraries, prelude, options.jobs, progress
-        ) as builder,
-    ):
-        analysis = analyse(surface, compiler, progress)
-        dependencies += map(Path, analysis.outside_files)
-        _require_matches(analysis, analysis.matches(), options.strict)
-        with progress.step("Writing C++"):
-            units = _units(analysis)
-        rejected = builder.build(units, tfraw_shim.BUILD_SOURCES, stage, meanwhile=lambda: _write_index(surface, stage))
-        reasons = {symbol: (rejection.kind, rejection.detail) for symbol, rejection in rejected.items()}
-        analysis = replace(analysis, bindings=without(analysis.bindings, reasons))
-        matches = analysis.matches()
-        _require_matches(analysis, matches, options.strict)
-        with progress.step("Writing the call table, C headers and stubs"):
-            return _write_interfaces(analysis, matches, stage)
-
-
-def _units(analysis: Analysis) -> list[Unit]:
-    headers = analysis.surface.extra_headers
-    if analysis.parts is None:
-        return shim_units(analysis.bindings, headers, analysis.late_headers)
-    base, added = analysis.parts
-    return [*shim_units(base, (), analysis.late_headers), *extension_units(added, headers)]
-
-
-def _write_index(surface: Surface, stage: Path) -> None:
-    if surface.default_headers:
-        write_wheel_index(surface.target, stage)
-
-
-def _require_matches(analysis: Analysis, matches: list[Match], strict: bool) -> None:
-    version = analysis.surface.target.version
-    is_any_found = any(match.status not in ("removed", "unavailable") for match in matches)
-    if not (analysis.surface.is_default or is_any_found or (not matches and analysis.finds_a_listed_class())):
-        example = f" For example, {matches[0].member.signature()}: {matches[0].reason}." if matches else ""
-        raise UserError(
-            f"Nothing in the listing matches TensorFlow {version}.{example} "
-            "`tfraw check` gives each member's reason; add your own declarations with --header."
+def build(request: Request, target: Target, options: Options, progress: Progress) -> Report | None:
+    """None if the layer is up to date."""
+    compiler = find_compiler(target.flags)
+    compiler.require_fit(target)
+    key = request.key(compiler.identity)
+    if store.up_to_date(target, options.out, key):
+        return None
+    with collector_off():
+        below = read_layers(request.below) if request.below else None
+        return with_vendored_headers(
+            target.searching(below.vendored if below else ()),
+            lambda wider: _Maker(settle_surface(request, wider, below), compiler, options, progress).make(key),
         )
-    failed = [match for match in matches if match.status not in CALLABLE_AS_LISTED]
-    if strict and failed:
-        lines = "".join(f"\n  {match.status}: {match.member.signature()}" for match in failed)
-        raise UserError(f"--strict: {len(failed)} members are not callable as listed on TensorFlow {version}:{lines}")
 
 
-def _write_interfaces(analysis: Analysis, matches: list[Match], stage: Path) -> dict[str, Any]:
-    version = analysis.surface.target.version
-    bindings = with_listed_names(analysis.bindings, matches, version)
-    write_c_api(bindings, stage)
-    write_raw_types(bindings, stage)
-    scopes = scopes_of(bindings)
-    write_table(bindings, scopes, stage)
-    write_stubs(bindings, scopes, stage / "stubs")
-    write_manifest(bindings, version, stage)
-    return write_report(bindings, version, [match.as_json() for match in matches], stage, analysis.surface.user_headers)
+class _Maker:
+    def __init__(self, surface: Surface, compiler: Compiler, options: Options, progress: Progress) -> None:
+        self._surface, self._compiler, self._options, self._progress = surface, compiler, options, progress
+        self._below = surface.below.builds if surface.below else ()
+        self._name = store.addon_name(surface.request) if self._below else ""
+        self._builder = ShimBuilder(
+            compiler,
+            surface.target.flags,
+            (*surface.include_dirs, *surface.more_dirs),
+            surface.libraries,
+            include_lines(surface.short_prelude if self._below else surface.prelude),
+            options.jobs,
+            progress,
+            [build.library for build in self._below[1:]],
+        )
+
+    def make(self, key: str) -> Report:
+        request, target, options = self._surface.request, self._surface.target, self._options
+        for problem in self._surface.listing.problems:
+            self._progress.note(f"warning: {problem}")
+        if request.strict:
+            self._surface.listing.require_all_read()
+        dependencies = list(request.rules)
+        facts: dict[str, Any] = {"request": to_record(request)}
+        with (
+            store.staged_build(
+                target, options.out, key, dependencies, request.libraries, facts, options.approve
+            ) as stage,
+            self._builder,
+        ):
+            try:
+                analysis = analyse(self._surface, self._compiler, self._progress, stage)
+                analysis.require_what_was_asked()
+                dependencies += self._watched_files(analysis)
+                rejected = self._compile(analysis, stage)
+            except SourceError as problem:
+                raise with_its_line(problem, request.text) from None
+            reasons = {symbol: (rejection.kind, rejection.detail) for symbol, rejection in rejected.items()}
+            analysis = replace(analysis, bindings=without(analysis.bindings, reasons))
+            matches = analysis.require_what_was_asked()
+            with self._progress.step("Writing the call table, C headers and stubs"):
+                report = self._write(analysis, matches, stage)
+            if self._below:
+                facts |= self._addon_facts(analysis, report, stage)
+            self._builder.finish()
+        return report
+
+    def _watched_files(self, analysis: Analysis) -> list[Path]:
+        """An add-on loads where no compiler is installed, so it does not depend on the compiler's headers."""
+        ignored = (*self._compiler.system_include_dirs, tfraw_shim.ROOT.resolve()) if self._below else ()
+        read = map(Path, analysis.reading.api.outside_files)
+        return [path for path in read if not any(map(path.is_relative_to, ignored))]
+
+    def _compile(self, analysis: Analysis, stage: Path) -> dict[str, Rejection]:
+        builder, library = self._builder, layout.library_path(self._name)
+        with self._progress.step("Writing C++"):
+            units = [unit for part in analysis.parts or (analysis,) for unit in self._units(part)]
+        if not self._below:
+            return builder.build(units, tfraw_shim.BUILD_SOURCES, stage, library, lambda: self._meanwhile(stage))
+        is_small = len(analysis.bindings.all_calls()) <= _MOST_CALLS_ON_THE_SHORT_PRELUDE
+        if is_small and self._surface.default_headers and not analysis.reading.needs_prelude:
+            with suppress(SourceError):  # Any error may come from a header that only the whole prelude has.
+                return builder.build(units, tfraw_shim.ADDON_SOURCES, stage, library, sifts=False)
+        builder.use_prelude(include_lines(self._surface.prelude))
+        return builder.build(units, tfraw_shim.ADDON_SOURCES, stage, library)
+
+    def _units(self, analysis: Analysis) -> list[Unit]:
+        surface, reading, bindings = analysis.surface, analysis.reading, analysis.bindings
+        if surface.below is None:
+            return shim_units(bindings, surface.extra_headers, reading.api.late_headers)
+        # What the user wrote may define variables, or register something, which two units would do twice.
+        is_divisible = all(map(surface.target.has_header, reading.compiled))
+        count = min(self._builder.jobs, 1 + 2 * len(bindings.all_calls()) // PIECES_PER_UNIT) if is_divisible else 1
+        return upper_units(bindings, (*reading.compiled, *analysis.defining_headers()), count)
+
+    def _meanwhile(self, stage: Path) -> None:
+        """Work for the core that is idle while the last unit compiles, and while the layer is linked and written."""
+        if self._surface.default_headers:
+            write_wheel_index(self._surface.target, stage)
+            self._builder.prepare_for(include_lines(self._surface.short_prelude), tfraw_shim.ADDON_SOURCES)
+
+    def _write(self, analysis: Analysis, matches: list[Match], stage: Path) -> Report:
+        version = self._surface.target.version
+        bindings = replace(with_listed_names(analysis.bindings, matches, version), addon=self._name)
+        if self._below:
+            write_addon_c_api(bindings, [build.name for build in self._below[1:]], stage)
+        else:
+            write_c_api(bindings, stage)
+            write_raw_types(bindings, stage)
+        scopes = scopes_of(bindings)
+        write_table(bindings, scopes, stage)
+        write_stubs(bindings, scopes, stage / "stubs", [build.path / "stubs" for build in self._below[-1:]])
+        write_manifest(bindings, version, stage)
+        write_layer(analysis.as_layer(), stage)
+        listed = [match.as_json() for match in matches]
+        return write_report(bindings, version, listed, stage, analysis.reading.asked)
+
+    def _addon_facts(self, analysis: Analysis, report: Report, stage: Path) -> dict[str, Any]:
+        """For the process that loads it."""
+        warnings = [text.replace(str(stage / TEXT_PATH), TEXT_NAME) for text in (*losses(report), *report["notes"])]
+        warnings += [f"{member} has lost a guard, and may crash." for member in report["lost_guards"]]
+        return {"name": self._name, "gives": analysis.gives, "warnings": warnings, "handles": analysis.handles()}

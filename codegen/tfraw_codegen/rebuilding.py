@@ -29,7 +29,6 @@ _DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, IndexError)
 @dataclass(frozen=True)
 class Rebuild:
     request: Request
-    strict: bool
     target: Target
     out: Path | None
     approve: Callable[[Path], None] | None = None
@@ -53,7 +52,7 @@ class _Source:
 
     def command(self, *more: str) -> str:
         """What the user ran, and `more`."""
-        given = shlex.split(build_command(self.given, False, self.given_out))[2:]
+        given = shlex.split(build_command(self.given, self.given_out))[2:]
         return rebuild_command(self.home, *given, *more)
 
 
@@ -83,23 +82,23 @@ def _holds_build(home: Path) -> bool:
 
 
 def _repetition(source: _Source) -> Rebuild:
-    recorded, strict = _recorded_request(source)
+    recorded = _recorded_request(source)
     if source.given.listings and not recorded.listings:
         raise UserError(
             f"The build in {source.home} binds everything, and --listing would narrow it. If you want that, run "
-            f"`{build_command(recorded.amended(source.given), strict, source.out)}`."
+            f"`{build_command(recorded.amended(source.given), source.out)}`."
         )
     request = _with_tensorflow(source, recorded.amended(source.given))
-    return Rebuild(request, strict, find_target(request.tensorflow), source.out)
+    return Rebuild(request, find_target(request.tensorflow), source.out)
 
 
-def _recorded_request(source: _Source) -> tuple[Request, bool]:
+def _recorded_request(source: _Source) -> Request:
     with suppress(KeyError, ValueError):
         return from_record(source.record["request"])
     with suppress(OSError, ValueError):
         return from_record(json.loads((source.home / layout.REQUEST_NAME).read_bytes()))
     if not _holds_build(source.home):
-        command = build_command(source.given, False, source.out)
+        command = build_command(source.given, source.out)
         raise UserError(f"There is no tfraw build in {source.home}. Make one with `{command}`.")
     raise _unreadable(source, f"{layout.RECORD_NAME} is damaged, or is that of a later tfraw")
 
@@ -107,7 +106,7 @@ def _recorded_request(source: _Source) -> tuple[Request, bool]:
 def _unreadable(source: _Source, cause: str) -> UserError:
     return UserError(
         f"Cannot tell which options made the build in {source.home}: {cause}. Run "
-        f"`{build_command(source.given, False, source.out)}` with each --listing, --header, -I, --lib, --rules and "
+        f"`{build_command(source.given, source.out)}` with each --listing, --header, -I, --lib, --rules and "
         "--tf that it had."
     )
 
@@ -147,11 +146,11 @@ def _migration(source: _Source, is_complete: bool) -> Rebuild:
     except _DAMAGE as error:
         raise _unreadable(source, f"it is damaged ({error})") from None
     proposal = propose(recovered, checksum, source.given, compiler.identity)
-    plan = Rebuild(replace(proposal.request, tensorflow=named), proposal.strict, target, source.out)
+    plan = Rebuild(replace(proposal.request, tensorflow=named), target, source.out)
     if proposal.is_proven:
         return plan
     _require_files(source, plan)
-    command = build_command(plan.request, plan.strict, plan.out)
+    command = build_command(plan.request, plan.out)
     if not is_complete:
         listings = ", ".join(map(str, recovered.request.listings))
         hint = f"Pass its listings too, if they have moved ({listings}): `--listing FILE`. " if listings else ""
@@ -189,7 +188,7 @@ def _require_files(source: _Source, plan: Rebuild) -> None:
         raise UserError(
             f"The build in {source.home} was made with files that are not here: {names}. Say where they are: "
             f"`{source.command(*options)}`. Or change them in "
-            f"`{build_command(plan.request, plan.strict, plan.out)}`. The build is unchanged."
+            f"`{build_command(plan.request, plan.out)}`. The build is unchanged."
         )
 
 
@@ -199,10 +198,10 @@ def _require_room(source: _Source, plan: Rebuild) -> None:
     if plan.out or not _holds_build(home) or home.resolve() == source.home.resolve():
         return
     with suppress(OSError, ValueError, KeyError):
-        if read_record(home)["request"] in ({}, to_record(plan.request, plan.strict)):
+        if read_record(home)["request"] in ({}, to_record(plan.request)):
             return
     raise UserError(
         f"The cache already has a build for TensorFlow {plan.target.version} with other options, in {home}. "
         f"Keep it with `{source.command('--out', 'DIR')}`, or replace it with "
-        f"`{build_command(plan.request, plan.strict, None)}`."
+        f"`{build_command(plan.request, None)}`."
     )

@@ -1,4 +1,4 @@
-"""What the user asked for, and a key that changes whenever the outcome could."""
+"""What a layer is asked to be, and a key that changes whenever the outcome could."""
 
 from __future__ import annotations
 
@@ -7,12 +7,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tfraw_shim
-from tfraw_codegen.rules.load import DEFAULT_RULES
+from tfraw_codegen.rules import DEFAULT_RULES
 from tfraw_ffi import plans, table
+
+TEXT_NAME = "<tfraw.cpp>"  # What messages call a text.
 
 
 @dataclass(frozen=True)
 class Request:
+    """Without arguments, the default build."""
+
     tensorflow: Path | None = None
     listings: tuple[Path, ...] = ()
     headers: tuple[Path, ...] = ()
@@ -20,6 +24,23 @@ class Request:
     libraries: tuple[Path, ...] = ()
     rules: tuple[Path, ...] = ()
     base_rules: tuple[Path, ...] = DEFAULT_RULES
+    strict: bool = False
+    # The folders of the layers that it stands on: a build, and then add-ons, each after those that it uses.
+    below: tuple[Path, ...] = ()
+    sees_all: bool = False  # It includes every header of theirs, and not only those that it seems to need.
+    # In place of headers, one of these:
+    text: str | None = None
+    template: str | None = None  # Its Python path.
+    arguments: tuple[str, ...] = ()  # The template's, as C++.
+    subclass: str | None = None  # The key of a class.
+
+    @property
+    def title(self) -> str:
+        if self.template:
+            return f"{self.template}<{', '.join(self.arguments)}>"
+        if self.subclass:
+            return f"subclasses of {self.subclass}"
+        return ", ".join(map(str, self.headers)) or TEXT_NAME
 
     def anchored(self) -> Request:
         """Means the same in any folder. Only TensorFlow's own headers stay names, so that they follow an upgrade."""
@@ -53,8 +74,8 @@ class Request:
 
     def key(self, *more: str) -> str:
         """Covers the generator's own files too. The store watches the contents of headers and libraries."""
-        digest = hashlib.sha256(repr(more).encode())
         anchored = self.anchored()
+        digest = hashlib.sha256(repr((more, replace(anchored, base_rules=()))).encode())
         for paths in (anchored.headers, anchored.include_dirs, anchored.libraries):
             digest.update(repr([str(path.resolve() if path.is_absolute() else path) for path in paths]).encode())
         own = (Path(__file__).parent, tfraw_shim.ROOT, Path(plans.__file__), Path(table.__file__))

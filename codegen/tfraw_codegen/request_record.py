@@ -13,7 +13,7 @@ import msgspec
 
 from tfraw_codegen import files
 from tfraw_codegen.request import Request
-from tfraw_codegen.rules.load import CPP_RULES, DEFAULT_RULES
+from tfraw_codegen.rules import CPP_RULES, DEFAULT_RULES
 from tfraw_ffi import layout
 
 # The fields of a request that hold the user's paths, and the option for each.
@@ -28,6 +28,8 @@ PATH_OPTIONS = {
 ELSEWHERE = Path("/<another machine>")
 _OWN_RULES = CPP_RULES[0].parent
 _KEPT_LISTINGS = "listings"
+_PATH_FIELDS = (*PATH_OPTIONS, "below")
+_PLAIN_FIELDS = ("strict", "sees_all", "text", "template", "arguments", "subclass")
 
 
 class _Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -42,38 +44,45 @@ class _Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     base_rules: list[str] | None = None
     strict: bool = False
     listing_texts: dict[str, str] = {}  # Of the listings that only tfraw has, by path.
+    below: list[str] = []
+    sees_all: bool = False
+    text: str | None = None
+    template: str | None = None
+    arguments: tuple[str, ...] = ()
+    subclass: str | None = None
 
 
-def to_record(request: Request, strict: bool) -> dict[str, Any]:
+def to_record(request: Request) -> dict[str, Any]:
     request = request.anchored()
     base_rules = [
         str(path.relative_to(_OWN_RULES) if path.is_relative_to(_OWN_RULES) else path.absolute())
         for path in request.base_rules
     ]
-    paths: dict[str, Any] = {field: list(map(str, getattr(request, field))) for field in PATH_OPTIONS}
+    fields: dict[str, Any] = {field: list(map(str, getattr(request, field))) for field in _PATH_FIELDS}
+    fields |= {field: getattr(request, field) for field in _PLAIN_FIELDS}
     record = _Record(
         tensorflow=str(request.tensorflow) if request.tensorflow else None,
         base_rules=None if request.base_rules == DEFAULT_RULES else base_rules,
-        strict=strict,
         listing_texts={str(path): path.read_text("utf-8") for path in request.listings if _is_kept(path)},
-        **paths,
+        **fields,
     )
     return {name: value for name, value in msgspec.structs.asdict(record).items() if value != getattr(_Record(), name)}
 
 
-def from_record(data: object) -> tuple[Request, bool]:
-    """The request, and whether it was strict. Raises ValueError if `data` is something else."""
+def from_record(data: object) -> Request:
+    """Raises ValueError if `data` is something else."""
     try:
         record = msgspec.convert(data, _Record)
     except msgspec.ValidationError as error:
         raise ValueError(str(error)) from None
-    paths: dict[str, Any] = {field: tuple(map(Path, getattr(record, field))) for field in PATH_OPTIONS}
+    fields: dict[str, Any] = {field: tuple(map(Path, getattr(record, field))) for field in _PATH_FIELDS}
+    fields |= {field: getattr(record, field) for field in _PLAIN_FIELDS}
     texts = record.listing_texts
-    paths["listings"] = tuple(keep_listing(texts[name]) if name in texts else Path(name) for name in record.listings)
-    request = Request(tensorflow=Path(record.tensorflow) if record.tensorflow else None, **paths)
+    fields["listings"] = tuple(keep_listing(texts[name]) if name in texts else Path(name) for name in record.listings)
+    request = Request(tensorflow=Path(record.tensorflow) if record.tensorflow else None, **fields)
     if record.base_rules is not None:
         request = replace(request, base_rules=tuple(_OWN_RULES / name for name in record.base_rules))
-    return request, record.strict
+    return request
 
 
 def without_places(record: dict[str, Any]) -> dict[str, Any]:
@@ -104,15 +113,15 @@ def _is_kept(listing: Path) -> bool:
     return listing.parent == layout.cache_root() / _KEPT_LISTINGS and listing.is_file()
 
 
-def build_command(request: Request, strict: bool, out: Path | None) -> str:
-    return shlex.join(["tfraw", "build", *_options(request, strict), *(["--out", str(out)] if out else [])])
+def build_command(request: Request, out: Path | None) -> str:
+    return shlex.join(["tfraw", "build", *_options(request), *(["--out", str(out)] if out else [])])
 
 
-def _options(request: Request, strict: bool) -> Iterator[str]:
+def _options(request: Request) -> Iterator[str]:
     if request.tensorflow:
         yield from ("--tf", str(request.tensorflow))
     for field, option in PATH_OPTIONS.items():
         for path in getattr(request, field):
             yield from (option, str(path))
-    if strict:
+    if request.strict:
         yield "--strict"

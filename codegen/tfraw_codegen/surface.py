@@ -1,4 +1,4 @@
-"""What a build is asked to cover, settled down to headers, rules and names before anything is parsed."""
+"""What a layer is asked to cover, settled down to headers, rules and names before anything is parsed."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from pathlib import Path
 import tfraw_shim
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.headers.request import HeaderRequest
+from tfraw_codegen.layers import Layers
 from tfraw_codegen.listings import REFERENCE_LISTING, read_listings
 from tfraw_codegen.listings.model import Listing
 from tfraw_codegen.lower.additions import function_probes, type_probes
@@ -21,11 +22,14 @@ from tfraw_codegen.target import Target
 from tfraw_codegen.toolchain import Compiler
 
 CHECKS_HEADER = "tfraw_shim/checks.h"
+_SHORT_PRELUDE = "tfraw_shim/short_prelude.h"
 SHIM_HEADERS = ("tfraw_shim/callbacks.h",)
 
 
 @dataclass(frozen=True)
 class Surface:
+    request: Request
+    below: Layers | None
     target: Target
     rules: Rules
     listing: Listing
@@ -34,14 +38,19 @@ class Surface:
     user_headers: tuple[str, ...]
     found_headers: tuple[str, ...]  # Those that declare listed names, beyond the others.
     include_dirs: tuple[Path, ...]
+    more_dirs: tuple[Path, ...]  # Those of add-ons, whose headers go by their whole paths.
     libraries: tuple[Path, ...]
-    user_rules: tuple[Path, ...]
     notes: tuple[str, ...]
 
     @property
     def prelude(self) -> tuple[str, ...]:
         checks = (CHECKS_HEADER,) if self.default_headers else ()
         return (*checks, *self.default_headers, *self._includes(), *SHIM_HEADERS)
+
+    @property
+    def short_prelude(self) -> tuple[str, ...]:
+        """Enough for most add-ons. The whole one costs each unit four times as much before its first function."""
+        return (_SHORT_PRELUDE,) if self.default_headers else self.prelude
 
     def _includes(self) -> list[str]:
         """Without those of TensorFlow's that this release lacks."""
@@ -56,12 +65,12 @@ class Surface:
         """Rules may name headers too, so with them the user's folders stay."""
         ours = (*target.include_dirs, tfraw_shim.INCLUDE)
         return replace(
-            self, target=target, user_headers=(), include_dirs=self.include_dirs if self.user_rules else ours
+            self, target=target, user_headers=(), include_dirs=self.include_dirs if self.request.rules else ours
         )
 
     def header_request(self, compiler: Compiler) -> HeaderRequest:
         settings = self.rules.surface
-        reference = listed_names(read_listings([REFERENCE_LISTING])) if self.default_headers else []
+        reference = listed_names(read_listings([REFERENCE_LISTING])) if self.default_headers and not self.below else []
         names = {part for name in (*reference, *listed_names(self.listing)) for part in name.split(".")}
         helpers = tuple(tfraw_shim.helper_headers().values()) if self.default_headers else ()
         return HeaderRequest(
@@ -79,37 +88,41 @@ class Surface:
             stable_dirs=self.target.include_dirs,
             identity=f"{self.target.fingerprint} {compiler.identity}",
             prelude_length=len(self.prelude) + len(helpers),
+            more_dirs=self.more_dirs,
         )
 
 
-def settle_surface(request: Request, target: Target) -> Surface:
-    rules = load_rules([*request.base_rules, *request.rules], target.version)
-    is_default = not request.listings
+def settle_surface(request: Request, target: Target, below: Layers | None = None) -> Surface:
+    """A layer has the rules, the include folders and the libraries of those below it too."""
+    builds = below.builds if below else ()
+    bottom, *upper = requests = (*(below.requests() if below else ()), request)
+    user_rules = dict.fromkeys(path for each in requests for path in each.rules)
+    rules = load_rules([*bottom.base_rules, *user_rules], target.version)
     default_headers, absent = _present_headers(rules.surface.headers, target.include_root)
-    listings = request.listings or ((REFERENCE_LISTING,) if default_headers else ())
-    listing = read_listings(listings) if listings else Listing((), (), ())
+    listings = request.listings or ((REFERENCE_LISTING,) if default_headers and not below else ())
     for folder in request.include_dirs:
         if not folder.is_dir():
             raise UserError(f"-I {folder}: there is no such folder.")
     for library in request.libraries:
         if not library.is_file():
             raise UserError(f"The library {library} does not exist. Give --lib the path of a .so file.")
-    include_dirs = (*target.include_dirs, tfraw_shim.INCLUDE, *(folder.resolve() for folder in request.include_dirs))
-    user_headers = [
-        name for header in request.headers if (name := _include_name(header, include_dirs)) not in default_headers
-    ]
+    include_dirs = (*target.include_dirs, tfraw_shim.INCLUDE, *(folder.resolve() for folder in bottom.include_dirs))
+    names = dict.fromkeys(_include_name(header, include_dirs) for header in request.headers)
+    user_libraries = (*(library for build in builds for library in build.user_libraries), *request.libraries)
     return Surface(
+        request=request,
+        below=below,
         target=target,
         rules=rules,
-        listing=listing,
-        is_default=is_default,
+        listing=read_listings(listings) if listings else Listing((), (), ()),
+        is_default=not request.listings,
         default_headers=default_headers,
-        user_headers=tuple(dict.fromkeys(user_headers)),
+        user_headers=tuple(name for name in names if below or name not in default_headers),
         found_headers=(),
         include_dirs=include_dirs,
-        libraries=(*target.libraries, *request.libraries),
-        user_rules=request.rules,
-        notes=tuple(f"This wheel has no {header}." for header in absent),
+        more_dirs=tuple(dict.fromkeys(folder for each in upper for folder in each.include_dirs)),
+        libraries=(*target.libraries, *user_libraries, *(build.library for build in builds)),
+        notes=() if below else tuple(f"This wheel has no {header}." for header in absent),
     )
 
 

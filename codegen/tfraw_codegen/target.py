@@ -1,7 +1,7 @@
 """The TensorFlow that a build is made for, and how to compile against it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -41,6 +41,20 @@ class Target:
     libraries: tuple[Path, ...]
     fingerprint: str
     processor: str | None = None  # As a compiler's target names it. None for one that tfraw does not know.
+
+    @property
+    def wheel_dirs(self) -> tuple[Path, ...]:
+        """The include folders inside the wheel, relative to its own."""
+        root = self.include_root
+        return tuple(folder.relative_to(root) for folder in self.include_dirs if folder.is_relative_to(root))
+
+    def searching(self, folders: Iterable[Path]) -> "Target":
+        """With these include folders too. A relative one lies in the wheel."""
+        more = (self.include_root / folder for folder in folders)
+        return replace(self, include_dirs=tuple(dict.fromkeys((*self.include_dirs, *more))))
+
+    def has_header(self, name: str) -> bool:
+        return not Path(name).is_absolute() and (self.include_root / name).is_file()
 
 
 def find_target(path: Path | None = None) -> Target:
@@ -88,7 +102,7 @@ def with_vendored_headers(target: Target, attempt: Callable[[Target], Result]) -
             folders = vendored.folders_for([missing.name], target.include_root) if is_the_wheels else []
             if set(folders) <= set(target.include_dirs):
                 raise
-            target = replace(target, include_dirs=(*target.include_dirs, *folders))
+            target = target.searching(folders)
 
 
 def _installed() -> Installation:

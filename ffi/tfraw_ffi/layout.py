@@ -15,9 +15,9 @@ LIBRARY_PATH = "lib/libtfraw.so"
 PACKAGED_BUILD = "tfraw_build"
 
 
-def addon_library(name: str) -> str:
-    """Where an add-on has its library. A process can load only one of each name."""
-    return f"lib/libtfraw_{name}.so"
+def library_path(addon: str) -> str:
+    """Where a build, or the add-on of this name, has its library. A process can load only one of each name."""
+    return f"lib/libtfraw_{addon}.so" if addon else LIBRARY_PATH
 
 
 def cache_root() -> Path:

@@ -32,11 +32,11 @@ def load_library(build: Build) -> int:
     return handle
 
 
-def load_addon_library(library: Path, addon: Build) -> int:
+def load_addon_library(addon: Build) -> int:
     """With the user's libraries that it needs. The build is loaded already."""
     for each in addon.user_libraries:
         _native.watch_frees(_open(each.name, each, os.RTLD_LAZY, ""))
-    handle = _open(library.name, library, os.RTLD_NOW, "")
+    handle = _open(addon.library.name, addon.library, os.RTLD_NOW, "")
     _native.watch_frees(handle)
     return handle
 

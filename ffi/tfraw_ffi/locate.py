@@ -20,7 +20,7 @@ _pins: dict[Path, int] = {}
 
 
 class Build(NamedTuple):
-    """A finished build. `home` is the folder as users know it; `path` keeps its contents when `home` is rebuilt."""
+    """A finished build or add-on. `home` is the folder that users know; `path` keeps its contents through a rebuild."""
 
     path: Path
     home: Path
@@ -32,10 +32,16 @@ class Build(NamedTuple):
     brings_tensorflow: bool  # Made with --tf for another TensorFlow than the installed one.
     user_libraries: tuple[Path, ...]
     file_sizes: dict[str, int]
+    record: dict[str, Any]  # All of build.json.
+
+    @property
+    def name(self) -> str:
+        """Empty unless it is an add-on."""
+        return str(self.record.get("name", ""))
 
     @property
     def library(self) -> Path:
-        return self.path / layout.LIBRARY_PATH
+        return self.path / layout.library_path(self.name)
 
     @property
     def tensorflow(self) -> str:
@@ -114,6 +120,7 @@ def open_build(home: Path, origin: Origin = "TFRAW_BUILD") -> Build:
             not tensorflow["installed"],
             tuple(path / library for library in record["libraries"]),
             {name: size for name, (size, _checksum) in record["files"].items()},
+            record,
         )
     except (FileNotFoundError, NotADirectoryError):
         raise BuildError(f"There is no tfraw build in {home}. {_cure_of_nothing(home, origin)}") from None

@@ -78,6 +78,7 @@ class Structs(Frozen):
 
     cls: str
     writable: bool = False
+    dtype: str | None = None  # They are complex numbers, so a NumPy array of this type will do.
 
 
 class Numbers(Frozen):

@@ -16,7 +16,8 @@ from tfraw_ffi.plans import Parameter, Plan
 INDEX_PATH = "table/index.json"
 ENTRIES_PATH = "table/entries.jsonl"
 C_TYPES_PATH = "table/c_types.json"  # The C types, and that of each function, for `tfraw.raw`.
-CONTENTS_PATH = "table/contents.json"  # What an add-on has to know of the table.
+CONTENTS_PATH = "table/contents.json"  # What shows whether two layers can share a process.
+TEXT_KEY = "std::string"  # Stands for every string type among conversions.
 _TYPE = "is"
 
 Line = tuple[int, int]  # Its offset and its length.
@@ -48,11 +49,32 @@ class MemberEntry(Frozen):
     is_field: bool = False  # A getter and then a setter.
 
 
+class Pattern(Frozen):
+    """The type of a function template's parameter, as far as it shows the template's arguments."""
+
+    form: Literal["fixed", "argument", "pack", "pointer", "collection", "instance"]
+    index: int = 0  # Of the argument, or of the pack's first.
+    template: str = ""  # What it is an instance of.
+    parts: tuple[Pattern, ...] = ()
+
+
+class Deduction(Frozen):
+    """The parameters of one function template."""
+
+    names: tuple[str, ...]
+    patterns: tuple[Pattern, ...]
+    required: int  # How many have no default.
+
+
+Templates = dict[str, tuple[Deduction, ...]]  # The names that take a subscript, with the overloads that can do without.
+
+
 class BaseEntry(Frozen):
     key: str
     upcast: str
     downcast: str | None
     virtual: bool = False
+    is_container: bool = False  # A standard one, or a string, a duration or the like.
 
 
 class Override(Frozen):
@@ -71,7 +93,8 @@ class ClassEntry(Frozen):
     symbols: dict[str, str]  # Its plumbing, by kind.
     links: dict[str, str]  # Other names in it, and the paths that they lead to.
     missing: dict[str, str]  # Members that are not bound, and why.
-    conversions: dict[str, str]  # By class: the method behind its conversion operator.
+    conversions: dict[str, str]  # By class, or by TEXT_KEY: the method behind its conversion operator.
+    templates: Templates
     bases: tuple[BaseEntry, ...] = ()
     mixins: tuple[str, ...] = ()  # "module:Class"
     traits: tuple[Trait, ...] = ()
@@ -80,7 +103,6 @@ class ClassEntry(Frozen):
     subclass: str | None = None  # The key of its forwarding class.
     overrides: tuple[Override, ...] | None = None
     plain_data: bool = False
-    templates: tuple[str, ...] = ()  # The names that take a subscript.
     depth: Depth = Depth.MEMBERS
     header: str = ""  # Of a handle, if its definition was seen.
     virtuals: tuple[str, ...] | None = ()  # None if it has some, and their names are not known.
@@ -101,7 +123,7 @@ class NamespaceEntry(Frozen):
     members: tuple[tuple[str, Style, Line], ...]
     links: dict[str, str]
     missing: dict[str, str]
-    templates: tuple[str, ...] = ()
+    templates: Templates
 
 
 def encode(entry: Frozen) -> bytes:

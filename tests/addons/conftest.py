@@ -6,9 +6,8 @@ from support import run_script
 from tfraw_codegen.pipeline import Options, build
 from tfraw_codegen.progress import Progress
 from tfraw_codegen.request import Request
-from tfraw_codegen.rules.load import CPP_RULES
+from tfraw_codegen.rules import CPP_RULES
 from tfraw_codegen.target import find_target
-from tfraw_codegen.toolchain import find_compiler
 
 
 @pytest.fixture(scope="session")
@@ -16,8 +15,7 @@ def small_base(tmp_path_factory):
     """A build of one small header, with none of TensorFlow's. An add-on to it takes two or three seconds."""
     out = tmp_path_factory.mktemp("base") / "build"
     request = Request(headers=(Path(__file__).parent / "base.h",), base_rules=CPP_RULES)
-    target = find_target()
-    build(request, target, find_compiler(target.flags), request.key(), Options(out=out), Progress(quiet=True))
+    build(request, find_target(), Options(out=out), Progress(quiet=True))
     return out
 
 

@@ -9,7 +9,8 @@ import pytest
 import tfraw
 from support import run_script
 from tfraw_codegen.lower.lost_guards import RECORD
-from tfraw_codegen.rules.load import DEFAULT_RULES, load_rules
+from tfraw_codegen.rules import DEFAULT_RULES
+from tfraw_codegen.rules.load import load_rules
 from tfraw_ffi.locate import find_build
 
 

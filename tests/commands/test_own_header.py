@@ -49,7 +49,7 @@ def test_only_a_new_unit_is_compiled(own_build):
         return {path.name: path.read_bytes() for path in (build / "src").glob("*.cc")}
 
     default, extended = units(find_build().path), units(own_build)
-    assert extended.keys() - default.keys() == {"extra_scaler.cc"}
+    assert extended.keys() - default.keys() == {"added_0.cc"}
     assert [name for name in default if extended[name] != default[name]] == []
     assert not [note for note in json.loads((own_build / "report.json").read_text())["notes"] if "scaler" in note]
 

@@ -6,7 +6,7 @@ import pytest
 from tfraw_codegen.pipeline import Options, build
 from tfraw_codegen.progress import Progress
 from tfraw_codegen.request import Request
-from tfraw_codegen.rules.load import CPP_RULES
+from tfraw_codegen.rules import CPP_RULES
 from tfraw_codegen.target import LIBCXX, find_target
 from tfraw_codegen.toolchain import find_compiler
 
@@ -26,8 +26,7 @@ def bind(tmp_path_factory):
     def bind(headers, libraries=(), rules=()):
         out = tmp_path_factory.mktemp("bindings") / "build"
         request = Request(headers=tuple(headers), libraries=tuple(libraries), rules=tuple(rules), base_rules=CPP_RULES)
-        target = find_target()
-        build(request, target, find_compiler(target.flags), request.key(), Options(out=out), Progress(quiet=True))
+        build(request, find_target(), Options(out=out), Progress(quiet=True))
         return out
 
     return bind

@@ -7,7 +7,7 @@ import pytest
 
 from tfraw_codegen.analysis import analyse_request
 from tfraw_codegen.request import Request
-from tfraw_codegen.rules.load import CPP_RULES
+from tfraw_codegen.rules import CPP_RULES
 from tfraw_codegen.toolchain import find_compiler
 
 HEADER = """

@@ -11,7 +11,7 @@ from tfraw_codegen.emit.table import plan_of
 from tfraw_codegen.lower.naming import join
 from tfraw_codegen.lower.plan import MEMBER_KINDS
 from tfraw_codegen.request import Request
-from tfraw_codegen.rules.load import CPP_RULES
+from tfraw_codegen.rules import CPP_RULES
 from tfraw_ffi import plans as p
 from tfraw_ffi.plans import RESULT
 

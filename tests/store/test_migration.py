@@ -9,7 +9,8 @@ import subprocess
 import pytest
 
 from support import ROOT, run, run_script, run_tfraw
-from tfraw_codegen.rules.load import DEFAULT_RULES, load_rules
+from tfraw_codegen.rules import DEFAULT_RULES
+from tfraw_codegen.rules.load import load_rules
 from tfraw_codegen.store.stubs import expose_stubs
 from tfraw_codegen.target import find_target
 from tfraw_codegen.toolchain import find_compiler

@@ -14,8 +14,9 @@ import pytest
 BUILD = """
 from pathlib import Path
 from tfraw_codegen.commands.making import make_build
+from tfraw_codegen.pipeline import Options
 from tfraw_codegen.request import Request
-from tfraw_codegen.rules.load import CPP_RULES
+from tfraw_codegen.rules import CPP_RULES
 from tfraw_codegen.target import find_target
 
 request = Request(
@@ -26,8 +27,9 @@ request = Request(
     libraries=(Path("my files/libown.so"),),
     rules=(Path("my files/own.toml"),),
     base_rules=CPP_RULES,
+    strict=True,
 )
-make_build(request, find_target(request.tensorflow), out and Path(out), None, strict=True)
+make_build(request, find_target(request.tensorflow), Options(out and Path(out)))
 """
 
 

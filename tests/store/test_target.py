@@ -11,7 +11,7 @@ from support import run_tfraw
 from tfraw_codegen.analysis import analyse_request
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.request import Request
-from tfraw_codegen.rules.load import CPP_RULES
+from tfraw_codegen.rules import CPP_RULES
 from tfraw_codegen.target import find_target
 
 

@@ -17,6 +17,7 @@ from tfraw.pointers import NULL, BytePointer, Pointer, PointerPointer
 from tfraw.pointers.floats import overflows
 from tfraw_ffi import plans
 from tfraw_ffi._native import NULL_REF
+from tfraw_ffi.table import TEXT_KEY
 
 CONVERSION = 100
 _NO_ARRAYS = (Pointer, str, bytes, bytearray, int, float)
@@ -192,7 +193,9 @@ class _String(Accepts):
             return 3 * CONVERSION if is_array_like(value) else int(self.is_pointer) + 2 * self._is_path
         if hasattr(type(value), "__fspath__"):
             return 0 if self._is_path else 3 * CONVERSION
-        is_string_object = hasattr(type(value), "getStringBytes")
+        is_string_object = hasattr(type(value), "getStringBytes") or TEXT_KEY in getattr(
+            type(value), "_conversions", ()
+        )
         return 3 * CONVERSION if is_string_object or _has_bytes(value) else None
 
     def expected(self) -> str:
@@ -255,6 +258,23 @@ def _stands_for(value: Any, key: str) -> bool:
 class _Structs(_Object):
     def _rank(self, value: Any, exact: bool) -> int | None:
         return CONVERSION if isinstance(value, list | tuple) else super()._rank(value, exact)
+
+
+class _ComplexArray(_Object):
+    def __init__(self, key: str, resolve: Resolve, writes: bool, dtype: str) -> None:
+        super().__init__(key, resolve, writes)
+        self._dtype = dtype
+
+    def _rank(self, value: Any, exact: bool) -> int | None:
+        if isinstance(value, Pointer):
+            return super()._rank(value, exact)
+        if dtype_of(value) == self._dtype:
+            return 0
+        is_convertible = isinstance(value, list | tuple | complex) or dtype_of(value).startswith("complex")
+        return 2 * CONVERSION if is_convertible and not self.writes else None
+
+    def expected(self) -> str:
+        return f"an array of {self._dtype}"
 
 
 def rank_conversion(cls: Any, value: Any, exact: bool) -> int | None:
@@ -350,6 +370,8 @@ def _for_passing(passing: plans.Passing, resolve: Resolve) -> Accepts:
             return _String(isinstance(passing, plans.CText), passing == plans.Text(is_path=True))
         case plans.Object(key, writable):
             return _Object(key, resolve, writable)
+        case plans.Structs(key, writable, str(dtype)):
+            return _ComplexArray(key, resolve, writable, dtype)
         case plans.Structs(key, writable):
             return _Object(key, resolve, writes=True) if writable else _Structs(key, resolve)
         case plans.Convertible(key) | plans.Fillable(key):

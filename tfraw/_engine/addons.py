@@ -1,31 +1,45 @@
-"""Brings add-ons into this process: from the cache if it has them, and otherwise by making them."""
+"""Brings add-ons into this process: from the cache if it has them, and otherwise by making them.
+
+This is the one module of a running program that imports the generator, and it takes only the request and the store.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import json
 import os
+import pickle
+import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from tfraw_codegen.addons.launching import CompileError, make_in_worker
-from tfraw_codegen.addons.records import Addon, AddonRequest, cached_addon, changed_file
+from tfraw_codegen import store
+from tfraw_codegen.request import Request
 from tfraw_ffi import failures, library
 from tfraw_ffi.c import ffi, libc
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.lazy import lazy
-from tfraw_ffi.loader import load_addon_library
-from tfraw_ffi.locate import read_record
+from tfraw_ffi.loader import check_build, load_addon_library
+from tfraw_ffi.locate import Build, open_build
 from tfraw_ffi.table import Contents, Table
+
+Paths = tuple[Path, ...]
+_WORKER = "import sys; sys.path[:] = sys.argv[1:]; from tfraw_codegen.worker import main; main()"
+
+
+class _CompileError(BuildError):
+    """More headers before the source might cure it."""
 
 
 class Addons:
     def __init__(self, base: Table, admit: Callable[[Table, Contents], None]) -> None:
         self._base, self._admit = base, admit
         self._lock = threading.RLock()
-        self._loaded: dict[str, tuple[Addon, Contents]] = {}  # By folder, each after its parents.
-        self._answers: dict[AddonRequest, Addon] = {}
+        self._loaded: dict[Path, tuple[Build, Contents]] = {}  # By folder, each after those that it stands on.
+        self._answers: dict[Request, Build] = {}
         self._failures: dict[Path, str] = {}  # A library reports its failure only the first time.
         os.register_at_fork(after_in_child=lambda: setattr(self, "_lock", threading.RLock()))
 
@@ -33,51 +47,60 @@ class Addons:
     def base_contents(self) -> Contents:
         return self._base.contents()
 
-    def ensure(self, request: AddonRequest, uses: Iterable[Table] = ()) -> Addon:
-        """`uses` are the tables that have the declarations which it needs.
+    def source(self, headers: Paths, text: str | None, include_dirs: Paths, libraries: Paths, rules: Paths) -> Path:
+        """Binds headers or a text, and gives the add-on's folder."""
+        request = Request(headers=headers, text=text, include_dirs=include_dirs, libraries=libraries, rules=rules)
+        return self._ensure(request, ()).home
 
-        Headers and texts stand alone if they can, so that the cache serves them whatever else a program includes.
-        """
+    def instance(self, template: str, arguments: tuple[str, ...], uses: Iterable[Table]) -> str:
+        """The Python path of a template's instance. `uses` are the tables that have the declarations which it needs."""
+        return str(self._ensure(Request(template=template, arguments=arguments), uses).record["gives"])
+
+    def forwarder(self, key: str, table: Table) -> str:
+        """The Python path of a class's forwarding class."""
+        return str(self._ensure(Request(subclass=key), [table]).record["gives"])
+
+    def _ensure(self, request: Request, uses: Iterable[Table]) -> Build:
+        """Headers and texts stand alone if they can, so that the cache serves them whatever else a program includes."""
         with self._lock:
             library.handle()
             if known := self._answers.get(request):
                 self._require_same_files(known, on_disk=True)
                 return known
-            folders = {str(table.build.path) for table in uses}
-            addon = self._obtain(request, folders)
-            while rivals := self._rivals(addon):
-                # With them as parents, it takes other names; or the compiler says that something is defined twice.
-                addon = self._obtain(request, {*rivals, *addon.description.request.parents})
-            self._load(addon)
+            addon = self._obtain(request, {table.build.path for table in uses})
+            while conflicting := self._conflicting(addon):
+                # On top of them it takes other names; or the compiler says that something is defined twice.
+                addon = self._obtain(request, {*conflicting, *_below(addon)})
+            self._load(addon, request)
             self._answers[request] = addon
             return addon
 
-    def _obtain(self, request: AddonRequest, folders: set[str]) -> Addon:
-        sources = {folder for folder, (addon, _) in self._loaded.items() if addon.description.gives is None}
+    def _obtain(self, request: Request, folders: set[Path]) -> Build:
+        sources = {folder for folder, (addon, _) in self._loaded.items() if addon.record["gives"] is None}
         options = [self._on_top_of(request, folders)]
-        if not request.subclass and sources and (request.template or not sources <= set(options[0].parents)):
-            options.append(self._on_top_of(request._replace(sees_all=True), folders | sources))
-        base = self._base.build
+        if not request.subclass and sources and (request.template or not sources <= set(options[0].below)):
+            options.append(self._on_top_of(replace(request, sees_all=True), folders | sources))
         for option in options:
-            if addon := cached_addon(option.home(base)):
+            if addon := store.open_whole(store.addon_home(option)):
                 return addon
+        tensorflow = check_build(self._base.build).package
         for option in options[:-1]:
-            with contextlib.suppress(CompileError):
-                return make_in_worker(option, base)
+            with contextlib.suppress(_CompileError):
+                return _make(replace(option, tensorflow=tensorflow))
         try:
-            return make_in_worker(options[-1], base)
-        except CompileError as problem:
+            return _make(replace(options[-1], tensorflow=tensorflow))
+        except _CompileError as problem:
             raise BuildError(str(problem)) from None
 
-    def _on_top_of(self, request: AddonRequest, folders: set[str]) -> AddonRequest:
+    def _on_top_of(self, request: Request, folders: set[Path]) -> Request:
         loaded = self._loaded
-        needed = folders.union(*(loaded[folder][0].description.request.parents for folder in folders & loaded.keys()))
-        return request._replace(parents=tuple(folder for folder in loaded if folder in needed))
+        needed = folders.union(*(_below(loaded[folder][0]) for folder in folders & loaded.keys()))
+        return replace(request, below=(self._base.build.path, *(folder for folder in loaded if folder in needed)))
 
-    def _rivals(self, addon: Addon) -> list[str]:
-        """The loaded add-ons, besides its parents, in which one of its names means something else."""
+    def _conflicting(self, addon: Build) -> list[Path]:
+        """The loaded add-ons, besides those below it, in which one of its names means something else."""
         self._require_same_files(addon, on_disk=False)
-        ours, parents = Table(addon.build).contents(), addon.description.request.parents
+        ours, below = Table(addon).contents(), _below(addon)
         keys = {cpp_name: key for key, (cpp_name, _, _) in ours["types"].items()}
 
         def differs(theirs: Contents) -> bool:
@@ -89,36 +112,65 @@ class Addons:
                 theirs["functions"].get(symbol, origin) != origin for symbol, origin in ours["functions"].items()
             )
 
-        return [folder for folder, (_, theirs) in self._loaded.items() if folder not in parents and differs(theirs)]
+        return [folder for folder, (_, theirs) in self._loaded.items() if folder not in below and differs(theirs)]
 
-    def _require_same_files(self, addon: Addon, on_disk: bool) -> None:
+    def _require_same_files(self, addon: Build, on_disk: bool) -> None:
         """One process cannot have two versions of a class."""
-        changed = changed_file(addon) if on_disk else None
+        changed = store.changed_file(addon) if on_disk else None
         for other, _ in self._loaded.values():
-            changed = changed or _first_difference(addon, other.dependencies)
+            changed = changed or _first_difference(addon, other)
         if changed:
             raise BuildError(f"{changed} has changed since this process included it. Restart Python.")
-        base = self._base.build
-        if addon.dependencies and (changed := _first_difference(addon, read_record(base.path)["dependencies"])):
-            raise BuildError(f"{changed} has changed since the build was made. {base.cure}")
+        if changed := _first_difference(addon, self._base.build):
+            raise BuildError(f"{changed} has changed since the build was made. {self._base.build.cure}")
 
-    def _load(self, addon: Addon) -> None:
-        if str(addon.build.path) in self._loaded:
+    def _load(self, addon: Build, request: Request) -> None:
+        if addon.path in self._loaded:
             return
-        handle = load_addon_library(addon.library, addon.build)
+        handle = load_addon_library(addon)
         if failure := ffi.cast("uintptr_t(*)(void)", libc.dlsym(handle, b"tfraw_addon_failure"))():
             _, _, message = failures.take(failure)
-            self._failures[addon.build.path] = f"{addon.description.request.title} cannot register an op: {message}"
-        if addon.build.path in self._failures:
-            raise BuildError(self._failures[addon.build.path])
-        table = Table(addon.build)
+            self._failures[addon.path] = f"{request.title} cannot register an op: {message}"
+        if addon.path in self._failures:
+            raise BuildError(self._failures[addon.path])
+        table = Table(addon)
         contents = table.contents()
         library.addon_handles.append(handle)
-        self._loaded[str(addon.build.path)] = addon, contents
+        self._loaded[addon.path] = addon, contents
         self._admit(table, contents)
-        for warning in addon.description.warnings:
-            print(f"tfraw: warning: {warning} See {addon.build.home / 'report.txt'}", file=sys.stderr)
+        for warning in addon.record["warnings"]:
+            print(f"tfraw: warning: {warning} See {addon.home / 'report.txt'}", file=sys.stderr)
 
 
-def _first_difference(addon: Addon, others: dict[str, object]) -> str | None:
-    return next((name for name, known in addon.dependencies.items() if others.get(name, known) != known), None)
+def _below(addon: Build) -> list[Path]:
+    return list(map(Path, addon.record["request"]["below"]))
+
+
+def _first_difference(addon: Build, other: Build) -> str | None:
+    ours, theirs = addon.record["dependencies"], other.record["dependencies"]
+    return next((name for name, known in ours.items() if theirs.get(name, known) != known), None)
+
+
+def _make(request: Request) -> Build:
+    """In a process of its own."""
+    command = [sys.executable, "-c", _WORKER, *filter(None, map(str, sys.path))]
+    # A terminal gets the live display. Anything else, such as a notebook, gets lines through `sys.stderr`.
+    progress = None if sys.stderr is None or sys.stderr.isatty() else subprocess.PIPE
+    print(f"tfraw: compiling {request.title}", file=sys.stderr, flush=True)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=progress) as worker:
+        assert worker.stdin and worker.stdout
+        try:
+            with worker.stdin:
+                pickle.dump(request, worker.stdin)
+            for line in worker.stderr or ():
+                print(line.decode(errors="replace"), end="", file=sys.stderr, flush=True)
+            reply = worker.stdout.read()
+        except BaseException:
+            worker.terminate()
+            raise
+    if reply:
+        failure = json.loads(reply)
+        raise (_CompileError if failure["more_headers_may_help"] else BuildError)(failure["message"])
+    if worker.returncode:
+        raise BuildError(f"The process that makes {request.title} ended with the status {worker.returncode}.")
+    return open_build(store.addon_home(request))

@@ -99,7 +99,21 @@ def objects(lower: Callable[[Any], Any], value: Any, count: int) -> Any:
     return ref
 
 
-def structs(cls: Any, writing: bool, value: Any, count: int) -> Any:
+def complex_numbers(cls: Any, writing: bool, dtype: str, value: Any, count: int | None = None) -> Any:
+    import numpy as np
+
+    if value is NULL or isinstance(value, Pointer):
+        return structs(cls, writing, value, count)
+    if writing and not (isinstance(value, np.ndarray) and value.dtype == dtype and value.flags.c_contiguous):
+        raise TypeError(f"expected a contiguous array of {dtype} for the call to write to")
+    if value is None:  # NumPy would make a NaN of it.
+        raise TypeError(f"expected an array of {dtype}, got None")
+    array = np.ascontiguousarray(value, dtype).reshape(-1)
+    _require_elements(1 if count is None else count, array.size)
+    return memory(writing, array.view(np.uint8))
+
+
+def structs(cls: Any, writing: bool, value: Any, count: int | None = None) -> Any:
     key = cls._native.key
     if isinstance(value, list | tuple) and not writing:
         items, value = value, cls.array(len(value))

@@ -10,6 +10,7 @@ from typing import Any
 from tfraw._engine.accepts import TEXT, is_place_for, rank_conversion
 from tfraw.pointers import NULL, BytePointer, Pointer
 from tfraw_ffi._native import borrow, own
+from tfraw_ffi.table import TEXT_KEY
 
 _NO_CLASSES: dict[str, Any] = {}
 
@@ -23,6 +24,8 @@ def to_bytes(value: Any) -> bytes:
         return path_bytes(value)
     if hasattr(value, "getStringBytes"):
         return value.getStringBytes()  # type: ignore[no-any-return]
+    if method := getattr(type(value), "_conversions", _NO_CLASSES).get(TEXT_KEY):
+        return to_bytes(getattr(value, method)())
     if problem := TEXT.problem(value):  # The memory of an array of numbers is no string.
         raise problem
     return memoryview(value).tobytes()

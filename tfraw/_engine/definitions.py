@@ -7,7 +7,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
-from tfraw._engine import generated
+from tfraw._engine import generated, handles
 from tfraw._engine.accepts import accepts
 from tfraw._engine.generated import Generated
 from tfraw._engine.members import Member
@@ -49,7 +49,7 @@ class Definitions:
             made = _attribute(self._member(path, module, style, sources), style)
             if style == "constant":
                 return made.read()
-        return Template(path, made, self._instantiate, self._resolve) if name in scope.templates else made
+        return self._template(path, made, scope) if name in scope.templates else made
 
     def type(self, key: str, module: str) -> Any:
         entry = self._tables.source(key).read()
@@ -63,7 +63,8 @@ class Definitions:
         scope = self._tables.class_scope(key, entry)
         body = self._body(key, module, entry, scope)
         cls = type(name, self._bases(entry), body | {"__module__": module, "__qualname__": qualified, "__slots__": ()})
-        for apart in (base for base in (self._resolve(each.key) for each in entry.bases) if base not in cls.__mro__):
+        parents = (self._resolve(base.key) for base in entry.bases if not base.is_container)
+        for apart in (parent for parent in parents if parent not in cls.__mro__):
             for inherited in (each for each in dir(apart) if not hasattr(cls, each)):
                 setattr(
                     cls, inherited, next(vars(each)[inherited] for each in apart.__mro__ if inherited in vars(each))
@@ -110,8 +111,11 @@ class Definitions:
     def _member(self, path: str, module: str, style: Style, sources: list[Source]) -> Member:
         return Member(path, module, style, functools.partial(read_member, sources), self._resolve)
 
+    def _template(self, path: str, plain: Any, scope: Scope) -> Template:
+        return Template(path, plain, scope.templates[path.rpartition(".")[2]], self._instantiate, self._resolve)
+
     def _bases(self, entry: ClassEntry) -> tuple[Any, ...]:
-        parents = _orderable([self._resolve(base.key) for base in entry.bases])
+        parents = _orderable([self._resolve(base.key) for base in entry.bases if not base.is_container])
         named = (mixin.partition(":") for mixin in entry.mixins)
         mixins = [getattr(importlib.import_module(module), name) for module, _, name in named]
         added = [mixin for mixin in mixins if not any(issubclass(parent, mixin) for parent in parents)]
@@ -140,24 +144,19 @@ class Definitions:
             plain = found(name)
             plain = plain.plain if isinstance(plain, Template) else plain
             is_unusable = isinstance(plain, generated.Missing | generated.Link)
-            setattr(
-                cls, name, Template(f"{key}.{name}", None if is_unusable else plain, self._instantiate, self._resolve)
-            )
+            setattr(cls, name, self._template(f"{key}.{name}", None if is_unusable else plain, scope))
+        for container in (self._resolve(base.key) for base in entry.bases if base.is_container):
+            generated.delegate(cls, container)
         for name, reason in scope.missing.items():
             if found(name) is None:
                 setattr(cls, name, generated.Missing(f"{key}.{name}", reason))
         if entry.depth < Depth.MEMBERS:
-            cls.__getattr__ = generated.handle_getattr(cls, functools.partial(self._advice, entry))
+            advice = functools.partial(handles.advice, self._tables, key)
+            cls.__getattr__ = handles.missing_member(cls, advice)
+            cls.__init__ = handles.constructor(cls, entry, advice)
         if vars(cls).get("__hash__", ...) is None:  # Defining `==` has hidden a mixin's hash, or else that by identity.
             hashes = (base.__hash__ for base in cls.__mro__[1:])
             cls.__hash__ = next((h for h in hashes if h not in (None, Pointer.__hash__)), None)
-
-    def _advice(self, entry: ClassEntry) -> str:
-        from tfraw_ffi.wheel_index import advice
-
-        if entry.header and "<" not in entry.cpp_name:
-            return f'tfraw.include("{entry.header}") binds its members.'
-        return advice(self._tables.base.build, entry.cpp_name)
 
     def _allow_subclasses(self, cls: Any, key: str, entry: ClassEntry) -> None:
         if entry.overrides is not None:

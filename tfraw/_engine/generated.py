@@ -16,6 +16,9 @@ from tfraw.pointers.native_class import Cast, NativeClass
 from tfraw.pointers.state import state_of
 from tfraw_ffi.constants import callable_constant
 
+_PROTOCOLS = tuple(
+    f"__{name}__" for name in ("bytes", "contains", "delitem", "getitem", "iter", "len", "setitem", "str")
+)
 _BRACES = 50  # As a rank: a tuple is a container before it is an aggregate.
 
 
@@ -109,15 +112,17 @@ def init_without_constructors(self: Generated, /, *arguments: Any) -> None:
     raise TypeError(f"{name} has no constructor in this build. For an out-parameter, use {name}.null()")
 
 
-def handle_getattr(cls: type, advice: Callable[[], str]) -> Callable[[Any, str], Any]:
-    """The `__getattr__` of a class whose members are not bound."""
+def delegate(cls: Any, container: Any) -> None:
+    """Gives a class the methods of a container that it derives from. Python could not inherit how those are made."""
 
-    def missing(self: Any, name: str) -> Any:
-        if type(self) is not cls or name.startswith("_") or any(name in vars(base) for base in cls.__mro__):
-            return object.__getattribute__(self, name)  # It fails again, with its own reason.
-        raise AttributeError(f"{cls.__name__} is only a handle here, so it has no {name!r}. {advice()}".rstrip())
+    def method(name: str) -> Callable[..., Any]:
+        return lambda self, /, *arguments, **named: getattr(container.cast(self), name)(*arguments, **named)
 
-    return missing
+    for name in dir(container):
+        is_offered = name in _PROTOCOLS or not name.startswith("_")
+        is_inherited = getattr(cls, name, None) is getattr(Generated, name, None)
+        if is_offered and is_inherited and getattr(container, name, None) is not getattr(Generated, name, None):
+            setattr(cls, name, method(name))
 
 
 class Link:

@@ -72,6 +72,8 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
             return _in_bulk(found, resolve(key))
         case plans.Fillable(key):
             return Input("address", partial(conversions.fillable, resolve(key)), key=key, writable=True)
+        case plans.Structs(key, writable, str(dtype)):
+            return Input("address", partial(arrays.complex_numbers, resolve(key), writable, dtype))
         case plans.Structs(key, writable):
             return Input("address", partial(arrays.structs, resolve(key), writable))
         case plans.Numbers(pointer, writable, encoding):

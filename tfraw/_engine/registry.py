@@ -145,18 +145,14 @@ def _admit(table: Table, contents: Contents) -> None:
 
 
 def _instantiate(path: str, arguments: tuple[str, ...], keys: list[str]) -> str:
-    from tfraw_codegen.addons.records import AddonRequest
-
     tables, (outer, _, name) = _tables(), path.rpartition(".")
     uses = [tables.source(key).table for key in (outer, *keys) if key in tables.types]
     uses += [source.table for source in tables.namespaces.get(outer, ()) if name in source.read().templates]
-    return str(addons().ensure(AddonRequest(template=path, arguments=arguments), uses).description.gives)
+    return addons().instance(path, arguments, uses)
 
 
 def _forwarder(key: str) -> Any:
-    from tfraw_codegen.addons.records import AddonRequest
-
-    return resolve(addons().ensure(AddonRequest(subclass=key), [_tables().source(key).table]).description.gives)
+    return resolve(addons().forwarder(key, _tables().source(key).table))
 
 
 def attach(

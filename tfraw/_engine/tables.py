@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tfraw_ffi.table import ClassEntry, Depth, Line, MemberEntry, NamespaceEntry, Style, Table
+from tfraw_ffi.table import ClassEntry, Depth, Line, MemberEntry, NamespaceEntry, Style, Table, Templates
 
 
 class Source(NamedTuple):
@@ -23,14 +23,15 @@ class Scope:
         self.members: dict[str, tuple[Style, list[Source]]] = {}
         self.links: dict[str, str] = {}
         self.missing: dict[str, str] = {}
-        self.templates: set[str] = set()
+        self.templates: Templates = {}
 
     def add(self, table: Table, entry: ClassEntry | NamespaceEntry) -> None:
         for name, style, line in entry.members:
             self.members.setdefault(name, (style, []))[1].append(Source(table, line))
         self.links = entry.links | self.links
         self.missing = entry.missing | self.missing
-        self.templates.update(entry.templates)
+        for name, overloads in entry.templates.items():
+            self.templates[name] = (*self.templates.get(name, ()), *overloads)
 
     def __iter__(self) -> Iterator[str]:
         return iter({*self.links, *self.members, *self.templates})
@@ -49,6 +50,7 @@ def read_member(sources: list[Source]) -> MemberEntry:
 class Tables:
     def __init__(self, base: Table) -> None:
         self.base = base
+        self.addons: list[Table] = []
         self.types = dict(base.types)
         self.namespaces = {path: [Source(base, line)] for path, line in base.namespaces.items()}
         self._homes: dict[str, tuple[Table, Depth]] = {}  # Of the types that an add-on has the most of.
@@ -56,6 +58,7 @@ class Tables:
 
     def add(self, table: Table, depths: dict[str, Depth]) -> list[str]:
         """Returns the types that it has more of than the others."""
+        self.addons.append(table)
         better = [key for key in table.types if key not in self._homes or depths[key] > self._homes[key][1]]
         for key in better:
             self._homes[key] = table, depths[key]

@@ -1,29 +1,16 @@
-"""The names that take template arguments as a subscript."""
+"""The names that take template arguments: as a subscript, or from the values of a call."""
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Callable
 from typing import Any
 
-from tfraw._engine.generated import Generated
+from tfraw._engine.deduction import Spelled, deduced, spelled
 from tfraw._engine.resolving import Resolve
+from tfraw_ffi.table import Deduction
 
 # Takes a path, the arguments as C++ and the keys of the bound types among them. Gives the path of the instance.
 Instantiate = Callable[[str, tuple[str, ...], list[str]], str]
-_BUILTINS = {bool: "bool", str: "std::string", int: "int64_t", float: "double", bytes: "tensorflow::tstring"}
-_NUMPY_TYPES = {
-    "bool": "bool",
-    "float16": "Eigen::half",
-    "bfloat16": "tensorflow::bfloat16",
-    "float32": "float",
-    "float64": "double",
-    "complex64": "std::complex<float>",
-    "complex128": "std::complex<double>",
-    "bytes": "tensorflow::tstring",
-    "str": "tensorflow::tstring",
-    **{f"{sign}int{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)},
-}
 
 
 class _NeedsArguments(TypeError, AttributeError):
@@ -33,24 +20,36 @@ class _NeedsArguments(TypeError, AttributeError):
 class Template:
     """`plain` has the overloads of the same name that need no subscript."""
 
-    def __init__(self, path: str, plain: Any, instantiate: Instantiate, resolve: Resolve) -> None:
-        self._path, self.plain, self._instantiate, self._resolve = path, plain, instantiate, resolve
+    def __init__(
+        self, path: str, plain: Any, overloads: tuple[Deduction, ...], instantiate: Instantiate, resolve: Resolve
+    ) -> None:
+        self._path, self.plain, self._overloads = path, plain, overloads
+        self._instantiate, self._resolve = instantiate, resolve
         self._instances: dict[tuple[str, ...], str] = {}
 
-    def instance_path(self, arguments: Any) -> str:
-        spelled = [_spelled(each) for each in (arguments if isinstance(arguments, tuple) else (arguments,))]
-        texts = tuple(text for text, _ in spelled)
+    def instance_path(self, arguments: list[Spelled]) -> str:
+        texts = tuple(each.text for each in arguments)
         if texts not in self._instances:
-            self._instances[texts] = self._instantiate(self._path, texts, [key for _, key in spelled if key])
+            self._instances[texts] = self._instantiate(self._path, texts, [each.key for each in arguments if each.key])
         return self._instances[texts]
 
-    def __getitem__(self, arguments: Any) -> Any:
+    def _instance(self, arguments: list[Spelled]) -> Any:
         return self._resolve(self.instance_path(arguments))
 
+    def _deduced(self, values: tuple[Any, ...], named: dict[str, Any]) -> list[Spelled]:
+        return next(filter(None, (deduced(overload, values, named) for overload in self._overloads)), [])
+
+    def __getitem__(self, arguments: Any) -> Any:
+        return self._instance(list(map(spelled, arguments if isinstance(arguments, tuple) else (arguments,))))
+
     def __call__(self, /, *values: Any, **named: Any) -> Any:
-        if self.plain is None:
-            raise _NeedsArguments(f"{self._path} is a template. Give its arguments first: {self._path}[...]")
-        return self.plain(*values, **named)
+        if self.plain is not None:  # A mistake in a call of these must not start a compiler.
+            return self.plain(*values, **named)
+        if arguments := self._deduced(values, named):
+            return self._instance(arguments)(*values, **named)
+        raise _NeedsArguments(
+            f"{self._path} is a template, and this call does not show its arguments. Give them first: {self._path}[...]"
+        )
 
     def __get__(self, instance: object, owner: type | None = None) -> _Bound:
         return _Bound(self, instance, owner)
@@ -83,47 +82,13 @@ class _Bound(Template):
 
     def __init__(self, template: Template, instance: object, owner: type | None) -> None:
         self._template, self._path, self._subject = template, template._path, owner if instance is None else instance
-        self._resolve = template._resolve
+        self._resolve, self._overloads = template._resolve, template._overloads
         self.plain = None if template.plain is None else template.plain.__get__(instance, owner)
 
-    def __getitem__(self, arguments: Any) -> Any:
+    def _instance(self, arguments: list[Spelled]) -> Any:
         path = self._template.instance_path(arguments)
         outer, _, name = path.rpartition(".")
         return getattr(self._subject, name) if outer == self._path.rpartition(".")[0] else self._resolve(path)
 
     def __get__(self, instance: object, owner: type | None = None) -> _Bound:
         return self._template.__get__(instance, owner) if isinstance(self._subject, type) else self
-
-
-def _spelled(argument: Any) -> tuple[str, str | None]:
-    """As C++, and the key of its type if that is bound."""
-    if isinstance(argument, enum.Enum) and hasattr(argument, "_cpp_type"):
-        name, key = argument._cpp_type
-        return f"static_cast<{name}>({argument.value})", key
-    if isinstance(argument, bool):
-        return str(argument).lower(), None
-    if isinstance(argument, str):
-        if not argument.strip() or not set("\n$@;").isdisjoint(argument):
-            raise ValueError(f"{argument!r} is not a template argument in C++")
-        return argument.strip(), None
-    if hasattr(type(argument), "__index__"):
-        return str(int(argument)), None
-    if isinstance(argument, type):
-        if issubclass(argument, Generated) and hasattr(argument, "_generated_class"):
-            bound = next(
-                cls for cls in argument.__mro__ if "_generated" in vars(cls) and "_is_forwarder" not in vars(cls)
-            )
-            return bound._native.cpp_name, bound._native.key  # type: ignore[attr-defined]
-        if hasattr(argument, "_cpp_type"):
-            return argument._cpp_type  # type: ignore[no-any-return]
-        if argument in _BUILTINS:
-            return _BUILTINS[argument], None
-    import numpy as np
-
-    is_scalar_type = isinstance(argument, type) and issubclass(argument, np.generic)
-    if (is_scalar_type or isinstance(argument, np.dtype)) and (text := _NUMPY_TYPES.get(np.dtype(argument).name)):
-        return text, None
-    raise TypeError(
-        f"{argument!r} is no template argument. Give a bound class or enum, a NumPy scalar type, bool, str, an int, "
-        "or C++ as text."
-    )

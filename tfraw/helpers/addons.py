@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tfraw._engine.registry import addons
-from tfraw_codegen.addons.records import AddonRequest
 from tfraw_ffi import library
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.loader import check_build
@@ -30,11 +29,12 @@ def include(*headers: StrPath, lib: Paths = (), include_dirs: Paths = (), rules:
         raise TypeError("include() needs a header or a name")
     if wrong := [header for header in headers if not isinstance(header, str | os.PathLike)]:
         raise TypeError(f"include() takes each header as an argument of its own, not a {type(wrong[0]).__name__}")
-    request = _request(lib, include_dirs, rules)
-    names = tuple(dict.fromkeys(name for header in headers for name in _find(os.fspath(header), request.include_dirs)))
-    if not (request.libraries or request.rules) and set(names) <= set(addons().base_contents["headers"]):
+    folders = _existing(include_dirs, "folder")
+    libraries, rule_files = _existing(lib, "library"), _existing(rules, "file")
+    names = dict.fromkeys(name for header in headers for name in _find(os.fspath(header), folders))
+    if not (libraries or rule_files) and names.keys() <= set(addons().base_contents["headers"]):
         return library.build().home
-    return addons().ensure(request._replace(headers=names)).build.home
+    return addons().source(tuple(map(Path, names)), None, folders, libraries, rule_files)
 
 
 def cpp(text: str, *, lib: Paths = (), include_dirs: Paths = (), rules: Paths = ()) -> Path:
@@ -43,30 +43,23 @@ def cpp(text: str, *, lib: Paths = (), include_dirs: Paths = (), rules: Paths = 
         raise TypeError(f"cpp() takes C++ as a str, not {type(text).__name__}. For a file, use include().")
     if len(text) > MOST_TEXT_BYTES:
         raise ValueError(f"the text is longer than {MOST_TEXT_BYTES >> 20} MiB. Put it in a library.")
-    request = _request(lib, include_dirs, rules)
-    local = [name for name in re.findall(r'^\s*#\s*include\s*"(.+?)"', text, re.MULTILINE) if os.path.isfile(name)]
-    folders = (*request.include_dirs, os.getcwd()) if local else request.include_dirs
-    return addons().ensure(request._replace(text=text.removeprefix("\ufeff"), include_dirs=folders)).build.home
+    folders = _existing(include_dirs, "folder")
+    if any(map(os.path.isfile, re.findall(r'^\s*#\s*include\s*"(.+?)"', text, re.MULTILINE))):
+        folders += (Path.cwd(),)
+    libraries, rule_files = _existing(lib, "library"), _existing(rules, "file")
+    return addons().source((), text.removeprefix("\ufeff"), folders, libraries, rule_files)
 
 
-def _request(lib: Paths, include_dirs: Paths, rules: Paths) -> AddonRequest:
-    return AddonRequest(
-        include_dirs=_existing(include_dirs, "folder"),
-        libraries=_existing(lib, "library"),
-        rules=_existing(rules, "file"),
-    )
-
-
-def _existing(paths: Paths, what: str) -> tuple[str, ...]:
+def _existing(paths: Paths, what: str) -> tuple[Path, ...]:
     listed: Iterable[StrPath] = [paths] if isinstance(paths, str | os.PathLike) else paths
     found = [Path(path).expanduser().absolute() for path in listed]
     for path in found:
         if not (path.is_dir() if what == "folder" else path.is_file()):
             raise BuildError(f"The {what} {path} does not exist.")
-    return tuple(dict.fromkeys(os.path.normpath(path) for path in found))
+    return tuple(dict.fromkeys(Path(os.path.normpath(path)) for path in found))
 
 
-def _find(header: str, include_dirs: tuple[str, ...]) -> list[str]:
+def _find(header: str, include_dirs: tuple[Path, ...]) -> list[str]:
     """The wheel's headers go by their names, so that an add-on does not depend on where it is installed."""
     build = library.build()
     root = check_build(build).package / "include"

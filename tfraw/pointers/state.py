@@ -55,9 +55,7 @@ class State:
     capacity: int | None = None
     extent: Extent | None = None
     is_array = False
-    is_presumed_single = (
-        False  # C++ gave it, and its class seldom comes in arrays. A capacity overrides this.
-    )
+    is_presumed_single = False  # C++ gave it, and its class seldom comes in arrays. A capacity overrides this.
 
     # On a view: the wrapper that keeps the reference count, for as long as it has this State.
     owner: tuple[Base, State] | None = None

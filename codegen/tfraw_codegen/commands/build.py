@@ -1,6 +1,7 @@
 """`tfraw build`: generates and compiles the bindings."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from tfraw_codegen.commands.options import add_source_options, request_from
@@ -31,8 +32,9 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 def run(args: argparse.Namespace) -> int:
     from tfraw_codegen.commands.making import make_build
+    from tfraw_codegen.pipeline import Options
     from tfraw_codegen.target import find_target
 
-    request = request_from(args, args.listing)
-    make_build(request, find_target(request.tensorflow), args.out, args.jobs, args.strict)
+    request = replace(request_from(args, args.listing), strict=args.strict)
+    make_build(request, find_target(request.tensorflow), Options(args.out, args.jobs))
     return 0

@@ -2,43 +2,27 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from tfraw_codegen import store
+from tfraw_codegen.emit.report import losses
+from tfraw_codegen.pipeline import Options, build
 from tfraw_codegen.progress import Progress
 from tfraw_codegen.request import Request, is_gone
-from tfraw_codegen.request_record import PATH_OPTIONS, build_command, from_record, to_record
-from tfraw_codegen.target import Target, with_vendored_headers
-from tfraw_codegen.toolchain import find_compiler
+from tfraw_codegen.request_record import PATH_OPTIONS, build_command, from_record
+from tfraw_codegen.target import Target
 from tfraw_ffi.locate import read_record
 
 
-def make_build(
-    request: Request,
-    target: Target,
-    out: Path | None,
-    jobs: int | None,
-    strict: bool,
-    approve: Callable[[Path], None] | None = None,
-) -> None:
-    compiler = find_compiler(target.flags)
-    compiler.require_fit(target)
-    key = request.key(compiler.identity, json.dumps(to_record(request, strict)))
-    if home := store.up_to_date(target, out, key):
+def make_build(request: Request, target: Target, options: Options) -> None:
+    home = store.build_home(target, options.out)
+    replaced = _command_if_richer(home, request, options.out)
+    report = build(request, target, options, Progress())
+    if report is None:
         print(f"Up to date: {home}")
         return
-
-    from tfraw_codegen.emit.report import losses
-    from tfraw_codegen.pipeline import Options, build
-
-    home = store.build_home(target, out)
-    replaced = _command_if_richer(home, request, out)
-    options = Options(out, jobs, strict, approve)
-    report = with_vendored_headers(target, lambda wider: build(request, wider, compiler, key, options, Progress()))
     print(
         f"Built {report['functions']} functions of {report['classes']} classes for TensorFlow {target.version}: {home}"
     )
@@ -59,9 +43,9 @@ def make_build(
 def _command_if_richer(home: Path, request: Request, out: Path | None) -> str | None:
     """The command that made the build in `home`, if it names a file that `request` does not."""
     with suppress(OSError, ValueError, KeyError):
-        old, strict = from_record(read_record(home)["request"])
+        old = from_record(read_record(home)["request"])
         new = request.anchored()
         dropped = [path for field in PATH_OPTIONS for path in getattr(old, field) if path not in getattr(new, field)]
         if not all(map(is_gone, dropped)):
-            return build_command(old, strict, out and home)
+            return build_command(old, out and home)
     return None

@@ -29,13 +29,14 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 def run(args: argparse.Namespace) -> int:
     from tfraw_codegen.commands.making import make_build
+    from tfraw_codegen.pipeline import Options
     from tfraw_codegen.rebuilding import plan_rebuild
     from tfraw_codegen.request_record import build_command
 
     given = request_from(args, args.listing)
     plan = plan_rebuild(args.folder, given, args.out, is_complete=args.complete)
     if args.show:
-        print(build_command(plan.request, plan.strict, plan.out))
+        print(build_command(plan.request, plan.out))
     else:
-        make_build(plan.request, plan.target, plan.out, args.jobs, plan.strict, plan.approve)
+        make_build(plan.request, plan.target, Options(plan.out, args.jobs, plan.approve))
     return 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -121,8 +122,8 @@ class Record:
     complete: bool = True
     has_members: bool = True  # False if it was read only because another declaration mentions it.
     bases: tuple[Base, ...] = ()
-    functions: tuple[Function, ...] = ()
-    variables: tuple[Variable, ...] = ()
+    functions: Sequence[Function] = ()
+    variables: Sequence[Variable] = ()
     borrowed_names: tuple[str, ...] = ()  # From `using Base::name`; an inherited constructor has this class's name.
     lenders: frozenset[tuple[str, str]] = frozenset()  # Such a name, and a class that declares it, if that is known.
     stored: tuple[Type, ...] = ()  # The types of all fields and bases, private ones too.
@@ -137,7 +138,7 @@ class Record:
     final: bool = False
     template_params: tuple[TemplateParam, ...] = ()
     is_aggregate: bool = False  # Braces give its fields their values, in the order of `variables`.
-    size: int | None = None  # As the reader believes it to be.
+    size: int | None = None  # As the header reader works it out.
     unread: tuple[Unread, ...] = ()
 
 
@@ -178,12 +179,12 @@ class Api:
         return Api(
             records=self.records | later.records,
             enums=self.enums | later.enums,
-            functions=list(dict.fromkeys([*self.functions, *later.functions])) if later.functions else self.functions,
-            variables=list(dict.fromkeys([*self.variables, *later.variables])),
+            functions=self.functions + later.functions,
+            variables=self.variables + later.variables,
             aliases=self.aliases | later.aliases,
             probed_types=self.probed_types | later.probed_types,
             probed_functions=self.probed_functions | later.probed_functions,
-            outside_files=later.outside_files,
+            outside_files=self.outside_files + later.outside_files,
             class_templates=self.class_templates | later.class_templates,
             reexported=self.reexported | later.reexported,
             moved=self.moved | later.moved,

@@ -1,4 +1,4 @@
-"""The shim's own check of what the header reader believed. The compiler that builds it has the last word."""
+"""The shim's own check of what the header reader worked out. The compiler that builds it has the last word."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function
 from tfraw_codegen.cpp.source import qualify
-from tfraw_codegen.lower.beliefs import Belief
 from tfraw_codegen.lower.plan import Call
+from tfraw_codegen.lower.read_numbers import ReadNumber
 from tfraw_codegen.toolchain import Piece
 
 
@@ -34,7 +34,7 @@ def _outside_arguments(type_: types.Type) -> Iterator[types.Type]:
     return (part for part in types.walk(type_) if not (isinstance(part, types.Verbatim) and part.text.isdigit()))
 
 
-def belief_check(belief: Belief) -> Piece:
-    subject = f"static_cast<{belief.number}>({belief.expression})"
-    value = f"static_cast<{belief.number}>({belief.value % 2**64}ULL)"
-    return Piece(belief.name, f'static_assert({subject} == {value}, "the header reader got {belief.value}");', False)
+def number_check(number: ReadNumber) -> Piece:
+    subject = f"static_cast<{number.type}>({number.expression})"
+    value = f"static_cast<{number.type}>({number.value % 2**64}ULL)"
+    return Piece(number.name, f'static_assert({subject} == {value}, "the header reader got {number.value}");', False)

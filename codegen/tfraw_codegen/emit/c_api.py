@@ -97,14 +97,14 @@ def write_c_api(bindings: Bindings, build: Path) -> None:
         write(build / f"cdef/{area}.cdef", text)
 
 
-def write_addon_c_api(bindings: Bindings, foundations: Sequence[str], build: Path) -> None:
-    """One header and one cdef. `foundations` are the add-ons that it stands on."""
+def write_addon_c_api(bindings: Bindings, below: Sequence[str], build: Path) -> None:
+    """One header and one cdef. `below` are the add-ons that it stands on."""
     releases, name = destructors(bindings), bindings.addon
     functions = [(_comment(call, releases), prototype(call)) for call in bindings.all_calls()]
     types = {"classes": list(map(c_name, bindings.classes)), "enums": list(map(_enum, bindings.enums.values()))}
     write(
         build / f"include/tfraw/{name}.h",
-        render("addon.h", name=name, includes=foundations, functions=functions, **types),
+        render("addon.h", name=name, includes=below, functions=functions, **types),
     )
     write(
         build / f"cdef/{name}.cdef", _types(bindings, guard=False) + render("area.h", guard=None, functions=functions)

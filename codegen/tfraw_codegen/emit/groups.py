@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from tfraw_codegen.lower.naming import enumerator_names, join
 from tfraw_codegen.lower.plan import MEMBER_KINDS, Argument, Bindings, Call
 from tfraw_ffi import plans
+from tfraw_ffi.table import Templates
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Scope:
     functions: list[Group] = field(default_factory=list)
     missing: dict[str, str] = field(default_factory=dict)
     namespaces: list[str] = field(default_factory=list)
-    templates: list[str] = field(default_factory=list)
+    templates: Templates = field(default_factory=dict)
 
 
 def scopes_of(bindings: Bindings) -> dict[str, Scope]:
@@ -92,8 +93,9 @@ def scopes_of(bindings: Bindings) -> dict[str, Scope]:
     for owner, calls in by_owner.items():
         scope(owner).functions += groups_of(calls)
 
-    for outer, _, name in (path.rpartition(".") for path in sorted(bindings.templates)):
-        scope(outer).templates.append(name)
+    for path in sorted(bindings.templates):
+        outer, _, name = path.rpartition(".")
+        scope(outer).templates[name] = bindings.templates[path]
 
     taken = {*scopes, *bindings.enums, *(join(call.owner, call.name) for call in bindings.all_calls())}
     links = dict(bindings.aliases)

@@ -56,6 +56,8 @@ class Hints:
                 return "_Text | _PathLike"
             case plans.Text() | plans.CText():
                 return "_Text"
+            case plans.Structs(cls, dtype=str()):
+                return f"{hint_of(cls)} | _ArrayLike"
             case plans.Object(cls) | plans.Structs(cls, writable=True):
                 return hint_of(cls)
             case plans.Structs(cls):

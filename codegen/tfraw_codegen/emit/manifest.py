@@ -69,7 +69,7 @@ def manifest_of(bindings: Bindings, tensorflow: str) -> Json:
         "$schema": SCHEMA.name,
         "format": MANIFEST_FORMAT,
         "tensorflow": tensorflow,
-        "library": layout.addon_library(bindings.addon) if bindings.addon else layout.LIBRARY_PATH,
+        "library": layout.library_path(bindings.addon),
         "runtime": describe_runtime(),
         "headers": sorted(bindings.counted_headers),
         "classes": [_class(plan, releases, bindings.addon) for plan in bindings.classes.values()],
@@ -79,7 +79,7 @@ def manifest_of(bindings: Bindings, tensorflow: str) -> Json:
     }
 
 
-def _class(plan: ClassPlan, releases: dict[str, str], area: str | None) -> Json:
+def _class(plan: ClassPlan, releases: dict[str, str], area: str) -> Json:
     upcasts = {call.result.type.class_key: call.symbol for call in plan.calls if call.kind == "upcast"}
     return {
         "name": plan.key,

@@ -7,13 +7,13 @@ from dataclasses import replace
 from itertools import product
 
 import tfraw_shim
-from tfraw_codegen.emit.assertions import belief_check
+from tfraw_codegen.emit.assertions import number_check
 from tfraw_codegen.emit.c_spelling import in_cpp
 from tfraw_codegen.emit.forwarders import forwarding_class
 from tfraw_codegen.emit.rendering import area_name, render
 from tfraw_codegen.emit.thunks import thunk_body
-from tfraw_codegen.lower.beliefs import Belief, beliefs_of
 from tfraw_codegen.lower.plan import Bindings, Call
+from tfraw_codegen.lower.read_numbers import ReadNumber, read_numbers
 from tfraw_codegen.toolchain import MOST_PIECES_PER_UNIT, PIECES_PER_UNIT, Piece, Unit
 
 
@@ -33,29 +33,24 @@ def shim_units(bindings: Bindings, extra_headers: Sequence[str], late_headers: C
     for call in bindings.functions:
         calls.setdefault(call.place.header, []).append(call)
 
-    beliefs: dict[str, list[Belief]] = {}
-    for belief in beliefs_of(bindings):
-        calls.setdefault(belief.place.header, [])
-        beliefs.setdefault(belief.place.header, []).append(belief)
+    numbers: dict[str, list[ReadNumber]] = {}
+    for number in read_numbers(bindings):
+        calls.setdefault(number.place.header, [])
+        numbers.setdefault(number.place.header, []).append(number)
     units, extra = [], {*extra_headers, *late_headers}
     for is_extra, is_generated in product((False, True), repeat=2):
         areas = sorted(area for area in calls if (area in extra, _is_generated(area)) == (is_extra, is_generated))
         for group in _groups(areas, calls, MOST_PIECES_PER_UNIT if is_generated else PIECES_PER_UNIT):
             members = [call for area in group for call in calls[area]]
             name, classes = area_name(group[0]), "".join(preambles.get(area, "") for area in group)
-            checked = [belief for area in group for belief in beliefs.get(area, ())]
+            checked = [number for area in group for number in numbers.get(area, ())]
             name, headers = (f"extra_{name}", extra_headers) if is_extra else (name, ())
             units.append(replace(_unit(name, headers, classes, members, checked), has_users_headers=bool(headers)))
     return units
 
 
-def extension_units(added: Bindings, headers: Sequence[str]) -> list[Unit]:
-    areas = {plan.area for plan in added.classes.values()} | {call.place.header for call in added.functions}
-    return shim_units(added, headers, areas | {belief.place.header for belief in beliefs_of(added)})
-
-
-def addon_units(bindings: Bindings, headers: Sequence[str], count: int) -> list[Unit]:
-    """About `count` units. Even one without a thunk is compiled, for what its headers register."""
+def upper_units(bindings: Bindings, headers: Sequence[str], count: int) -> list[Unit]:
+    """About `count` units, for a layer on others. Even one without a thunk is compiled, for what it registers."""
     classes = "".join(forwarding_class(plan.forwarding) for plan in bindings.classes.values() if plan.forwarding)
     calls = bindings.all_calls()
     generated = [call for call in calls if _is_generated(call.place.header)]
@@ -65,18 +60,21 @@ def addon_units(bindings: Bindings, headers: Sequence[str], count: int) -> list[
         written = [call for call in calls if not _is_generated(call.place.header)]
         shares = _shares(written, min(count, 1 + len(written) // PIECES_PER_UNIT))
         shares += _shares(generated, 1 + len(generated) // MOST_PIECES_PER_UNIT)
-    beliefs = list(beliefs_of(bindings))
-    return [_unit(f"unit_{n}", headers, classes, share, [] if n else beliefs) for n, share in enumerate(shares)]
+    numbers, headers = list(read_numbers(bindings)), list(dict.fromkeys(headers))
+    units = (_unit(f"added_{n}", headers, classes, share, [] if n else numbers) for n, share in enumerate(shares))
+    return [replace(unit, has_users_headers=True) for unit in units]
 
 
 def _shares(calls: Sequence[Call], count: int) -> list[Sequence[Call]]:
     return [calls[len(calls) * n // count : len(calls) * (n + 1) // count] for n in range(count)]
 
 
-def _unit(name: str, headers: Sequence[str], classes: str, calls: Sequence[Call], beliefs: Sequence[Belief]) -> Unit:
+def _unit(
+    name: str, headers: Sequence[str], classes: str, calls: Sequence[Call], numbers: Sequence[ReadNumber]
+) -> Unit:
     helpers, used = tfraw_shim.helper_headers(), {helper for call in calls for helper in call.helpers}
     includes = include_lines([*headers, *(helpers[helper] for helper in sorted(used & helpers.keys()))])
-    return Unit(name, includes + classes, (*map(_piece, calls), *map(belief_check, beliefs)))
+    return Unit(name, includes + classes, (*map(_piece, calls), *map(number_check, numbers)))
 
 
 def _is_generated(header: str) -> bool:

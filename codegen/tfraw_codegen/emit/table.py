@@ -10,7 +10,7 @@ from tfraw_codegen.cpp.declarations import Function
 from tfraw_codegen.cpp.types import Named, is_pointer, referent
 from tfraw_codegen.emit.effects import sentences
 from tfraw_codegen.emit.groups import Group, Scope, groups_of
-from tfraw_codegen.emit.manners import manner_of
+from tfraw_codegen.emit.mutation import mutation_note
 from tfraw_codegen.emit.rendering import write
 from tfraw_codegen.lower.naming import OPERATORS, REFLECTED, enumerator_names, flat
 from tfraw_codegen.lower.plan import Bindings, Call, ClassPlan, Forwarding, Omission
@@ -72,15 +72,15 @@ def _definer(plan: ClassPlan) -> str:
 
 def _namespace(lines: _Lines, scope: Scope, in_class: bool) -> table.NamespaceEntry:
     members = _members(lines, scope.functions, in_class)
-    return table.NamespaceEntry(members, _links(scope), scope.missing, tuple(scope.templates))
+    return table.NamespaceEntry(members, _links(scope), scope.missing, scope.templates)
 
 
 def plan_of(call: Call) -> Plan:
     parameters = tuple(argument.parameter for argument in call.inputs)
     effects = (call.effects, call.effects_on_failure)
     only_looks = isinstance(call.result.lift, View) and "accessor" in call.named_as
-    manners = (call.waits, call.implicit, call.calls_back, call.braced, only_looks)
-    return Plan(call.symbol, call.declaration, parameters, call.result.lift, *effects, *manners)
+    flags = (call.waits, call.implicit, call.calls_back, call.braced, only_looks)
+    return Plan(call.symbol, call.declaration, parameters, call.result.lift, *effects, *flags)
 
 
 class _Lines:
@@ -101,8 +101,11 @@ def _class(lines: _Lines, plan: ClassPlan, scope: Scope, lacks_constructors: boo
     bases, casts = [], {call.name: call.symbol for call in plan.calls if call.kind in ("upcast", "downcast")}
     for base in plan.bases:
         if up := casts.get(f"as_{flat(base.key)}"):
-            bases.append(table.BaseEntry(base.key, up, casts.get(f"from_{flat(base.key)}"), base.virtual))
-    operators = [call for call in plan.calls if call.implicit and call.receiver and call.result.kind == "object"]
+            down = casts.get(f"from_{flat(base.key)}")
+            bases.append(table.BaseEntry(base.key, up, down, base.virtual, base.is_container))
+    operators = [
+        call for call in plan.calls if call.implicit and call.receiver and call.result.kind in ("object", "string")
+    ]
     writers, _ = plan.element_calls() if plan.role in CLASS_ROLES else ([], [])
     return table.ClassEntry(
         cpp_name=plan.cpp_name,
@@ -111,7 +114,7 @@ def _class(lines: _Lines, plan: ClassPlan, scope: Scope, lacks_constructors: boo
         symbols=symbols,
         links=_links(scope),
         missing=scope.missing,
-        conversions={call.result.type.class_key or "": call.name for call in operators},
+        conversions={call.result.type.class_key or table.TEXT_KEY: call.name for call in operators},
         bases=tuple(bases),
         mixins=plan.mixins,
         traits=plan.traits,
@@ -120,7 +123,7 @@ def _class(lines: _Lines, plan: ClassPlan, scope: Scope, lacks_constructors: boo
         subclass=plan.subclass,
         overrides=_overrides(plan.forwarding) if plan.forwarding else None,
         plain_data=plan.plain_data,
-        templates=tuple(scope.templates),
+        templates=scope.templates,
         depth=plan.depth,
         header=plan.place.header if plan.complete and not plan.whole else "",
         virtuals=plan.virtuals,
@@ -168,7 +171,7 @@ def _member(group: Group) -> table.MemberEntry:
 
 
 def _notes(call: Call) -> list[str]:
-    return list(filter(None, (manner_of(call), *sentences(call), call.hazard and f"May crash: {call.hazard}")))
+    return list(filter(None, (mutation_note(call), *sentences(call), call.hazard and f"May crash: {call.hazard}")))
 
 
 def _paragraphs(*texts: str) -> str:

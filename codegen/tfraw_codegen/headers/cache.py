@@ -14,6 +14,8 @@ from typing import TypeVar
 
 from tfraw_codegen import files
 from tfraw_codegen.cpp.declarations import Api
+from tfraw_codegen.headers.parse import parse
+from tfraw_codegen.headers.reader import read_parsed
 from tfraw_codegen.headers.request import HeaderRequest
 
 _PACKAGE = Path(__file__).parent.parent
@@ -23,9 +25,7 @@ _Value = TypeVar("_Value")
 
 def cached_api(request: HeaderRequest) -> Api:
     def read() -> Api:
-        from tfraw_codegen.headers.reader import read_headers
-
-        api = read_headers(request)
+        api = read_parsed(request, parse(request))
         _release_parser_memory()
         return api
 

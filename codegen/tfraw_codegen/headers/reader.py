@@ -43,12 +43,8 @@ _WANTED_KINDS = {*RECORD_KINDS, *ALIAS_KINDS, *FUNCTION_KINDS} | {
 _DEEPEST_TEMPLATE = 24  # Parts in one type; a template that mentions ever larger instances of itself ends here.
 
 
-def read_headers(request: HeaderRequest, prior: Api | None = None) -> Api:
-    """Gives only the classes that `prior` lacks, or has less of."""
-    return read_parsed(request, parse(request), prior)
-
-
 def read_parsed(request: HeaderRequest, parsed: Parsed, prior: Api | None = None) -> Api:
+    """Gives only the classes that `prior` lacks, or has less of."""
     reader = _Reader(request, parsed, prior or Api())
     api = reader.read()
     if not (instances := reader.instantiated_functions()):

@@ -30,10 +30,10 @@ def joining_overloads(context: Context) -> Iterator[Function]:
 class Aliases:
     def __init__(self, context: Context, bindings: Bindings, planned: Collection[Named]) -> None:
         self._context, self._api, self._path = context, context.catalog.api, context.namer.path
-        self._foundation = context.catalog.foundation
+        self._below = context.catalog.below
         self._planned, self._enums = planned, bindings.enums
-        self._types = bindings.classes.keys() | bindings.enums.keys() | self._foundation.depths.keys()
-        self._members = {join(call.owner, call.name) for call in bindings.all_calls()} | bindings.templates
+        self._types = bindings.classes.keys() | bindings.enums.keys() | self._below.depths.keys()
+        self._members = {join(call.owner, call.name) for call in bindings.all_calls()} | bindings.templates.keys()
         self._own = [*bindings.classes, *bindings.enums, *sorted(self._members)]
         self._scopes = {path.rsplit(".", n)[0] for path in self._own for n in range(1, path.count(".") + 1)}
         self.links = self._of_types() | self._of_members()
@@ -50,7 +50,7 @@ class Aliases:
         return {path: key for path, key in links.items() if path not in self._types and key in self._types}
 
     def _is_below(self, name: str, type_: Named) -> bool:
-        return name in self._api.alias_places and str(types.bare(type_)) in self._foundation.keys
+        return name in self._api.alias_places and str(types.bare(type_)) in self._below.keys
 
     def _of_members(self) -> dict[str, str]:
         moved = {self._path(new): self._path(old) for new, old in self._api.moved.items()}
@@ -73,13 +73,13 @@ class Aliases:
                 yield join(enum.key.rpartition(".")[0], name)
 
     def _is_free(self, path: str) -> bool:
-        """A link would hide what an add-on's foundation has there."""
+        """A link would hide what a layer below has there."""
         outer, _, name = path.rpartition(".")
         symbol = symbol_of(outer, name)
         is_function = any(
-            each in (symbol, f"{symbol}_get") or each.startswith(f"{symbol}__") for each in self._foundation.symbols
+            each in (symbol, f"{symbol}_get") or each.startswith(f"{symbol}__") for each in self._below.symbols
         )
-        is_namespace = path in self._scopes or any(key.startswith(f"{path}.") for key in self._foundation.depths)
+        is_namespace = path in self._scopes or any(key.startswith(f"{path}.") for key in self._below.depths)
         return not (path in self._types or is_function or is_namespace)
 
     def unbound(self) -> Iterator[Unread]:

@@ -16,6 +16,7 @@ from tfraw_ffi import plans
 from tfraw_ffi.plans import Effect, Passing
 
 _PASSED_AS_VALUES = (*STRING_ROLES, *VIEW_ROLES, *SPAN_ROLES, "number")
+_COMPLEX_DTYPES = {"float": "complex64", "double": "complex128"}
 _ARRAYS = (plans.CText, plans.Numbers, plans.Object, plans.Convertible, plans.Fillable, plans.Structs, plans.Slots)
 
 
@@ -51,7 +52,11 @@ def convert_argument(context: Context, type_: Type, site: Site) -> Argument:
         if role in _PASSED_AS_VALUES or isinstance(target, Indirect | types.Builtin) or context.scalar(target):
             return replace(convert_argument(context, target, site), handing="const")
     site = site if type_.sigil == "*" else replace(site, is_array=False)
-    argument = _pointer(context, Indirect(target, "*", type_.owned), site)
+    if isinstance(target, Named) and role == "complex" and type_.sigil == "*" and not type_.owned:
+        passing = plans.Structs(context.namer.key(target), not target.const, _COMPLEX_DTYPES.get(str(target.args[0])))
+        argument = _array(site, context.handle(target), passing)
+    else:
+        argument = _pointer(context, Indirect(target, "*", type_.owned), site)
     if type_.sigil == "*":
         is_sized = site.extent and isinstance(argument.passing, _ARRAYS) and argument.local == "as is"
         return replace(argument, nullable=site.nullable, extent=site.extent if is_sized else None)

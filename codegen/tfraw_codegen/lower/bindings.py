@@ -15,6 +15,7 @@ from tfraw_codegen.lower.aliases import Aliases, joining_overloads
 from tfraw_codegen.lower.calls import lower_member, owner_key, python_name
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.context import Context
+from tfraw_codegen.lower.deduction import deduction_of
 from tfraw_codegen.lower.member import Member
 from tfraw_codegen.lower.members import class_members, function_members
 from tfraw_codegen.lower.naming import PREFIX, enumerator_names, flat, identifier, join, operator_sign, told_apart
@@ -27,7 +28,7 @@ from tfraw_codegen.roles import CLASS_ROLES, ROLES, SPAN_ROLES
 from tfraw_codegen.rules.load import combine
 from tfraw_codegen.rules.model import MemberRule
 from tfraw_codegen.rules.patterns import CONSTRUCTOR
-from tfraw_ffi.table import Depth, Trait
+from tfraw_ffi.table import Depth, Templates, Trait
 
 _NEEDS_ARGUMENTS = "it is a template; a subscript gives it its arguments"
 _NEEDS_TYPES = "it is a template; a `[[template]]` rule gives a constructor its types"
@@ -60,8 +61,8 @@ class _Lowerer:
         self._classes: dict[str, ClassPlan] = {}
         self._enums: dict[str, EnumPlan] = {}
         self._borrowed: dict[str, ClassPlan] = {}
-        self._foundation = catalog.foundation
-        self._templates = {self._namer.path(name) for name in catalog.api.class_templates}
+        self._below = catalog.below
+        self._templates: Templates = {self._namer.path(name): () for name in catalog.api.class_templates}
         self._omissions: list[Omission] = []
         self._symbols: dict[str, Call] = {}
         self._type_names = {PREFIX + flat(self._namer.key(r.type)) for r in catalog.records.values() if not r.type.args}
@@ -83,12 +84,12 @@ class _Lowerer:
         bindings = Bindings(
             classes=self._classes,
             enums=self._enums,
-            functions=tuple(call for call in functions if call.symbol not in self._foundation.symbols),
+            functions=tuple(call for call in functions if call.symbol not in self._below.symbols),
             aliases={},
             omissions=(),
             counted_headers=self._selection.headers,
             counted_names=self._selection.names,
-            templates=frozenset(self._templates),
+            templates=self._templates,
             borrowed=self._borrowed,
         )
         aliases = Aliases(self._context, replace(bindings, functions=tuple(functions)), self._queued)
@@ -110,7 +111,7 @@ class _Lowerer:
         return self._lower_members(members)
 
     def _is_bound(self, type_: Named) -> bool:
-        return self._foundation.has(self._namer.key(type_), Depth.MEMBERS)
+        return self._below.has(self._namer.key(type_), Depth.MEMBERS)
 
     def _attach_operators(self) -> list[Function]:
         """Moves free operators to the classes that they are for, and returns the other free functions."""
@@ -144,7 +145,7 @@ class _Lowerer:
 
     def _plan_enum(self, type_: Named) -> None:
         enum, scalar, key = self._catalog.api.enums[str(type_)], self._context.scalar(type_), self._namer.key(type_)
-        if scalar and not self._foundation.has(key, Depth.NAME):
+        if scalar and not self._below.has(key, Depth.NAME):
             self._enums[key] = EnumPlan(
                 key, str(type_), scalar.name, enum.values, enum.scoped, enum.comment, enum.place
             )
@@ -193,7 +194,7 @@ class _Lowerer:
             yield Unread(name, str(record.type), f"using {record.type}::{name}", record.place, reason)
 
     def _file(self, plan: ClassPlan) -> None:
-        (self._borrowed if self._foundation.has(plan.key, plan.depth) else self._classes)[plan.key] = plan
+        (self._borrowed if self._below.has(plan.key, plan.depth) else self._classes)[plan.key] = plan
 
     def _plan_subclass(self, record: Record, base: ClassPlan) -> str | None:
         try:
@@ -246,7 +247,10 @@ class _Lowerer:
             area=area,
             place=record.place if record else NOWHERE,
             comment=record.comment if record else "",
-            bases=tuple(BasePlan(self._namer.key(base.type), base.virtual) for base in bases),
+            bases=tuple(
+                BasePlan(self._namer.key(base.type), base.virtual, catalog.is_container_base(base.type))
+                for base in bases
+            ),
             mixins=tuple(mixins),
             traits=tuple(name for name, is_set in traits.items() if is_set),
             whole=members is not None,
@@ -297,7 +301,9 @@ class _Lowerer:
         is_accessor = member.owner is not None and self._catalog.rule(member.owner).message
         is_callable = function.kind != "constructor" and function.name.isidentifier() and not member.rule.skip
         if function.template_params and not function.template_args and is_callable and not is_accessor:
-            self._templates.add(join(owner_key(self._context, member), identifier(function.name)))
+            path = join(owner_key(self._context, member), identifier(function.name))
+            overloads = (*self._templates.get(path, ()), deduction_of(self._catalog, function))
+            self._templates[path] = tuple(dict.fromkeys(filter(None, overloads)))
 
     def _lower_member(self, member: Member) -> list[Call]:
         try:

@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Api, Base, Record
 from tfraw_codegen.cpp.types import Array, Indirect, Named, Type, Verbatim
-from tfraw_codegen.lower.foundation import Foundation
+from tfraw_codegen.lower.bound import Bound
 from tfraw_codegen.roles import COLLECTION_ROLES, ROLES, SPAN_ROLES, TIME_ROLES, VIEW_ROLES, WIDE_ROLES
 from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.model import ClassRule
 
 ANYTHING = "*"  # In a reach: a pointer whose target cannot be told.
 CHARACTERS = "char"
+_BASE_SHAPES = ("sequence", "array", "map", "set", "string", "duration", "complex")
 # A template with one of these roles has another if this is its first argument.
 _SPECIAL_ROLES = {
     "variant": ("std::monostate", "optional_variant"),
@@ -23,9 +24,9 @@ _SPECIAL_ROLES = {
 
 
 class Catalog:
-    def __init__(self, api: Api, book: RuleBook, foundation: Foundation | None = None) -> None:
+    def __init__(self, api: Api, book: RuleBook, below: Bound | None = None) -> None:
         self.api = api
-        self.foundation = foundation or Foundation()
+        self.below = below or Bound()
         self.book = book
         self.records = dict(api.records)
         self._roles = {name: role for role, names in book.rules.types.items() for name in names}
@@ -50,7 +51,13 @@ class Catalog:
         return self.book.short(type_.name)
 
     def bound_bases(self, record: Record) -> list[Base]:
-        return [base for base in record.bases if self.record(base.type) and not self.rule(base.type).skip]
+        known = (base for base in record.bases if self.record(base.type) or self.is_container_base(base.type))
+        return [base for base in known if not self.rule(base.type).skip]
+
+    def is_container_base(self, base: Named) -> bool:
+        """What Python stored through a base that holds pointers or views would not be kept alive by the whole."""
+        role = self.role(base)
+        return role is not None and ROLES[role].shape in _BASE_SHAPES and not self.reach(base)
 
     def ancestors(self, type_: Named) -> Iterator[Named]:
         record = self.record(type_)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterable
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.declarations import Function
+from tfraw_codegen.cpp.declarations import Function, Record
 from tfraw_codegen.cpp.types import Builtin, Indirect, Named, Type
 from tfraw_codegen.lower.c_types import CNumber, CPointer
 from tfraw_codegen.lower.catalog import Catalog
@@ -15,6 +16,7 @@ from tfraw_codegen.lower.plan import Unsupported
 from tfraw_codegen.lower.scalars import BFLOAT16, HALF, LONG_DOUBLE, SCALARS, Scalar
 from tfraw_codegen.roles import STRING_ROLES, SYNTHETIC_ROLES
 from tfraw_ffi import plans
+from tfraw_ffi.table import Depth
 
 _DEFAULT_CARRIER = "std::vector"
 _BOOL_CARRIER = "tfraw::BoolVector"  # std::vector<bool> is not contiguous.
@@ -24,6 +26,11 @@ def takes_braces(function: Function) -> bool:
     return function.kind == "constructor" and not function.explicit and len(function.params) > 1
 
 
+def conversion_targets(records: Iterable[Record]) -> frozenset[Type]:
+    functions = (function for record in records for function in record.functions if not function.explicit)
+    return frozenset(types.referent(f.result) for f in functions if operator_sign(f.name) == str(f.result))
+
+
 class Context:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
@@ -31,12 +38,9 @@ class Context:
         self.contents = Contents(catalog)
         self.mentioned: list[Named] = []
         self.converts = functools.cache(self._converts)
-        self._conversion_targets = {
-            types.referent(function.result)
-            for record in catalog.records.values()
-            for function in record.functions
-            if operator_sign(function.name) == str(function.result) and not function.explicit
-        }
+        below = catalog.below
+        unbound = (r for name, r in catalog.records.items() if not below.has(below.keys.get(name, ""), Depth.MEMBERS))
+        self._conversion_targets = below.conversion_targets | conversion_targets(unbound)
         self._carriers = {
             type_.args[0]: type_
             for type_ in self.namer.chosen
@@ -109,7 +113,7 @@ class Context:
             return True
         if record and not record.abstract and any(takes_braces(f) and not f.protected for f in record.functions):
             return True
-        if catalog.foundation.keys and record and not record.has_members and not record.abstract:
+        if catalog.below.keys and record and not record.has_members and not record.abstract:
             return True  # Another add-on may bring its constructors.
         return (
             type_ in self._conversion_targets

@@ -1,37 +1,53 @@
-"""Plans new declarations on top of those that are bound: for an add-on, and for a build's `--header`."""
+"""Puts a layer's declarations and plans on top of those below it."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from dataclasses import replace
 
+from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Api
+from tfraw_codegen.lower.bound import Bound
+from tfraw_codegen.lower.catalog import Catalog
+from tfraw_codegen.lower.context import conversion_targets
+from tfraw_codegen.lower.naming import Namer
 from tfraw_codegen.lower.plan import Bindings, Call
-from tfraw_codegen.lower.selection import Selection
+from tfraw_codegen.rules.book import RuleBook
+from tfraw_ffi.table import Depth
 
 
-def on_top_of(old: Api, new: Api) -> Api:
+def bound_by(bindings: Bindings, api: Api) -> Bound:
+    return Bound(
+        {plan.cpp_name: key for key, plan in (bindings.classes | bindings.enums).items()},
+        {key: plan.depth for key, plan in bindings.classes.items()} | dict.fromkeys(bindings.enums, Depth.MEMBERS),
+        frozenset(call.symbol for call in bindings.functions),
+        conversion_targets(api.records.values()),
+    )
+
+
+def on_top_of(old: Api, new: Api, below: Bound) -> Api:
     """Earlier classes explain what the new declarations mention. Earlier functions and names are bound already."""
+    waiting = {name: type_ for name, type_ in old.aliases.items() if str(types.bare(type_)) not in below.keys}
     return replace(
         old.extended(new),
         functions=new.functions,
         variables=new.variables,
-        aliases=new.aliases,
+        aliases=waiting | new.aliases,
         class_templates=new.class_templates,
         moved=new.moved,
     )
 
 
-def selection_of(new: Api, headers: Collection[str]) -> Selection:
-    return Selection(
-        headers=frozenset(headers),
-        paths=frozenset(),
-        follows_mentions=False,
-        names={name: header for name, header in new.reexported.items() if header in headers},
-        classes=frozenset(
-            record.type for record in new.records.values() if record.has_members and not record.type.args
-        ),
-    )
+def changes_plans_of(base: Bindings, added: Bindings, api: Api, book: RuleBook) -> bool:
+    """Whether planning all of `api` together would give other names, or other plans for the base."""
+    namer, declared = Namer(Catalog(api, book)), api.records | api.enums
+    plans = base.classes | base.enums | added.classes | added.enums
+    if any(namer.key(declared[plan.cpp_name].type) != key for key, plan in plans.items() if plan.cpp_name in declared):
+        return True
+    was_handle = [(base.classes[key], plan) for key, plan in added.classes.items() if key in base.classes]
+    if any((before.complete, before.converts) != (now.complete, now.converts) for before, now in was_handle):
+        return True
+    symbols = [call.symbol for call in joined(base, added).all_calls()]
+    return len(set(symbols)) != len(symbols)
 
 
 def joined(base: Bindings, added: Bindings) -> Bindings:
@@ -57,7 +73,10 @@ def joined(base: Bindings, added: Bindings) -> Bindings:
         omissions=(*base.omissions, *(o for o in added.omissions if (o.owner, o.declaration) not in omitted)),
         counted_headers=base.counted_headers | added.counted_headers,
         counted_names={**base.counted_names, **added.counted_names},
-        templates=base.templates | added.templates,
+        templates={
+            path: (*base.templates.get(path, ()), *added.templates.get(path, ()))
+            for path in base.templates | added.templates
+        },
     )
 
 

@@ -21,12 +21,12 @@ PREFIX = "tfraw_"
 # Parameter types that only generated constructors and added members have.
 CALLBACK = "tfraw::Callback"  # Of a signature: a function pointer, its context, and the context's release.
 KEEPER = "tfraw::Keeper"  # A context and its release.
-_OWN_NAMES = {"helpers", "mixins", "pointers", "raw", "register_op", "runtime"}  # Taken in the package `tfraw`.
+_OWN_NAMES = {"helpers", "mixins", "pointers", "raw", "register_op"}  # Taken in the package `tfraw`.
 # Also taken there. What C++ calls so keeps its key and its symbols, and gets a second name with an underscore.
 OWN_ATTRIBUTES = re.compile(
     r"(Bool|Boolean|Byte|Char|CLong|Double|Float|Function|Int|Long|Pointer|Short|SizeT)?Pointer|PointerScope|NULL"
-    r"|BuildError|StatusError|Kernel|MemoryByOp|ScopeSession|cpp|graph_pass|include|load_saved_model|"
-    + "|".join(_OWN_NAMES)
+    r"|BuildError|StatusError|Function|Kernel|MemoryByOp|ScopeSession|cpp|from_tf|graph_pass|include|"
+    r"load_saved_model|profile|" + "|".join(_OWN_NAMES)
 )
 _LONGEST_NAME = 100  # A class's name is a file's name too.
 
@@ -137,14 +137,14 @@ class Namer:
         return claims
 
     def _key(self, type_: Named) -> str:
-        foundation = self._catalog.foundation
-        if not foundation.keys:
+        below = self._catalog.below
+        if not below.keys:
             return self._own_key(types.bare(type_))
-        if known := foundation.keys.get(spelling := str(types.bare(type_))):
+        if known := below.keys.get(spelling := str(types.bare(type_))):
             return known
         key = self._own_key(types.bare(type_))
         spelled_out = key if type_.args else _spelled_out(type_)
-        free = (name for name in (key, spelled_out) if name not in foundation.depths)
+        free = (name for name in (key, spelled_out) if name not in below.depths)
         return next(free, f"{key}_{hashlib.sha256(spelling.encode()).hexdigest()[:6]}")
 
     def _own_key(self, type_: Named) -> str:

@@ -56,7 +56,7 @@ def _enum_of(context: Context, operand: Type) -> Named | None:
     target = types.referent(operand)
     if not (isinstance(target, Named) and target.is_enum):
         return None
-    return None if context.catalog.foundation.has(context.namer.key(target), Depth.NAME) else target
+    return None if context.catalog.below.has(context.namer.key(target), Depth.NAME) else target
 
 
 def with_inherited(catalog: Catalog, record: Record, added: Mapping[Named | None, list[Function]]) -> list[Function]:

@@ -15,7 +15,7 @@ from tfraw_codegen.lower.c_types import CType, Ownership
 from tfraw_codegen.lower.code import Code
 from tfraw_ffi import plans
 from tfraw_ffi.plans import Default, Effect, Lift, Parameter, Passing
-from tfraw_ffi.table import Depth, Trait
+from tfraw_ffi.table import Depth, Templates, Trait
 
 CallKind = Literal[
     "function", "method", "static", "constructor", "getter", "setter", "constant",
@@ -235,6 +235,7 @@ class Forwarding:
 class BasePlan:
     key: str
     virtual: bool
+    is_container: bool = False
 
 
 @dataclass(frozen=True)
@@ -261,7 +262,7 @@ class ClassPlan:
     converts_from: str | None = None  # The rules' hint for what its mixin converts.
     copy_symbol: str | None = None
     fields: tuple[str, ...] = ()  # Of an aggregate.
-    size: int | None = None  # As the reader believes it to be.
+    size: int | None = None  # As the header reader works it out.
     calls: tuple[Call, ...] = ()
 
     @property
@@ -305,8 +306,8 @@ class Bindings:
     counted_headers: frozenset[str]
     notes: tuple[str, ...] = field(default=())  # Rules that had no effect, and headers that the wheel lacks.
     counted_names: Mapping[str, str] = field(default_factory=dict)  # What they re-export, and which does.
-    templates: frozenset[str] = frozenset()  # Python paths that take a subscript.
-    addon: str | None = None  # The name of its library and its C header.
+    templates: Templates = field(default_factory=dict)  # By Python path.
+    addon: str = ""  # Of an add-on: the name of its library and its C header.
     borrowed: dict[str, ClassPlan] = field(default_factory=dict)  # Classes that an add-on uses, and does not bind.
 
     @property

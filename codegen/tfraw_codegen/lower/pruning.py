@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tfraw_codegen.lower.beliefs import beliefs_of
 from tfraw_codegen.lower.plan import Bindings, Call, Omission, OmissionKind
+from tfraw_codegen.lower.read_numbers import read_numbers
 
 
 def without(bindings: Bindings, rejected: Mapping[str, tuple[OmissionKind, str]]) -> Bindings:
@@ -18,7 +18,7 @@ def without(bindings: Bindings, rejected: Mapping[str, tuple[OmissionKind, str]]
     omissions = [_omission(call, *rejected[call.symbol]) for call in bindings.all_calls() if call.symbol in rejected]
     classes = {key: replace(plan, calls=kept(plan.calls)) for key, plan in bindings.classes.items()}
     enums = dict(bindings.enums)
-    for wrong in (belief for belief in beliefs_of(bindings) if belief.name in rejected):
+    for wrong in (number for number in read_numbers(bindings) if number.name in rejected):
         names = (wrong.key, wrong.member, wrong.member, wrong.expression)
         omissions.append(Omission(*names, wrong.place, *rejected[wrong.name], "", "implicit"))
         if enum := enums.get(wrong.key):  # A class's size comes from the compiler anyway.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from tfraw_codegen.cpp.declarations import Function
+from tfraw_codegen.cpp.declarations import Function, Record
 from tfraw_codegen.cpp.source import qualify
 from tfraw_codegen.cpp.types import Named
 from tfraw_codegen.lower.accessors import accessors
@@ -24,7 +24,7 @@ class Selection:
     follows_mentions: bool = True  # Bind each mentioned class whole if its members were read.
     names: Mapping[str, str] = field(default_factory=dict)  # What they re-export, by qualified name.
     classes: frozenset[Named] = frozenset()
-    # For an add-on: more members of classes that are bound, or of no class, and a class that gets a forwarding class.
+    # More members of classes that are bound below, or of no class, and a class that gets a forwarding class.
     members: tuple[tuple[Named | None, Function], ...] = ()
     subclassed: Named | None = None
 
@@ -78,12 +78,20 @@ class Selected:
 
     def _find_whole_classes(self) -> None:
         catalog = self._catalog
-        readable = [r for r in catalog.records.values() if r.has_members and not catalog.rule(r.type).skip]
-        readable = [record for record in readable if catalog.role(record.type) in (None, "status", "uncopyable")]
-        for record in readable:  # An outer class comes before its nested ones.
-            is_selected = self._is_selected(record.place.header, self._namer.key(record.type))
+        for record in catalog.records.values():  # An outer class comes before its nested ones.
             is_followed = self._selection.follows_mentions or self._is_nested_in_whole(record.type)
             is_named = record.type in self._selection.classes or str(record.type) in self._selection.names
-            if is_selected or is_named or (is_followed and not record.type.args):
+            is_wanted = is_named or (is_followed and not record.type.args)
+            is_bound = str(record.type) in catalog.below.keys
+            if is_bound and not (is_wanted or record.place.header in self._selection.headers):
+                continue  # Finding the rules for each would take longer than all the rest of a small layer.
+            if self._is_readable(record) and (
+                self._is_selected(record.place.header, self._namer.key(record.type)) or is_wanted
+            ):
                 self.whole_classes |= {record.type, *catalog.ancestors(record.type)}
-        self.whole_classes &= {record.type for record in readable}
+        self.whole_classes = {type_ for type_ in self.whole_classes if self._is_readable(catalog.record(type_))}
+
+    def _is_readable(self, record: Record | None) -> bool:
+        if record is None or not record.has_members or self._catalog.rule(record.type).skip:
+            return False
+        return self._catalog.role(record.type) in (None, "status", "uncopyable")

@@ -13,6 +13,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
 from tfraw_codegen.errors import UserError
+from tfraw_codegen.rules import DEFAULT_RULES
 from tfraw_codegen.rules.model import FORMAT, ClassRule, MemberRule, Rule, Rules
 
 if sys.version_info >= (3, 11):
@@ -20,9 +21,6 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-_FOLDER = Path(__file__).parent.parent / "data" / "rules"
-CPP_RULES = (_FOLDER / "cpp.toml",)
-DEFAULT_RULES = (*CPP_RULES, *sorted((_FOLDER / "tensorflow").glob("*.toml")))
 MAX_BYTES = 4 << 20
 
 _RULE_TABLES = ("class", "member", "template", "add")

@@ -1,6 +1,25 @@
-"""Builds on disk, and the cache that makes the next one quick."""
+"""Layers on disk, and the cache that makes the next one quick."""
 
-from tfraw_codegen.store.builds import build_home, staged_build, up_to_date
+from tfraw_codegen.store.builds import (
+    ADDONS,
+    addon_home,
+    addon_name,
+    build_home,
+    changed_file,
+    open_whole,
+    staged_build,
+    up_to_date,
+)
 from tfraw_codegen.store.cleaning import clean
 
-__all__ = ["build_home", "clean", "staged_build", "up_to_date"]
+__all__ = [
+    "ADDONS",
+    "addon_home",
+    "addon_name",
+    "build_home",
+    "changed_file",
+    "clean",
+    "open_whole",
+    "staged_build",
+    "up_to_date",
+]

@@ -1,28 +1,37 @@
-"""Publishes builds atomically.
+"""Finds the folders of layers, and publishes them atomically. A running program imports this, so it stays light.
 
-A build folder's entries are links through one link, `.current`, to a generation in `.generations`. Replacing that
+A folder's entries are links through one link, `.current`, to a generation in `.generations`. Replacing that
 link publishes everything at once, and an old generation stays for as long as a process holds its build.json.
 """
 
+from __future__ import annotations
+
+import hashlib
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tfraw_codegen import files
-from tfraw_codegen.addons.records import DESCRIPTION_NAME
 from tfraw_codegen.errors import UserError
+from tfraw_codegen.request import Request
 from tfraw_codegen.store.pkgconfig import write_pkg_config
 from tfraw_codegen.store.stubs import expose_stubs
-from tfraw_codegen.target import Target
 from tfraw_ffi import layout
+from tfraw_ffi.errors import BuildError
 from tfraw_ffi.installation import find_installed, inspect_package
-from tfraw_ffi.locate import read_record
+from tfraw_ffi.locate import Build, open_build, read_record
 from tfraw_ffi.version import RUNTIME_CONTRACT, __version__
 
+if TYPE_CHECKING:
+    from tfraw_codegen.target import Target
+
+ADDONS = "addons"
 CURRENT = ".current"
 GENERATIONS = ".generations"
 
@@ -32,6 +41,20 @@ def build_home(target: Target, out: Path | None) -> Path:
     return out.expanduser().resolve() if out else layout.cached_builds() / target.fingerprint
 
 
+def addon_name(request: Request) -> str:
+    """An identifier that follows from the request and from what its build is, wherever that lies."""
+    base = read_record(request.below[0])
+    identity = __version__, base["inputs"], base["tensorflow"]["fingerprint"], base["files"][layout.LIBRARY_PATH]
+    own = replace(request, tensorflow=None, base_rules=(), below=request.below[1:])
+    digest = hashlib.sha256(repr((identity, own)).encode()).hexdigest()
+    subject = request.template or request.subclass or (request.headers[0].stem if request.headers else "cpp")
+    return f"{re.sub('[^A-Za-z0-9]+', '_', subject)[-40:].strip('_') or 'addon'}_{digest[:16]}"
+
+
+def addon_home(request: Request) -> Path:
+    return layout.cache_root() / ADDONS / addon_name(request)
+
+
 @contextmanager
 def staged_build(
     target: Target,
@@ -39,14 +62,14 @@ def staged_build(
     inputs_key: str,
     dependencies: Iterable[Path] = (),
     libraries: Iterable[Path] = (),
-    request: Mapping[str, Any] | None = None,
+    facts: Mapping[str, Any] | None = None,
     approve: Callable[[Path], None] | None = None,
 ) -> Iterator[Path]:
     """Gives a folder to fill, and publishes it if the block succeeds.
 
-    `dependencies` are files whose change makes the build out of date, and `libraries` are the user's own. Both are
-    read when the block ends, so it may add to a list passed here. `request` is what `tfraw rebuild` repeats, and
-    `approve` may raise to stop the filled folder from being published.
+    `dependencies` are files whose change makes the build out of date, and `libraries` are the user's own. `facts` go
+    into the record, and their "request" is what `tfraw rebuild` repeats. All three are read when the block ends, so it
+    may add to them. `approve` may raise to stop the filled folder from being published.
     """
     home = build_home(target, out)
     if out is None:
@@ -59,12 +82,13 @@ def staged_build(
         prune(home)
         with files.held_folder(home / GENERATIONS, layout.RECORD_NAME) as stage:
             yield stage
-            if not (stage / DESCRIPTION_NAME).exists():
+            if (stage / layout.LIBRARY_PATH).exists():
                 write_pkg_config(stage, target.version)
             if approve:
                 approve(stage)
-            (stage / layout.REQUEST_NAME).write_text(json.dumps(request or {}, indent=1) + "\n")
-            record = _record(stage, target, inputs_key, dependencies, libraries, started) | {"request": request or {}}
+            facts = {"request": {}, **(facts or {})}
+            (stage / layout.REQUEST_NAME).write_text(json.dumps(facts["request"], indent=1) + "\n")
+            record = _record(stage, target, inputs_key, dependencies, libraries, started) | facts
             (stage / layout.RECORD_NAME).write_text(json.dumps(record, indent=1) + "\n")
             _flush(stage)
             _publish(home, stage)
@@ -86,14 +110,35 @@ def up_to_date(target: Target, out: Path | None, inputs_key: str) -> Path | None
         fresh = (
             all(record[key] == value for key, value in _identity(inputs_key).items())
             and _same_tensorflow(record["tensorflow"], _describe(target))
-            and all(known and files.signature(Path(name)) == known for name, known in record["dependencies"].items())
-            and all(files.signature(home / name) == known for name, known in record["files"].items())
+            and _is_whole(home, record)
         )
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None
     if fresh and out is None:
         _expose(target, home)
     return home if fresh else None
+
+
+def open_whole(home: Path) -> Build | None:
+    """The layer in `home`, if it is undamaged and the user's files are as they were. This needs no compiler."""
+    with suppress(BuildError, KeyError, AttributeError):
+        if not layout.foreign_cache_problem() and _is_whole((build := open_build(home)).path, build.record):
+            return build
+    return None
+
+
+def changed_file(build: Build) -> str | None:
+    """One of the user's files that is no longer what went into the layer."""
+    return _first_change(Path(), build.record["dependencies"])
+
+
+def _is_whole(folder: Path, record: dict[str, Any]) -> bool:
+    return not (_first_change(Path(), record["dependencies"]) or _first_change(folder, record["files"]))
+
+
+def _first_change(folder: Path, signatures: dict[str, Any]) -> str | None:
+    changed = (name for name, known in signatures.items() if not known or files.signature(folder / name) != known)
+    return next(changed, None)
 
 
 def prune(home: Path, *, keep_current: bool = True) -> bool:

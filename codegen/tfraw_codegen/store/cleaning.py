@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfraw_codegen import files
-from tfraw_codegen.addons import records
-from tfraw_codegen.store.builds import GENERATIONS, prune
+from tfraw_codegen.store.builds import ADDONS, GENERATIONS, prune
 from tfraw_codegen.store.stubs import remove_dangling_stubs
 from tfraw_ffi import layout
 from tfraw_ffi.installation import find_installed
@@ -44,7 +43,7 @@ def clean(*, everything: bool = False) -> Cleaned:
     for home in _entries("builds", _BUILD_NAME):
         wanted = installed is not None and home.name == installed.fingerprint
         (kept if _clean_build(home, wanted) else removed).append(home)
-    for home in _entries(records.FOLDER, _ADDON_NAME):
+    for home in _entries(ADDONS, _ADDON_NAME):
         (kept if _clean_build(home, False) else removed).append(home)
     for name in _REUSABLE:
         for entry in _entries(name, _HASHED_NAME):

@@ -1,27 +1,24 @@
-"""Turns generated units into libtfraw.so, leaving out what does not compile or link."""
+"""Turns generated units into a layer's library, leaving out what does not compile or link."""
 
 import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
-from typing import ParamSpec, TypeVar
 
 from tfraw_codegen import files
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.progress import Progress
 from tfraw_codegen.toolchain.compiler import Compiler
 from tfraw_codegen.toolchain.jobs import Runner, default_jobs
-from tfraw_codegen.toolchain.linker import Linker, read_exports
+from tfraw_codegen.toolchain.linker import Linker
 from tfraw_codegen.toolchain.objects import Compiled, ObjectCompiler
 from tfraw_codegen.toolchain.units import Rejection, Source, Unit
 from tfraw_ffi import layout
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 _FIXED_COST = 1500  # What loading the prelude takes, in pieces that are not optimized.
 _OPTIMIZED_COST = 4
 
@@ -38,9 +35,9 @@ class ShimBuilder:
         prelude: str,
         jobs: int | None = None,
         progress: Progress | None = None,
-        parents: Sequence[Path] | None = None,
+        parents: Sequence[Path] = (),
     ) -> None:
-        """`parents` makes it an add-on. They are those of `libraries` whose sources it includes too."""
+        """`parents` are those of `libraries` whose sources it includes too."""
         self._parents = parents
         if jobs is not None and jobs < 1:
             raise UserError(f"The number of jobs must be at least 1, not {jobs}.")
@@ -51,6 +48,7 @@ class ShimBuilder:
         self._libraries = list(dict.fromkeys(library.absolute() for library in libraries))
         self._prelude = prelude
         self._progress = progress or Progress(quiet=True)
+        self._preparing: list[Future[object]] = []
         _require_distinct_names(self._libraries)
 
     def __enter__(self) -> "ShimBuilder":
@@ -59,24 +57,40 @@ class ShimBuilder:
             self._pool = ThreadPoolExecutor(self.jobs)
             stack.callback(self._pool.shutdown, cancel_futures=True)
             stack.callback(self._runner.stop)
-            # Header contents decide what is reused. This only keeps two TensorFlows from sharing a cache entry.
-            variant = [path.stat().st_size for path in self._libraries if path.name.startswith("libtensorflow")]
-            self._objects = ObjectCompiler(
-                self._compiler, self._flags, self._include_dirs, self._prelude, variant, self._runner
-            )
-            self._precompiled = self.submit(self._objects.precompile)
-            self._exports = self.submit(read_exports, self._libraries)
+            self._start_precompiling()
             self._cleanup = stack.pop_all()
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._cleanup.close()
 
-    def submit(
-        self, job: Callable[Arguments, Result], /, *args: Arguments.args, **kwargs: Arguments.kwargs
-    ) -> Future[Result]:
-        """Runs other work on the threads that run the compiler."""
-        return self._pool.submit(job, *args, **kwargs)
+    def use_prelude(self, prelude: str) -> None:
+        """For what is built from now on."""
+        if prelude != self._prelude:
+            self._prelude = prelude
+            self._start_precompiling()
+
+    def prepare_for(self, prelude: str, runtime_sources: Sequence[Path]) -> None:
+        """Starts to put into the cache what a later builder will need. If that fails, the later one reports it."""
+        objects = self._object_compiler(prelude)
+
+        def prepare() -> None:
+            objects.precompile()
+            objects.compile_runtime(runtime_sources)
+
+        self._preparing.append(self._pool.submit(prepare))
+
+    def finish(self) -> None:
+        wait(self._preparing)
+
+    def _start_precompiling(self) -> None:
+        self._objects = self._object_compiler(self._prelude)
+        self._precompiled = self._pool.submit(self._objects.precompile)
+
+    def _object_compiler(self, prelude: str) -> ObjectCompiler:
+        # Header contents decide what is reused. This only keeps two TensorFlows from sharing a cache entry.
+        variant = [path.stat().st_size for path in self._libraries if path.name.startswith("libtensorflow")]
+        return ObjectCompiler(self._compiler, self._flags, self._include_dirs, prelude, variant, self._runner)
 
     def build(
         self,
@@ -85,24 +99,25 @@ class ShimBuilder:
         out_dir: Path,
         name: str = layout.LIBRARY_PATH,
         meanwhile: Callable[[], object] = lambda: None,
+        sifts: bool = True,
     ) -> dict[str, Rejection]:
         """Writes `out_dir`/src and the library. Returns the pieces left out, by symbol.
 
         `meanwhile` runs once a core is idle beside the last units, on the caller's thread, where Ctrl-C can stop it.
+        Unless it `sifts`, a piece that does not compile raises SourceError.
         """
         _require_unique([unit.name for unit in units], "unit")
         _require_unique([piece.symbol for unit in units for piece in unit.pieces], "piece")
         with self._progress.step("Precompiling headers"):
             self._precompiled.result()
-        compiled, runtime = self._compile(units, runtime_sources, meanwhile)
-        library, is_addon = out_dir / name, self._parents is not None
-        sharing = [each.path for unit, each in zip(units, compiled, strict=True) if is_addon or unit.has_users_headers]
+        compiled, runtime = self._compile(units, runtime_sources, meanwhile, sifts)
+        library = out_dir / name
+        sharing = [each.path for unit, each in zip(units, compiled, strict=True) if unit.has_users_headers]
         with self._progress.step("Linking"):
             library.parent.mkdir(parents=True, exist_ok=True)
             linked = Linker(self._compiler, self._flags, self._libraries, self._runner, self._parents).link(
                 [result.path for result in compiled],
                 [result.path for result in runtime],
-                self._exports.result(),
                 Path(tempfile.mkdtemp(dir=self._runner.scratch)),
                 library,
                 sharing,
@@ -121,13 +136,13 @@ class ShimBuilder:
         return rejected
 
     def _compile(
-        self, units: Sequence[Unit], sources: Sequence[Path], meanwhile: Callable[[], object]
+        self, units: Sequence[Unit], sources: Sequence[Path], meanwhile: Callable[[], object], sifts: bool
     ) -> tuple[list[Compiled], list[Compiled]]:
         sizes = {unit.name: _cost(unit) for unit in units}
         with self._progress.step("Compiling", sum(sizes.values()) + _FIXED_COST * bool(sources)) as step:
             largest_first = sorted(units, key=lambda unit: -sizes[unit.name])
-            by_name = {unit.name: self.submit(self._objects.compile_unit, unit) for unit in largest_first}
-            runtime = [self.submit(self._objects.compile_runtime, sources)] if sources else []
+            by_name = {unit.name: self._pool.submit(self._objects.compile_unit, unit, sifts) for unit in largest_first}
+            runtime = [self._pool.submit(self._objects.compile_runtime, sources)] if sources else []
             costs = {job: sizes[name] for name, job in by_name.items()} | dict.fromkeys(runtime, _FIXED_COST)
             finishing = as_completed(costs)
 

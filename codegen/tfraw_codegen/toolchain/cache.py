@@ -83,7 +83,8 @@ class Cache:
             if not self._headers.unchanged(notes["headers"]):
                 return None
             _share(self.folder / f"{key}.bin", destination)
-            if files.signature(destination) == notes["signature"]:
+            # Reading a precompiled header takes longer than compiling with it, and a write would show in its time.
+            if _stamp(destination) == notes.get("stamp") or files.signature(destination) == notes["signature"]:
                 os.utime(self.folder / f"{key}.json")
                 return notes
             destination.unlink()
@@ -92,7 +93,7 @@ class Cache:
         return None
 
     def store(self, key: str, file: Path, headers: Dependencies, **notes: object) -> None:
-        text = json.dumps({"headers": headers, "signature": files.signature(file), **notes})
+        text = json.dumps({"headers": headers, "signature": files.signature(file), "stamp": _stamp(file), **notes})
         temporary = file.with_name(secrets.token_hex(8))
         with suppress(OSError):  # A build does not need its cache.
             _share(file, temporary)
@@ -114,6 +115,11 @@ class Cache:
             if total > self._limit_bytes:
                 files.remove(file.with_suffix(".json"))
                 files.remove(file)
+
+
+def _stamp(file: Path) -> list[int]:
+    status = file.stat()
+    return [status.st_ino, status.st_size, status.st_mtime_ns]
 
 
 def _share(source: Path, destination: Path) -> None:

@@ -1,5 +1,6 @@
-"""Links libtfraw.so from the functions that can link."""
+"""Links a layer's library from the functions that can link."""
 
+import functools
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -20,19 +21,22 @@ _REPORTED_LINES = 5
 _GOLD = "-fuse-ld=gold"
 
 
-def read_exports(libraries: Sequence[Path]) -> dict[str, int]:
-    """The size of each symbol that the libraries export."""
-    exports: dict[str, int] = {}
-    for path in reversed(libraries):
-        library = elf.Elf(path)
-        if not library.is_shared:
-            raise UserError(f"{path} is not a shared library. Build it with `-shared -fPIC`.")
-        exports.update(
-            (symbol.name, symbol.size)
-            for symbol in library.symbols()
-            if symbol.section != elf.UNDEFINED and symbol.binding != elf.LOCAL
-        )
-    return exports
+class Exports:
+    """The symbols that some libraries export. Each is looked up, since reading half a million takes seconds."""
+
+    def __init__(self, libraries: Sequence[Path]) -> None:
+        self._libraries = list(map(elf.Elf, libraries))
+        for library in self._libraries:
+            if not library.is_shared:
+                raise UserError(f"{library.path} is not a shared library. Build it with `-shared -fPIC`.")
+        self.size_of = functools.cache(self._size_of)
+
+    def __contains__(self, name: str) -> bool:
+        return self.size_of(name) is not None
+
+    def _size_of(self, name: str) -> int | None:
+        sizes = (library.exported_size(name) for library in self._libraries)
+        return next((size for size in sizes if size is not None), None)
 
 
 class Linker:
@@ -42,9 +46,9 @@ class Linker:
         flags: Sequence[str],
         libraries: Sequence[Path],
         runner: Runner,
-        parents: Sequence[Path] | None = None,
+        parents: Sequence[Path] = (),
     ) -> None:
-        self._parents = parents
+        self._exports, self._of_parents = Exports(libraries), Exports(parents)
         gold = [_GOLD] if "-fuse-ld" not in " ".join(compiler.command) and _links_with_gold(compiler, runner) else []
         sanitizers = [flag for flag in flags if flag.startswith("-fsanitize")]
         self._command = [*compiler.command, *gold, *sanitizers, "-shared", "-pthread", "-Wl,--no-as-needed"]
@@ -59,7 +63,6 @@ class Linker:
         self,
         units: Sequence[Path],
         runtime: Sequence[Path],
-        exports: dict[str, int],
         work: Path,
         out: Path,
         sharing: Collection[Path] = (),
@@ -68,13 +71,13 @@ class Linker:
 
         The variables of the units in `sharing` are exported too.
         """
-        objects = [ObjectFile(path) for path in (*runtime, *units)]
+        objects, exports = [ObjectFile(path) for path in (*runtime, *units)], self._exports
         defined = {name for file in objects for name in file.defined}
         outside = {name for file in objects for name in file.needed if name not in defined and name not in exports}
         missing = outside - self._provided_by_system(outside, work)
-        imported = shared_data(objects, exports)
+        imported = shared_data(objects, exports.size_of)
         shared = _shareable([file for file in objects if file.file.path in sharing])
-        imported |= {name for name in read_exports(self._parents or ()) if shared.get(name) == elf.GLOBAL}
+        imported |= {name for name, binding in shared.items() if binding == elf.GLOBAL and name in self._of_parents}
         unlinkable = find_unlinkable(objects, missing, imported)
         # Where only our copy of an inline function cannot link, the library's serves.
         if theirs := {name for name in unlinkable.symbols if name in exports and not name.startswith(EXPORT_PREFIX)}:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfraw_codegen.errors import UserError
+from tfraw_codegen.errors import SourceError, UserError
 from tfraw_codegen.toolchain.cache import Dependencies, Headers, cache_key, object_cache, prelude_cache
 from tfraw_codegen.toolchain.compiler import Compiler
 from tfraw_codegen.toolchain.diagnostics import LACKS_DECLARATION, first_error
@@ -62,8 +62,8 @@ class ObjectCompiler:
         clang = self._compiler.is_clang
         # Clang reads the headers again where it first found them; GCC needs only their contents.
         key = cache_key(self._key, self._prelude, self._include_dirs if clang else None)
-        header = self._runner.scratch / "prelude.h"
-        precompiled = self._runner.scratch / ("prelude.pch" if clang else "prelude.h.gch")
+        header = self._new_folder() / "prelude.h"
+        precompiled = header.with_name("prelude.pch" if clang else "prelude.h.gch")
         header.write_text(self._prelude, "utf-8")
         if clang:
             header = header.replace(self._preludes.folder / f"{key}.h")
@@ -78,7 +78,8 @@ class ObjectCompiler:
         self._prelude_flags = ["-include-pch", str(precompiled)] if clang else ["-include", str(header)]
         self._prelude_files = [header, precompiled]
 
-    def compile_unit(self, unit: Unit) -> Compiled:
+    def compile_unit(self, unit: Unit, sifts: bool) -> Compiled:
+        """Unless it `sifts`, a piece that does not compile raises SourceError."""
         key = cache_key(self._key, unit.preamble, [(piece.symbol, piece.code) for piece in unit.pieces])
         out = self._new_folder() / f"{unit.name}.o"
         if cached := self._fetch(key, out):
@@ -87,7 +88,10 @@ class ObjectCompiler:
         headers = dict(self._prelude_headers)
 
         def compile_file(source: Path, check_only: bool) -> str | None:
-            return self._run([*flags, "-fsyntax-only" if check_only else "-c"], source, out, headers)
+            output = self._run([*flags, "-fsyntax-only" if check_only else "-c"], source, out, headers)
+            if output is not None and not sifts:
+                raise SourceError(first_error(output))
+            return output
 
         return self._store(key, Compiled(out, Sifter(unit, out.with_suffix(".cc"), compile_file).run()), headers)
 

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,7 +31,7 @@ def is_shared_data(symbol: elf.Symbol) -> bool:
     return is_data and symbol.binding != elf.GLOBAL and not symbol.hidden
 
 
-def shared_data(objects: Sequence[ObjectFile], exported: Mapping[str, int]) -> set[str]:
+def shared_data(objects: Sequence[ObjectFile], exported_size: Callable[[str], int | None]) -> set[str]:
     """The inline variables, function statics and typeinfo that both our objects and a library define.
 
     C++ promises one of each per process. Hiding ours would make a second registry or hash seed, so we import the
@@ -40,11 +40,11 @@ def shared_data(objects: Sequence[ObjectFile], exported: Mapping[str, int]) -> s
     ours = {name: symbol.size for file in objects for name, symbol in file.defined.items() if is_shared_data(symbol)}
     shared = set()
     for name, size in ours.items():
-        if exported.get(name) != size or name.startswith(_GUARD):
+        if exported_size(name) != size or name.startswith(_GUARD):
             continue
         guard = _GUARD + (name[2:] if name.startswith("_Z") else f"{len(name)}{name}")
         # With a guard on one side only, one compiler initialises at run time what the other made constant.
-        if (guard in ours) == (guard in exported):
+        if (guard in ours) == (exported_size(guard) is not None):
             shared.update({name, guard} & ours.keys())
     return shared
 

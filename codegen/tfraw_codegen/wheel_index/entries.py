@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from tfraw_codegen.elf import Elf
 from tfraw_codegen.target import Target
-from tfraw_codegen.toolchain.linker import read_exports
 from tfraw_codegen.wheel_index.exports import exported_names
 from tfraw_codegen.wheel_index.preprocessing import macros_of
 from tfraw_codegen.wheel_index.scanner import CONSTRUCTOR, DEFINITION, Found, scan
@@ -28,7 +28,7 @@ def entries_of(target: Target) -> list[Entry]:
     texts = {name: (root / name).read_text("latin-1") for name in _files(root)}
     macros = macros_of(texts.values())
     found = {header: scan(text, macros, types_only=header.endswith(_GENERATED)) for header, text in texts.items()}
-    exported = exported_names(read_exports(target.libraries))
+    exported = exported_names(name for library in target.libraries for name in Elf(library).exports)
     declared = list(_declared(found, _unexported([each for listed in found.values() for each in listed], exported)))
     return [*(entry for entry in declared if entry.header.endswith(".h")), *_without_header(declared, exported)]
 

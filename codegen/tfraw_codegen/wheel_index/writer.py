@@ -7,7 +7,8 @@ import hashlib
 from pathlib import Path
 
 from tfraw_codegen import files
-from tfraw_codegen.rules.load import DEFAULT_RULES, load_rules
+from tfraw_codegen.rules import DEFAULT_RULES
+from tfraw_codegen.rules.load import load_rules
 from tfraw_codegen.target import Target
 from tfraw_codegen.wheel_index.entries import entries_of
 from tfraw_ffi import wheel_index

@@ -1,4 +1,4 @@
-"""Reads what an add-on is to bind: headers, a text, the instances of a template, or a class to derive from."""
+"""Reads what a layer is to bind: headers, a text, the instances of a template, or a class to derive from."""
 
 from __future__ import annotations
 
@@ -8,84 +8,127 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import tfraw_shim
-from tfraw_codegen.addons.ground import Ground
-from tfraw_codegen.addons.records import AddonRequest
-from tfraw_codegen.cpp.declarations import Api, Function, Record
-from tfraw_codegen.cpp.types import Named
+from tfraw_codegen.cpp.declarations import Api, Function, Record, Variable
+from tfraw_codegen.cpp.types import Named, Type
 from tfraw_codegen.errors import SourceError, UserError
+from tfraw_codegen.headers.cache import cached_api
 from tfraw_codegen.headers.parse import Parsed, parse
 from tfraw_codegen.headers.reader import read_parsed
 from tfraw_codegen.headers.request import HeaderRequest
 from tfraw_codegen.headers.sharing import shared_forms
+from tfraw_codegen.layers import Layers
 from tfraw_codegen.lower.additions import function_probes, type_probes
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.code import helpers_named_in
 from tfraw_codegen.lower.instances import Instance, dependent_members, instance_of
 from tfraw_codegen.lower.members import declared_functions
-from tfraw_codegen.lower.naming import Namer, identifier
+from tfraw_codegen.lower.naming import Namer, identifier, join
+from tfraw_codegen.matching.names import NameIndex, listed_names
+from tfraw_codegen.request import TEXT_NAME
 from tfraw_codegen.rules.book import RuleBook
-from tfraw_codegen.rules.model import Rules
-from tfraw_codegen.surface import SHIM_HEADERS
-from tfraw_codegen.target import Target
+from tfraw_codegen.rules.load import load_rules
+from tfraw_codegen.surface import SHIM_HEADERS, Surface, headers_declaring
 from tfraw_codegen.toolchain import Compiler
 from tfraw_codegen.toolchain.diagnostics import LACKS_DECLARATION
 from tfraw_codegen.vendored import MissingHeader
 
 TEXT_PATH, SHARED_TEXT_PATH = "src/text.h", "src/shared_text.h"
 _QUALIFIED_NAME = re.compile(r"\w+(?:::\w+)*")
+_PLACE = re.compile(r"(/[^:\n]+):(\d+):")
 
 
 @dataclass(frozen=True)
 class Reading:
     api: Api  # Only what is new.
     compiled: tuple[str, ...]  # What its units include.
-    includes: tuple[str, ...]  # What later add-ons include for it.
-    selected: tuple[str, ...] = ()
+    includes: tuple[str, ...]  # What a layer above includes for it.
+    asked: tuple[str, ...] = ()  # The user's own choice of headers.
     members: tuple[tuple[Named | None, Function], ...] = ()
     type: Named | None = None  # The class that was asked for.
+    needs_prelude: bool = True  # It could not be read without the default headers.
 
 
-class Reader:
-    def __init__(self, ground: Ground, request: AddonRequest, rules: Rules, target: Target, compiler: Compiler) -> None:
-        self._ground, self._request = ground, request
-        self._catalog = Catalog(ground.api, RuleBook(rules), ground.foundation)
-        self._namer = Namer(self._catalog)
-        self._cpp_names = {key: name for name, key in ground.foundation.keys.items()}
-        of_parents = (name for parent in ground.parents for name in parent.description.includes)
-        self._inherited = list(dict.fromkeys([*ground.surface.extra_headers, *of_parents]))
-        if (
-            (request.template or request.subclass)
-            and not request.sees_all
-            and all(map(self._is_the_wheels, self._inherited))
-        ):
+def read_layer(surface: Surface, compiler: Compiler, stage: Path | None) -> tuple[Surface, Reading]:
+    """The surface gains the headers that declare what its listing names."""
+    if surface.below:
+        return surface, _Reader(surface, surface.below, compiler).read(stage)
+    api = cached_api(surface.header_request(compiler))
+    index = name_index(api, Namer(Catalog(api, RuleBook(surface.rules))), {})
+    listing = surface.listing
+    owners = {c.name for c in listing.classes} | {m.owner for m in listing.members} | {m.name for m in listing.members}
+    lacking = [name for name in listed_names(listing) if name in owners and not index.find(name.partition(".")[0])]
+    for header in headers_declaring(surface, lacking):
+        wider = replace(surface, found_headers=(*surface.found_headers, header))
+        try:
+            surface, api = wider, cached_api(wider.header_request(compiler))
+        except UserError as problem:
+            surface = replace(surface, notes=(*surface.notes, f"{header} declares a listed name, but {problem}"))
+    return surface, Reading(api, surface.extra_headers, surface.extra_headers, surface.user_headers)
+
+
+def name_index(api: Api, namer: Namer, namespaces: dict[str, str]) -> NameIndex:
+    types = [record.type for record in api.records.values() if record.complete]
+    types += [enum.type for enum in api.enums.values()]
+    keys: dict[Type, str] = {type_: namer.key(type_) for type_ in types}
+    free: list[Function | Variable] = [*api.functions, *api.variables]
+    paths = [*keys.values(), *namer.chosen.values(), *(join(namer.path(entry.scope), entry.name) for entry in free)]
+    aliases = {namer.path(name): keys[type_] for name, type_ in api.aliases.items() if type_ in keys}
+    return NameIndex(dict.fromkeys(paths), {path: key for path, key in aliases.items() if path != key}, namespaces)
+
+
+def new_probes(surface: Surface, api: Api) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The types and the functions that the request's own rules spell, and that `api` lacks."""
+    rules = load_rules(surface.request.rules, surface.target.version)
+    return (
+        tuple(text for text in type_probes(rules) if text not in api.probed_types),
+        tuple(text for text in function_probes(rules) if text not in api.probed_functions),
+    )
+
+
+class _Reader:
+    """Reads what the layers below have not."""
+
+    def __init__(self, surface: Surface, below: Layers, compiler: Compiler) -> None:
+        self._surface, self._below, self._api = surface, below, below.api
+        self._request = request = surface.request
+        self._catalog = Catalog(below.api, RuleBook(surface.rules), below.bound)
+        self._cpp_names = {key: name for name, key in below.bound.keys.items()}
+        self._is_the_wheels = surface.target.has_header
+        # A build from a wheel has none of the user's headers.
+        folders = surface.include_dirs
+        self._inherited = [name for name in below.includes if any((folder / name).is_file() for folder in folders)]
+        is_one_line = request.template or request.subclass
+        if is_one_line and not request.sees_all and all(map(self._is_the_wheels, self._inherited)):
             self._inherited = []  # Each of the wheel's headers stands alone, so only the declaring ones are needed.
-        surface = replace(ground.surface, rules=rules)
-        self._whole = whole = surface.header_request(compiler)
-        is_new, known = bool(request.rules), set(function_probes(ground.surface.rules))
+        types, functions = new_probes(surface, below.api)
+        whole = surface.header_request(compiler)
+        self._prelude = whole.includes[: whole.prelude_length]
         self._blank = replace(
-            whole,
-            selected=(),
-            names=rules.surface.names,
-            type_probes=tuple(text for text in type_probes(rules) if is_new and text not in ground.api.probed_types),
-            function_probes=tuple(probe for probe in function_probes(rules) if probe not in known),
-            include_dirs=tuple(dict.fromkeys((*whole.include_dirs, *target.include_dirs))),
-            more_dirs=ground.inherited(request, "include_dirs"),
+            whole, selected=(), names=surface.rules.surface.names, type_probes=types, function_probes=functions
         )
-        self._needs_prelude = bool(self._blank.function_probes)
+        self._needs_prelude = bool(functions)
 
-    def read(self, stage: Path) -> Reading:
+    def read(self, stage: Path | None) -> Reading:
         request = self._request
         if request.subclass:
-            return self._read_base(self._record(request.subclass))
-        if request.template:
-            return self._read_template(request.template)
-        if request.text is None:
-            api = self._parse(request.headers, selected=request.headers)[0]
-            return Reading(api, (*self._inherited, *request.headers), request.headers, request.headers)
-        return self._read_text(request.text.encode(errors="surrogateescape") + b"\n", stage)
+            reading = self._read_base(self._record(request.subclass))
+        elif request.template:
+            reading = self._read_template(request.template)
+        elif request.text is None:
+            reading = self._read_headers(self._surface.user_headers)
+        else:
+            assert stage
+            reading = self._read_text(request.text.encode(errors="surrogateescape") + b"\n", stage)
+        return replace(reading, needs_prelude=self._needs_prelude)
 
-    def _is_the_wheels(self, header: str) -> bool:
-        return is_the_wheels(header, self._ground.surface.target)
+    def _read_headers(self, headers: tuple[str, ...]) -> Reading:
+        api = self._parse(headers, selected=headers)[0]
+        is_declared_only = any(not r.complete and name not in self._api.records for name, r in api.records.items())
+        # Inside a build no later layer can complete a class, so the default headers get their chance.
+        if is_declared_only and not (self._below.builds or self._needs_prelude):
+            self._needs_prelude = True
+            api = self._parse(headers, selected=headers)[0]
+        return Reading(api, (*self._inherited, *headers), headers, headers)
 
     def _read_text(self, text: bytes, stage: Path) -> Reading:
         path, shared = stage / TEXT_PATH, stage / SHARED_TEXT_PATH
@@ -95,7 +138,8 @@ class Reader:
         api.variables[:] = [each for each in api.variables if each.name.encode() in text]  # Not those of macros.
         for file, form in zip((path, shared), shared_forms(parsed, str(path), text, f"t{stage.name}"), strict=True):
             file.write_bytes(form)
-        return Reading(api, (*self._inherited, str(path)), (str(shared),), (str(path),))
+        likely = self._likely_headers()
+        return Reading(api, (*likely, *self._inherited, str(path)), (*likely, str(shared)), (str(path),))
 
     def _read_base(self, record: Record) -> Reading:
         headers = self._headers_for(record.place.header)
@@ -113,19 +157,19 @@ class Reader:
         return Reading(api, (*self._inherited, *headers), headers, type=found)
 
     def _read_template(self, path: str) -> Reading:
-        arguments = self._request.arguments
-        for name, place in self._ground.api.class_templates.items():
-            if self._namer.path(name) == path:
+        arguments, namer = self._request.arguments, Namer(self._catalog)
+        for name, place in self._api.class_templates.items():
+            if namer.path(name) == path:
                 return self._read_class(f"::{name}<{', '.join(arguments)}>", self._headers_for(place.header))
         scope, _, name = path.rpartition(".")
         owner = self._record(scope) if scope in self._cpp_names else None
-        declared = self._ground.api.functions if owner is None else declared_functions(self._catalog, owner)
+        declared = self._api.functions if owner is None else declared_functions(self._catalog, owner)
         templates = [
             function
             for function in declared
             if function.is_template
             and identifier(function.name) == name
-            and (owner or self._namer.path(function.scope) == scope)
+            and (owner or namer.path(function.scope) == scope)
         ]
         if not templates:
             raise UserError(f"The header that declares {path} is not on this machine.")
@@ -146,7 +190,7 @@ class Reader:
         return next((rule.through for rule in self._catalog.book.for_template(owners, template) if rule.through), None)
 
     def _record(self, key: str) -> Record:
-        record = self._ground.api.records.get(self._cpp_names[key])
+        record = self._api.records.get(self._cpp_names[key])
         if record is None:
             raise UserError(f"The header that declares {key} is not on this machine.")
         return record
@@ -156,7 +200,7 @@ class Reader:
         return self._wheel_headers(self._request.arguments, declaring)
 
     def _wheel_headers(self, type_names: Iterable[str], others: tuple[str, ...] = ()) -> tuple[str, ...]:
-        api = self._ground.api
+        api = self._api
         types = (api.records.get(name) or api.enums.get(name) for name in type_names)
         headers = [*others, *(found.place.header for found in types if found)]
         return tuple(dict.fromkeys(header for header in headers if self._is_the_wheels(header)))
@@ -189,7 +233,7 @@ class Reader:
         """Without the build's own headers if that works, since they take several times as long as most others."""
         wanted = (*asked.get("wanted_types", ()), *asked.get("scoped_probes", ()))
         while True:
-            before = self._whole.includes if self._needs_prelude else (*SHIM_HEADERS, *self._likely_headers())
+            before = self._prelude if self._needs_prelude else (*SHIM_HEADERS, *self._likely_headers())
             includes = tuple(dict.fromkeys((*before, *self._inherited, *headers)))
             request: HeaderRequest = replace(self._blank, includes=includes, **asked)  # type: ignore[arg-type]
             try:
@@ -197,7 +241,7 @@ class Reader:
                 errors = [parsed.errors.get(text, "") for text in wanted]
                 lacks_a_name = errors and all(errors) and any(map(LACKS_DECLARATION.search, errors))
                 if self._needs_prelude or not lacks_a_name:
-                    return read_parsed(request, parsed, self._ground.api), parsed
+                    return read_parsed(request, parsed, self._api), parsed
             except SourceError as problem:
                 if self._needs_prelude or isinstance(problem, MissingHeader):
                     raise
@@ -208,5 +252,16 @@ def _helper_headers(code: str) -> list[str]:
     return [header for name, header in tfraw_shim.helper_headers().items() if name in helpers_named_in(code)]
 
 
-def is_the_wheels(header: str, target: Target) -> bool:
-    return not Path(header).is_absolute() and (target.include_root / header).is_file()
+def with_its_line(problem: SourceError, text: str | None) -> SourceError:
+    """With the line of source that it names, which may be one of the request's `text`."""
+    place = _PLACE.search(message := str(problem))
+    if place is None or not Path(place[1]).is_file():
+        return problem
+    name = TEXT_NAME if place[1].endswith((TEXT_PATH, SHARED_TEXT_PATH)) else place[1]
+    if text is None or not place[1].endswith(TEXT_PATH):
+        text = Path(place[1]).read_text("utf-8", "replace")
+    source = "".join(text.split("\n")[int(place[2]) - 1 :][:1]).rstrip()
+    shown = f"{name}:{place[2]}:{message[place.end() :]}\n{place[2]:>5} | {source}"
+    if isinstance(problem, MissingHeader):
+        return MissingHeader(shown, problem.name, problem.includer)
+    return SourceError(shown)

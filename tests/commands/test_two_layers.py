@@ -41,7 +41,7 @@ def test_both_ways_give_the_same_interface(tmp_path, monkeypatch):
     (tmp_path / "my.h").write_text(HEADER)
     request = Request(headers=(tmp_path / "my.h", Path("tensorflow/core/lib/histogram/histogram.h")))
     apart = analysis.analyse_request(request)
-    monkeypatch.setattr(analysis, "rules_fit", lambda *_: False)
+    monkeypatch.setattr(analysis, "changes_plans_of", lambda *_: True)
     together = analysis.analyse_request(request)
     assert apart.parts and not together.parts
     assert described(apart.bindings) ^ described(together.bindings) == set()

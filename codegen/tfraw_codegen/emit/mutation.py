@@ -10,7 +10,7 @@ from tfraw_ffi import plans
 _CHANGES = {"setter", "changes_object"}
 
 
-def manner_of(call: Call) -> str:
+def mutation_note(call: Call) -> str:
     match call.result.lift:
         case plans.Itself():
             return "Given a value, it changes this object and returns it, so calls can be chained."

@@ -11,11 +11,11 @@ from tfraw_ffi.plans import NUMBERS
 
 
 @dataclass(frozen=True)
-class Belief:
+class ReadNumber:
     key: str  # Of its class or enum.
     member: str
     expression: str
-    number: str  # A C++ type.
+    type: str  # In C++.
     value: int
     place: Place
 
@@ -24,10 +24,10 @@ class Belief:
         return f"{self.key} {self.member}"
 
 
-def beliefs_of(bindings: Bindings) -> Iterator[Belief]:
+def read_numbers(bindings: Bindings) -> Iterator[ReadNumber]:
     for plan in bindings.classes.values():
         if plan.size is not None:
-            yield Belief(plan.key, "sizeof", f"sizeof({plan.cpp_name})", "size_t", plan.size, plan.place)
+            yield ReadNumber(plan.key, "sizeof", f"sizeof({plan.cpp_name})", "size_t", plan.size, plan.place)
     for enum in bindings.enums.values():
         for name, value in enum.values:
-            yield Belief(enum.key, name, f"{enum.cpp_name}::{name}", NUMBERS[enum.number], value, enum.place)
+            yield ReadNumber(enum.key, name, f"{enum.cpp_name}::{name}", NUMBERS[enum.number], value, enum.place)

@@ -1,0 +1,42 @@
+"""Says where a function template's arguments show in its parameters, so that a call can go without a subscript."""
+
+from __future__ import annotations
+
+from tfraw_codegen.cpp import types
+from tfraw_codegen.cpp.declarations import Function
+from tfraw_codegen.cpp.types import Array, Indirect, Named, TemplateParameter, Type, Verbatim
+from tfraw_codegen.lower.catalog import Catalog
+from tfraw_codegen.lower.naming import identifier
+from tfraw_codegen.roles import MAP_ROLES, SEQUENCE_ROLES, SPAN_ROLES
+from tfraw_ffi.table import Deduction, Pattern
+
+_LIST_ROLES = (*SEQUENCE_ROLES, *SPAN_ROLES, "set")
+
+
+def deduction_of(catalog: Catalog, template: Function) -> Deduction | None:
+    """None unless the parameters show at least the first template argument."""
+    values = {param.name: index for index, param in enumerate(template.template_params) if not param.is_type}
+    shown: set[int] = set()
+
+    def pattern(type_: Type) -> Pattern:
+        match type_:
+            case TemplateParameter(index=index, is_pack=is_pack):
+                shown.add(index)
+                return Pattern("pack" if is_pack else "argument", index)
+            case Verbatim(text) if text in values:
+                shown.add(values[text])
+                return Pattern("argument", values[text])
+            case Indirect(target, "*") | Array(target):
+                return Pattern("pointer", parts=(pattern(target),))
+            case Indirect(target):
+                return pattern(target)
+            case Named(name, args) if args:
+                role = catalog.role(type_)
+                if role in (*_LIST_ROLES, *MAP_ROLES):
+                    return Pattern("collection", parts=tuple(map(pattern, catalog.parts(type_))))
+                return Pattern("instance", template=name, parts=tuple(map(pattern, args)))
+        return Pattern("fixed")
+
+    patterns = tuple(pattern(types.bare(param.type)) for param in template.params)
+    names = tuple(identifier(param.name) for param in template.params)
+    return Deduction(names, patterns, sum(param.default is None for param in template.params)) if 0 in shown else None
