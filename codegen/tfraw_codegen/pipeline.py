@@ -20,6 +20,7 @@ from tfraw_codegen.emit.shim import include_lines, shim_units, upper_units
 from tfraw_codegen.emit.stubs import write_stubs
 from tfraw_codegen.emit.table import write_table
 from tfraw_codegen.errors import SourceError
+from tfraw_codegen.headers.cache import precompiled
 from tfraw_codegen.layers import read_layers, write_layer
 from tfraw_codegen.lower.pruning import without
 from tfraw_codegen.matching.matcher import Match, with_listed_names
@@ -72,7 +73,7 @@ class _Maker:
             include_lines(surface.short_prelude if self._below else surface.prelude),
             options.jobs,
             progress,
-            [build.library for build in self._below[1:]],
+            [build.library for build in self._below],
         )
 
     def make(self, key: str) -> Report:
@@ -139,6 +140,7 @@ class _Maker:
         if self._surface.default_headers:
             write_wheel_index(self._surface.target, stage)
             self._builder.prepare_for(include_lines(self._surface.short_prelude), tfraw_shim.ADDON_SOURCES)
+            precompiled(self._surface.short_prelude, self._surface.header_request(self._compiler))
 
     def _write(self, analysis: Analysis, matches: list[Match], stage: Path) -> Report:
         version = self._surface.target.version

@@ -11,7 +11,7 @@ import tfraw_shim
 from tfraw_codegen.cpp.declarations import Api, Function, Record, Variable
 from tfraw_codegen.cpp.types import Named, Type
 from tfraw_codegen.errors import SourceError, UserError
-from tfraw_codegen.headers.cache import cached_api
+from tfraw_codegen.headers.cache import cached_api, parse_after
 from tfraw_codegen.headers.parse import Parsed, parse
 from tfraw_codegen.headers.reader import read_parsed
 from tfraw_codegen.headers.request import HeaderRequest
@@ -27,7 +27,7 @@ from tfraw_codegen.matching.names import NameIndex, listed_names
 from tfraw_codegen.request import TEXT_NAME
 from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.load import load_rules
-from tfraw_codegen.surface import SHIM_HEADERS, Surface, headers_declaring
+from tfraw_codegen.surface import Surface, headers_declaring
 from tfraw_codegen.toolchain import Compiler
 from tfraw_codegen.toolchain.diagnostics import LACKS_DECLARATION
 from tfraw_codegen.vendored import MissingHeader
@@ -232,12 +232,13 @@ class _Reader:
     def _parse(self, headers: tuple[str, ...], **asked: tuple[str, ...]) -> tuple[Api, Parsed]:
         """Without the build's own headers if that works, since they take several times as long as most others."""
         wanted = (*asked.get("wanted_types", ()), *asked.get("scoped_probes", ()))
+        short_prelude = self._surface.short_prelude
         while True:
-            before = self._prelude if self._needs_prelude else (*SHIM_HEADERS, *self._likely_headers())
+            before = self._prelude if self._needs_prelude else (*short_prelude, *self._likely_headers())
             includes = tuple(dict.fromkeys((*before, *self._inherited, *headers)))
             request: HeaderRequest = replace(self._blank, includes=includes, **asked)  # type: ignore[arg-type]
             try:
-                parsed = parse(request)
+                parsed = parse(request) if self._needs_prelude else parse_after(short_prelude, request)
                 errors = [parsed.errors.get(text, "") for text in wanted]
                 lacks_a_name = errors and all(errors) and any(map(LACKS_DECLARATION.search, errors))
                 if self._needs_prelude or not lacks_a_name:

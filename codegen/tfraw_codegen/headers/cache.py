@@ -9,12 +9,15 @@ import hashlib
 import os
 import pickle
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from clang import cindex
+
 from tfraw_codegen import files
 from tfraw_codegen.cpp.declarations import Api
-from tfraw_codegen.headers.parse import parse
+from tfraw_codegen.headers.parse import Parsed, parse, precompile
 from tfraw_codegen.headers.reader import read_parsed
 from tfraw_codegen.headers.request import HeaderRequest
 
@@ -32,6 +35,24 @@ def cached_api(request: HeaderRequest) -> Api:
     sources = sorted([*_PACKAGE.glob("cpp/*.py"), *_PACKAGE.glob("headers/*.py"), _PACKAGE / "rules/patterns.py"])
     key = hashlib.sha256(repr(request).encode() + b"".join(path.read_bytes() for path in sources)).hexdigest()
     return cached(key, read, lambda api: api.outside_files)
+
+
+def parse_after(prelude: tuple[str, ...], request: HeaderRequest) -> Parsed:
+    """`prelude` is among its first includes, and is parsed only once for all requests."""
+    with files.scratch_dir() as scratch:
+        (scratch / "prelude.pch").write_bytes(precompiled(prelude, request))
+        return parse(request, scratch / "prelude.pch")
+
+
+def precompiled(prelude: tuple[str, ...], request: HeaderRequest) -> bytes:
+    def make() -> tuple[bytes, list[str]]:
+        with files.scratch_dir() as scratch:
+            outside_files = precompile(replace(request, includes=prelude, more_dirs=()), scratch / "prelude.pch")
+            return (scratch / "prelude.pch").read_bytes(), outside_files
+
+    parser = files.signature(Path(cindex.__file__))  # Each release reads only its own.
+    settings = prelude, request.flags, request.include_dirs, request.identity, parser
+    return cached(hashlib.sha256(repr(settings).encode()).hexdigest(), make, lambda made: made[1])[0]
 
 
 def cached(key: str, make: Callable[[], _Value], files_of: Callable[[_Value], list[str]]) -> _Value:

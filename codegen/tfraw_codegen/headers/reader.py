@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from clang import cindex
 from clang.cindex import Cursor, CursorKind
@@ -106,8 +105,7 @@ class _Reader:
                 inclusion.location.line > self._request.prelude_length if is_direct else is_late[inclusion.source.name]
             )
             is_late.setdefault(inclusion.include.name, late)
-        prefixes = tuple(f"{folder}/" for folder in self._request.stable_dirs)
-        self._api.outside_files.extend(sorted(str(Path(n).resolve()) for n in is_late if not n.startswith(prefixes)))
+        self._api.outside_files.extend(self._request.outside(is_late))
         self._api.late_headers.update(self._members.header_name(name) for name, late in is_late.items() if late)
 
     def _search(self, scope: Cursor, found: list[Cursor]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,3 +27,8 @@ class HeaderRequest:
     # Each declares a struct `tfraw_probe_@`, anywhere, whose one function is the probe. `@` stands for a number.
     scoped_probes: tuple[str, ...] = ()
     more_dirs: tuple[Path, ...] = ()  # Searched last. Their headers are known by their whole paths.
+
+    def outside(self, paths: Iterable[str]) -> list[str]:
+        """Those that are not in the stable folders."""
+        prefixes = tuple(f"{folder}/" for folder in self.stable_dirs)
+        return sorted({str(Path(path).resolve()) for path in paths if not path.startswith(prefixes)})

@@ -35,10 +35,10 @@ class ShimBuilder:
         prelude: str,
         jobs: int | None = None,
         progress: Progress | None = None,
-        parents: Sequence[Path] = (),
+        below: Sequence[Path] = (),
     ) -> None:
-        """`parents` are those of `libraries` whose sources it includes too."""
-        self._parents = parents
+        """`below` are those of `libraries` that are layers."""
+        self._below = below
         if jobs is not None and jobs < 1:
             raise UserError(f"The number of jobs must be at least 1, not {jobs}.")
         self.jobs = jobs or default_jobs()
@@ -115,7 +115,7 @@ class ShimBuilder:
         sharing = [each.path for unit, each in zip(units, compiled, strict=True) if unit.has_users_headers]
         with self._progress.step("Linking"):
             library.parent.mkdir(parents=True, exist_ok=True)
-            linked = Linker(self._compiler, self._flags, self._libraries, self._runner, self._parents).link(
+            linked = Linker(self._compiler, self._flags, self._libraries, self._runner, self._below).link(
                 [result.path for result in compiled],
                 [result.path for result in runtime],
                 Path(tempfile.mkdtemp(dir=self._runner.scratch)),

@@ -18,6 +18,7 @@ RPATH_SLOT = "$ORIGIN" + "/." * 24
 _LINKER_DEFINED = re.compile(r"_GLOBAL_OFFSET_TABLE_|_DYNAMIC|_TLS_MODULE_BASE_|__ehdr_start|__(start|stop)_.*")
 _TRACED_DEFINITION = re.compile(r": (?:shared )?definition of (\S+)$", re.MULTILINE)
 _REPORTED_LINES = 5
+_LARGE_LIBRARY = "libtensorflow_cc.so"
 _GOLD = "-fuse-ld=gold"
 
 
@@ -46,9 +47,9 @@ class Linker:
         flags: Sequence[str],
         libraries: Sequence[Path],
         runner: Runner,
-        parents: Sequence[Path] = (),
+        below: Sequence[Path] = (),
     ) -> None:
-        self._exports, self._of_parents = Exports(libraries), Exports(parents)
+        self._exports, self._of_layers = Exports(libraries), Exports(below)
         gold = [_GOLD] if "-fuse-ld" not in " ".join(compiler.command) and _links_with_gold(compiler, runner) else []
         sanitizers = [flag for flag in flags if flag.startswith("-fsanitize")]
         self._command = [*compiler.command, *gold, *sanitizers, "-shared", "-pthread", "-Wl,--no-as-needed"]
@@ -56,7 +57,10 @@ class Linker:
         if LIBCXX in flags:
             # Such a wheel exports its own libc++, whose exceptions work only with LLVM's unwinder.
             self._system_libraries += ["-nostdlib++", "-l:libunwind.a"]
-        self._libraries = libraries
+        # The linker takes two seconds over TensorFlow's second library. A layer below loads it anyway, and `link` has
+        # found what is missing.
+        self._libraries = [each for each in libraries if not (below and each.name.startswith(_LARGE_LIBRARY))]
+        self._checks = [] if below else ["--no-undefined"]
         self._runner = runner
 
     def link(
@@ -77,7 +81,7 @@ class Linker:
         missing = outside - self._provided_by_system(outside, work)
         imported = shared_data(objects, exports.size_of)
         shared = _shareable([file for file in objects if file.file.path in sharing])
-        imported |= {name for name, binding in shared.items() if binding == elf.GLOBAL and name in self._of_parents}
+        imported |= {name for name, binding in shared.items() if binding == elf.GLOBAL and name in self._of_layers}
         unlinkable = find_unlinkable(objects, missing, imported)
         # Where only our copy of an inline function cannot link, the library's serves.
         if theirs := {name for name in unlinkable.symbols if name in exports and not name.startswith(EXPORT_PREFIX)}:
@@ -102,7 +106,7 @@ class Linker:
     def _options(self, script: Path, out: Path) -> list[str]:
         folders = dict.fromkeys(str(library.parent) for library in self._libraries)
         rpath = ":".join([RPATH_SLOT, *folders])
-        options = [f"--version-script={script}", "--gc-sections", f"-soname={out.name}", "--no-undefined"]
+        options = [f"--version-script={script}", "--gc-sections", f"-soname={out.name}", *self._checks]
         # DT_RPATH, unlike DT_RUNPATH, wins over an LD_LIBRARY_PATH that holds another TensorFlow.
         options += ["--allow-shlib-undefined", "--disable-new-dtags", "-rpath", rpath]
         # TensorFlow's threads never stop, so unloading it, as LuaJIT does at exit, would crash them.
