@@ -60,6 +60,13 @@ def before(release, reason):
     return pytest.mark.skipif(not is_before(release), reason=f"since TensorFlow {release}, {reason}")
 
 
+def skip_where_libcxx_differs(feature):
+    from tfraw_codegen.target import LIBCXX, find_target
+
+    if feature in ("lookup", "values") and LIBCXX in find_target().flags:
+        pytest.skip("libc++ defines the types of std::chrono otherwise")
+
+
 def older_wheel(version):
     folder = os.environ.get("TFRAW_TEST_WHEELS")
     wheels = sorted(Path(folder).glob(f"tensorflow*-{version}-*.whl")) if folder else []

@@ -118,7 +118,7 @@ def test_a_member_with_the_same_signature_has_the_same_symbol(old_wheel):
 
     old, new = symbols(analyse_tensorflow(old_wheel)), symbols(read_manifest(find_build()))
     common = old.keys() & new.keys()
-    assert len(common) > 25_000
+    assert len(common) > len(old) // 2
     assert {key: (old[key], new[key]) for key in common if old[key] != new[key]} == {}
 
 

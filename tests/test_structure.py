@@ -48,6 +48,12 @@ def test_imports_go_one_way(importer, forbidden):
     assert paths and [name for path in paths for name in imported_by(path) if f"{name}.".startswith(forbidden)] == []
 
 
+def test_one_module_of_a_running_program_imports_the_generator():
+    ours = (name for name in MODULES if name.partition(".")[0] == "tfraw" and name != "tfraw.__main__")
+    importers = {name for name in ours if any(each.startswith("tfraw_codegen") for each in imported_by(MODULES[name]))}
+    assert importers == {"tfraw._engine.addons"}
+
+
 @pytest.mark.parametrize("package", ["tfraw_ffi.", "tfraw._engine.", "tfraw.pointers."])
 def test_importing_needs_no_build_and_registers_nothing(package, tmp_path):
     script = f"""

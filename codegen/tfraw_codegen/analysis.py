@@ -83,7 +83,7 @@ class Analysis:
         surface, matches = self.surface, self.matches()
         version = surface.target.version
         is_any_found = any(match.status not in ("removed", "unavailable") for match in matches)
-        if not (surface.is_default or is_any_found or (not matches and self._finds_a_listed_class())):
+        if not (surface.is_default or is_any_found or (not matches and self.finds_a_listed_class())):
             example = f" For example, {matches[0].member.signature()}: {matches[0].reason}." if matches else ""
             raise UserError(
                 f"Nothing in the listing matches TensorFlow {version}.{example} "
@@ -96,7 +96,7 @@ class Analysis:
             raise UserError(f"--strict: {count} members are not callable as listed on TensorFlow {version}:{lines}")
         return matches
 
-    def _finds_a_listed_class(self) -> bool:
+    def finds_a_listed_class(self) -> bool:
         matcher = Matcher(self.bindings, self.namespaces)
         return any(matcher.has_class(listed.name) for listed in self.surface.listing.classes)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -118,7 +119,7 @@ class _Maker:
         with self._progress.step("Writing C++"):
             units = [unit for part in analysis.parts or (analysis,) for unit in self._units(part)]
         if not self._below:
-            return builder.build(units, tfraw_shim.BUILD_SOURCES, stage, library, lambda: self._meanwhile(stage))
+            return self._compile_bottom(units, stage)
         is_small = len(analysis.bindings.all_calls()) <= _MOST_CALLS_ON_THE_SHORT_PRELUDE
         if is_small and self._surface.default_headers and not analysis.reading.needs_prelude:
             with suppress(SourceError):  # Any error may come from a header that only the whole prelude has.
@@ -135,12 +136,16 @@ class _Maker:
         count = min(self._builder.jobs, 1 + 2 * len(bindings.all_calls()) // PIECES_PER_UNIT) if is_divisible else 1
         return upper_units(bindings, (*reading.compiled, *analysis.defining_headers()), count)
 
-    def _meanwhile(self, stage: Path) -> None:
-        """Work for the core that is idle while the last unit compiles, and while the layer is linked and written."""
-        if self._surface.default_headers:
-            write_wheel_index(self._surface.target, stage)
-            self._builder.prepare_for(include_lines(self._surface.short_prelude), tfraw_shim.ADDON_SOURCES)
-            precompiled(self._surface.short_prelude, self._surface.header_request(self._compiler))
+    def _compile_bottom(self, units: list[Unit], stage: Path) -> dict[str, Rejection]:
+        """What add-ons start from is made while a core would be idle: beside the prelude, and after the last units."""
+        surface, builder = self._surface, self._builder
+        if not surface.default_headers:
+            return builder.build(units, tfraw_shim.BUILD_SOURCES, stage)
+        with self._progress.step("Indexing the wheel's headers"):
+            write_wheel_index(surface.target, stage)
+            precompiled(surface.short_prelude, surface.header_request(self._compiler))
+        prepare = functools.partial(builder.prepare_for, include_lines(surface.short_prelude), tfraw_shim.ADDON_SOURCES)
+        return builder.build(units, tfraw_shim.BUILD_SOURCES, stage, afterwards=prepare)
 
     def _write(self, analysis: Analysis, matches: list[Match], stage: Path) -> Report:
         version = self._surface.target.version

@@ -1,12 +1,17 @@
 """The cache of add-ons, beside other threads and processes, and after damage."""
 
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from support import run_script, run_tfraw
+
+pytestmark = pytest.mark.builds
 
 
 def program(number):
@@ -66,3 +71,10 @@ def test_a_base_from_a_wheel_takes_add_ons_with_an_empty_cache(small_env, tmp_pa
     text = f'#include "{header}"\ninline int twice(const base::Point& point) {{ return 2 * point.x; }}'
     script = f"import tfraw; tfraw.cpp({text!r}); print(tfraw.twice(tfraw.base.Point(4)))"
     assert run_script(script, env=env).strip() == "8"
+
+
+def test_a_damaged_record_of_the_layer_below_is_named(small_base, small_env, tmp_path):
+    shutil.copytree(small_base, tmp_path / "copy", symlinks=True)
+    (tmp_path / "copy/table/layer.pickle").write_bytes(b"damaged")
+    _, errors = start(4, small_env | {"TFRAW_BUILD": str(tmp_path / "copy")}).communicate()
+    assert "is damaged" in errors and "tfraw rebuild" in errors

@@ -1,5 +1,9 @@
 """Templates and subclasses, which make an add-on when they are used."""
 
+import pytest
+
+pytestmark = pytest.mark.builds
+
 
 def test_function_templates(on_small_base):
     printed = on_small_base("""

@@ -4,7 +4,11 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tfraw_codegen.toolchain import find_compiler
+
+pytestmark = pytest.mark.builds
 
 
 def test_a_text_shares_the_bases_types_and_completes_its_handles(on_small_base):

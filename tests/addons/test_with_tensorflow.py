@@ -7,6 +7,8 @@ import pytest
 
 from support import is_before, run_example, run_script, since
 
+pytestmark = pytest.mark.builds
+
 
 @pytest.fixture(scope="module")
 def tf():
@@ -183,3 +185,14 @@ def test_cpp_learns_that_a_callback_failed_or_gave_nothing():
         print(tfraw.seen())
     """
     assert "put nothing" in run_script(script)
+
+
+def test_a_body_may_use_a_default_header_that_its_text_does_not_include():
+    """The short prelude lacks the graph's header, and the parser skips bodies, so only the compiler can notice."""
+    script = """
+        import tfraw
+        tfraw.cpp('''#include <string>
+            inline int nodes_at_first() { return tensorflow::Graph(tensorflow::OpRegistry::Global()).num_nodes(); }''')
+        print(tfraw.nodes_at_first())
+    """
+    assert run_script(script) == "2\n"

@@ -10,7 +10,7 @@ from tfraw_codegen.target import find_target
 from tfraw_codegen.toolchain import find_compiler
 from tfraw_ffi.locate import find_build
 
-pytestmark = pytest.mark.long
+pytestmark = [pytest.mark.builds, pytest.mark.long]
 
 SOURCES = EXAMPLES / "custom_op"
 

@@ -6,6 +6,8 @@ import pytest
 
 from support import older_wheel, run_script, run_tfraw
 
+pytestmark = pytest.mark.builds
+
 
 @pytest.fixture(scope="module")
 def old_build(tmp_path_factory):

@@ -190,7 +190,7 @@ def test_the_ctypes_generator_can_declare_every_function(build):
                 assert "*" in value["c_type"] or value["c_type"] in tf.scalars or value["role"] == "release", value
         print(len(tf.functions))
     """
-    assert int(run_script(script)) > 20_000
+    assert int(run_script(script)) >= json.loads((build / "report.json").read_bytes())["functions"]
 
 
 def test_each_function_that_takes_an_address_as_a_number_is_marked(manifest):

@@ -7,16 +7,10 @@ from tfraw_codegen.pipeline import Options, build
 from tfraw_codegen.progress import Progress
 from tfraw_codegen.request import Request
 from tfraw_codegen.rules import CPP_RULES
-from tfraw_codegen.target import LIBCXX, find_target
+from tfraw_codegen.target import find_target
 from tfraw_codegen.toolchain import find_compiler
 
 FEATURES = Path(__file__).parent / "features"
-
-
-@pytest.fixture
-def as_libstdcxx_spells_it(feature):
-    if feature in ("lookup", "values") and LIBCXX in find_target().flags:
-        pytest.skip("libc++ defines the types of std::chrono otherwise")
 
 
 @pytest.fixture(scope="session")

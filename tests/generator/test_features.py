@@ -6,15 +6,18 @@ from pathlib import Path
 import pytest
 
 from generator.walking import public_declarations, unaccounted
-from support import run
+from support import run, skip_where_libcxx_differs
+
+pytestmark = pytest.mark.builds
 
 FEATURES = Path(__file__).parent / "features"
 each_feature = pytest.mark.parametrize("feature", sorted(path.stem for path in FEATURES.glob("*.h")))
 
 
 @each_feature
-def test_declarations(feature, features_build, as_libstdcxx_spells_it):
+def test_declarations(feature, features_build):
     """TFRAW_REFRESH=1 rewrites the expected files."""
+    skip_where_libcxx_differs(feature)
     expected, actual = FEATURES / f"{feature}.expected", (features_build / "cdef" / f"{feature}.cdef").read_text()
     if os.environ.get("TFRAW_REFRESH"):
         expected.write_text(actual)

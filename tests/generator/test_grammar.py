@@ -3,10 +3,14 @@
 import os
 import subprocess
 
+import pytest
+
 from generator.grammar import PREAMBLE, Program
 from generator.walking import public_declarations, unaccounted
 from support import run
 from tfraw_codegen.toolchain import find_compiler
+
+pytestmark = pytest.mark.builds
 
 SEEDS = range(int(os.environ.get("TFRAW_TEST_SEEDS", "3")))
 CPP_SHOW = """

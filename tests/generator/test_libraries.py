@@ -11,6 +11,8 @@ from generator.walking import public_declarations, unaccounted
 from support import run
 from tfraw_codegen.toolchain import find_compiler
 
+pytestmark = pytest.mark.builds
+
 TASKS = Path(__file__).parent / "libraries"
 LEVELDB = "cache comparator db env filter_policy iterator options slice status table table_builder write_batch"
 HEADERS = {

@@ -12,6 +12,8 @@ from tfraw_codegen.surface import CHECKS_HEADER, SHIM_HEADERS
 from tfraw_codegen.target import find_target
 from tfraw_codegen.toolchain import Piece, ShimBuilder, Unit, find_compiler
 
+pytestmark = pytest.mark.builds
+
 PASSES = ""
 STATEMENTS = {
     'CHECK(two == 3) << "by " << two << std::endl': "Check failed: two == 3 by 2",

@@ -9,6 +9,8 @@ import pytest
 import saved_models
 from support import EXAMPLES, run, run_script, run_tfraw
 
+pytestmark = pytest.mark.builds
+
 
 def setting(name):
     return os.environ.get(name) or pytest.skip(f"{name} is not set: run `make toolchains`")

@@ -14,6 +14,8 @@ import pytest
 from support import run_example
 from tfraw_ffi.version import __version__
 
+pytestmark = pytest.mark.builds
+
 EXAMPLE = "kernel_context.py"
 PACKAGES = ("tfraw", "codegen/tfraw_codegen", "ffi/tfraw_ffi", "shim/tfraw_shim")
 

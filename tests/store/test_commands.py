@@ -23,6 +23,7 @@ def test_version_and_help(capsys):
     assert all(f"\n    {name} " in help_text for name in COMMANDS)
 
 
+@pytest.mark.builds
 def test_info_says_what_is_wrong(env):
     process = env.start("from tfraw_codegen.cli import main; raise SystemExit(main(['info']))", CXX="no-such-c++")
     output, errors = process.communicate()
@@ -34,6 +35,7 @@ def test_info_says_what_is_wrong(env):
 
 
 @pytest.mark.parametrize("source", ["info", "pkg-config"])
+@pytest.mark.builds
 def test_a_c_program_runs_unaided_even_after_a_rebuild(env, source):
     env.build(answer="release() + 10")
     if source == "info":
@@ -49,6 +51,7 @@ def test_a_c_program_runs_unaided_even_after_a_rebuild(env, source):
     assert run() == 21
 
 
+@pytest.mark.builds
 def test_clean_keeps_the_current_build_and_files_that_are_not_ours(env):
     env.build("old")
     env.install(2)
@@ -62,6 +65,7 @@ def test_clean_keeps_the_current_build_and_files_that_are_not_ours(env):
     assert not os.path.lexists(env.site / "tfraw_bindings-stubs")
 
 
+@pytest.mark.builds
 def test_a_wheel_works_elsewhere_with_no_compiler(env, other_env, user_library):
     env.build(libraries=[user_library], answer="own() + release()")
     wheel = shutil.move(env.tfraw("wheel"), other_env.folder)

@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+pytestmark = pytest.mark.builds
+
 
 def test_without_a_build_the_error_names_the_command(env):
     assert env.use(status=1).endswith("no build for the installed tensorflow-cpu 9.1.0. Run `tfraw build`.")

@@ -16,6 +16,8 @@ from tfraw_codegen.target import find_target
 from tfraw_codegen.toolchain import find_compiler
 from tfraw_ffi.locate import find_build
 
+pytestmark = pytest.mark.builds
+
 COMMITS = {"0.1.0": "9d12785", "0.2.0": "36f9a65"}
 # A release's `tfraw build`, without the rules that bind TensorFlow.
 OLD_BUILD = """

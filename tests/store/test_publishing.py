@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.builds
+
 UP_TO_DATE = """
 from pathlib import Path
 from tfraw_codegen.store import up_to_date

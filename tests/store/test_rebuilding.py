@@ -10,6 +10,8 @@ import zipfile
 
 import pytest
 
+pytestmark = pytest.mark.builds
+
 # `tfraw build`, but with none of TensorFlow's headers, so that it takes seconds.
 BUILD = """
 from pathlib import Path

@@ -9,6 +9,8 @@ import pytest
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.toolchain import Piece, Rejection, Unit
 
+pytestmark = pytest.mark.builds
+
 
 def piece(name, body):
     return Piece(f"tfraw_{name}", f'extern "C" int tfraw_{name}() {{\n  {body}\n}}')

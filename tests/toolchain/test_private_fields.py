@@ -14,6 +14,8 @@ from tfraw_codegen.surface import settle_surface
 from tfraw_codegen.target import find_target
 from tfraw_codegen.toolchain import Piece, Unit, find_compiler
 
+pytestmark = pytest.mark.builds
+
 GUARDS = """
 #include "fields.h"
 struct Part { explicit Part(int size) : size(size) {} int size; };

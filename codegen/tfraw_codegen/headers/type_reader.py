@@ -8,7 +8,7 @@ from clang import cindex
 from clang.cindex import AccessSpecifier, Cursor, CursorKind, TypeKind
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.source import qualify
+from tfraw_codegen.cpp.source import argument_texts, qualify
 from tfraw_codegen.cpp.types import Array, Builtin, Indirect, Named, Signature, TemplateParameter, Type, Verbatim
 from tfraw_codegen.headers.parse import cursor_function, kind_of
 
@@ -219,15 +219,3 @@ def _can_name(declaration: Cursor) -> bool:
     if kind == CursorKind.NAMESPACE:
         return _can_name(parent)
     return kind in (CursorKind.TRANSLATION_UNIT, CursorKind.LINKAGE_SPEC, CursorKind.UNEXPOSED_DECL)
-
-
-def argument_texts(spelling: str) -> list[str]:
-    """The template arguments that clang prints, which leaves out the defaulted ones."""
-    texts, depth = [""], 0
-    for character in spelling[spelling.index("<") + 1 : -1]:
-        depth += (character in "<([") - (character in ">)]")
-        if character == "," and depth == 0:
-            texts.append("")
-        else:
-            texts[-1] += character
-    return [text.strip() for text in texts if text.strip()]

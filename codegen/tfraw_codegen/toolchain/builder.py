@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
 from contextlib import ExitStack
-from itertools import islice
 from pathlib import Path
 
 from tfraw_codegen import files
@@ -98,19 +97,19 @@ class ShimBuilder:
         runtime_sources: Sequence[Path],
         out_dir: Path,
         name: str = layout.LIBRARY_PATH,
-        meanwhile: Callable[[], object] = lambda: None,
+        afterwards: Callable[[], object] = lambda: None,
         sifts: bool = True,
     ) -> dict[str, Rejection]:
         """Writes `out_dir`/src and the library. Returns the pieces left out, by symbol.
 
-        `meanwhile` runs once a core is idle beside the last units, on the caller's thread, where Ctrl-C can stop it.
+        `afterwards` may start more work, which then waits behind the units.
         Unless it `sifts`, a piece that does not compile raises SourceError.
         """
         _require_unique([unit.name for unit in units], "unit")
         _require_unique([piece.symbol for unit in units for piece in unit.pieces], "piece")
         with self._progress.step("Precompiling headers"):
             self._precompiled.result()
-        compiled, runtime = self._compile(units, runtime_sources, meanwhile, sifts)
+        compiled, runtime = self._compile(units, runtime_sources, afterwards, sifts)
         library = out_dir / name
         sharing = [each.path for unit, each in zip(units, compiled, strict=True) if unit.has_users_headers]
         with self._progress.step("Linking"):
@@ -136,7 +135,7 @@ class ShimBuilder:
         return rejected
 
     def _compile(
-        self, units: Sequence[Unit], sources: Sequence[Path], meanwhile: Callable[[], object], sifts: bool
+        self, units: Sequence[Unit], sources: Sequence[Path], afterwards: Callable[[], object], sifts: bool
     ) -> tuple[list[Compiled], list[Compiled]]:
         sizes = {unit.name: _cost(unit) for unit in units}
         with self._progress.step("Compiling", sum(sizes.values()) + _FIXED_COST * bool(sources)) as step:
@@ -144,16 +143,10 @@ class ShimBuilder:
             by_name = {unit.name: self._pool.submit(self._objects.compile_unit, unit, sifts) for unit in largest_first}
             runtime = [self._pool.submit(self._objects.compile_runtime, sources)] if sources else []
             costs = {job: sizes[name] for name, job in by_name.items()} | dict.fromkeys(runtime, _FIXED_COST)
-            finishing = as_completed(costs)
-
-            def wait_for(count: int) -> None:
-                for finished in islice(finishing, count):
-                    finished.result()
-                    step.advance(costs[finished])
-
-            wait_for(max(0, len(costs) - self.jobs + 1))
-            meanwhile()
-            wait_for(self.jobs - 1)
+            afterwards()
+            for finished in as_completed(costs):
+                finished.result()
+                step.advance(costs[finished])
         return [by_name[unit.name].result() for unit in units], [job.result() for job in runtime]
 
     def _write_sources(

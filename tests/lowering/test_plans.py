@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support import skip_where_libcxx_differs
 from tfraw_codegen.analysis import analyse_request
 from tfraw_codegen.emit.effects import sentences
 from tfraw_codegen.emit.table import plan_of
@@ -15,7 +16,7 @@ from tfraw_codegen.rules import CPP_RULES
 from tfraw_ffi import plans as p
 from tfraw_ffi.plans import RESULT
 
-FEATURES = Path(__file__).parent / "features"
+FEATURES = Path(__file__).parents[1] / "generator" / "features"
 HEADERS = sorted(FEATURES.glob("*.h"))
 PART = "ownership.Part"
 
@@ -93,8 +94,9 @@ def test_plans_cannot_be_changed(calls):
 
 
 @pytest.mark.parametrize("feature", [header.stem for header in HEADERS])
-def test_every_plan(calls, feature, as_libstdcxx_spells_it):
+def test_every_plan(calls, feature):
     """TFRAW_REFRESH=1 rewrites the expected files."""
+    skip_where_libcxx_differs(feature)
     header, lines = FEATURES / f"{feature}.h", []
     for call in (call for call in calls if Path(call.place.header).name == header.name):
         plan = plan_of(call)

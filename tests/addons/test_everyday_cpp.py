@@ -1,0 +1,89 @@
+"""What C++ does without being asked: deducing template arguments, and converting values."""
+
+import pytest
+
+pytestmark = pytest.mark.builds
+
+
+def test_template_arguments_are_deduced_from_the_call(on_small_base):
+    printed = on_small_base("""
+        import numpy as np, tfraw
+        tfraw.cpp('''#include <array>
+        namespace my {
+            template <class T> T larger(T a, T b) { return a < b ? b : a; }
+            template <class T> T total(const std::vector<T>& values, int times = 1) {
+                T sum = 0;
+                for (T value : values) sum += value * times;
+                return sum;
+            }
+            template <class T, size_t N> size_t length(const std::array<T, N>&) { return N; }
+            template <class T> int x_of(const T* object) { return object->x; }
+            template <class... Ts> size_t bytes(Ts... values) { return (sizeof(values) + ...); }
+            struct Scale { template <class T> T twice(const T& value) const { return value + value; } };
+            struct Holder { std::array<short, 3> three; };
+        }''')
+        my = tfraw.my
+        print(my.larger(np.float32(0.1), 0), my.total([1, 2.5], times=2), my.length(my.Holder().three()))
+        print(my.x_of(tfraw.base.Point(7)), my.bytes(True, np.int16(1)), my.Scale().twice("ab"))
+    """)
+    assert printed == ["0.10000000149011612 7.0 3", "7 3 abab"]
+
+
+def test_a_call_that_shows_no_arguments_starts_no_compiler(on_small_base):
+    printed = on_small_base("""
+        import os, numpy as np, pytest, tfraw
+        tfraw.cpp('''template <class T> T larger(T a, T b) { return a < b ? b : a; }
+            template <class Out, class In> Out as(In value) { return Out(value); }''')
+        os.environ["CXX"] = "no-such-compiler"
+        for values in ((1, 2.5), (np.float32(1), np.float64(2)), (1,), (1, 2, 3), (None, None)):
+            pytest.raises(TypeError, tfraw.larger, *values)
+        print(pytest.raises(TypeError, tfraw.as_, 1).value)
+    """)
+    assert printed == ["as_ is a template, and this call does not show its arguments. Give them first: as_[...]"]
+
+
+def test_conversions_to_standard_types_and_complex_arrays(on_small_base):
+    printed = on_small_base("""
+        import numpy as np, pytest, tfraw
+        tfraw.cpp('''#include <chrono>
+            struct Nanos : std::chrono::nanoseconds { Nanos(double ticks) : std::chrono::nanoseconds(long(ticks)) {} };
+            inline long ticks(std::chrono::nanoseconds time) { return time.count(); }
+            struct Labelled { long label = 1; };
+            struct Row : Labelled, std::vector<int> { Row() : std::vector<int>{4, 5} {} int front() { return -1; } };
+            struct Name { operator std::string() const { return "four"; } };
+            struct Quiet { explicit operator std::string() const { return ""; } };
+            inline size_t letters(const std::string& text) { return text.size(); }
+            inline void conjugate(std::complex<float>* data, int n) { while (n--) data[n] = std::conj(data[n]); }
+            inline double imag_of(const std::complex<double>* z) { return z->imag(); }
+        ''')
+        print(tfraw.Nanos(7).count(), tfraw.ticks(tfraw.Nanos(7)))
+        row = tfraw.Row()
+        row.push_back(6)
+        print(list(row), len(row), row[1], row.front(), tfraw.base.size_of(row))
+        print(tfraw.letters(tfraw.Name()))
+        pytest.raises(TypeError, tfraw.letters, tfraw.Quiet())
+
+        z = np.complex64([1 + 2j, 3 - 4j])
+        tfraw.conjugate(z, 2)
+        print(z.tolist(), tfraw.imag_of(z), tfraw.imag_of(2j))
+        pytest.raises(IndexError, tfraw.conjugate, z, 3)
+        pytest.raises(TypeError, tfraw.conjugate, z.astype(complex), 2)
+        pytest.raises(IndexError, tfraw.imag_of, [])
+    """)
+    assert printed == ["7 7", "[4, 5, 6] 3 5 -1 3", "4", "[(1-2j), (3+4j)] -2.0 2.0"]
+
+
+def test_one_error_names_every_handle_that_an_add_on_uses(on_small_base, tmp_path):
+    (tmp_path / "job.h").write_text("#pragma once\nstruct Job { int size = 2; };\n")
+    (tmp_path / "cost.h").write_text("#pragma once\nstruct Cost { int cents; };\n")
+    (tmp_path / "price.h").write_text(
+        '#include "job.h"\n#include "cost.h"\ninline Cost price(const Job& job) { return {3 * job.size}; }\n'
+    )
+    message, cents = on_small_base("""
+        import re, pytest, tfraw
+        tfraw.include("price.h")
+        print(message := str(pytest.raises(TypeError, tfraw.Job).value))
+        eval(re.findall(r"tfraw.include\\(.*?\\)", message)[-1])
+        print(tfraw.price(tfraw.Job()).cents())
+    """)
+    assert f'tfraw.include("{tmp_path}/job.h", "{tmp_path}/cost.h") binds them all' in message and cents == "6"
