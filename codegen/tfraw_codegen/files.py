@@ -1,7 +1,6 @@
 """File operations that stay safe beside other processes, and after a kill."""
 
 import fcntl
-import hashlib
 import os
 import re
 import secrets
@@ -17,7 +16,6 @@ from tfraw_codegen.errors import UserError
 from tfraw_ffi import layout
 
 _CHUNK_BYTES = 1 << 20
-_DIGEST_BYTES = 32
 _IN_USE = ".in-use"
 _HELD_NAME = re.compile(r"[0-9a-f]{12}")
 
@@ -158,21 +156,3 @@ def changed_since(path: Path, time_ns: int) -> bool:
         return time_ns < path.stat().st_mtime_ns <= time.time_ns()
     except OSError:
         return True
-
-
-def read_entry(entry: Path) -> bytes | None:
-    """What `write_entry` stored, or None if it is missing or damaged."""
-    with suppress(OSError):
-        stored = entry.read_bytes()
-        digest, contents = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
-        if hashlib.sha256(contents).digest() == digest:
-            entry.touch()  # The least recently used ones are removed first.
-            return contents
-    return None
-
-
-def write_entry(entry: Path, contents: bytes) -> None:
-    """Replaces a file of the cache in one step."""
-    with scratch_dir() as scratch:
-        (scratch / "entry").write_bytes(hashlib.sha256(contents).digest() + contents)
-        os.replace(scratch / "entry", entry)

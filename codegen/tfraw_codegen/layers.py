@@ -28,7 +28,7 @@ class Layers:
     api: Api
     bound: Bound
     includes: tuple[str, ...] = ()  # What shows their declarations, beyond the prelude.
-    vendored: tuple[Path, ...] = ()  # The include folders that their headers need, below the wheel's.
+    vendored: tuple[str, ...] = ()  # The include folders that they need inside the wheel.
     builds: tuple[Build, ...] = ()  # Empty while they are only planned.
 
     def extended(self, later: Layers) -> Layers:
@@ -71,6 +71,7 @@ class _Deferred(Sequence[Any]):
 
 
 def write_layer(layer: Layers, folder: Path) -> None:
+    """Any Python may read it, so it must hold no Path, whose class has moved between versions."""
     api = layer.api
     records = {
         name: replace(record, functions=_Deferred(record.functions), variables=_Deferred(record.variables))

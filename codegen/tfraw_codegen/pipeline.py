@@ -36,7 +36,6 @@ from tfraw_codegen.wheel_index import write_wheel_index
 from tfraw_ffi import layout
 
 Report = dict[str, Any]
-_MOST_CALLS_ON_THE_SHORT_PRELUDE = 1000  # More are likely to need the whole one, and to hide what it costs.
 
 
 @dataclass(frozen=True)
@@ -120,8 +119,7 @@ class _Maker:
             units = [unit for part in analysis.parts or (analysis,) for unit in self._units(part)]
         if not self._below:
             return self._compile_bottom(units, stage)
-        is_small = len(analysis.bindings.all_calls()) <= _MOST_CALLS_ON_THE_SHORT_PRELUDE
-        if is_small and self._surface.default_headers and not analysis.reading.needs_prelude:
+        if self._surface.default_headers and not analysis.reading.needs_prelude:
             with suppress(SourceError):  # Any error may come from a header that only the whole prelude has.
                 return builder.build(units, tfraw_shim.ADDON_SOURCES, stage, library, sifts=False)
         builder.use_prelude(include_lines(self._surface.prelude))

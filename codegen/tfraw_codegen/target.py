@@ -43,12 +43,12 @@ class Target:
     processor: str | None = None  # As a compiler's target names it. None for one that tfraw does not know.
 
     @property
-    def wheel_dirs(self) -> tuple[Path, ...]:
+    def wheel_dirs(self) -> tuple[str, ...]:
         """The include folders inside the wheel, relative to its own."""
         root = self.include_root
-        return tuple(folder.relative_to(root) for folder in self.include_dirs if folder.is_relative_to(root))
+        return tuple(str(folder.relative_to(root)) for folder in self.include_dirs if folder.is_relative_to(root))
 
-    def searching(self, folders: Iterable[Path]) -> "Target":
+    def searching(self, folders: Iterable[str | Path]) -> "Target":
         """With these include folders too. A relative one lies in the wheel."""
         more = (self.include_root / folder for folder in folders)
         return replace(self, include_dirs=tuple(dict.fromkeys((*self.include_dirs, *more))))

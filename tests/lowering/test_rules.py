@@ -101,3 +101,20 @@ def test_a_library_makes_its_members_available(analysed, tmp_path):
 def test_a_listing_may_name_only_a_class(analysed):
     assert analysed("class Box").finds_a_listed_class()
     assert not analysed("class Crate").finds_a_listed_class()
+
+
+def test_a_friend_is_planned_only_if_a_call_could_find_it(tmp_path):
+    (tmp_path / "friends.h").write_text("""
+        struct Plain {};
+        struct Host {
+            struct Inner {};
+            friend int hidden(Plain);
+            friend int nested(Inner);
+            friend int declared(Plain);
+        };
+        struct Guest : Host { friend int own(const Guest*); };
+        int declared(Plain);
+    """)
+    bindings = analyse_request(Request(headers=(tmp_path / "friends.h",), base_rules=CPP_RULES)).bindings
+    assert {call.name for call in bindings.functions} == {"nested", "declared", "own"}
+    assert [each.name for each in bindings.omissions if "as a friend" in each.reason] == ["hidden"]

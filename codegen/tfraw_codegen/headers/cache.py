@@ -58,15 +58,19 @@ def precompiled(prelude: tuple[str, ...], request: HeaderRequest) -> bytes:
 def cached(key: str, make: Callable[[], _Value], files_of: Callable[[_Value], list[str]]) -> _Value:
     """A value is made again once one of its files has changed."""
     entry = files.cache_dir("headers") / f"{key}.pickle"
-    with contextlib.suppress(Exception):  # A damaged entry is simply made again.
-        if payload := files.read_entry(entry):
+    with contextlib.suppress(Exception):  # A missing or damaged entry is simply made again.
+        digest, _, payload = entry.read_bytes().partition(b"\n")
+        if digest == _digest(payload):
             stored: tuple[_Value, list[bytes]] = pickle.loads(payload)
             if stored[1] == _signatures(files_of(stored[0])):
+                entry.touch()  # The least recently used ones are removed first.
                 return stored[0]
 
     value = make()
-    with contextlib.suppress(OSError):
-        files.write_entry(entry, pickle.dumps((value, _signatures(files_of(value)))))
+    with contextlib.suppress(OSError), files.scratch_dir() as scratch:
+        payload = pickle.dumps((value, _signatures(files_of(value))))
+        (scratch / "entry").write_bytes(_digest(payload) + b"\n" + payload)
+        os.replace(scratch / "entry", entry)
         for old in sorted(entry.parent.iterdir(), key=os.path.getmtime)[:-_MOST_ENTRIES]:
             old.unlink()
     return value
@@ -79,4 +83,8 @@ def _release_parser_memory() -> None:
 
 
 def _signatures(names: list[str]) -> list[bytes]:
-    return [hashlib.sha256(Path(name).read_bytes()).digest() for name in names]
+    return [_digest(Path(name).read_bytes()) for name in names]
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).hexdigest().encode()

@@ -237,6 +237,9 @@ class _Reader:
             return
         is_friend = kind_of(cursor.lexical_parent) in RECORD_KINDS
         function = self._records.friend(cursor) if is_friend else self._members.function(cursor, scope, in_class=False)
+        if is_friend and not self._can_be_found(function, scope_name(cursor.lexical_parent)):
+            self._note_unread(cursor, "only a class that none of its parameters leads to declares it, as a friend")
+            return
         if template is not None:
             arguments = self._members.text(cursor).partition(f"{cursor.spelling}")[2].partition("(")[0].strip()
             general = self._members.function(template, scope, in_class=False)
@@ -247,6 +250,20 @@ class _Reader:
             self._function_templates.append(cursor)
         self._api.functions.append(function)
         self._mention([function], ())
+
+    def _can_be_found(self, friend: Function, declaring_class: str) -> bool:
+        """The compiler would tell too, but only by failing on a whole unit."""
+        name = qualify(friend.scope, friend.name)
+        if friend.is_template or any(scope_name(each) == name for each in self._types.values.get(friend.name, ())):
+            return True
+        pending = [part for param in friend.params for part in _named_parts(param.type)]
+        while pending:
+            self._read_type(type_ := pending.pop(), with_members=False)
+            if declaring_class in (type_.name, type_.name.rpartition("::")[0]):
+                return True
+            record = self._known.get(str(type_))
+            pending += (base.type for base in record.bases) if record else ()
+        return False
 
     def _read_alias(self, cursor: Cursor, name: str) -> None:
         if self._is_in_selected(cursor):

@@ -1,4 +1,8 @@
-"""Packs a build as a wheel."""
+"""Packs a build as a wheel.
+
+The library's rpath is changed by writing over a padded entry, which takes six lines. patchelf would do the same, but as
+a 1.5 MB program under the GPL that every user would install for this one command.
+"""
 
 import json
 import os

@@ -1,4 +1,9 @@
-"""Finds a header's declarations by following its braces. libclang would take hours for a whole wheel."""
+"""Finds a header's declarations by following its braces.
+
+libclang does not serve here. On a sample of TensorFlow 2.22's 5,190 headers it took 1.7 s for each, which is over two
+hours for the wheel. Without following includes it took 3 ms for each, but lost a sixth of the classes and functions.
+This scan takes under ten seconds for them all.
+"""
 
 from __future__ import annotations
 

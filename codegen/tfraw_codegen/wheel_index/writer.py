@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 from pathlib import Path
 
-from tfraw_codegen import files
+from tfraw_codegen.headers.cache import cached
 from tfraw_codegen.rules import DEFAULT_RULES
 from tfraw_codegen.rules.load import load_rules
 from tfraw_codegen.target import Target
@@ -24,10 +23,4 @@ def write_wheel_index(target: Target, build: Path) -> None:
 def _cached_lines(target: Target) -> bytes:
     sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(wheel_index.__file__)]
     key = hashlib.sha256(target.fingerprint.encode() + b"".join(path.read_bytes() for path in sources)).hexdigest()
-    entry = files.cache_dir("headers") / f"{key}.index"
-    lines = files.read_entry(entry)
-    if lines is None:
-        lines = wheel_index.encode_entries(entries_of(target))
-        with contextlib.suppress(OSError):
-            files.write_entry(entry, lines)
-    return lines
+    return cached(key, lambda: wheel_index.encode_entries(entries_of(target)), lambda _: [])
