@@ -21,7 +21,9 @@ def listing_build(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(params=[pytest.param("default", marks=pytest.mark.example), "listing"])
+@pytest.fixture(
+    params=[pytest.param("default", marks=pytest.mark.example), pytest.param("listing", marks=pytest.mark.builds)]
+)
 def example(request):
     env = {"TFRAW_BUILD": str(request.getfixturevalue("listing_build"))} if request.param == "listing" else {}
     return lambda name: dict(line.split(": ", 1) for line in run_example(name, env=env).splitlines())
