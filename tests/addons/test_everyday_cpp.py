@@ -18,25 +18,29 @@ def test_template_arguments_are_deduced_from_the_call(on_small_base):
             }
             template <class T, size_t N> size_t length(const std::array<T, N>&) { return N; }
             template <class T> int x_of(const T* object) { return object->x; }
+            inline int x_of(const std::string&) { return -1; }
             template <class... Ts> size_t bytes(Ts... values) { return (sizeof(values) + ...); }
             struct Scale { template <class T> T twice(const T& value) const { return value + value; } };
             struct Holder { std::array<short, 3> three; };
         }''')
         my = tfraw.my
         print(my.larger(np.float32(0.1), 0), my.total([1, 2.5], times=2), my.length(my.Holder().three()))
-        print(my.x_of(tfraw.base.Point(7)), my.bytes(True, np.int16(1)), my.Scale().twice("ab"))
+        print(my.x_of(tfraw.base.Point(7)), my.x_of(""), my.bytes(True, np.int16(1)), my.Scale().twice("ab"))
     """)
-    assert printed == ["0.10000000149011612 7.0 3", "7 3 abab"]
+    assert printed == ["0.10000000149011612 7.0 3", "7 -1 3 abab"]
 
 
 def test_a_call_that_shows_no_arguments_starts_no_compiler(on_small_base):
     printed = on_small_base("""
         import os, numpy as np, pytest, tfraw
         tfraw.cpp('''template <class T> T larger(T a, T b) { return a < b ? b : a; }
+            inline int either(int) { return 0; }
+            template <class T> int either(T) { return 1; }
             template <class Out, class In> Out as(In value) { return Out(value); }''')
         os.environ["CXX"] = "no-such-compiler"
         for values in ((1, 2.5), (np.float32(1), np.float64(2)), (1,), (1, 2, 3), (None, None)):
             pytest.raises(TypeError, tfraw.larger, *values)
+        pytest.raises(TypeError, tfraw.either, "one")
         print(pytest.raises(TypeError, tfraw.as_, 1).value)
     """)
     assert printed == ["as_ is a template, and this call does not show its arguments. Give them first: as_[...]"]

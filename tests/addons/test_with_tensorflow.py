@@ -43,6 +43,7 @@ def test_a_resource_in_python_outlives_every_wrapper_and_no_more():
             found = make()
             manager.Lookup[Noisy]("c", "n", found).check()
             gc.collect()
+        manager.Lookup("c", "n", found := tfraw.ResourceBase.null()).check()  # The argument is deduced.
         manager.close()
         print(found.DebugString())
         del found

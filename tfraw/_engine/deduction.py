@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from tfraw._engine.accepts import dtype_of, is_scalar
 from tfraw._engine.generated import Generated
+from tfraw_ffi.spellings import argument_texts
 from tfraw_ffi.table import Deduction, Pattern
 
 _BUILTINS = {bool: "bool", str: "std::string", int: "int64_t", float: "double", bytes: "tensorflow::tstring"}
@@ -72,6 +73,10 @@ def _of_class(cls: Any) -> Spelled | None:
     return Spelled(_BUILTINS[cls], is_weak=True) if cls in _BUILTINS else None
 
 
+def takes_anything(overload: Deduction) -> bool:
+    return any(pattern.form in ("argument", "pack") for pattern in overload.patterns)
+
+
 def deduced(overload: Deduction, values: Sequence[Any], named: Mapping[str, Any]) -> list[Spelled]:
     """The leading template arguments that a call shows. None at all if it does not fit, or shows two for one."""
     patterns = list(overload.patterns)
@@ -128,19 +133,10 @@ def _in_type(pattern: Pattern, type_: Spelled) -> Iterator[tuple[int, Spelled]]:
     text = type_.text
     if pattern.form == "argument":
         yield pattern.index, type_._replace(text=_SYNONYMS.get(text, text))
-    elif pattern.form == "pointer" or (pattern.form == "collection" and text.endswith("*")):
+    elif (pattern.form == "pointer" and type_.key) or (
+        pattern.form in ("pointer", "collection") and text.endswith("*")
+    ):
         yield from _in_type(pattern.parts[0], type_._replace(text=text.removesuffix("*")))
     elif text.endswith(">") and (pattern.form == "collection" or text.startswith(f"{pattern.template}<")):
-        for part, inner in zip(pattern.parts, _template_arguments(text), strict=False):
+        for part, inner in zip(pattern.parts, argument_texts(text), strict=False):
             yield from _in_type(part, type_._replace(text=inner))
-
-
-def _template_arguments(name: str) -> list[str]:
-    texts, depth = [""], 0
-    for character in name[name.index("<") + 1 : -1]:
-        depth += (character in "<(") - (character in ">)")
-        if character == "," and not depth:
-            texts.append("")
-        else:
-            texts[-1] += character
-    return [text.strip() for text in texts]

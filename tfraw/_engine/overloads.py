@@ -93,8 +93,8 @@ class Overloads:
             or self._choose_anew(values)
         )
 
-    def takes(self, values: Sequence[Any]) -> bool:
-        return bool(self._ranked(values, {}, exact=True))
+    def takes(self, values: Sequence[Any], named: Mapping[str, Any] | None = None) -> bool:
+        return bool(self._ranked(values, named or {}, exact=True))
 
     def call_with_keywords(self, values: tuple[Any, ...], named: Mapping[str, Any]) -> Any:
         shape = (len(values), *named)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import types
 from collections.abc import Callable
 from typing import Any
 
-from tfraw._engine.deduction import Spelled, deduced, spelled
+from tfraw._engine.deduction import Spelled, deduced, spelled, takes_anything
 from tfraw._engine.resolving import Resolve
 from tfraw_ffi.table import Deduction
 
@@ -23,7 +24,9 @@ class Template:
     def __init__(
         self, path: str, plain: Any, overloads: tuple[Deduction, ...], instantiate: Instantiate, resolve: Resolve
     ) -> None:
-        self._path, self.plain, self._overloads = path, plain, overloads
+        self._path, self.plain = path, plain
+        # One that takes any value would turn each mistake in a call of the plain overloads into a run of the compiler.
+        self._overloads = [each for each in overloads if plain is None or not takes_anything(each)]
         self._instantiate, self._resolve = instantiate, resolve
         self._instances: dict[tuple[str, ...], str] = {}
 
@@ -39,14 +42,19 @@ class Template:
     def _deduced(self, values: tuple[Any, ...], named: dict[str, Any]) -> list[Spelled]:
         return next(filter(None, (deduced(overload, values, named) for overload in self._overloads)), [])
 
+    def _has_plain_overload_for(self, values: tuple[Any, ...], named: dict[str, Any]) -> bool:
+        receiver = (self.plain.__self__,) if isinstance(self.plain, types.MethodType) else ()
+        return self.plain is not None and self.plain.overloads.takes((*receiver, *values), named)
+
     def __getitem__(self, arguments: Any) -> Any:
         return self._instance(list(map(spelled, arguments if isinstance(arguments, tuple) else (arguments,))))
 
     def __call__(self, /, *values: Any, **named: Any) -> Any:
-        if self.plain is not None:  # A mistake in a call of these must not start a compiler.
-            return self.plain(*values, **named)
-        if arguments := self._deduced(values, named):
+        arguments = self._deduced(values, named) if self._overloads else None
+        if arguments and not self._has_plain_overload_for(values, named):
             return self._instance(arguments)(*values, **named)
+        if self.plain is not None:
+            return self.plain(*values, **named)
         raise _NeedsArguments(
             f"{self._path} is a template, and this call does not show its arguments. Give them first: {self._path}[...]"
         )

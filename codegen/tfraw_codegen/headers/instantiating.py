@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, Record
-from tfraw_codegen.cpp.source import argument_texts
 from tfraw_codegen.cpp.types import TemplateParameter, Type, Verbatim
+from tfraw_ffi.spellings import argument_texts
 
 _PARAMETER = re.compile(r"(const )?type-parameter-0-(\d+) ?(\*|&&|&)?")
 

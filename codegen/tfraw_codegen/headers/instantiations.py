@@ -13,10 +13,11 @@ from clang.cindex import Cursor
 
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Function, Place
-from tfraw_codegen.cpp.source import argument_texts, on_one_line, qualify, without_comments
+from tfraw_codegen.cpp.source import on_one_line, qualify, without_comments
 from tfraw_codegen.headers.member_reader import MemberReader
 from tfraw_codegen.headers.parse import PROBE_NAMESPACE
 from tfraw_codegen.headers.type_reader import scope_name
+from tfraw_ffi.spellings import argument_texts
 
 _INSTANTIATION = re.compile(
     r"^[ \t]*(?:extern\s+)?template\s+(?!<|class\b|struct\b|union\b)"

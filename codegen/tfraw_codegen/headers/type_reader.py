@@ -8,9 +8,10 @@ from clang import cindex
 from clang.cindex import AccessSpecifier, Cursor, CursorKind, TypeKind
 
 from tfraw_codegen.cpp import types
-from tfraw_codegen.cpp.source import argument_texts, qualify
+from tfraw_codegen.cpp.source import qualify
 from tfraw_codegen.cpp.types import Array, Builtin, Indirect, Named, Signature, TemplateParameter, Type, Verbatim
 from tfraw_codegen.headers.parse import cursor_function, kind_of
+from tfraw_ffi.spellings import argument_texts
 
 RECORD_KINDS = (CursorKind.CLASS_DECL, CursorKind.STRUCT_DECL, CursorKind.UNION_DECL)
 HIDING_KINDS = (

@@ -5,11 +5,11 @@ from __future__ import annotations
 from itertools import chain, repeat
 
 from tfraw_codegen.cpp.declarations import Function
-from tfraw_codegen.cpp.source import argument_texts
 from tfraw_codegen.cpp.types import Array, Indirect, Named, TemplateParameter, Type, Verbatim
 from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.naming import identifier
 from tfraw_codegen.roles import MAP_ROLES, SEQUENCE_ROLES, SPAN_ROLES
+from tfraw_ffi.spellings import argument_texts
 from tfraw_ffi.table import Deduction, Pattern
 
 _LIST_ROLES = (*SEQUENCE_ROLES, *SPAN_ROLES, "set")
