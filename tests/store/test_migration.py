@@ -9,11 +9,14 @@ import subprocess
 import pytest
 
 from support import ROOT, run, run_script, run_tfraw
-from tfraw_codegen.rules.load import DEFAULT_RULES, load_rules
+from tfraw_codegen.rules import DEFAULT_RULES
+from tfraw_codegen.rules.load import load_rules
 from tfraw_codegen.store.stubs import expose_stubs
 from tfraw_codegen.target import find_target
 from tfraw_codegen.toolchain import find_compiler
 from tfraw_ffi.locate import find_build
+
+pytestmark = pytest.mark.builds
 
 COMMITS = {"0.1.0": "9d12785", "0.2.0": "36f9a65"}
 # A release's `tfraw build`, without the rules that bind TensorFlow.

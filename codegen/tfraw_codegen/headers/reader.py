@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from clang import cindex
 from clang.cindex import Cursor, CursorKind
@@ -43,12 +42,8 @@ _WANTED_KINDS = {*RECORD_KINDS, *ALIAS_KINDS, *FUNCTION_KINDS} | {
 _DEEPEST_TEMPLATE = 24  # Parts in one type; a template that mentions ever larger instances of itself ends here.
 
 
-def read_headers(request: HeaderRequest, prior: Api | None = None) -> Api:
-    """Gives only the classes that `prior` lacks, or has less of."""
-    return read_parsed(request, parse(request), prior)
-
-
 def read_parsed(request: HeaderRequest, parsed: Parsed, prior: Api | None = None) -> Api:
+    """Gives only the classes that `prior` lacks, or has less of."""
     reader = _Reader(request, parsed, prior or Api())
     api = reader.read()
     if not (instances := reader.instantiated_functions()):
@@ -110,8 +105,7 @@ class _Reader:
                 inclusion.location.line > self._request.prelude_length if is_direct else is_late[inclusion.source.name]
             )
             is_late.setdefault(inclusion.include.name, late)
-        prefixes = tuple(f"{folder}/" for folder in self._request.stable_dirs)
-        self._api.outside_files.extend(sorted(str(Path(n).resolve()) for n in is_late if not n.startswith(prefixes)))
+        self._api.outside_files.extend(self._request.outside(is_late))
         self._api.late_headers.update(self._members.header_name(name) for name, late in is_late.items() if late)
 
     def _search(self, scope: Cursor, found: list[Cursor]) -> None:
@@ -243,6 +237,9 @@ class _Reader:
             return
         is_friend = kind_of(cursor.lexical_parent) in RECORD_KINDS
         function = self._records.friend(cursor) if is_friend else self._members.function(cursor, scope, in_class=False)
+        if is_friend and not self._can_be_found(function, scope_name(cursor.lexical_parent)):
+            self._note_unread(cursor, "only a class that none of its parameters leads to declares it, as a friend")
+            return
         if template is not None:
             arguments = self._members.text(cursor).partition(f"{cursor.spelling}")[2].partition("(")[0].strip()
             general = self._members.function(template, scope, in_class=False)
@@ -253,6 +250,20 @@ class _Reader:
             self._function_templates.append(cursor)
         self._api.functions.append(function)
         self._mention([function], ())
+
+    def _can_be_found(self, friend: Function, declaring_class: str) -> bool:
+        """The compiler would tell too, but only by failing on a whole unit."""
+        name = qualify(friend.scope, friend.name)
+        if friend.is_template or any(scope_name(each) == name for each in self._types.values.get(friend.name, ())):
+            return True
+        pending = [part for param in friend.params for part in _named_parts(param.type)]
+        while pending:
+            self._read_type(type_ := pending.pop(), with_members=False)
+            if declaring_class in (type_.name, type_.name.rpartition("::")[0]):
+                return True
+            record = self._known.get(str(type_))
+            pending += (base.type for base in record.bases) if record else ()
+        return False
 
     def _read_alias(self, cursor: Cursor, name: str) -> None:
         if self._is_in_selected(cursor):

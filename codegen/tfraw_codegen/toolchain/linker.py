@@ -1,5 +1,6 @@
-"""Links libtfraw.so from the functions that can link."""
+"""Links a layer's library from the functions that can link."""
 
+import functools
 import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -17,22 +18,26 @@ RPATH_SLOT = "$ORIGIN" + "/." * 24
 _LINKER_DEFINED = re.compile(r"_GLOBAL_OFFSET_TABLE_|_DYNAMIC|_TLS_MODULE_BASE_|__ehdr_start|__(start|stop)_.*")
 _TRACED_DEFINITION = re.compile(r": (?:shared )?definition of (\S+)$", re.MULTILINE)
 _REPORTED_LINES = 5
+_LARGE_LIBRARY = "libtensorflow_cc.so"
 _GOLD = "-fuse-ld=gold"
 
 
-def read_exports(libraries: Sequence[Path]) -> dict[str, int]:
-    """The size of each symbol that the libraries export."""
-    exports: dict[str, int] = {}
-    for path in reversed(libraries):
-        library = elf.Elf(path)
-        if not library.is_shared:
-            raise UserError(f"{path} is not a shared library. Build it with `-shared -fPIC`.")
-        exports.update(
-            (symbol.name, symbol.size)
-            for symbol in library.symbols()
-            if symbol.section != elf.UNDEFINED and symbol.binding != elf.LOCAL
-        )
-    return exports
+class Exports:
+    """The symbols that some libraries export. Each is looked up, since reading half a million takes seconds."""
+
+    def __init__(self, libraries: Sequence[Path]) -> None:
+        self._libraries = list(map(elf.Elf, libraries))
+        for library in self._libraries:
+            if not library.is_shared:
+                raise UserError(f"{library.path} is not a shared library. Build it with `-shared -fPIC`.")
+        self.size_of = functools.cache(self._size_of)
+
+    def __contains__(self, name: str) -> bool:
+        return self.size_of(name) is not None
+
+    def _size_of(self, name: str) -> int | None:
+        sizes = (library.exported_size(name) for library in self._libraries)
+        return next((size for size in sizes if size is not None), None)
 
 
 class Linker:
@@ -42,9 +47,9 @@ class Linker:
         flags: Sequence[str],
         libraries: Sequence[Path],
         runner: Runner,
-        parents: Sequence[Path] | None = None,
+        below: Sequence[Path] = (),
     ) -> None:
-        self._parents = parents
+        self._exports, self._of_layers = Exports(libraries), Exports(below)
         gold = [_GOLD] if "-fuse-ld" not in " ".join(compiler.command) and _links_with_gold(compiler, runner) else []
         sanitizers = [flag for flag in flags if flag.startswith("-fsanitize")]
         self._command = [*compiler.command, *gold, *sanitizers, "-shared", "-pthread", "-Wl,--no-as-needed"]
@@ -52,14 +57,16 @@ class Linker:
         if LIBCXX in flags:
             # Such a wheel exports its own libc++, whose exceptions work only with LLVM's unwinder.
             self._system_libraries += ["-nostdlib++", "-l:libunwind.a"]
-        self._libraries = libraries
+        # The linker takes two seconds over TensorFlow's second library. A layer below loads it anyway, and `link` has
+        # found what is missing.
+        self._libraries = [each for each in libraries if not (below and each.name.startswith(_LARGE_LIBRARY))]
+        self._checks = [] if below else ["--no-undefined"]
         self._runner = runner
 
     def link(
         self,
         units: Sequence[Path],
         runtime: Sequence[Path],
-        exports: dict[str, int],
         work: Path,
         out: Path,
         sharing: Collection[Path] = (),
@@ -68,13 +75,13 @@ class Linker:
 
         The variables of the units in `sharing` are exported too.
         """
-        objects = [ObjectFile(path) for path in (*runtime, *units)]
+        objects, exports = [ObjectFile(path) for path in (*runtime, *units)], self._exports
         defined = {name for file in objects for name in file.defined}
         outside = {name for file in objects for name in file.needed if name not in defined and name not in exports}
         missing = outside - self._provided_by_system(outside, work)
-        imported = shared_data(objects, exports)
+        imported = shared_data(objects, exports.size_of)
         shared = _shareable([file for file in objects if file.file.path in sharing])
-        imported |= {name for name in read_exports(self._parents or ()) if shared.get(name) == elf.GLOBAL}
+        imported |= {name for name, binding in shared.items() if binding == elf.GLOBAL and name in self._of_layers}
         unlinkable = find_unlinkable(objects, missing, imported)
         # Where only our copy of an inline function cannot link, the library's serves.
         if theirs := {name for name in unlinkable.symbols if name in exports and not name.startswith(EXPORT_PREFIX)}:
@@ -99,7 +106,7 @@ class Linker:
     def _options(self, script: Path, out: Path) -> list[str]:
         folders = dict.fromkeys(str(library.parent) for library in self._libraries)
         rpath = ":".join([RPATH_SLOT, *folders])
-        options = [f"--version-script={script}", "--gc-sections", f"-soname={out.name}", "--no-undefined"]
+        options = [f"--version-script={script}", "--gc-sections", f"-soname={out.name}", *self._checks]
         # DT_RPATH, unlike DT_RUNPATH, wins over an LD_LIBRARY_PATH that holds another TensorFlow.
         options += ["--allow-shlib-undefined", "--disable-new-dtags", "-rpath", rpath]
         # TensorFlow's threads never stop, so unloading it, as LuaJIT does at exit, would crash them.
