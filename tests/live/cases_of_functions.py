@@ -263,3 +263,13 @@ def test_the_examples(example, tmp_path):
         *(str(batch.tolist()) for batch in batches.as_numpy_iterator()),
         "imported tensorflow: False",
     ]
+
+
+def test_setting_the_seed_starts_seeded_ops_again():
+    concrete = tf.function(lambda: tf.random.uniform([], seed=1)).get_concrete_function()
+    function, draws = tfraw.Function(concrete), []
+    for call in (concrete, function, function):
+        tf.random.set_seed(1)
+        draws.append([float(call()) for _ in range(2)])
+    tf.random.set_seed(None)
+    assert draws[0] == draws[1] == draws[2] and draws[0][0] != draws[0][1]

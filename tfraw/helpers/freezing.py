@@ -7,6 +7,7 @@ from typing import Any
 
 from tfraw._engine.registry import api
 from tfraw.helpers.frozen_variables import Body, become, drop, node_of, set_constant
+from tfraw.helpers.libraries import has_seed
 from tfraw.mixins.dtypes import RESOURCE
 
 _INIT_SIGNATURE = "__saved_model_init_op"
@@ -144,7 +145,7 @@ def _inlined(graph: Any, wanted: list[str]) -> Any:
 def _depends_on_calls(node_or_function: Any) -> bool:
     attrs = node_or_function.attr()
     is_compiled = "_XlaMustCompile" in attrs and attrs["_XlaMustCompile"].b()
-    return is_compiled or any(name in attrs and attrs[name].i() for name in ("seed", "seed2"))
+    return is_compiled or has_seed(node_or_function)
 
 
 def _refuse_saved_state(meta_graph: Any, graph: Any, initializer: Any) -> None:

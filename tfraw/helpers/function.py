@@ -8,7 +8,7 @@ from typing import Any
 from tfraw._engine.registry import api
 from tfraw.helpers import libraries, tapes
 from tfraw.helpers.runner import Runner
-from tfraw.mixins import live
+from tfraw.mixins import live, tf_internals
 from tfraw.pointers.accounting import unscoped
 
 
@@ -19,7 +19,17 @@ class Function(Runner):
     FunctionDef, `library` has the functions that it calls. Any number of threads may call one Function.
     """
 
-    __slots__ = ("_build", "_concrete", "_no_tape", "_parameters", "_takes_flat", "definition", "library")
+    __slots__ = (
+        "_build",
+        "_concrete",
+        "_no_tape",
+        "_parameters",
+        "_seeding",
+        "_successor",
+        "_takes_flat",
+        "definition",
+        "library",
+    )
 
     @unscoped()
     def __init__(self, function: Any, /, library: Any = None) -> None:
@@ -32,6 +42,8 @@ class Function(Runner):
         self._build: Any = None
         self._parameters: Any = None
         self._no_tape: Any = None
+        self._seeding: Any = None  # With what to start again from when the seed is set.
+        self._successor: Any = None
         self._takes_flat = True
         if concrete is None:
             runner = api.KernelRunner(*libraries.kept_apart(signature, node, self.library), [], None)
@@ -43,6 +55,8 @@ class Function(Runner):
         is_late = bool(concrete.graph.deferred_external_captures)  # Then each call has to ask for them.
         captured = [] if is_late else [_captured(value) for value in concrete.captured_inputs]
         runner = api.KernelRunner(node, self.library, captured, live.eager_context().local_device_mgr())
+        if any(libraries.has_seed(each) for member in self.library.function() for each in member.node_def()):
+            self._seeding = (tf_internals.seeding(), function)
         super().__init__(runner, signature, node, len(captured))
         own_inputs = self._inputs[: signature.input_arg_size() - len(concrete.captured_inputs)]
         self._parameters = structures.Parameters(concrete, [arg.name for arg in own_inputs], function)
@@ -55,6 +69,8 @@ class Function(Runner):
     _run = Runner.__call__
 
     def __call__(self, /, *inputs: Any, **named: Any) -> Any:
+        if self._seeding and self._seeding[0] is not (seeding := tf_internals.seeding()):
+            return self._started_again(seeding)(*inputs, **named)
         if self._no_tape is not None and not self._no_tape():
             tapes.require_all_unwatched(self._concrete.captured_inputs, self._concrete.variables)
         if self._takes_flat and not named and len(inputs) == len(self._inputs):
@@ -64,6 +80,14 @@ class Function(Runner):
         if self._build is None:
             return outputs
         return self._build(iter(outputs if self._gives_tuple else (outputs,)))
+
+    def _started_again(self, seeding: object) -> Any:
+        """A runner cannot reset its random ops, so a new Function takes over."""
+        if problem := self._runner._unusable():
+            raise problem
+        if self._successor is None or self._successor._seeding[0] is not seeding:
+            self._successor = Function(self._seeding[1], self.library)
+        return self._successor
 
     def _run_structured(self, inputs: Sequence[Any], named: Mapping[str, Any]) -> Any:
         if self._parameters is None:

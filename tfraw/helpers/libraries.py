@@ -89,3 +89,8 @@ def _message_type(value: Any) -> str:
     """Of one of tfraw's messages or one of Python's, and else empty."""
     name = value.GetTypeName() if hasattr(value, "GetTypeName") else None
     return str(name or getattr(getattr(value, "DESCRIPTOR", None), "full_name", ""))
+
+
+def has_seed(node: Any) -> bool:
+    attrs = node.attr()
+    return any(name in attrs and attrs[name].i() for name in ("seed", "seed2"))

@@ -80,6 +80,11 @@ def current_context() -> Any:
         return _module("eager.context").context()
 
 
+def seeding() -> object:
+    """Each `tf.random.set_seed` makes it another object."""
+    return getattr(current_context(), "_rng", None)
+
+
 def is_context(value: object) -> bool:
     with _expecting():
         return isinstance(value, _module("eager.context").Context)
