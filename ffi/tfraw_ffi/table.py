@@ -64,6 +64,7 @@ class Deduction(Frozen):
     names: tuple[str, ...]
     patterns: tuple[Pattern, ...]
     required: int  # How many have no default.
+    is_specialised: bool = False  # Its plain overloads are all specialisations, which C++ never converts to.
 
 
 Templates = dict[str, tuple[Deduction, ...]]  # The names that take a subscript, with the overloads that can do without.

@@ -30,6 +30,16 @@ def test_template_arguments_are_deduced_from_the_call(on_small_base):
     assert printed == ["0.10000000149011612 7.0 3", "7 -1 3 abab"]
 
 
+def test_a_specialisation_takes_only_its_own_type(on_small_base):
+    printed = on_small_base("""
+        import tfraw
+        tfraw.cpp('''template <class T> T half(T x) { return x / 2; }
+            template <> inline double half<double>(double x) { return x * 0.5 + 100; }''')
+        print(tfraw.half(7), tfraw.half(7.0))
+    """)
+    assert printed == ["3 103.5"]
+
+
 def test_a_call_that_shows_no_arguments_starts_no_compiler(on_small_base):
     printed = on_small_base("""
         import os, numpy as np, pytest, tfraw

@@ -26,7 +26,9 @@ class Template:
     ) -> None:
         self._path, self.plain = path, plain
         # One that takes any value would turn each mistake in a call of the plain overloads into a run of the compiler.
-        self._overloads = [each for each in overloads if plain is None or not takes_anything(each)]
+        self._overloads = [
+            each for each in overloads if plain is None or each.is_specialised or not takes_anything(each)
+        ]
         self._instantiate, self._resolve = instantiate, resolve
         self._instances: dict[tuple[str, ...], str] = {}
 
@@ -51,7 +53,7 @@ class Template:
 
     def __call__(self, /, *values: Any, **named: Any) -> Any:
         arguments = self._deduced(values, named) if self._overloads else None
-        if arguments and not self._has_plain_overload_for(values, named):
+        if arguments and (self._overloads[0].is_specialised or not self._has_plain_overload_for(values, named)):
             return self._instance(arguments)(*values, **named)
         if self.plain is not None:
             return self.plain(*values, **named)

@@ -28,7 +28,7 @@ from tfraw_codegen.roles import CLASS_ROLES, ROLES, SPAN_ROLES
 from tfraw_codegen.rules.load import combine
 from tfraw_codegen.rules.model import MemberRule
 from tfraw_codegen.rules.patterns import CONSTRUCTOR
-from tfraw_ffi.table import Depth, Templates, Trait
+from tfraw_ffi.table import Deduction, Depth, Templates, Trait
 
 _NEEDS_ARGUMENTS = "it is a template; a subscript gives it its arguments"
 _NEEDS_TYPES = "it is a template; a `[[template]]` rule gives a constructor its types"
@@ -63,6 +63,7 @@ class _Lowerer:
         self._borrowed: dict[str, ClassPlan] = {}
         self._below = catalog.below
         self._templates: Templates = {self._namer.path(name): () for name in catalog.api.class_templates}
+        self._only_specialisations: dict[str, bool] = {}
         self._omissions: list[Omission] = []
         self._symbols: dict[str, Call] = {}
         self._type_names = {PREFIX + flat(self._namer.key(r.type)) for r in catalog.records.values() if not r.type.args}
@@ -89,7 +90,7 @@ class _Lowerer:
             omissions=(),
             counted_headers=self._selection.headers,
             counted_names=self._selection.names,
-            templates=self._templates,
+            templates={path: self._marked(path, overloads) for path, overloads in self._templates.items()},
             borrowed=self._borrowed,
         )
         aliases = Aliases(self._context, replace(bindings, functions=tuple(functions)), self._queued)
@@ -304,6 +305,13 @@ class _Lowerer:
             path = join(owner_key(self._context, member), identifier(function.name))
             overloads = (*self._templates.get(path, ()), deduction_of(self._catalog, function))
             self._templates[path] = tuple(dict.fromkeys(filter(None, overloads)))
+        elif is_callable and self._catalog.below.keys:  # The default build's plain calls never start a compiler.
+            path = join(owner_key(self._context, member), identifier(function.name))
+            self._only_specialisations[path] = self._only_specialisations.get(path, True) and bool(function.instance_of)
+
+    def _marked(self, path: str, overloads: tuple[Deduction, ...]) -> tuple[Deduction, ...]:
+        is_specialised = self._only_specialisations.get(path, False)
+        return tuple(each.but(is_specialised=True) for each in overloads) if is_specialised else overloads
 
     def _lower_member(self, member: Member) -> list[Call]:
         try:
