@@ -122,7 +122,7 @@ def run_forked(program: Callable[[Runner], object], limits: Limits) -> Outcome:
         raise RuntimeError(f"the sweep itself failed:\n{output.decode(errors='replace')}")
     steps = [Step(*begun, *ended) for begun, ended in zip(records[::2], [*records[1::2], ()], strict=False)]
     words = [b"".join(groups).decode(errors="replace")[:200] for groups in _LAST_WORDS.findall(output)]
-    is_polling = reason in (SPINNING, OVERDUE) and "with beside(" in steps[-1].source  # For the waiting call's object.
+    is_polling = reason in (SPINNING, OVERDUE) and any("with beside(" in step.source for step in steps[-1:])
     if (reason == ASLEEP or is_polling) and _is_meant_to_wait(steps):
         return Outcome(steps, "", "", is_waiting=True)
     if reason:

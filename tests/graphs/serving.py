@@ -1,6 +1,7 @@
 """Starts and stops servers. test_graph_examples.py runs it in a network namespace that has only its own loopback."""
 
 import os
+import signal
 import socket
 import sys
 import threading
@@ -79,6 +80,14 @@ def a_forked_child_does_not_keep_the_port():
     assert os.waitpid(child, 0)[1] == 0
 
 
+def a_signal_reaches_a_thread_that_joins():
+    server = started()
+    signal.signal(signal.SIGALRM, lambda *_: server.Stop().check())
+    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    server.Join().check()
+    assert reachable() == []
+
+
 def closing_ends_connections_and_joins():
     server = started()
     join, outcomes = tfraw.ServerInterface.cast(server).Join, []
@@ -119,6 +128,7 @@ if __name__ == "__main__":
     only_the_named_address()
     every_ending_ends_the_listening()
     a_forked_child_does_not_keep_the_port()
+    a_signal_reaches_a_thread_that_joins()
     closing_ends_connections_and_joins()
     a_new_server_on_the_port_starts_afresh()
     the_c_api_and_eager_contexts()

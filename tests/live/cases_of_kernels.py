@@ -148,6 +148,15 @@ def test_asynchronous_kernels_wait_together_without_holding_a_thread():
     assert tf.function(lambda x: tf.add_n([op(x + i) for i in range(24)]))(tf.constant(0.0)) == 2 * sum(range(24))
 
 
+def test_a_coroutine_may_call_the_op_of_another():
+    async def count_down(x):
+        await asyncio.sleep(0)
+        return x if x == 0 else tfraw.Kernel("CountsDown")(x - 1).numpy() + 10
+
+    tfraw.register_op("CountsDown", **SPEC, kernel=count_down)
+    assert tfraw.Kernel("CountsDown")(3.0).item() == 30
+
+
 def test_a_coroutine_and_its_exception():
     async def kernel(x):
         await asyncio.sleep(0.001)

@@ -12,6 +12,7 @@ from concurrent.futures import Future
 from typing import Any
 
 _lock = threading.Lock()
+_thread = threading.local()
 _loops: dict[int, asyncio.AbstractEventLoop] = {}  # By process, since a fork does not copy the loop's thread.
 
 
@@ -20,7 +21,10 @@ def as_future(result: Any) -> Future[Any] | None:
     if not inspect.iscoroutine(result):
         return result if isinstance(result, Future) else None
     future: Future[Any] = Future()
-    asyncio.run_coroutine_threadsafe(_settle(future, result), _event_loop())
+    if getattr(_thread, "runs_a_loop", False):  # One kernel has called another, and blocks the loop until that ends.
+        threading.Thread(target=_run_apart, args=(_settle(future, result),), daemon=True).start()
+    else:
+        asyncio.run_coroutine_threadsafe(_settle(future, result), _event_loop())
     return future
 
 
@@ -44,6 +48,12 @@ def _event_loop() -> asyncio.AbstractEventLoop:
 
 def _serve(loop: asyncio.AbstractEventLoop) -> None:
     """A kernel may stop the loop, and asyncio does so itself when a task that a kernel made exits."""
+    _thread.runs_a_loop = True
     while not loop.is_closed():
         with contextlib.suppress(SystemExit, KeyboardInterrupt):
             loop.run_forever()
+
+
+def _run_apart(coroutine: Coroutine[Any, Any, None]) -> None:
+    _thread.runs_a_loop = True
+    asyncio.run(coroutine)
