@@ -1,6 +1,6 @@
 """Holds a fork back while another thread is in the middle of a first use, which the child could never finish.
 
-Such a thread has the lock of a module that it is importing, or is loading a library.
+Such a thread has the lock of a module that it is importing, is loading a library, or is initialising a C++ static.
 """
 
 from __future__ import annotations
@@ -13,6 +13,8 @@ import time
 from types import FrameType
 
 _LONGEST_WAIT_SECONDS = 30  # That thread may be waiting for the one that forks.
+_LONGEST_WAIT_FOR_CALL_SECONDS = 1  # The call may be one that waits for long.
+_CALLING = "tfraw_ffi.cffi_driver"  # It releases the GIL in every call, so a fork can come in the middle of any.
 _OURS = ("tfraw.", "tfraw_ffi.")
 _LOADING = ("importlib._bootstrap", "_frozen_importlib", "tfraw_ffi.loader")
 
@@ -23,9 +25,9 @@ def wait_for_first_uses() -> None:
 
 def _before() -> None:
     """It returns with Python's import lock, without which no import can begin."""
-    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+    began = time.monotonic()
     _imp.acquire_lock()
-    while time.monotonic() < deadline and any(map(_is_in_first_use, _other_threads())):
+    while time.monotonic() - began < max(map(_patience_with, _other_threads()), default=0):
         _imp.release_lock()
         try:
             time.sleep(0.001)
@@ -37,12 +39,14 @@ def _other_threads() -> list[FrameType]:
     return [frame for thread, frame in sys._current_frames().items() if thread != threading.get_ident()]
 
 
-def _is_in_first_use(frame: FrameType | None) -> bool:
-    is_loading = False
+def _patience_with(frame: FrameType | None) -> float:
+    """How long to wait for the thread that is at this frame."""
+    is_loading = is_calling = False
     while frame:
         module = str(frame.f_globals.get("__name__"))
         is_loading |= module in _LOADING
+        is_calling |= module == _CALLING
         if is_loading and module.startswith(_OURS):
-            return True
+            return _LONGEST_WAIT_SECONDS
         frame = frame.f_back
-    return False
+    return _LONGEST_WAIT_FOR_CALL_SECONDS * is_calling
