@@ -151,7 +151,7 @@ def test_asynchronous_kernels_wait_together_without_holding_a_thread():
 def test_a_coroutine_may_call_the_op_of_another():
     async def count_down(x):
         await asyncio.sleep(0)
-        return x if x == 0 else tfraw.Kernel("CountsDown")(x - 1).numpy() + 10
+        return x if x == 0 else tfraw.Kernel("CountsDown")(float(x) - 1).item() + 10
 
     tfraw.register_op("CountsDown", **SPEC, kernel=count_down)
     assert tfraw.Kernel("CountsDown")(3.0).item() == 30
