@@ -77,7 +77,7 @@ inline void register_op(TF_OpDefinitionBuilder* builder, TF_Status* status) {
 }
 
 // TensorFlow would leave the memory as it finds it, and take that for strings, variants or handles.
-inline TF_Tensor* allocate_tensor(TF_DataType dtype, const int64_t* dims, int count, size_t size) {
+inline TF_Tensor* blank_tensor(TF_DataType dtype, const int64_t* dims, int count, size_t size) {
   const auto type = static_cast<tensorflow::DataType>(dtype);
   const tensorflow::TensorShape shape = sizes::shape_of(dims, count);
   if (tensorflow::DataTypeCanUseMemcpy(type)) {
