@@ -208,3 +208,15 @@ def assignment(function: Callable[..., Any]) -> Callable[..., Any]:
         return function(self, other) if is_taken and not is_several else super(cls, self).put(other)
 
     return put
+
+
+def after_construction(cls: Any, step: Callable[..., None]) -> None:
+    """For a mixin's `_complete`. `step` gets the new wrapper and the constructor's arguments."""
+    construct = cls.__init__
+
+    @functools.wraps(construct, updated=())
+    def __init__(self: Any, /, *arguments: Any, **named: Any) -> None:
+        construct(self, *arguments, **named)
+        step(self, *arguments, **named)
+
+    cls.__init__ = __init__

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from tfraw._engine.generated import Generated
+from tfraw._engine.generated import Generated, after_construction
 from tfraw.pointers import Pointer
 
 _ARRAYS = ("output_attr_array", "forward_from_array", "outputs_required_array")
@@ -48,14 +48,11 @@ class Context(Generated):
 
     @classmethod
     def _complete(cls: Any) -> None:
-        construct = cls.__init__
+        after_construction(cls, _require_long_arrays)
 
-        @functools.wraps(construct, updated=())
-        def __init__(self: Any, /, *arguments: Any, **named: Any) -> None:
-            construct(self, *arguments, **named)
-            params = arguments[0] if arguments else named.get("params")
-            for name, length in _lengths_in(params._tf_ref).items() if isinstance(params, Params) else ():
-                if length is not None and length < (count := self.num_outputs()):
-                    raise IndexError(f"Params.{name} has {length} element(s), and the kernel has {count} outputs")
 
-        cls.__init__ = __init__
+def _require_long_arrays(context: Any, /, *arguments: Any, **named: Any) -> None:
+    params = arguments[0] if arguments else named.get("params")
+    for name, length in _lengths_in(params._tf_ref).items() if isinstance(params, Params) else ():
+        if length is not None and length < (count := context.num_outputs()):
+            raise IndexError(f"Params.{name} has {length} element(s), and the kernel has {count} outputs")

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
-from tfraw._engine.generated import Generated
+from tfraw._engine.generated import Generated, after_construction
 from tfraw.mixins.boxes import Variant
 from tfraw.pointers import Pointer, ownership
 from tfraw.pointers.accounting import unscoped
@@ -76,13 +75,10 @@ class SharesItself(Generated):
 
     @classmethod
     def _complete(cls: Any) -> None:
-        construct = cls.__init__
+        after_construction(cls, _share_from_the_start)
 
-        @functools.wraps(construct, updated=())
-        def __init__(self: Any, /, *arguments: Any, **named: Any) -> None:
-            construct(self, *arguments, **named)
-            if self._tf_ref.owned and not state_of(self).is_array:
-                with unscoped():
-                    state_of(self).shared = self._share(self._tf_ref)._tf_ref
 
-        cls.__init__ = __init__
+def _share_from_the_start(made: Any, /, *_arguments: Any, **_named: Any) -> None:
+    if made._tf_ref.owned and not state_of(made).is_array:
+        with unscoped():
+            state_of(made).shared = made._share(made._tf_ref)._tf_ref

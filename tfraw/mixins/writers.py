@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
 from tfraw._engine import statuses
-from tfraw._engine.generated import Generated
+from tfraw._engine.generated import Generated, after_construction
 from tfraw._engine.registry import api
 from tfraw.pointers import Pointer
 from tfraw.pointers.accounting import unscoped
@@ -126,7 +126,7 @@ class Writer(Generated):
 
     @classmethod
     def _complete(cls: Any) -> None:
-        cls.__init__ = _watching(cls.__init__)
+        after_construction(cls, _watch_with_target)
         for name in {*cls._finishers, "Abandon"} & vars(cls).keys():
             setattr(cls, name, _noting_the_end(vars(cls)[name]))
 
@@ -136,19 +136,14 @@ def _check(status: Any) -> None:
         status.check()
 
 
-def _watching(construct: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(construct, updated=())
-    def __init__(self: Writer, /, *arguments: Any, **named: Any) -> None:
-        construct(self, *arguments, **named)
-        target = next((each for each in (*arguments, *named.values()) if isinstance(each, Stream)), None)
-        if (progress := self._watch()) and target is not None:
-            ref = target._tf_ref
-            # A view of its own, since the caller may close that wrapper, or have it filled again.
-            progress.target = target if ref.peer is target else borrow(target._tf_kind, ref.address, True, ref)
-            if below := _progress.get(ref.address):
-                below.sources = [*(each for each in below.sources if each()), weakref.ref(progress)]
-
-    return __init__
+def _watch_with_target(writer: Writer, /, *arguments: Any, **named: Any) -> None:
+    target = next((each for each in (*arguments, *named.values()) if isinstance(each, Stream)), None)
+    if (progress := writer._watch()) and target is not None:
+        ref = target._tf_ref
+        # A view of its own, since the caller may close that wrapper, or have it filled again.
+        progress.target = target if ref.peer is target else borrow(target._tf_kind, ref.address, True, ref)
+        if below := _progress.get(ref.address):
+            below.sources = [*(each for each in below.sources if each()), weakref.ref(progress)]
 
 
 def _noting_the_end(end: Callable[..., Any]) -> Callable[..., Any]:
