@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from tfraw._engine.registry import api
 from tfraw.helpers.runs import Run, session_options
 from tfraw.mixins import graph_edits
+from tfraw.mixins.dtypes import REFERENCE_TYPES
 from tfraw.pointers.accounting import unscoped
 from tfraw_ffi._native import run_key
 
@@ -25,7 +26,6 @@ _hash_output = _Output.hash
 _LISTS = (list, tuple, api.OutputVector)
 _NESTS = (dict, *_LISTS)
 _SPARE_ENTRIES = 256  # For objects that are made anew for each call.
-_REFERENCE_TYPES = 100  # What a DataType is raised by to be a reference.
 
 
 class ScopeSession:
@@ -106,7 +106,7 @@ class ScopeSession:
     ) -> tuple[Run, object]:
         by_names, by_arguments = self._by_names, self._by_arguments  # These are not the ones that close() leaves.
         names = (
-            tuple((output.name(), output.type() % _REFERENCE_TYPES) for output in map(self._output, feeds)),
+            tuple((output.name(), output.type() % REFERENCE_TYPES) for output in map(self._output, feeds)),
             tuple(self._output(fetch).name() for fetch in fetches),
             tuple(self._node(target).name() for target in targets),
         )

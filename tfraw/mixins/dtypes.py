@@ -14,6 +14,7 @@ from tfraw._engine.accepts import is_array_like
 from tfraw._engine.registry import api
 
 STRING, RESOURCE, VARIANT = 7, 20, 21
+REFERENCE_TYPES = 100  # What a DataType is raised by to be a reference.
 
 # The numbers are part of TensorFlow's file formats, so they never change.
 _NUMPY_NAMES = {

@@ -14,11 +14,11 @@ from tfraw._engine.conversions import without_paths
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
 from tfraw.mixins import graphs
+from tfraw.mixins.dtypes import REFERENCE_TYPES
 from tfraw.pointers import Pointer
 from tfraw_ffi import plans
 
 _PYTHON_VALUES = (int, float, complex, str, bytes, list, tuple, os.PathLike)
-_REFERENCE_TYPES = 100  # What a DataType is raised by to be a reference.
 _USUAL_TYPES = ("DT_INT32", "DT_INT64", "DT_FLOAT", "DT_DOUBLE", "DT_COMPLEX64", "DT_STRING", "DT_BOOL")
 _LIST_RANK = 60
 _VERSIONS = ("V4", "V3", "V2", "")
@@ -152,19 +152,23 @@ def _is_untyped(value: Any) -> bool:
     return _is_python_type(type(value))
 
 
+def _as_output(value: Any) -> Any:
+    return value.asOutput() if hasattr(type(value), "asOutput") else value
+
+
 def _type_of(value: Any) -> int | None:
     """None for what is no input at all, of which the call itself complains."""
-    output = value.asOutput() if hasattr(type(value), "asOutput") else value
+    output = _as_output(value)
     if isinstance(output, api.Output):
-        return int(output.type()) % _REFERENCE_TYPES
+        return int(output.type()) % REFERENCE_TYPES
     if not isinstance(value, Pointer) and not is_array_like(value) and not isinstance(value, np.generic):
         return None
     if api.Input._rank_source(value, True) is None and not isinstance(value, api.Input):
         return None
     made = value if isinstance(value, api.Input) else api.Input._from_source(value)
     if made.node() is not None:
-        return int(made.node().output_type(made.index())) % _REFERENCE_TYPES
-    return int(made.data_type() if made.node_name() else made.tensor().dtype()) % _REFERENCE_TYPES or None
+        return int(made.node().output_type(made.index())) % REFERENCE_TYPES
+    return int(made.data_type() if made.node_name() else made.tensor().dtype()) % REFERENCE_TYPES or None
 
 
 def _adapting(call: Callable[..., Any], op: str, arguments: Sequence[_Argument]) -> Callable[..., Any]:
@@ -203,7 +207,7 @@ def _matching_variables(call: Callable[..., Any], op: str, arguments: Sequence[_
 
 
 def _variable_type(handle: Any) -> int | None:
-    output = handle.asOutput() if hasattr(type(handle), "asOutput") else handle
+    output = _as_output(handle)
     node = output.node() if isinstance(output, api.Output | api.Input) else None
     if node is None or node.type_string() != "VarHandleOp":
         return None
