@@ -178,6 +178,7 @@ def call_claiming(
     held: tuple[object, ...],
     writes: int,
     calls_back: bool,
+    is_busy: bool,
     only_looks: bool,
     function: Callable[..., Any],
     /,
@@ -192,6 +193,9 @@ def take_step(step: tuple[Any, ...], result: Any, values: Iterable[Any], held: I
 def recover(recovery: tuple[Any, ...], values: tuple[Any, ...], held: list[Any], /) -> None: ...
 def leaking_on_error(function: _F, /) -> _F:
     """A function or method that never frees its arguments if it raises, as it may at any step on Ctrl-C."""
+
+def interruption_check() -> int:
+    """The address of a `tfraw_interruption_check` that runs the handlers of signals. The call raises what they do."""
 
 def fail_at_exit() -> None:
     """Make the process end with status 1 if it would end with 0."""

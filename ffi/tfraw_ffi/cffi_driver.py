@@ -29,7 +29,7 @@ def prepare(routine: Routine) -> Callable[..., Any]:
     is_constructor = routine.output.shortcut == "constructed"
     spread = _spreader([entry.form for entry in inputs])
     writes = sum(entry.writable << index for index, entry in enumerate(inputs))
-    claim = writes, routine.calls_back, routine.only_looks
+    claim = writes, routine.calls_back, routine.calls_back and not routine.before, routine.only_looks
     _renew_lock_at_fork()
 
     def call(*arguments: Any) -> Any:

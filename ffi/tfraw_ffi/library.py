@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Any
 
+from tfraw_ffi import _native
 from tfraw_ffi.c import ffi, libc
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.loader import load_library
@@ -22,7 +23,10 @@ def build() -> Build:
 @functools.cache
 def handle() -> int:
     """Checks the build, and loads TensorFlow and the shim."""
-    return load_library(build())
+    loaded = load_library(build())
+    check_with = ffi.cast("void(*)(uintptr_t)", libc.dlsym(loaded, b"tfraw_check_interruptions_with"))
+    check_with(_native.interruption_check())
+    return loaded
 
 
 def address(symbol: str) -> int:

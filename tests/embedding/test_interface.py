@@ -187,7 +187,7 @@ def test_the_ctypes_generator_can_declare_every_function(build):
         for symbol, entry in tf.functions.items():
             tf.raw(symbol)
             for value in (*entry["params"], entry["result"]):
-                assert "*" in value["c_type"] or value["c_type"] in tf.scalars or value["role"] == "release", value
+                assert value["abi_type"] == "void*" or value["c_type"] in tf.scalars, value
         print(len(tf.functions))
     """
     assert int(run_script(script)) >= json.loads((build / "report.json").read_bytes())["functions"]

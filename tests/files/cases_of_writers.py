@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import tfraw
-from support import run
+from support import run, run_script
 
 ENV = tfraw.Env.Default
 FULL_DISK = "/dev/full"
@@ -204,3 +204,22 @@ if __name__ == "__main__":
 """)
     done = run("main.py", cwd=tmp_path)
     assert (done.stdout, done.stderr.count("NOT_FOUND"), (tmp_path / "out").read_text()) == ("1\n", 1, "whole")
+
+
+def test_a_forked_child_does_not_write_the_parents_buffer_again(tmp_path):
+    script = f"""
+        import os, sys, tfraw
+        tfraw.Env.Default().NewWritableFile({str(tmp_path / "f")!r}, file := tfraw.WritableFile.null()).check()
+        file.Append("once").check()
+        pool = tfraw.thread.ThreadPool(tfraw.Env.Default(), "pool", 1)
+        if not os.fork():
+            try:
+                pool.Schedule(print)
+            except RuntimeError:
+                tfraw.thread.ThreadPool(tfraw.Env.Default(), "own", 1).Schedule(lambda: print("ran"))
+            sys.exit()
+        os.wait()
+        file.close()
+    """
+    assert run_script(script).split() == ["ran"]
+    assert (tmp_path / "f").read_text() == "once"

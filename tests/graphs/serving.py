@@ -88,6 +88,24 @@ def a_signal_reaches_a_thread_that_joins():
     assert reachable() == []
 
 
+def ctrl_c_ends_a_join_of_the_c_api():
+    data, status = definition().SerializeAsString(), tfraw.TF_NewStatus()
+    with tfraw.TF_NewServer(data, len(data), status) as server:
+        tfraw.TF_ServerStart(server, status)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        with pytest.raises(KeyboardInterrupt):
+            tfraw.TF_ServerJoin(server, status)
+        assert reachable() == [1]
+
+
+def a_port_that_cannot_be_had_is_named():
+    with pytest.raises(tfraw.StatusError, match="port 70000"):
+        tfraw.NewServer(definition(port=70000), tfraw.ServerInterface.null())
+    with socket.create_server(("127.0.0.1", PORT + 9)), pytest.raises(tfraw.StatusError, match="in use"):
+        tfraw.NewServer(definition(port=PORT + 9), tfraw.ServerInterface.null())
+
+
 def closing_ends_connections_and_joins():
     server = started()
     join, outcomes = tfraw.ServerInterface.cast(server).Join, []
@@ -129,6 +147,8 @@ if __name__ == "__main__":
     every_ending_ends_the_listening()
     a_forked_child_does_not_keep_the_port()
     a_signal_reaches_a_thread_that_joins()
+    ctrl_c_ends_a_join_of_the_c_api()
+    a_port_that_cannot_be_had_is_named()
     closing_ends_connections_and_joins()
     a_new_server_on_the_port_starts_afresh()
     the_c_api_and_eager_contexts()

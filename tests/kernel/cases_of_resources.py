@@ -9,7 +9,7 @@ import pytest
 import tensorflow as tf
 
 import tfraw
-from support import before
+from support import before, run_script
 from tfraw import Function, Kernel, StatusError
 
 INTEGERS = {"output_types": [tf.int64], "output_shapes": [[]]}
@@ -230,3 +230,41 @@ def test_a_path_is_a_file_name(tmp_path):
     Kernel("WriteFile")(path := tmp_path / "é", b"a\0b")
     assert Kernel("ReadFile")(path).item() == lines_of(Kernel("TextLineDataset")([path], "", 0))[0] == b"a\0b"
     assert Kernel("ImmutableConst", dtype="uint8", shape=[1], memory_region_name=path)().item() == ord("a")
+
+
+def test_destroying_a_variable_of_tensorflows():
+    handle = tf.raw_ops.VarHandleOp(dtype=tf.float32, shape=[], shared_name="doomed")
+    tf.raw_ops.AssignVariableOp(resource=handle, value=1.0)
+    assert read(handle) == 1
+    Kernel("DestroyResourceOp", ignore_lookup_error=False)(handle)
+    assert not tf.raw_ops.VarIsInitializedOp(resource=handle) and not Kernel("VarIsInitializedOp")(handle)
+
+
+def test_a_checkpoint_is_not_merged_into_itself(tmp_path):
+    Kernel("SaveV2")(prefix := str(tmp_path / "c"), ["x"], [""], [1.5])
+    with pytest.raises(StatusError, match="into itself"):
+        Kernel("MergeV2Checkpoints")([prefix], f"{tmp_path}/./c")
+    assert tf.train.load_variable(prefix, "x") == 1.5
+
+
+def test_what_an_unnamed_area_holds_goes_with_its_kernel():
+    def resident():
+        return int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE")
+
+    item, start = np.ones(1 << 26, np.uint8), resident()
+    for _ in range(10):
+        Kernel("Stage")([item])
+    assert resident() - start < 3 * item.nbytes
+
+
+def test_summaries_are_written_at_exit(tmp_path):
+    run_script(f"""
+        import numpy as np
+        from tfraw import Kernel
+
+        writer = Kernel("SummaryWriter", shared_name="w")()
+        Kernel("CreateSummaryFileWriter")(writer, {str(tmp_path)!r}, 100, 100_000, ".v2")
+        Kernel("WriteScalarSummary")(writer, np.int64(1), "loss", np.float32(2))
+    """)
+    events = tf.compat.v1.train.summary_iterator(str(next(tmp_path.iterdir())))
+    assert [value.simple_value for event in events for value in event.summary.value] == [2]

@@ -49,3 +49,77 @@ def test_ctrl_c_ends_a_wait():
         print(dequeue(queue)[0].item())
     """
     assert run_script(script).split() == ["10", "20", "10", "20", "False", "30"]
+
+
+ALARM = """
+    import signal, time
+    import numpy as np
+    import tfraw
+    from tfraw import Kernel
+
+    def on_alarm(*_):
+        raise TimeoutError
+
+    def interrupt(call, *inputs):
+        signal.signal(signal.SIGALRM, on_alarm)
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        try:
+            call(*inputs)
+        except TimeoutError:
+            return
+        raise AssertionError("the call has returned")
+"""
+
+
+def test_any_handler_that_raises_ends_a_wait_and_loses_nothing():
+    script = """
+    items, area = dict(component_types=["int32"]), dict(dtypes=["int32"], shared_name="m")
+    queue, enqueue = Kernel("FIFOQueueV2", shapes=[[]], **items)(), Kernel("QueueEnqueueV2")
+    interrupt(Kernel("QueueDequeueV2", **items), queue)
+    enqueue(queue, [1])
+    interrupt(Kernel("QueueDequeueManyV2", **items), queue, 3)
+    enqueue(queue, [2]), enqueue(queue, [3])
+    print(*Kernel("QueueDequeueManyV2", **items)(queue, 3)[0].numpy())
+
+    put, take = Kernel("MapStage", **area), Kernel("MapUnstage", **area)
+    put(np.int64(1), [0], [10])
+    interrupt(take, np.int64(2), [0])
+    put(np.int64(2), [0], [20])
+    print(take(np.int64(2), [0])[0].item(), take(np.int64(1), [0])[0].item())
+    """
+    assert run_script(ALARM + script).split() == ["1", "2", "3", "20", "10"]
+
+
+def test_an_interruption_cancels_an_asynchronous_kernel():
+    script = """
+    import asyncio, threading
+
+    cancelled = threading.Event()
+
+    async def nap(x):
+        try:
+            await asyncio.sleep(float(x))
+        except asyncio.CancelledError:
+            cancelled.set()
+            raise
+        return x
+
+    tfraw.register_op("Nap", inputs=["x: float"], outputs=["y: float"], kernel=nap)
+    Kernel("Nap")(0.0)
+    interrupt(Kernel("Nap"), 1000.0)
+    print(cancelled.wait(30), Kernel("Nap")(0.0).item())
+    """
+    assert run_script(ALARM + script).split() == ["True", "0.0"]
+
+
+def test_an_element_that_comes_after_the_signal_goes_to_the_next_call():
+    script = """
+    elements = dict(output_types=["int64"], output_shapes=[[]])
+    dataset = Kernel("SleepDataset", **elements)(Kernel("RangeDataset", **elements)(0, 9, 1), 600_000)
+    iterator, take = Kernel("AnonymousIteratorV3", **elements)(), Kernel("IteratorGetNext", **elements)
+    Kernel("MakeIterator")(dataset, iterator)
+    print(take(iterator)[0].item())
+    interrupt(take, iterator)
+    print(take(iterator)[0].item())
+    """
+    assert run_script(ALARM + script).split() == ["0", "1"]

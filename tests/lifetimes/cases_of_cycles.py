@@ -42,6 +42,11 @@ def by_method(job):
     job.options.SetCancelCallback(job.work)
 
 
+def by_registering(job):
+    job.manager = tfraw.CancellationManager()
+    job.manager.RegisterCallback(job.manager.get_cancellation_token(), job.work)
+
+
 def by_constructor(job):
     job.container = tfraw.ScopedStepContainer(1, job.work)
 
@@ -61,6 +66,7 @@ def in_subclass(job):
 
 STORES = [
     in_function, behind_pointer, in_field_and_function, behind_pointer_and_in_function, by_method, by_constructor,
+    by_registering,
     as_deallocator, in_subclass,
 ]  # fmt: skip
 

@@ -103,3 +103,16 @@ def test_params_need_an_element_for_each_output(field):
     with pytest.raises(IndexError, match=f"{field} has 1 element"):
         tfraw.OpKernelContext(getattr(params, field)(array(1)))
     assert tfraw.OpKernelContext(getattr(params, field)(array(2))).num_outputs() == 2
+
+
+def test_a_callback_cannot_change_an_output_that_is_being_filled():
+    scope, order = tfraw.Scope.NewRootScope(), tfraw.NodeVector()
+    tfraw.ops.Add(scope, 1, 2)
+    tfraw.FixupSourceAndSinkEdges(scope.graph())
+    with pytest.raises(RuntimeError, match="callback cannot change"):
+        tfraw.GetPostOrder(scope.graph(), order, lambda a, b: order.clear() is None)
+
+
+def test_ends_of_edges_compare_by_value():
+    operation = tfraw.TF_FinishOperation(tfraw.TF_NewOperation(tfraw.TF_NewGraph(), "NoOp", "n"), tfraw.TF_NewStatus())
+    assert len({tfraw.TF_Output(operation, index) for index in (0, 0, 1)}) == 2

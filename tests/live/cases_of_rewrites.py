@@ -285,3 +285,56 @@ def test_an_interrupted_signature_loses_no_element_of_an_iterator(tmp_path):
             call()
     opened.set()
     assert [model["take"]()["n"] for _ in range(39)] == list(range(1, 40))
+
+
+def test_what_a_pass_cannot_reach_raises():
+    sine = concrete(tf.sin, tf.TensorSpec([]))
+    call = tfraw.Kernel("PartitionedCall", f=sine, Tout=["float32"])
+    branch = tfraw.Kernel("If", then_branch=sine, else_branch=sine, Tout=["float32"])
+    with tf.Graph().as_default() as graph:
+        tf.sin(0.0, name="y")
+    old, raw = tf.compat.v1.Session(graph=graph), tfraw.NewSession(tfraw.SessionOptions())
+    raw.Create(graph.as_graph_def()).check()
+    zeros = tf.data.Dataset.from_tensors(0.0)
+    runs = [
+        lambda: old.run("y:0"),
+        lambda: (raw.Run([], ["y"], [], outputs := []).check(), outputs[0].item())[1],
+        lambda: next(iter(zeros.map(tf.sin).batch(1)))[0],
+        lambda: branch(True, [0.0])[0].item(),
+    ]
+    assert [run() for run in runs] == [0] * 4 and call([0.0])[0].item() == 0
+    with tfraw.graph_pass(to_cosine):
+        assert call([0.0])[0].item() == 1
+        assert next(iter(zeros.map(tf.exp))) == 1
+        for run in runs:
+            with pytest.raises(ValueError, match="graph pass"):
+                run()
+    assert [run() for run in runs] == [0] * 4 and call([0.0])[0].item() == 0
+
+
+def test_a_session_or_iterator_from_before_a_replacement_raises():
+    def start(op):
+        with tf.Graph().as_default() as graph:
+            op(tf.constant(0.0), name="y")
+        session, iterator = tf.compat.v1.Session(graph=graph), iter(tf.data.Dataset.from_tensors(0.0).repeat().map(op))
+        return lambda: session.run("y:0"), lambda: next(iterator)
+
+    earlier, others = start(tf.math.asinh), start(tf.math.atanh)
+    assert [run() for run in earlier] == [0, 0]
+    tfraw.register_op("Asinh", dtype=np.float32, kernel=lambda x: x + 7)
+    for run in earlier:
+        with pytest.raises(ValueError, match="Asinh was replaced"):
+            run()
+    assert [run() for run in (*others, *start(tf.math.asinh))] == [0, 0, 7, 7]
+
+
+def test_a_function_heeds_the_options_of_the_optimizer():
+    checked = concrete(lambda x: tf.debugging.check_numerics(x, "bad"), tf.TensorSpec([9]))
+    nans = np.full(9, np.nan, np.float32)
+    with pytest.raises(tfraw.StatusError, match="bad"):
+        tfraw.Function(checked)(nans)
+    tf.config.optimizer.set_experimental_options({"debug_stripper": True, "min_graph_nodes": -1})
+    try:
+        np.testing.assert_array_equal(tfraw.Function(checked)(nans), checked(tf.constant(nans)))
+    finally:
+        tf.config.optimizer.set_experimental_options({"debug_stripper": False, "min_graph_nodes": 4})

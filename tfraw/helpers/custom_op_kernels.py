@@ -6,8 +6,8 @@ import functools
 import itertools
 import math
 import struct
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from tfraw.helpers.attrs import fits_shape
 from tfraw.helpers.custom_op_definitions import Definition, Shape
 from tfraw.mixins import arrays, dtypes
 from tfraw_ffi.c import ffi
+from tfraw_ffi.errors import StatusError
 
 _MOST_REMEMBERED_SHAPES = 256
 _BYTES = ffi.typeof("char *")
@@ -133,24 +134,48 @@ def _kernel_class() -> Any:
     return ArrayKernel
 
 
+def _take(only: list[bool]) -> bool:
+    """True for exactly one of the threads that call it."""
+    try:
+        return only.pop()
+    except IndexError:
+        return False
+
+
+def _cancelled() -> NoReturn:
+    raise StatusError(api.StatusCode.kCancelled, "the op was cancelled")
+
+
 @functools.cache
 def _asynchronous_kernel_class() -> Any:
     class AsyncArrayKernel(_Steps, api.AsyncOpKernel):  # type: ignore[misc]
         def ComputeAsync(self, context: Any, done: Any) -> None:
             result, shapes = self._start(context)
+            if (future := _as_future(result)) is None:
+                self._finish(context, result, shapes)
+                return done()  # type: ignore[no-any-return]
+            unfinished, manager = [True], context.cancellation_manager()
+            token = manager and manager.get_cancellation_token()
 
-            def finish(future: Any) -> None:
+            def end(outcome: Callable[[], Any]) -> None:
+                if not _take(unfinished):  # The future and a cancellation may both come.
+                    return
                 try:
-                    self._finish(context, result if future is None else future.result(), shapes)
+                    if manager:
+                        manager.TryDeregisterCallback(token)
+                    self._finish(context, outcome(), shapes)
                 except BaseException as error:
                     done.fail(error)
                 else:
                     done()
 
-            if future := _as_future(result):
-                future.add_done_callback(finish)
-            else:
-                finish(None)
+            def cancel() -> None:
+                end(_cancelled)
+                future.cancel()
+
+            if manager and not manager.RegisterCallback(token, cancel):
+                cancel()
+            future.add_done_callback(lambda _: end(future.result))
 
     return AsyncArrayKernel
 

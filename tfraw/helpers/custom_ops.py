@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tfraw._engine.registry import api
+from tfraw.helpers import unreached
 from tfraw.helpers.attrs import has_one_output
 from tfraw.helpers.custom_op_definitions import Behaviour, Definition
 from tfraw.helpers.custom_op_kernels import kernel_factory_class
@@ -179,7 +180,10 @@ def _replace_kernel(name: str, dtype: Any, kernel: Callable[..., Any], shape: An
         raise ValueError(f"TensorFlow runs {name} without its kernel, so that cannot be replaced")
     constraints, definition = _constraints(op_def, dtype), _definition(op_def, kernel, shape, asynchronous)
     with _lock:
-        op = _replacements.setdefault((name, *sorted(constraints.items())), CustomOp(definition))
+        key = (name, *sorted(constraints.items()))
+        if key not in _replacements and "tensorflow" in sys.modules:
+            unreached.refuse_earlier_users(name, constraints)
+        op = _replacements.setdefault(key, CustomOp(definition))
         op._definition.behaviour = definition.behaviour
         priority = next(_priorities)  # Also the second time, as one for overlapping types may have come between.
         for twin, label in [(api.OpRegistry._twin(name), ""), (name, ""), *_onednn_twins(op_def)]:

@@ -54,6 +54,7 @@ class Function(Runner):
 
         is_late = bool(concrete.graph.deferred_external_captures)  # Then each call has to ask for them.
         captured = [] if is_late else [_captured(value) for value in concrete.captured_inputs]
+        node.mutable_attr().setdefault("_config").set_s(tf_internals.function_config())
         runner = api.KernelRunner(node, self.library, captured, live.eager_context().local_device_mgr())
         if any(libraries.has_seed(each) for member in self.library.function() for each in member.node_def()):
             self._seeding = (tf_internals.seeding(), function)

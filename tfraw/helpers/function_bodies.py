@@ -46,6 +46,11 @@ def rewrite_functions(graph: Any, rewrite: Callable[[Any], Any], tag: str) -> No
         redirect(graph.mutable_node())
 
 
+def is_changed_by(rewrite: Callable[[Any], Any], library: Any) -> bool:
+    functions = (each for each in map(library.Find, library.ListFunctionNames()) if not each.signature().attr_size())
+    return any(_rewritten(function, library, rewrite) != function for function in functions)
+
+
 def _rewritten(function: Any, library: Any, rewrite: Callable[[Any], Any]) -> Any:
     body, before = api.FunctionBody.null(), api.GraphDef()
     api.FunctionDefToBodyHelper(function, api.AttrSlice(), library, body).check()

@@ -8,7 +8,7 @@ import inspect
 import os
 import threading
 from collections.abc import Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
 from typing import Any
 
 _lock = threading.Lock()
@@ -29,12 +29,16 @@ def as_future(result: Any) -> Future[Any] | None:
 
 
 async def _settle(future: Future[Any], coroutine: Coroutine[Any, Any, Any]) -> None:
-    try:
-        result = await coroutine
-    except BaseException as error:  # SystemExit and KeyboardInterrupt belong to the op's caller too.
-        future.set_exception(error)
-    else:
-        future.set_result(result)
+    loop, task = asyncio.get_running_loop(), asyncio.current_task()
+    assert task is not None
+    future.add_done_callback(lambda _: future.cancelled() and loop.call_soon_threadsafe(task.cancel))
+    with contextlib.suppress(InvalidStateError):  # The op was cancelled.
+        try:
+            result = await coroutine
+        except BaseException as error:  # SystemExit and KeyboardInterrupt belong to the op's caller too.
+            future.set_exception(error)
+        else:
+            future.set_result(result)
 
 
 def _event_loop() -> asyncio.AbstractEventLoop:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine.registry import api
+from tfraw.helpers import unreached
 from tfraw.helpers.blocks import Block
 from tfraw.helpers.function_bodies import is_rewritten, rewrite_functions
 from tfraw.mixins import tf_internals
@@ -117,6 +118,12 @@ def _hook_functions() -> None:
     with _lock:
         if context.Context.call_function.__module__ != __name__:
             context.Context.call_function = call_with_passes
+            unreached.watch_for_passes(_present_rewrite)
+
+
+def _present_rewrite() -> Callable[[Any], Any] | None:
+    passes = [*filter(None, map(_passes.get, _everywhere))]
+    return functools.partial(_rewritten_by, passes) if passes else None
 
 
 def _is_compiled(function_or_node: Any) -> bool:

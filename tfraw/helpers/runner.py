@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import _signal  # type: ignore[import-not-found]  # `signal` takes a microsecond to look for an enum.
-import threading
 import types
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -40,7 +38,6 @@ class Runner(_native.Caller):
         "_gives_floats",
         "_gives_tuple",
         "_inputs",
-        "_is_interruptible",
         "_op",
         "_runner",
         "_types",
@@ -68,12 +65,10 @@ class Runner(_native.Caller):
         }
         self._gives_tuple = not has_one_output(definition)
         self._gives_floats = tapes.may_have_gradient(definition, given)
-        self._is_interruptible = runner._is_interruptible()
         if drivers.is_accelerated():
             lists = bytes(arg.is_list for arg in self._inputs)
             gives = _native.GIVES_TUPLE if self._gives_tuple else _native.GIVES_TENSOR
-            member = _exchange_interruptibly if self._is_interruptible else api.KernelRunner._exchange
-            self._connect(member, runner, lists, gives)
+            self._connect(api.KernelRunner._exchange, runner, lists, gives)
 
     def _call_slowly(self, inputs: Sequence[Any]) -> Any:
         """Defines what a call does. The accelerator comes here only with what it does not take."""
@@ -84,8 +79,7 @@ class Runner(_native.Caller):
         for value in values:
             for item in value if type(value) is list else (value,):
                 tensors.push_back(item if isinstance(item, _Tensor) else arrays.shared(item, True))
-        run = self._runner._run_until_sigint if self._is_interruptible and _ctrl_c_raises_here() else self._runner.Run
-        results = run(tensors, [len(value) for value in values if type(value) is list])
+        results = self._runner.Run(tensors, [len(value) for value in values if type(value) is list])
         outputs = tuple([_Tensor._copy_at(results, index) for index in range(results.size())])
         return outputs if self._gives_tuple else outputs[0]
 
@@ -143,16 +137,6 @@ class Runner(_native.Caller):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._op}({', '.join(arg.name for arg in self._inputs)})>"
-
-
-def _ctrl_c_raises_here() -> bool:
-    """A program's own handler may want the call to go on."""
-    is_default = _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler
-    return is_default and threading.get_ident() == threading.main_thread().ident
-
-
-def _exchange_interruptibly(runner: Any, address: int) -> Any:
-    return runner._exchange_until_sigint(address) if _ctrl_c_raises_here() else runner._exchange(address)
 
 
 def _typed(value: Any, arg: _Input) -> Any:

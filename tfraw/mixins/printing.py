@@ -159,3 +159,12 @@ class TF_Slot(Printed):
         type_of = api.TF_OperationInputType if self._native.key == "TF_Input" else api.TF_OperationOutputType
         name = f"{api.TF_OperationName(operation)}:{self.index()}"
         return f"{name!r} {_type_name(type_of(self))} of {api.TF_OperationOpType(operation)}"
+
+    def _identity(self: Any) -> tuple[object, ...]:
+        return self._native.key, self.oper(), self.index()
+
+    def __eq__(self, other: object) -> bool:
+        return self._identity() == other._identity() if isinstance(other, TF_Slot) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._identity())

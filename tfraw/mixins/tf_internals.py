@@ -85,6 +85,17 @@ def seeding() -> object:
     return getattr(current_context(), "_rng", None)
 
 
+def function_config() -> bytes:
+    """The serialised ConfigProto with which this thread calls a `tf.function` now."""
+    with _expecting():
+        return bytes(current_context().function_call_options.config_proto_serialized)
+
+
+def session_and_iterator_classes() -> tuple[Any, Any]:
+    with _expecting():
+        return _module("client.session").BaseSession, _module("data.ops.iterator_ops").OwnedIterator
+
+
 def is_context(value: object) -> bool:
     with _expecting():
         return isinstance(value, _module("eager.context").Context)

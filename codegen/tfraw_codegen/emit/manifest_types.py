@@ -19,4 +19,4 @@ def describe_spelling(spelling: str) -> dict[str, object]:
 
 
 def _abi(spelling: str) -> str:
-    return "void*" if "*" in spelling or spelling == c_types.RELEASE.name else spelling
+    return "void*" if "*" in spelling or spelling in (c_types.RELEASE.name, "tfraw_interruption_check") else spelling

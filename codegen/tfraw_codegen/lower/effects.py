@@ -79,7 +79,7 @@ class Effects:
         return (*effects, *self._stored_callbacks(), *self._member.effects)
 
     def _stored_callbacks(self) -> Iterator[Effect]:
-        """Those that the object has a field for. Any other may go where Python cannot follow it."""
+        """Those that the object has a field for, or that a rule names. Others may go where Python cannot follow."""
         member, is_new = self._member, self._function.kind == "constructor"
         if member.owner is None or not (is_new or (RECEIVER in self._sources and not self._function.const)):
             return
@@ -92,7 +92,7 @@ class Effects:
                 is_stored = (
                     is_function and source.index + is_new > 0 and self._context.contents.has_part(member.owner, copied)
                 )
-            if is_stored:
+            if is_stored or source in self.picked(member.rule.stores_callback):
                 key = self._function.name if member.kind == "setter" else None
                 yield plans.StoreCallback(RESULT if is_new else 0, source.index, key)
 

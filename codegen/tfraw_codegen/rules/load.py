@@ -28,7 +28,7 @@ _RULE_TABLES = ("class", "member", "template", "add")
 _LIST_KEYS = {
     "after", "as_output", "before", "destroys", "file_names", "frees", "holder", "invalidates", "invalidates_tags",
     "keeps", "lies_in", "listed_as", "match", "nullable", "only_reads", "points_to", "releases", "require", "takes",
-    "types",
+    "stores_callback", "types",
 }  # fmt: skip
 _S = TypeVar("_S", bound=msgspec.Struct)
 _R = TypeVar("_R", bound=Rule)

@@ -73,6 +73,7 @@ class MemberRule(Rule, frozen=True, kw_only=True):
     releases: Texts = ()
     destroys: Texts = ()
     frees: Texts = ()
+    stores_callback: Texts = ()
     keeps: Texts | None = None
     holder: Texts = ()
     lies_in: Texts = ()

@@ -12,7 +12,7 @@ from tfraw_codegen.rules.patterns import PLACEHOLDER, RECEIVER, picks
 _CODE_KEYS = ("before", "after", "call")
 _SELECTOR_KEYS = (
     "nullable", "takes", "releases", "destroys", "frees", "keeps", "holder", "only_reads", "invalidates", "file_names",
-    "lies_in",
+    "lies_in", "stores_callback",
 )  # fmt: skip
 _ALWAYS_NAMED = (RECEIVER, "_all", "result")
 _Part = tuple[str, str]  # A key, and one of its statements or selectors.

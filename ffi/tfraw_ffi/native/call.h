@@ -150,7 +150,7 @@ INLINED PyObject *run_call(Call *call, PyObject *const *args, Py_ssize_t count) 
     PyObject *result = NULL;
     Frame frame;
     frame.word_count = frame.real_count = 0;
-    Claim claim = {held, Py_SIZE(call), call->writes, call->calls_back, call->only_looks};
+    Claim claim = {held, Py_SIZE(call), call->writes, call->calls_back, call->calls_back, call->only_looks};
     bool is_ready = fill_frame(call, &frame, values, held, &begun);
     bool is_claimed = is_ready && (call->waits || claims); /* Under the GIL, no other call can begin. */
     if (is_claimed) {
@@ -230,13 +230,13 @@ FAST(accelerate) {
 
 /* For the cffi driver. The outcome goes into a list, since Python could lose a result to a signal before it stores it. */
 FAST(call_claiming) {
-    if (!takes(count, 6, PY_SSIZE_T_MAX) || !is_a(args[0], &PyList_Type) || !is_a(args[1], &PyTuple_Type)) return NULL;
+    if (!takes(count, 7, PY_SSIZE_T_MAX) || !is_a(args[0], &PyList_Type) || !is_a(args[1], &PyTuple_Type)) return NULL;
     Claim claim = {&PyTuple_GET_ITEM(args[1], 0), PyTuple_GET_SIZE(args[1]), PyLong_AsUnsignedLongMask(args[2]),
-                   args[3] == Py_True, args[4] == Py_True};
+                   args[3] == Py_True, args[4] == Py_True, args[5] == Py_True};
     if (PyErr_Occurred() || !begin_claim(&claim)) return NULL;
     Ref *spared = root_to_spare(&claim), *outer = spared ? begin_sparing(spared) : NULL;
     uint64_t began = begin_call();
-    PyObject *raw = PyObject_Vectorcall(args[5], args + 6, count - 6, NULL);
+    PyObject *raw = PyObject_Vectorcall(args[6], args + 7, count - 7, NULL);
     end_call();
     if (spared) end_sparing(outer);
     delist(&claim);

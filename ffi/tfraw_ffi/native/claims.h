@@ -8,6 +8,7 @@ typedef struct Claim {
     Py_ssize_t count;
     uint64_t writes; /* A bit for each input. */
     bool calls_back; /* It was given a callable, which may well use the same objects, on any thread. */
+    bool is_busy;    /* That is no `done`, so its outputs may be half made when it runs. */
     bool only_looks; /* It is not const, but only gives a part. */
     bool has_begun;
     bool delays_fork; /* It is in C++, which may hold a lock that a forked child would need. */
@@ -64,8 +65,8 @@ static bool clashes(const Claim *ours, const Claim *theirs) {
         for (Py_ssize_t j = 0; claimed(ours, i) && j < theirs->count; j++) {
             Ref *a = claimed(ours, i), *b = claimed(theirs, j);
             bool we_write = i < 64 && ours->writes >> i & 1, they_write = j < 64 && theirs->writes >> j & 1;
-            /* A callback may work on its caller's outputs, but not change what that may be walking. */
-            bool may_be_walked = !they_write || (theirs->calls_back && j == 0);
+            /* A `done` may work on its caller's outputs, but no callback may change what that may be walking. */
+            bool may_be_walked = !they_write || theirs->is_busy || (theirs->calls_back && j == 0);
             if (b && (may_be_nested ? we_write && !ours->only_looks && may_be_walked && same_object(a, b)
                                     : (we_write || they_write) && overlap(a, b)))
                 return true;

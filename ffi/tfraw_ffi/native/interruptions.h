@@ -8,12 +8,26 @@ static PyObject *was_interrupted;
 
 typedef struct { PyObject *type, *error, *traceback; } Raised;
 
+static _Thread_local Raised interruption; /* What a handler raised while this thread's call was waiting. */
+
 /* Most signals arrive while C++ runs. Their handlers run now, so that the call's bookkeeping is not cut short. */
 static inline Raised take_signal(void) {
-    Raised raised = {0};
-    if (PyErr_CheckSignals() < 0) PyErr_Fetch(&raised.type, &raised.error, &raised.traceback);
+    Raised raised = interruption;
+    if (raised.type) interruption = (Raised){0};
+    else if (PyErr_CheckSignals() < 0) PyErr_Fetch(&raised.type, &raised.error, &raised.traceback);
     return raised;
 }
+
+/* The shim's `tfraw_interruption_check`. Only the main thread runs handlers. */
+static bool is_interrupted(void) {
+    if (!this_thread.depth || syscall(SYS_gettid) != getpid()) return false;
+    PyGILState_STATE state = PyGILState_Ensure();
+    interruption = take_signal();
+    PyGILState_Release(state);
+    return interruption.type;
+}
+
+FAST(interruption_check) { return PyLong_FromVoidPtr(is_interrupted); }
 
 /* A call was made, and not all its effects were recorded. `recovery` is the `Recovery` of `routines.py`. */
 RARE void recover(PyObject *recovery, PyObject *const *values, PyObject *const *held, Py_ssize_t count) {

@@ -7,6 +7,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <sys/syscall.h>
 
 #include "tfraw/runtime.h"
 #include "tfraw/values.h"
@@ -91,7 +92,7 @@ PyMODINIT_FUNC PyInit__native(void) {
         METHOD("entry_at", entry_at), METHOD("note_collection", note_collection), METHOD("take_step", take_one_step),
         METHOD("count_copies_with", count_copies_with), METHOD("begin_callback", begin_callback),
         METHOD("recover", recover_call), METHOD("leaking_on_error", leaking_on_error),
-        METHOD("fail_at_exit", fail_at_exit), {NULL},
+        METHOD("fail_at_exit", fail_at_exit), METHOD("interruption_check", interruption_check), {NULL},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tfraw_ffi._native", NULL, -1, functions};
     PyObject *module = PyModule_Create(&definition);

@@ -22,6 +22,7 @@ tfraw_error out_of_memory = {TFRAW_ERROR_MEMORY, kExhausted, "out of memory", 13
 std::atomic<bool> is_closed{false};
 std::atomic<int> running_callbacks{0};
 thread_local int entered_here = 0;
+std::atomic<tfraw_interruption_check> interruption_check{nullptr};
 
 // The errors that were stored and not yet freed. A program may use its variable again without clearing it, so what a
 // slot holds is looked up here, and never followed.
@@ -130,6 +131,13 @@ TFRAW_API void tfraw_callbacks_close(int32_t milliseconds) {
   for (; milliseconds > 0 && running_callbacks > 0; --milliseconds) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+}
+
+TFRAW_API void tfraw_check_interruptions_with(tfraw_interruption_check check) { interruption_check = check; }
+
+TFRAW_API bool tfraw_is_interrupted() {
+  const tfraw_interruption_check check = interruption_check;
+  return check && !is_closed && check();
 }
 
 TFRAW_API int64_t tfraw_context_copies(void* context) {

@@ -12,11 +12,11 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include <condition_variable>
 #include <map>
 #include <mutex>
 
 #include "tensorflow/core/distributed_runtime/server_lib.h"
+#include "tfraw_shim/interruptions.h"
 #include "tfraw_shim/redirects.h"
 #include "tfraw_shim/server_sockets.h"
 
@@ -81,6 +81,7 @@ struct Record {
   Address address;
   std::map<int, ino_t> listeners;  // By descriptor. The inode tells whether that number still means this socket.
   std::string target, master_name;
+  int bind_error = 0;
   bool is_closed = false, has_local_clients = false;
 };
 
@@ -96,7 +97,6 @@ struct Registry {
   }
 
   std::mutex mutex;
-  std::condition_variable one_has_closed;
   std::map<const ServerInterface*, Record> records;
 };
 
@@ -126,8 +126,8 @@ void leave_servers_to_the_parent() {
   Registry::get().mutex.unlock();
 }
 
-// The host of this server's own task. TensorFlow reports a task that is missing.
-std::string host_in(const ServerDef& definition) {
+// What the cluster names for this server's own task. TensorFlow reports a task that is missing.
+std::string own_entry(const ServerDef& definition) {
   std::string text;
   for (const auto& job : definition.cluster().job()) {
     const auto task = job.tasks().find(definition.task_index());
@@ -136,7 +136,19 @@ std::string host_in(const ServerDef& definition) {
     break;
   }
   for (int replica = 0; replica < definition.replica() && text.find(',') != text.npos; ++replica) text.erase(0, text.find(',') + 1);
-  text = text.substr(0, text.find(','));
+  return text.substr(0, text.find(','));
+}
+
+// gRPC would take the number's low bits, and listen there.
+Status check_port(const ServerDef& definition) {
+  const std::string entry = own_entry(definition);
+  const long long port = definition.port() ? definition.port() : std::atoll(entry.c_str() + entry.rfind(':') + 1);
+  if (0 <= port && port <= UINT16_MAX) return Status();
+  return absl::InvalidArgumentError("the cluster gives this server the port " + std::to_string(port) + ", but ports end at 65535");
+}
+
+std::string host_in(const ServerDef& definition) {
+  std::string text = own_entry(definition);
   if (!text.empty() && text.front() == '[') return text.substr(1, text.find(']') - 1);
   const size_t colon = text.rfind(':');
   text = colon != text.npos ? text.substr(0, colon) : definition.port() ? text : "";
@@ -168,7 +180,10 @@ int confined_bind(int socket, const sockaddr* wanted, socklen_t size) {
   if (!being_made || !is_internet || !Address::of(*wanted).is_any()) return plain_bind(socket, wanted, size);
   Address address = being_made->address;
   address.six.sin6_port = Address::of(*wanted).six.sin6_port;
-  if (address.bind_to(socket, wanted->sa_family)) return -1;
+  if (address.bind_to(socket, wanted->sa_family)) {
+    if (!being_made->bind_error) being_made->bind_error = errno;
+    return -1;
+  }
   being_made->listeners[socket] = inode_of(socket);
   return 0;
 }
@@ -213,9 +228,13 @@ Status create(const ServerDef& definition, void* env, void* devices, std::unique
   if (!redirects::is_for_the_shim()) return plain_create(definition, env, devices, server);
   static const bool is_installed [[maybe_unused]] = (install_the_rest(), true);
   Record record;
+  if (const Status status = check_port(definition); !status.ok()) return status;
   if (const Status status = resolve(host_in(definition), record.address); !status.ok()) return status;
   const std::unique_ptr<Record, void (*)(Record*)> making(being_made = &record, [](Record*) { being_made = nullptr; });
-  if (const Status status = plain_create(definition, env, devices, server); !status.ok()) return status;
+  if (const Status status = plain_create(definition, env, devices, server); !status.ok()) {
+    if (!record.bind_error) return status;
+    return Status(status.code(), "cannot listen on " + own_entry(definition) + ": " + std::strerror(record.bind_error));
+  }
   if (record.listeners.empty()) {  // It has not started, so it answers nobody.
     static_cast<void>(server->release());
     return absl::UnimplementedError("tfraw cannot keep a server of this TensorFlow to the address that its cluster names");
@@ -263,9 +282,10 @@ bool is_closed(const ServerInterface* server) {
 }
 
 void wait_until_closed(const ServerInterface* server) {
-  Registry& registry = Registry::get();
-  std::unique_lock<std::mutex> lock(registry.mutex);
-  registry.one_has_closed.wait(lock, [&] { return !registry.find(server) || registry.find(server)->is_closed; });
+  while (has_sockets(server) && !is_closed(server)) {
+    usleep(std::chrono::microseconds(interruptions::kBetweenChecks).count());  // A signal ends it early.
+    if (tfraw_is_interrupted()) interruptions::fail();
+  }
 }
 
 bool close_sockets(const ServerInterface* server) {
@@ -277,7 +297,7 @@ bool close_sockets(const ServerInterface* server) {
     const Address listened = Address::of(descriptor);
     if (drop_listener(descriptor, inode)) end_connections(listened);
   }
-  if (!std::exchange(record->is_closed, true)) registry.one_has_closed.notify_all();
+  record->is_closed = true;
   return true;
 }
 

@@ -54,6 +54,14 @@ typedef void (*tfraw_release)(void* context);
  * is released. Waits up to `milliseconds` for those that are running. */
 void tfraw_callbacks_close(int32_t milliseconds);
 
+/* For a language that handles signals. While a kernel, a function or a server's Join waits or loops, it calls `check` on
+ * its caller's thread: after a signal, and 20 times a second. Once that gives true, the call fails with CANCELLED. */
+typedef bool (*tfraw_interruption_check)(void);
+void tfraw_check_interruptions_with(tfraw_interruption_check check);
+
+/* What that check gives now, for waits of your own. */
+bool tfraw_is_interrupted(void);
+
 /* For a language whose collector frees cycles: how many copies C++ has of the callback with this context. */
 int64_t tfraw_context_copies(void* context);
 

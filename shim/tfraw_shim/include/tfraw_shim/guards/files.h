@@ -64,14 +64,17 @@ void make_closable(Arguments&... arguments) {
 // A local file that other C++ code has opened can only be flushed. Its descriptor goes with the object.
 inline Status close(WritableFile& file) { return is_bare_local_file(file) ? file.Flush() : file.Close(); }
 
-// A target is emptied or replaced before its source is read.
-inline void require_distinct(const std::string& source, const std::string& target) {
+inline bool are_one_file(const std::string& source, const std::string& target) {
   const auto find = [](const std::string& name, struct stat* found) {
     return stat(name.c_str() + (name.rfind("file://", 0) == 0 ? 7 : 0), found) == 0;
   };
   struct stat a, b;
-  const bool is_same = source == target || (find(source, &a) && find(target, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino);
-  if (is_same) fail(TFRAW_ERROR_VALUE, "the source and the target are the same file: " + target);
+  return source == target || (find(source, &a) && find(target, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+}
+
+// A target is emptied or replaced before its source is read.
+inline void require_distinct(const std::string& source, const std::string& target) {
+  if (are_one_file(source, target)) fail(TFRAW_ERROR_VALUE, "the source and the target are the same file: " + target);
 }
 
 // Where RandomAccessFile is not abstract, each of its two Read methods is by default a call of the other.

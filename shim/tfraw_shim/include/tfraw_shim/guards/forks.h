@@ -3,13 +3,19 @@
 
 #include <glob.h>
 #include <pthread.h>
+#include <stdio_ext.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <fstream>
 #include <iterator>
+#include <map>
+#include <mutex>
+#include <set>
 
 #include "tfraw_shim/core.h"
+
+extern "C" __attribute__((visibility("default"))) FILE* _IO_list_all;  // glibc's open streams.
 
 namespace tfraw::forks {
 namespace detail {
@@ -63,13 +69,22 @@ inline bool parent_had_threads() {
   return (self.flags & kForkedWithoutExec) && has_threads(getppid(), &self);
 }
 
-inline std::atomic<bool> forks_with_threads{false};
+inline std::atomic<bool> forks_with_threads{false}, forked{false};
 
 inline void before_fork() {
   forks_with_threads = threads != Threads::kUnused || has_threads(getpid(), nullptr) || parent_had_threads();
 }
 
+// The parent will write what its files have buffered, and the child would write it again when it exits.
+inline void drop_buffered_writes() {
+  for (FILE* file = _IO_list_all; file; file = file->_chain) {
+    if (fileno(file) > STDERR_FILENO && __fwriting(file)) __fpurge(file);
+  }
+}
+
 inline void on_fork_in_child() {
+  forked = true;
+  drop_buffered_writes();
   if (forks_with_threads || threads != Threads::kUnused) threads = Threads::kLost;
 }
 inline const int registered = pthread_atfork(before_fork, nullptr, on_fork_in_child);
@@ -88,6 +103,30 @@ inline const int registered = pthread_atfork(before_fork, nullptr, on_fork_in_ch
 inline void require_threads() {
   if (detail::threads.load(std::memory_order_relaxed) != detail::Threads::kUsed) detail::first_use_or_fail();
 }
+
+// A pool that was made before a fork has no threads in the child. One that the child makes has.
+class Pools {
+ public:
+  static void note_new(const void* pool) {
+    if (!detail::forked) return;
+    const std::lock_guard<std::mutex> lock(mutex_);
+    made_here().insert(pool);
+  }
+
+  static void require_threads(const void* pool) {
+    if (!detail::forked) return;
+    const std::lock_guard<std::mutex> lock(mutex_);
+    require(made_here().count(pool), "this pool was made before a fork, which does not copy threads", TFRAW_ERROR_EXCEPTION);
+  }
+
+ private:
+  static std::set<const void*>& made_here() {
+    static auto* const by_process = new std::map<pid_t, std::set<const void*>>;
+    return (*by_process)[getpid()];
+  }
+
+  static inline std::mutex mutex_;
+};
 
 // A destructor that joins threads must be skipped when this is true.
 inline bool threads_are_lost() { return detail::threads == detail::Threads::kLost; }

@@ -64,6 +64,7 @@ inline bool may_keep_feeds(Session& session) {
 
 inline void require_current(Session& session) {
   const int now = rewrites::now();
+  require(!now || rewrites::passes().empty(), "a graph pass without a config cannot reach a raw Session: give it the config");
   const auto record = now ? Record::of(session) : nullptr;
   if (!record) return;
   std::lock_guard<std::mutex> lock(record->mutex);

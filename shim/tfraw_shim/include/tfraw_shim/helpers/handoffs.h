@@ -5,6 +5,8 @@
 #pragma once
 
 #if __has_include("tensorflow/cc/saved_model/loader.h") && __has_include("tensorflow/cc/framework/scope.h")
+#define TFRAW_HANDS_OFF 1
+
 #include <algorithm>
 #include <deque>
 #include <map>
@@ -100,7 +102,7 @@ struct Call {
   }
 };
 
-// One run of a session. It is the run's thread pool too, which is how an op learns whose it is.
+// One run of a session, or one call of a runner. An op learns whose it is from its thread, so this is a session's pool too.
 class Run : public thread::ThreadPoolInterface, public std::enable_shared_from_this<Run> {
  public:
   class Entered {
@@ -114,7 +116,7 @@ class Run : public thread::ThreadPoolInterface, public std::enable_shared_from_t
 
   static std::shared_ptr<Run> current() { return current_ ? current_->shared_from_this() : nullptr; }
 
-  explicit Run(bool changes_state) : changes_state_(changes_state) {}
+  Run(bool changes_state, bool is_pool) : changes_state_(changes_state), is_pool_(is_pool) {}
 
   void Schedule(std::function<void()> task) override {
     workers::GrowingPool::global().Schedule([run = shared_from_this(), task = std::move(task)] {
@@ -125,14 +127,16 @@ class Run : public thread::ThreadPoolInterface, public std::enable_shared_from_t
   int NumThreads() const override { return workers::GrowingPool::global().NumThreads(); }
   int CurrentThreadId() const override { return -1; }
 
-  // A run that has its items and changes state goes on to use them. Any other stops, and gives back what it took.
-  void abandon() {
+  // A run that has its items and changes state goes on to use them. Any other stops, gives back what it took, and
+  // makes this true.
+  bool abandon() {
     cancel_if_harmless();
     std::vector<Ending> ended;
     const Locked lock(the_lock());
     is_abandoned_ = true;
     const bool waits = std::any_of(running_.begin(), running_.end(), [](const auto& call) { return call->role == Role::kTake; });
     if (waits || was_cancelled_ || !changes_state_) stop(ended);
+    return has_stopped_;
   }
 
  private:
@@ -184,7 +188,7 @@ class Run : public thread::ThreadPoolInterface, public std::enable_shared_from_t
   }
 
   [[gnu::tls_model("local-dynamic")]] static inline thread_local Run* current_ = nullptr;
-  const bool changes_state_;
+  const bool changes_state_, is_pool_;
   bool is_abandoned_ = false, has_stopped_ = false, was_cancelled_ = false, has_put_ = false, loops_ = false;
   std::vector<std::shared_ptr<Call>> running_, taken_;
   std::set<const OpKernel*> takers_;
@@ -233,7 +237,7 @@ class Wrapper : public AsyncOpKernel {
       const Run::Entered entered(run.get());
       done();
     });
-    if (call->run) runner = lasting;
+    if (call->run && call->run->is_pool_) runner = lasting;
     start(call);
   }
 
@@ -277,7 +281,11 @@ class Wrapper : public AsyncOpKernel {
     }
     const Run::Entered entered(nullptr);  // The functions of a dataset belong to no run.
     if (AsyncOpKernel* later = stock_->AsAsync()) return later->ComputeAsync(call->context, [call] { finish(call); });
+    // TensorFlow aborts if a synchronous kernel fails in the context of an asynchronous one.
+    OpKernel*& of_context = fields::context_params(*call->context)->op_kernel;
+    of_context = stock_.get();
     stock_->Compute(call->context);
+    of_context = this;
     finish(call);
   }
 
@@ -395,26 +403,28 @@ class Wrapper : public AsyncOpKernel {
   bool cancels_cleanly_ = false;
 };
 
-inline bool should_wrap(const NodeDef& node) {
-  return role_of(node.op()) != Role::kNone && !node.attr().count("_kernel") && !absl::StrContains(node.device(), "GPU");
-}
-
-// Makes the graph's nodes ask for the wrapper.
-inline void wrap(GraphDef& graph) {
-  static const bool registered = [] {
+// Makes the node ask for the wrapper, if it is of those ops.
+inline void wrap(NodeDef& node) {
+  if (role_of(node.op()) == Role::kNone || node.attr().count("_kernel") || absl::StrContains(node.device(), "GPU")) return;
+  [[maybe_unused]] static const bool is_registered = [] {
     for (const auto& entry : roles()) {
       kernel_factory::OpKernelRegistrar(KernelDefBuilder(entry.first.c_str()).Device(DEVICE_CPU).Label(kLabel).Build(), kLabel,
                                         [](OpKernelConstruction* made) -> OpKernel* { return new Wrapper(made); });
     }
     return true;
   }();
-  const auto label = [](auto& nodes) {
-    for (NodeDef& node : nodes) {
-      if (registered && should_wrap(node)) (*node.mutable_attr())["_kernel"].set_s(kLabel);
-    }
-  };
-  label(*graph.mutable_node());
-  for (FunctionDef& function : *graph.mutable_library()->mutable_function()) label(*function.mutable_node_def());
+  (*node.mutable_attr())["_kernel"].set_s(kLabel);
+}
+
+inline void wrap(FunctionDefLibrary& library) {
+  for (FunctionDef& function : *library.mutable_function()) {
+    for (NodeDef& node : *function.mutable_node_def()) wrap(node);
+  }
+}
+
+inline void wrap(GraphDef& graph) {
+  for (NodeDef& node : *graph.mutable_node()) wrap(node);
+  wrap(*graph.mutable_library());
 }
 
 }  // namespace tfraw::handoffs

@@ -37,7 +37,7 @@ struct Instance {
   Signature signature;
   std::unique_ptr<OpKernel> kernel;
   std::vector<AllocatorAttributes> output_attributes;
-  bool copies_inputs;
+  bool copies_inputs, may_wait;
   std::unique_ptr<runner_waits::StagingWatch> staging;  // Null for most ops.
   const Instance* next;
 };
@@ -126,6 +126,25 @@ struct Step {
   checkpoint::TensorSliceReaderCacheWrapper slice_readers;
 };
 
+// All that a running kernel points to.
+struct Call {
+  Inputs inputs;  // Second references to the caller's buffers, which is what stops a kernel from overwriting them.
+  gtl::InlinedVector<TensorValue, 4> handed;
+  OpKernelContext::Params params;
+  std::unique_ptr<Step> step;
+  std::optional<OpKernelContext> context;
+};
+
+// Some ops name their state after their node. In a container of its own, it can go when the runner does.
+inline bool give_own_container(NodeDef& node, const OpDef& op) {
+  auto& attrs = *node.mutable_attr();
+  const auto is_unset = [&](const char* name) { return !attrs.count(name) || attrs.at(name).s().empty(); };
+  const bool is_staging = op.name().find("Stage") != std::string::npos && FindAttr("memory_limit", op);
+  if (!is_staging || !is_unset("container") || !is_unset("shared_name")) return false;
+  static std::atomic<long long> count{0};
+  return attrs["container"].set_s("tfraw-runner-" + std::to_string(++count)), true;
+}
+
 }  // namespace detail
 
 // One op or function with its attributes. It makes a CPU kernel for each combination of input types, once. Any thread may call it.
@@ -143,7 +162,7 @@ class KernelRunner {
     if (is_op ? runner_functions::has_function_attr(*op_) : library.function_size() > 0) {
       forks::require_threads();
       devices = devices ? runner_host::checking_twins(*devices) : detail::Host::get().functions->device_mgr();
-      runtime_ = std::make_unique<runner_functions::Runtime>(library, devices);
+      runtime_ = std::make_unique<runner_functions::Runtime>(runner_waits::wrapped(library), devices, node_);
       require_ok(runtime_->library.LookUpOpDef(node.op(), &op_));
       function_ = runtime_->library.Find(node.op());
       if (function_) shapes_ = runner_functions::traced_shapes(*function_);
@@ -152,9 +171,10 @@ class KernelRunner {
     }
     watch_.add(node.op());
     watch_.add(library);
-    if (function_) watch_.add_graph_passes();
+    if (runtime_) watch_.add_graph_passes();
     node_.clear_input();
     detail::make_anonymous_if_unnamed(node_);
+    has_own_container_ = detail::give_own_container(node_, *op_);
     typing_ = runner_inputs::Typing(*op_, node_);
     constexpr int kUnimplemented = tensorflow::error::UNIMPLEMENTED;
     for (const auto& arg : op_->input_arg()) {
@@ -169,21 +189,27 @@ class KernelRunner {
     // State must not share the caller's memory, and the Inplace ops write to theirs on purpose.
     copies_inputs_ = (!function_ && runner_functions::may_keep_or_change_inputs(*op_)) ||
                      runner_functions::may_keep_or_change_inputs(library);
-    is_interruptible_ = runner_waits::is_interruptible(function_ ? "" : op_->name(), library);
+    waits_ = runner_waits::Profile(function_ ? "" : op_->name(), library);
   }
   KernelRunner(const KernelRunner&) = delete;
   ~KernelRunner() {
-    if (runtime_ && forks::threads_are_lost()) {
-      static_cast<void>(runtime_.release());  // It could wait for a thread.
+    // It could wait for a thread that a fork has lost, or an interrupted call may still be running.
+    if ((runtime_ && forks::threads_are_lost()) || in_use_.use_count() > 1) {
+      static_cast<void>(runtime_.release());
       return;
     }
     for (const detail::Instance* instance = instances_; instance;) delete std::exchange(instance, instance->next);
+    if (has_own_container_) functions().device()->resource_manager()->Cleanup(node_.attr().at("container").s()).IgnoreError();
   }
 
   // `inputs` has the tensors of list inputs in line, and `lengths` says how many each list has.
   std::vector<tensorflow::Tensor> Run(const std::vector<tensorflow::Tensor>& inputs,
                                       const std::vector<int>& lengths) const {
-    return run(inputs, lengths, false);
+    std::vector<tensorflow::Tensor> outputs;
+    for (auto& output : compute({inputs.begin(), inputs.end()}, {lengths.begin(), lengths.end()})) {
+      outputs.push_back(std::move(*output));
+    }
+    return outputs;
   }
 
   // For an op with one input and one output.
@@ -201,22 +227,12 @@ class KernelRunner {
  private:
   friend struct detail::Exchanging;
 
-  std::vector<tensorflow::Tensor> run(const std::vector<tensorflow::Tensor>& inputs, const std::vector<int>& lengths,
-                                      bool until_sigint) const {
-    detail::Inputs references(inputs.begin(), inputs.end());
-    std::vector<tensorflow::Tensor> outputs;
-    for (auto& output : compute(references, {lengths.begin(), lengths.end()}, until_sigint)) {
-      outputs.push_back(std::move(*output));
-    }
-    return outputs;
-  }
-
   template <class... Tensors>
   tensorflow::Tensor only_output(const Tensors&... inputs) const {
     require(op_->output_arg_size() == 1 && !detail::is_list(op_->output_arg(0)), "this op needs Run, for its outputs");
     detail::Inputs references;
     (references.push_back(inputs), ...);
-    return std::move(*compute(references, {}, false)[0]);
+    return std::move(*compute(std::move(references), {})[0]);
   }
 
   tensorflow::FunctionLibraryRuntime& functions() const {
@@ -255,42 +271,85 @@ class KernelRunner {
 #ifdef TFRAW_RUNS_FUNCTIONS
     if (runtime_ && signature.back() != 0) compiled::forget(*functions().device_mgr());
 #endif
+    auto staging = runner_waits::StagingWatch::of(functions(), node);
     if (function_) node = runtime_->partitioned_call(node, *function_);
+    if (runtime_) runtime_->apply_graph_passes(node);
+    runner_waits::wrap(node);
     auto kernel = detail::make_kernel(functions(), node, *op_, inputs);
     std::vector<tensorflow::AllocatorAttributes> attributes(kernel->num_outputs());
     const bool copies_inputs = copies_inputs_ || detail::gives_container(*kernel);
-    auto staging = runner_waits::StagingWatch::of(functions(), node);
-    return *(instances_ = new detail::Instance{signature, std::move(kernel), std::move(attributes), copies_inputs,
+    const bool may_wait = runner_waits::may_wait(*kernel);
+    return *(instances_ = new detail::Instance{signature, std::move(kernel), std::move(attributes), copies_inputs, may_wait,
                                                std::move(staging), instances_});
   }
 
   // Each output has memory of its own. One that has the memory of an input which was made for this call keeps that.
-  values::Outputs compute(detail::Inputs& inputs, const detail::Lengths& lengths, bool until_sigint) const {
-    values::Outputs outputs = run_kernel(inputs, lengths, until_sigint);
-    inputs.clear();
+  values::Outputs compute(detail::Inputs&& inputs, const detail::Lengths& lengths) const {
+    forks::require_threads();
+    inputs.insert(inputs.end(), captured_.begin(), captured_.end());
+    const detail::Instance& instance = instance_for(inputs, lengths);
+    require_traced_shapes(inputs);
+#ifdef TFRAW_RUNS_FUNCTIONS
+    tsl::profiler::TraceMe for_the_profiler([&] { return instance.kernel->name() + ":" + instance.kernel->type_string(); });
+#endif
+    values::Outputs outputs = instance.may_wait ? run_waiting(instance, inputs) : run_at_once(instance, inputs);
     for (auto& output : outputs) {
       if (detail::is_shared(*output)) *output = tensors::deep_copy(*output);
     }
     return outputs;
   }
 
-  // `inputs` are second references to the caller's buffers, which is what stops a kernel from overwriting them.
-  values::Outputs run_kernel(detail::Inputs& inputs, const detail::Lengths& lengths, bool until_sigint) const {
-    forks::require_threads();
-    const size_t given = inputs.size();
-    inputs.insert(inputs.end(), captured_.begin(), captured_.end());
-    const detail::Instance& instance = instance_for(inputs, lengths);
-    require_traced_shapes(inputs);
-    tensorflow::gtl::InlinedVector<tensorflow::TensorValue, 4> handed;
-    for (tensorflow::Tensor& input : inputs) {
+  values::Outputs run_at_once(const detail::Instance& instance, detail::Inputs& inputs) const {
+    detail::Call call;
+    prepare(call, instance, inputs);
+    tensorflow::port::ScopedFlushDenormal as_in_a_session;
+    if (call.params.device == detail::Host::get().device) {
+      detail::Host::get().device->run(*instance.kernel, *call.context);
+    } else {
+      instance.kernel->Compute(&*call.context);
+    }
+    return take_outputs(call);
+  }
+
+  // If the caller is interrupted, the kernel may go on without it.
+  values::Outputs run_waiting(const detail::Instance& instance, detail::Inputs& inputs) const {
+    struct Outlasting : detail::Call {
+      std::shared_ptr<void> runner_in_use;
+    };
+    const auto call = std::make_shared<Outlasting>();
+    call->runner_in_use = in_use_;
+    prepare(*call, instance, inputs);
+    if (instance.staging) instance.staging->wait(call->params, call->inputs);
+    // The device sees each op of a function.
+    const bool is_checked = call->params.device == detail::Host::get().device && !function_;
+    runner_waits::run(waits_, !!instance.staging, call->step->cancellation, [call, is_checked](std::function<void()> done) {
+      tensorflow::port::ScopedFlushDenormal as_in_a_session;
+      tensorflow::AsyncOpKernel& kernel = *call->params.op_kernel->AsAsync();
+      auto keeping_call = [call, done = std::move(done)] { done(); };
+      is_checked ? detail::Host::get().device->start(kernel, *call->context, std::move(keeping_call))
+                 : kernel.ComputeAsync(&*call->context, std::move(keeping_call));
+    });
+    call->runner_in_use = nullptr;
+    // Another thread may keep `call` a moment longer, and must not be the one to release these.
+    const std::unique_ptr<detail::Call, void (*)(detail::Call*)> emptied(call.get(), [](detail::Call* ended) {
+      ended->context.reset(), ended->step.reset(), ended->inputs.clear();
+    });
+    return take_outputs(*call);
+  }
+
+  void prepare(detail::Call& call, const detail::Instance& instance, detail::Inputs& inputs) const {
+    call.inputs = std::move(inputs);
+    inputs.clear();
+    const size_t given = call.inputs.size() - captured_.size();
+    for (tensorflow::Tensor& input : call.inputs) {
       require(input.IsInitialized(), "an input has no memory");
-      const bool must_copy = instance.copies_inputs && handed.size() < given && detail::is_shared(input);
+      const bool must_copy = instance.copies_inputs && call.handed.size() < given && detail::is_shared(input);
       if (must_copy || !input.IsAligned()) input = tensors::deep_copy(input);
-      handed.emplace_back(&input);
+      call.handed.emplace_back(&input);
     }
 
     tensorflow::Device* device = functions().device();
-    tensorflow::OpKernelContext::Params params;
+    tensorflow::OpKernelContext::Params& params = call.params;
     params.device = device;
     params.op_kernel = instance.kernel.get();
     params.output_attr_array = instance.output_attributes.data();
@@ -299,39 +358,28 @@ class KernelRunner {
     params.runner = &detail::Host::get().run_inline;
 #ifdef TFRAW_RUNS_FUNCTIONS
     params.run_all_kernels_inline = runtime_ != nullptr;
-    tsl::profiler::TraceMe for_the_profiler([&] { return instance.kernel->name() + ":" + instance.kernel->type_string(); });
 #endif
     params.cancellation_manager = &cancellation_;
     params.step_container = &detail::Host::get().endless_step;
     params.frame_iter = tensorflow::FrameAndIter(0, 0);
-    runner_inputs::point_to(params.inputs, handed);
-    std::unique_ptr<detail::Step> step;
-    std::optional<runner_waits::UntilSigint> interruptible;
-    if (op_->is_stateful() || runtime_ || until_sigint) {
-      step = std::make_unique<detail::Step>(device->resource_manager());
-      if (runtime_ || until_sigint) params.cancellation_manager = &step->cancellation;
-      if (runtime_) params.step_container = &step->container;
-      params.step_id = step->id;
-      params.slice_reader_cache = &step->slice_readers;
+    runner_inputs::point_to(params.inputs, call.handed);
+    if (op_->is_stateful() || runtime_ || instance.may_wait) {
+      call.step = std::make_unique<detail::Step>(device->resource_manager());
+      if (runtime_ || instance.may_wait) params.cancellation_manager = &call.step->cancellation;
+      if (runtime_) params.step_container = &call.step->container;
+      params.step_id = call.step->id;
+      params.slice_reader_cache = &call.step->slice_readers;
     }
-    if (until_sigint) {
-      interruptible.emplace(step->cancellation);
-      if (instance.staging) instance.staging->wait(params, inputs);
-    }
+    call.context.emplace(&params);
+  }
 
-    tensorflow::OpKernelContext context(&params);
-    {
-      tensorflow::port::ScopedFlushDenormal as_in_a_session;
-      if (device == detail::Host::get().device && !function_) {
-        detail::Host::get().device->run(*instance.kernel, context);
-      } else {
-        instance.kernel->Compute(&context);  // The device sees each op of the function.
-      }
-    }
-    require_ok(context.status());
+  values::Outputs take_outputs(detail::Call& call) const {
+    require_ok(call.context->status());
     values::Outputs outputs;
-    for (int i = 0; i < context.num_outputs(); ++i) outputs.emplace_back(take_output(context, i));
-    if (step && !outputs.empty()) runner_resources::give_to_handle(*params.resource_manager, *instance.kernel, *outputs[0]);
+    for (int i = 0; i < call.context->num_outputs(); ++i) outputs.emplace_back(take_output(*call.context, i));
+    if (call.step && !outputs.empty()) {
+      runner_resources::give_to_handle(*call.params.resource_manager, *call.params.op_kernel, *outputs[0]);
+    }
     return outputs;
   }
 
@@ -351,7 +399,9 @@ class KernelRunner {
   const tensorflow::OpDef* op_ = nullptr;
   runner_inputs::Typing typing_;
   rewrites::Watch watch_;
-  bool copies_inputs_, is_interruptible_;
+  runner_waits::Profile waits_;
+  bool copies_inputs_, has_own_container_;
+  const std::shared_ptr<void> in_use_ = std::make_shared<char>();  // Each call that may wait has a copy.
   mutable tensorflow::CancellationManager cancellation_;
   mutable std::recursive_mutex making_;
   mutable std::atomic<const detail::Instance*> instances_{nullptr};  // It only grows, so reading needs no lock.
@@ -359,18 +409,11 @@ class KernelRunner {
 
 // Apart from the class, so that it is not bound as a public member: it trusts the addresses that it is given.
 struct detail::Exchanging {
-  static bool is_interruptible(const KernelRunner& runner) { return runner.is_interruptible_; }
-
-  static std::vector<Tensor> run_until_sigint(const KernelRunner& runner, const std::vector<Tensor>& inputs,
-                                              const std::vector<int>& lengths) {
-    return runner.run(inputs, lengths, true);
-  }
-
-  static bool run(const KernelRunner& runner, tfraw_exchange& exchange, bool until_sigint) {
+  static bool run(const KernelRunner& runner, tfraw_exchange& exchange) {
     Inputs inputs;
     Lengths lengths;
     if (!runner.typing_.take(exchange, inputs, lengths)) return false;
-    values::Outputs outputs = runner.compute(inputs, lengths, until_sigint);
+    values::Outputs outputs = runner.compute(std::move(inputs), lengths);
     return values::hand_over(outputs, exchange), true;
   }
 };

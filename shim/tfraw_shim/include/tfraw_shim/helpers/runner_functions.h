@@ -45,8 +45,11 @@ inline bool may_keep_or_change_inputs(const FunctionDefLibrary& library) {
 
 class Runtime {
  public:
-  Runtime(const FunctionDefLibrary& functions, const DeviceMgr* devices) {
+  // It takes the attribute `_config` out of `node`. That is a serialised ConfigProto, with the options for Grappler.
+  Runtime(const FunctionDefLibrary& functions, const DeviceMgr* devices, NodeDef& node) {
     require_ok(library.AddLibrary(functions));
+    require(config_.ParseFromString((*node.mutable_attr())["_config"].s()), "the attribute _config is no ConfigProto");
+    node.mutable_attr()->erase("_config");
     config_.set_allow_soft_placement(true);
 #ifdef TFRAW_RUNS_FUNCTIONS
     require(devices->HostCPU(), "the DeviceMgr has no CPU");
@@ -74,16 +77,28 @@ class Runtime {
     NameAttrList callee;
     callee.set_name(node.op());
     *callee.mutable_attr() = node.attr();
-    (*callee.mutable_attr())["_prepared_at"].set_i(rewrites::now());  // TensorFlow reuses what it prepared for equal attributes.
     AddNodeAttr("f", callee, &call);
     AddNodeAttr("Tin", inputs, &call);
     AddNodeAttr("Tout", outputs, &call);
     AddNodeAttr("config", "", &call);
-    AddNodeAttr("config_proto", rewrites::config_for(function, config_).SerializeAsString(), &call);
+    AddNodeAttr("config_proto", config_.SerializeAsString(), &call);
     AddNodeAttr("executor_type", "", &call);
     const auto compile = function.attr().find("_XlaMustCompile");
     if (compile != function.attr().end()) call.mutable_attr()->insert(*compile);
     return call;
+  }
+
+  void apply_graph_passes(NodeDef& call) const {
+    if (call.op() != "PartitionedCall" && call.op() != "StatefulPartitionedCall") {
+      return require(rewrites::passes().empty(), "a graph pass cannot reach the functions of this Kernel: use a Function");
+    }
+    auto& attrs = *call.mutable_attr();
+    const FunctionDef* function = library.Find(attrs["f"].func().name());
+    ConfigProto config;
+    if (!function || !config.ParseFromString(attrs["config_proto"].s())) return;  // The kernel says what is wrong.
+    attrs["config_proto"].set_s(rewrites::config_for(*function, config).SerializeAsString());
+    // TensorFlow reuses what it prepared for equal attributes.
+    (*attrs["f"].mutable_func()->mutable_attr())["_prepared_at"].set_i(rewrites::now());
   }
 
   FunctionLibraryDefinition library{OpRegistry::Global(), FunctionDefLibrary()};

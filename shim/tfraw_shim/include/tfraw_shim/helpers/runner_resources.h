@@ -53,6 +53,14 @@ class Neighbours {
     return nullptr;
   }
 
+  // Says whether any had it. TensorFlow's own op refuses an entry that only points to another manager's.
+  bool remove(const ResourceHandle& handle) {
+    const Reference last = find(handle);  // Dropped after the lock, since a destructor may run ops.
+    std::shared_lock<std::shared_mutex> lock(mutex_);
+    for (ResourceMgr* manager : managers_) manager->Delete(handle).IgnoreError();
+    return last != nullptr;
+  }
+
   // A dataset hides the handles that it holds, so they are noted when it is made.
   void note_in_dataset(const ResourceHandle& handle) {
     constexpr size_t kBetweenPrunings = 256;
@@ -193,6 +201,13 @@ inline Status prepare(ResourceMgr& manager, const OpKernel& kernel, OpKernelCont
   });
 }
 
+// Does the work of a DestroyResourceOp whose resource the neighbours may know too. Says whether it did.
+inline bool destroy_if_shared(const OpKernel& kernel, OpKernelContext& context) {
+  if (std::string_view(kernel.type_string()) != "DestroyResourceOp" || context.input(0).NumElements() != 1) return false;
+  const ResourceHandle& handle = context.input(0).unaligned_flat<ResourceHandle>()(0);
+  return !handle.IsRefCounting() && handle.device() == context.device()->name() && Neighbours::get().remove(handle);
+}
+
 // Another thread may hold the lock for a moment.
 inline bool stays_locked(Var& variable) {
   for (int attempt = 0; attempt < 200; ++attempt) {
@@ -250,6 +265,7 @@ namespace tfraw::runner_resources {
 using namespace tensorflow;
 inline Status prepare(ResourceMgr&, const OpKernel&, OpKernelContext&) { return Status(); }
 inline void note_failure(ResourceMgr&, const OpKernel&, OpKernelContext&, const char*) {}
+inline bool destroy_if_shared(const OpKernel&, OpKernelContext&) { return false; }
 inline void give_to_handle(ResourceMgr&, const OpKernel&, Tensor&) {}
 }  // namespace tfraw::runner_resources
 #endif

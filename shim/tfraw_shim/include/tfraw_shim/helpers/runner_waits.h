@@ -1,160 +1,176 @@
-// Lets Ctrl-C end a KernelRunner's call that waits or loops. The call stays on its caller's thread.
+// Lets an interruption end a KernelRunner's call that waits or loops, and keeps that call from swallowing an item.
 #pragma once
 
-#include <semaphore.h>
-#include <signal.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
-#include <chrono>
-#include <mutex>
-#include <thread>
 
 #include "tensorflow/core/framework/cancellation.h"
+#include "tfraw_shim/helpers/outlines.h"
 #include "tfraw_shim/helpers/runner_host.h"
 #include "tfraw_shim/helpers/runner_inputs.h"
+#include "tfraw_shim/interruptions.h"
 
 namespace tfraw::runner_waits {
 
 using namespace tensorflow;
 
-// Whether the op, or a function that it calls, may wait or loop, and loses nothing when it is cancelled. A dataset
-// would seem to have ended, which a cache may even record, and a queue would drop the batch that it has begun.
-inline bool is_interruptible(const std::string& op, const FunctionDefLibrary& library) {
-  std::vector<std::string_view> ops = {op};
-  for (const FunctionDef& function : library.function()) {
-    for (const NodeDef& node : function.node_def()) ops.push_back(node.op());
-  }
-  const auto has_any = [&](std::initializer_list<const char*> parts) {
-    return std::any_of(ops.begin(), ops.end(), [&](std::string_view name) {
-      return std::any_of(parts.begin(), parts.end(), [&](const char* part) { return name.find(part) != name.npos; });
-    });
-  };
-  if (has_any({"Dataset", "Iterator", "DequeueMany", "DequeueUpTo", "ReadUpTo"})) return false;
-  return op == "For" || op == "Stage" ||
-         has_any({"QueueDequeue", "QueueEnqueue", "MutexLock", "ReaderRead", "TakeGradient", "While", "LoopCond", "Unstage",
-                  "StagePeek", "MapPeek"});
+inline bool is_named(std::string_view op, std::initializer_list<const char*> parts) {
+  return std::any_of(parts.begin(), parts.end(), [&](const char* part) { return op.find(part) != op.npos; });
 }
 
-// While it lives, SIGINT goes to its handler as before, and also cancels the call. Only one thread may make these.
-class UntilSigint {
- public:
-  explicit UntilSigint(CancellationManager& call) : call_(call), outer_(innermost_) {
-    [[maybe_unused]] static const bool is_started = start_thread();
-    if (!outer_) {
-      struct sigaction ours = {};
-      ours.sa_handler = on_signal;
-      ours.sa_flags = SA_ONSTACK;
-      sigaction(SIGINT, &ours, &previous_);
-      // Ignoring the signal, dying of it, or a handler that takes more, is left as it was.
-      is_heeded_ = previous_.sa_handler != SIG_DFL && previous_.sa_handler != SIG_IGN && !(previous_.sa_flags & SA_SIGINFO);
-      if (!is_heeded_) sigaction(SIGINT, &previous_, nullptr);
-      signalled_ = false;
+#ifdef TFRAW_HANDS_OFF
+// What an op, and the functions that it calls, may do.
+struct Profile {
+  Profile() = default;
+  Profile(const std::string& op, const FunctionDefLibrary& library) {
+    add(op);
+    for (const FunctionDef& function : library.function()) {
+      for (const NodeDef& node : function.node_def()) add(node.op());
     }
-    std::lock_guard<std::mutex> lock(mutex_);
-    innermost_ = this;
+    changes_state &= library.function_size() > 0;
   }
 
-  ~UntilSigint() {
-    {
-      std::lock_guard<std::mutex> lock(mutex_);
-      innermost_ = outer_;
-    }
-    if (outer_ || !is_heeded_) return;
-    struct sigaction replaced;
-    sigaction(SIGINT, &previous_, &replaced);
-    if (replaced.sa_handler != on_signal) sigaction(SIGINT, &replaced, nullptr);  // A callback has set another.
-  }
-  UntilSigint(const UntilSigint&) = delete;
-
- private:
-  // A call that ends by itself in this time is not left half done.
-  static constexpr std::chrono::milliseconds kGrace{100};
-
-  static void on_signal(int number) {
-    const int error = errno;
-    if (previous_.sa_handler != SIG_DFL && previous_.sa_handler != SIG_IGN) previous_.sa_handler(number);
-    signalled_ = true;
-    sem_post(&signals_);
-    errno = error;
+  void add(const std::string& name) {
+    const OpRegistrationData* op = OpRegistry::Global()->LookUp(name);
+    if (!op) return;
+    const handoffs::Role role = handoffs::role_of(name);
+    moves_items |= role != handoffs::Role::kNone;
+    blocks |= role != handoffs::Role::kNone && is_named(name, {"Stage", "Unstage", "Peek"}) && !is_named(name, {"Size", "Clear"});
+    loops |= name == "For" || is_named(name, {"While", "LoopCond"});
+    changes_state |= outlines::may_change_state(op->op_def);
+    // A dataset would seem to have ended, which a cache may even record, and a queue would drop the batch that it has begun.
+    cancels_cleanly &= !is_named(name, {"Dataset", "Iterator", "DequeueMany", "DequeueUpTo", "ReadUpTo"});
   }
 
-  static bool start_thread() {
-    sem_init(&signals_, 0, 0);
-    std::thread([] {
-      for (;;) {
-        if (sem_wait(&signals_) != 0 || !signalled_) continue;
-        std::this_thread::sleep_for(kGrace);
-        std::lock_guard<std::mutex> lock(mutex_);
-        if (!signalled_.exchange(false)) continue;  // A later call has begun.
-        for (UntilSigint* each = innermost_; each; each = each->outer_) each->call_.StartCancel();
-      }
-    }).detach();
-    return true;
-  }
-
-  static inline std::mutex mutex_;
-  static inline UntilSigint* innermost_ = nullptr;
-  static inline struct sigaction previous_ = {};
-  static inline std::atomic<bool> signalled_{false};
-  static inline sem_t signals_;
-  CancellationManager& call_;
-  UntilSigint* const outer_;
-  bool is_heeded_ = false;
+  bool moves_items = false, loops = false, cancels_cleanly = true;
+  bool blocks = false;         // It may wait on the thread that starts it.
+  bool changes_state = false;  // In a function, which could be seen half done.
 };
 
-// TensorFlow cannot cancel an op on a staging area. So the wait happens before the op, by watching the area's size.
+inline void wrap(NodeDef& node) {
+  if (node.op() == "IteratorGetNext" && !node.attr().count("_kernel")) node.set_op("IteratorGetNextSync");  // Spares a thread.
+  handoffs::wrap(node);
+}
+
+inline FunctionDefLibrary wrapped(FunctionDefLibrary library) { return handoffs::wrap(library), library; }
+
+// A dataset's other ops are asynchronous only to spare the executor's threads, and are quicker on their caller's.
+inline bool may_wait(OpKernel& kernel) {
+  const bool is_wrapped = handoffs::role_of(kernel.type_string()) != handoffs::Role::kNone;
+  return kernel.AsAsync() && (is_wrapped || !is_named(kernel.type_string(), {"Dataset", "Iterator"}));
+}
+
+// Calls `start(done)`, and returns once `done` has run. Fails if the caller is interrupted. `is_ready` says that the
+// op does not block this time.
+template <class Start>
+void run(const Profile& profile, bool is_ready, CancellationManager& cancellation, Start start) {
+  constexpr std::chrono::milliseconds kGrace{100};  // A call that ends by itself in this time is not left half done.
+  constexpr std::chrono::milliseconds kNoticeable{1};
+  const auto ended = std::make_shared<interruptions::Event>();
+  const auto items = profile.moves_items ? std::make_shared<handoffs::Run>(profile.changes_state, false) : nullptr;
+  const auto began = interruptions::Clock::now();
+  bool is_interrupted = false, is_stopping = false, has_given_back = false;
+  const auto stop = [&] {
+    if (std::exchange(is_stopping, true)) return;
+    has_given_back = items && items->abandon();
+    if (profile.cancels_cleanly) cancellation.StartCancel();
+  };
+  const auto begin = [start = std::move(start), ended, items] {
+    const handoffs::Run::Entered entered(items.get());
+    start([ended] { ended->set(); });
+  };
+
+  if (profile.blocks && !is_ready) {
+    workers::GrowingPool::global().start([begin] {
+      const checks::Catching catching(false);
+      begin();
+    });
+  } else if (profile.loops) {
+    auto next_check = began + interruptions::kBetweenChecks;
+    const runner_devices::BetweenOps checking([&] {
+      if (interruptions::Clock::now() < next_check) return;
+      if (is_interrupted) stop();
+      is_interrupted = is_interrupted || tfraw_is_interrupted();
+      next_check = interruptions::Clock::now() + (is_interrupted ? kGrace : interruptions::kBetweenChecks);
+    });
+    begin();
+  } else {
+    begin();
+  }
+
+  if (!is_interrupted && ended->wait_unless_interrupted()) {
+    // A signal that came meanwhile would raise as soon as the caller is back, and lose the item.
+    if (!items || interruptions::Clock::now() - began < kNoticeable || !tfraw_is_interrupted()) return;
+  }
+  if (!items) ended->wait_for(kGrace);
+  stop();
+  profile.changes_state && !has_given_back && !profile.blocks ? ended->wait() : void(ended->wait_for(kGrace));
+  interruptions::fail();
+}
+#else
+struct Profile {
+  Profile() = default;
+  Profile(const std::string&, const FunctionDefLibrary&) {}
+};
+inline void wrap(NodeDef&) {}
+inline FunctionDefLibrary wrapped(FunctionDefLibrary library) { return library; }
+inline bool may_wait(OpKernel&) { return false; }
+template <class Start>
+void run(const Profile&, bool, CancellationManager&, Start) {}
+#endif
+
+// TensorFlow cannot cancel an op on a staging area. So the wait happens before the op, by watching the area's size, and
+// the op can stay on its caller's thread.
 class StagingWatch {
  public:
   // Null for an op whose wait the size does not tell.
   static std::unique_ptr<StagingWatch> of(FunctionLibraryRuntime& functions, NodeDef node) {
     const std::string op = node.op();
-    const long long capacity = op == "Stage" ? node.attr().at("capacity").i() : 0;
-    const bool is_list = capacity > 0 || op == "Unstage" || op == "StagePeek";
-    const std::string map = op.rfind("Ordered", 0) == 0 ? "OrderedMap" : "Map";
-    if (!is_list && op != map + "UnstageNoKey" && op != map + "Unstage" && op != map + "Peek") return nullptr;
-    node.set_op(is_list ? "StageSize" : map + "Size");
-    node.clear_input();
+    if (op != "Unstage" && op != "StagePeek" && (op != "Stage" || node.attr().at("memory_limit").i())) return nullptr;
     auto watch = std::make_unique<StagingWatch>();
+    watch->op_ = op, watch->capacity_ = node.attr().at("capacity").i();
+    node.set_op("StageSize");
+    node.clear_input();
     watch->size_ = runner_host::make_kernel(functions, node);
-    watch->capacity_ = capacity;
-    watch->peeks_ = op == "StagePeek";
-    watch->takes_scalar_ = watch->peeks_ || op == map + "Unstage" || op == map + "Peek";
+    if (op != "Stage") wrap(node);
+    watch->size_with_owed_ = runner_host::make_kernel(functions, node);
     return watch;
   }
 
-  // Returns when the size no longer makes the op wait, though a missing key still may. `params` are those of the op.
+  // Returns when the op can run at once. `params` are its own.
   void wait(const OpKernelContext::Params& params, const runner_inputs::Tensors& inputs) const {
-    if (takes_scalar_ && inputs[0].NumElements() != 1) return;  // The op refuses it.
-    const long long index = peeks_ ? inputs[0].unaligned_flat<int32_t>()(0) : 0;
-    constexpr std::chrono::microseconds kLongestPause{1000};
-    for (std::chrono::microseconds pause{10};; pause = std::min(2 * pause, kLongestPause)) {
-      const int count = size(params);
-      if (capacity_ ? count < capacity_ : count > index) return;
-      if (params.cancellation_manager->IsCancelled()) fail_with_code(error::CANCELLED, "the wait was interrupted");
-      std::this_thread::sleep_for(pause);
+    const bool adds = op_ == "Stage", peeks = op_ == "StagePeek";
+    if (adds ? !capacity_ : peeks && inputs[0].NumElements() != 1) return;  // The op refuses such an index.
+    const int index = peeks ? inputs[0].unaligned_flat<int32_t>()(0) : 0;
+    const auto is_ready = [&](OpKernel& kernel) { return adds ? size(kernel, params) < capacity_ : size(kernel, params) > index; };
+    if (is_ready(*size_)) return;
+    constexpr useconds_t kLongestPause = 1000;
+    for (useconds_t pause = 10; !is_ready(*size_with_owed_); pause = std::min(2 * pause, kLongestPause)) {
+      usleep(pause);
+      if (pause == kLongestPause && tfraw_is_interrupted()) interruptions::fail();
     }
   }
 
  private:
-  int size(const OpKernelContext::Params& those_of_op) const {
+  static int size(OpKernel& kernel, const OpKernelContext::Params& those_of_op) {
     const AllocatorAttributes attributes;
     OpKernelContext::Params params;
     params.device = those_of_op.device;
     params.resource_manager = those_of_op.resource_manager;
-    params.op_kernel = size_.get();
+    params.op_kernel = &kernel;
     params.output_attr_array = &attributes;
     const gtl::InlinedVector<TensorValue, 4> none;
     runner_inputs::point_to(params.inputs, none);
     OpKernelContext context(&params);
-    runner_host::Host::get().device->run(*size_, context);
+    runner_host::Host::get().device->run(kernel, context);
     require_ok(context.status());
     return context.mutable_output(0)->scalar<int32_t>()();
   }
 
-  std::unique_ptr<OpKernel> size_;
-  long long capacity_ = 0;  // Zero unless the op adds.
-  bool peeks_ = false, takes_scalar_ = false;
+  std::unique_ptr<OpKernel> size_, size_with_owed_;  // The second counts what interrupted calls have taken.
+  std::string op_;
+  long long capacity_ = 0;
 };
 
 }  // namespace tfraw::runner_waits

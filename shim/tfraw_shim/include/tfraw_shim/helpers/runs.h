@@ -314,7 +314,7 @@ class PendingRun {
  private:
   friend class RunPlan;
   PendingRun(std::shared_ptr<run_state::Callable> callable, run_state::Tensors feeds) : callable_(callable) {
-    if (callable->moves_items) items_ = std::make_shared<handoffs::Run>(callable->changes_state);
+    if (callable->moves_items) items_ = std::make_shared<handoffs::Run>(callable->changes_state, true);
     auto promise = std::make_shared<std::promise<run_state::Outcome>>();
     outcome_ = promise->get_future();
     workers::GrowingPool::global().start(
