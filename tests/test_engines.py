@@ -50,7 +50,7 @@ def test_both_give_the_same_results_and_errors():
     assert all(f"{name} " in plain for name in ("TypeError", "OverflowError", "ValueError", "IndexError", "int64"))
 
 
-def test_the_accelerator_runs_no_python_in_a_common_call():
+def test_neither_runs_python_in_a_common_call():
     script = """
         import sys, tfraw
         tensor, node, frames = tfraw.Tensor(1.0), tfraw.NodeDef(), []
@@ -61,7 +61,7 @@ def test_the_accelerator_runs_no_python_in_a_common_call():
         print(len(frames))
     """
     counts = [int(run_script(script, env={"TFRAW_ENGINE": name})) for name in ("accelerated", "cffi")]
-    assert counts[0] == 0 < counts[1]
+    assert counts == [0, 0]
 
 
 @pytest.mark.parametrize("name", ["accelerated", "cffi"])

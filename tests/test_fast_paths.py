@@ -9,7 +9,8 @@ import pytest
 import tfraw
 from tfraw import ops
 from tfraw._engine.overloads import Overloads
-from tfraw._engine.traits import traits_of
+from tfraw_ffi import drivers
+from tfraw_ffi._native import traits_of
 
 
 @pytest.mark.parametrize("text", ["", "plain", "a\0b", "é\U0001f600", "é\udcff", "x" * 100_000], ids=range(6))
@@ -85,7 +86,7 @@ def test_values_with_equal_traits_fit_every_parameter_equally():
     parameters = {wanted for member in members for entry in member.overloads.entries for wanted in entry.accepts}
     first_ranks, compared = {}, 0
     for value in sample_values():
-        if (traits := traits_of((value,))) is not None:
+        if (traits := traits_of(value)) is not None:
             ranks = [wanted.rank(value) for wanted in parameters]
             compared += traits in first_ranks
             assert first_ranks.setdefault(traits, ranks) == ranks, value
@@ -130,3 +131,83 @@ def test_a_closed_wrapper_and_a_destroyed_one_are_each_refused_in_their_own_way(
     for node, error in [(closed, ValueError), (removed, TypeError)] * 2:
         with pytest.raises(error):
             tfraw.OutputVector().push_back((node, 0))
+
+
+def frames_in(work):
+    """The names of tfraw's Python functions that run when `work` is done again."""
+    work()
+    names = []
+    ours = (tfraw.__path__[0], "tfraw_ffi")
+    sys.setprofile(lambda frame, event, _: event == "call" and names.append(frame.f_code))
+    work()
+    sys.setprofile(None)
+    return [code.co_name for code in names if any(part in code.co_filename for part in ours)]
+
+
+def everyday_calls(folder):
+    env, shape, value, node = tfraw.Env.Default(), tfraw.TensorShape([2, 3]), tfraw.AttrValue(), tfraw.NodeDef()
+    (path := folder / "file").write_bytes(b"data")
+    text, names, size, sizes = bytearray(), [], np.zeros(1, np.uint64), np.array([4, 5])
+    status, graph, registry = tfraw.TF_NewStatus(), tfraw.TF_NewGraph(), tfraw.OpRegistry.Global()
+    node.mutable_attr().setdefault("k").set_i(7)
+    return {
+        "keyword": (lambda: shape.dim_size(d=1), 3),
+        "keyword among overloads": (lambda: tfraw.Tensor(type=tfraw.DT_INT8, shape=shape).dtype(), tfraw.DT_INT8),
+        "NumPy integer": (lambda: shape.dim_size(np.int16(0)), 2),
+        "integer as a float": (lambda: (value.set_f(2), value.f())[1], 2.0),
+        "array as a list": (lambda: tfraw.TensorShape(sizes).num_elements(), 20),
+        "long list": (lambda: tfraw.TensorShape([1] * 30 + [7]).num_elements(), 7),
+        "list as an object": (lambda: tfraw.Tensor(tfraw.DT_FLOAT, [2, 4]).NumElements(), 8),
+        "path and string out": (lambda: (tfraw.ReadFileToString(env, path, text).ok(), text), (True, b"data")),
+        "list out": (lambda: (env.GetChildren(folder, names).ok(), names), (True, ["file"])),
+        "array out": (lambda: (env.GetFileSize(path, size).ok(), size[0]), (True, 4)),
+        "pointer out": (lambda: (registry.LookUpOpDef("Add", op := object.__new__(tfraw.OpDef)), op.name())[1], "Add"),
+        "C string": (lambda: tfraw.TF_GraphOperationByName(graph, "none"), None),
+        "status out": (lambda: tfraw.TF_GraphToGraphDef(graph, tfraw.TF_NewBuffer(), status), None),
+        "map": (lambda: ("k" in node.attr(), node.attr()["k"].i()), (True, 7)),
+    }
+
+
+@pytest.mark.skipif(drivers.engine() == drivers.CFFI, reason="this is where the general functions are tested")
+def test_no_ordinary_call_runs_a_python_frame_a_second_time(tmp_path):
+    calls = everyday_calls(tmp_path)
+    assert {name: frames for name, (call, _) in calls.items() if (frames := frames_in(call))} == {}
+
+
+def test_an_ordinary_call_gives_the_same_each_time(tmp_path):
+    for name, (call, wanted) in everyday_calls(tmp_path).items():
+        assert [call(), call(), call()] == [wanted] * 3, name
+
+
+@pytest.mark.parametrize(
+    ("message", "dtype"), [(tfraw.FloatList, np.float32), (tfraw.Int64List, np.int64)], ids=["float", "int64"]
+)
+def test_a_repeated_field_has_its_own_dtype_in_numpy(message, dtype):
+    field = message().mutable_value()
+    assert np.array(field).dtype == dtype and np.array(field).shape == (0,)
+    field.extend(np.arange(10)[::2])
+    array = np.asarray(field)
+    assert (array.dtype, array.tolist()) == (dtype, [0, 2, 4, 6, 8])
+
+
+def test_an_array_that_does_not_fit_a_field_is_refused():
+    for values in (np.array([1.5]), np.array([2**63], np.uint64)):
+        with pytest.raises((TypeError, OverflowError)):
+            tfraw.Int64List().mutable_value().extend(values)
+    with pytest.raises(OverflowError):
+        tfraw.FloatList().mutable_value().extend(np.array([1e300]))
+
+
+def test_a_large_message_works_as_a_small_one():
+    graph = tfraw.GraphDef()
+    for index in range(20_000):
+        graph.add_node().set_name(f"n{index}")
+    last = tfraw.GraphDef.FromString(graph.SerializeAsString()).node(19_999)
+    parsed, holder = tfraw.GraphDef.FromString(graph.SerializeAsString()), tfraw.MetaGraphDef()
+    assert parsed == graph and last.name() == "n19999" and repr(parsed).startswith('<GraphDef node { name: "n0" }')
+    first = parsed.node(0)
+    holder.set_allocated_graph_def(parsed)
+    assert holder.graph_def() == graph
+    for ended in (parsed.node_size, first.name):
+        with pytest.raises(ValueError, match="moved"):
+            ended()

@@ -173,24 +173,7 @@ def note_collection(*arguments: object) -> None:
 def begin_callback() -> Ref:
     """Gives a Ref for the callback's arguments to lie in. Its caller must be the first Python frame of the callback."""
 
-def call_claiming(
-    outcome: list[Any],
-    held: tuple[object, ...],
-    writes: int,
-    calls_back: bool,
-    is_busy: bool,
-    only_looks: bool,
-    function: Callable[..., Any],
-    /,
-    *arguments: Any,
-) -> None:
-    """Make a counted call once no other uses these inputs in a way that clashes. `writes` has a bit for each.
-
-    `outcome` gets its result, the call clock's time when it began, and what a signal's handler then raised, or None.
-    """
-
 def take_step(step: tuple[Any, ...], result: Any, values: Iterable[Any], held: Iterable[Any], /) -> None: ...
-def recover(recovery: tuple[Any, ...], values: tuple[Any, ...], held: list[Any], /) -> None: ...
 def leaking_on_error(function: _F, /) -> _F:
     """A function or method that never frees its arguments if it raises, as it may at any step on Ctrl-C."""
 
@@ -217,23 +200,54 @@ def is_any_call_running() -> bool: ...
 HOLDS_ONCE: int
 HOLDS_FOR_COUNT: int
 HOLDS_FOR_TYPES: int
+HOLDS_FOR_OUTLINES: int
 HOLDS_FOR_TRAITS: int
 
-def accelerate(routine: tuple[Any, ...], pending: list[Any], dropped: dict[int, Any], /) -> Callable[..., Any] | None:
-    """What runs a Routine, or None if it has a `before`, or its arguments do not fit `native/registers.h`."""
+def new_call(
+    routine: tuple[Any, ...],
+    pending: list[Any],
+    dropped: dict[int, Any],
+    through_cffi: Callable[[Any], tuple[Any, list[Any]]],
+    is_accelerated: bool,
+    /,
+) -> Callable[..., Any]:
+    """What runs a Routine. It asks `through_cffi` unless it is accelerated and fits `native/registers.h`."""
 
 @final
 class Method:
-    """Stands in for `member`, whose `choose(values)` gives a callable and for which later calls that holds."""
+    """Stands in for `member`, whose `choose(values, names=())` gives a callable, and for which later calls that holds.
+
+    The last of the values were given by those names. The callable gets them all by position.
+    """
 
     def __new__(cls, member: object, /) -> Method: ...
     def __call__(self, *values: Any, **named: Any) -> Any: ...
+
+def summarize_with(function: Callable[[Any], object], /) -> None:
+    """For values that `native/keys.h` does not know. It gives one object for all that rank alike, or else None."""
+
+def traits_of(*values: object) -> bytes | None:
+    """Equal for values that one choice serves if it HOLDS_FOR_TRAITS. None if such a choice is not remembered."""
+
+@final
+class Placing:
+    """Calls `function` with the argument at each of `places`, or where there is none, with that place's default."""
+
+    def __new__(cls, function: Callable[..., Any], places: bytes, defaults: tuple[object, ...], /) -> Placing: ...
+    def __call__(self, *values: Any) -> Any: ...
+
+def construct(cls: type, constructor: Callable[..., None], /, *values: Any) -> Any: ...
+def spread(function: Callable[..., Any], values: tuple[Any, ...], /) -> Any: ...
+def then(first: Callable[..., Any], second: Callable[[Any], Any], /, *values: Any) -> Any: ...
+def made_and_put(make: Callable[[], Any], put: Callable[[Any, Any], Any], value: Any, /) -> Any: ...
+def or_else(first: Callable[..., Any], second: Callable[..., Any], /, *values: Any) -> Any:
+    """What `first` gives, or if that raises, what `second` does."""
 
 def run_key(output: type, hash_output: Callable[[Any], int], /, *groups: tuple[object, ...]) -> tuple[object, ...]:
     """Equal for groups that have the same strings, Outputs of the same hashes, and the very same other objects."""
 
 def pack_elements(values: object, form: str, /) -> bytes | None:
-    """The data for a container's `from_packed`. None unless this is a list or a tuple whose items plainly fit."""
+    """The data for a container's `from_packed`. None unless the items of this list, tuple or array plainly fit."""
 
 @final
 class Iterating:
@@ -256,6 +270,9 @@ def connect_tensors(
 ) -> None:
     """Tensor's kind and three of its members, which all below need. An array whose dtype gives None is left alone."""
 
+def connect_eager_tensors(kind: type, handle_of: int, tensor_in: object, has_no_tape: Callable[[], bool], /) -> None:
+    """Lets a Caller take TensorFlow's own tensors. `tensor_in` gives an address, or 0, for that of a handle."""
+
 def array_of_tensor(tensor: object, /) -> Any: ...
 def tensor_of_value(value: object, data_type: int, /) -> Any:
     """A new Tensor, or NotImplemented unless the value plainly fits the type, which may be 0."""
@@ -273,5 +290,8 @@ class Caller:
     ) -> None:
         """`lists` says for each input whether it is one. The member's last argument is `detail`."""
 
-    def _exchange(self, inputs: Iterable[Any], /) -> Any:
-        """The outputs. NotImplemented, with nothing done, before `_connect` or unless all inputs are plainly right."""
+    def _exchange(self, inputs: Iterable[Any], member: object = ..., convert: object = ..., /) -> Any:
+        """The outputs. NotImplemented, with nothing done, unless all inputs are plainly right.
+
+        Another `member` gets `convert` as its last argument, and a loose value with no type for what C cannot read.
+        """

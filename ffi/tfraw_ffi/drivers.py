@@ -1,4 +1,4 @@
-"""Chooses what runs routines: the accelerator, or cffi alone."""
+"""Chooses how routines reach their C functions: in registers and with every shortcut, or through cffi."""
 
 from __future__ import annotations
 
@@ -22,17 +22,6 @@ def engine() -> str:
     return chosen
 
 
-def is_accelerated() -> bool:
-    return engine() == ACCELERATED
-
-
 def prepare(routine: Routine) -> Callable[..., Any]:
     """A function of the routine's arguments, all positional."""
-    if is_accelerated() and (call := _native.accelerate(routine, failures.pending, unread.dropped)):
-        return call
-    return cffi_driver.prepare(routine)
-
-
-def stand_in(member: Callable[..., Any]) -> Callable[..., Any]:
-    """What goes into a class or a module for this member."""
-    return _native.Method(member) if is_accelerated() else member
+    return _native.new_call(routine, failures.pending, unread.dropped, cffi_driver.function_of, engine() == ACCELERATED)

@@ -13,8 +13,6 @@ import time
 from types import FrameType
 
 _LONGEST_WAIT_SECONDS = 30  # That thread may be waiting for the one that forks.
-_LONGEST_WAIT_FOR_CALL_SECONDS = 1  # The call may be one that waits for long.
-_CALLING = "tfraw_ffi.cffi_driver"  # It releases the GIL in every call, so a fork can come in the middle of any.
 _OURS = ("tfraw.", "tfraw_ffi.")
 _LOADING = ("importlib._bootstrap", "_frozen_importlib", "tfraw_ffi.loader")
 
@@ -41,12 +39,11 @@ def _other_threads() -> list[FrameType]:
 
 def _patience_with(frame: FrameType | None) -> float:
     """How long to wait for the thread that is at this frame."""
-    is_loading = is_calling = False
+    is_loading = False
     while frame:
         module = str(frame.f_globals.get("__name__"))
         is_loading |= module in _LOADING
-        is_calling |= module == _CALLING
         if is_loading and module.startswith(_OURS):
             return _LONGEST_WAIT_SECONDS
         frame = frame.f_back
-    return _LONGEST_WAIT_FOR_CALL_SECONDS * is_calling
+    return 0

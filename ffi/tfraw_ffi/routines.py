@@ -1,7 +1,7 @@
-"""A routine is a plan made ready to run: a C function, and the Python functions around it. Either driver runs it.
+"""A routine is a plan made ready to run: a C function, and the Python functions around it. `native/call.h` runs it.
 
-Those functions define the behaviour. The other fields let the accelerator skip them in plain cases, and
-the code in `native/` reads all fields by position. Hooks get `values`, the call's inputs, and `held`, what each became.
+Those functions take any value. The other fields let C skip them in plain cases, and the code in `native/` reads all
+fields by position. Steps get `values`, the call's inputs, and `held`, what each became.
 """
 
 from __future__ import annotations
@@ -19,19 +19,31 @@ FORMS: dict[str, tuple[str, ...]] = {
     "float32": ("float",),
     "float64": ("double",),
     "address": ("uintptr_t",),  # Anything with `__int__` and `__index__`, usually a Ref.
-    "text": ("char *", "size_t"),  # Bytes.
-    "c text": ("char *",),  # Bytes, or cffi's NULL.
+    "text": ("uintptr_t", "size_t"),  # Bytes.
+    "c text": ("uintptr_t",),  # Bytes, or 0.
     "context": ("uintptr_t",) * 2,  # A tuple of ints.
     "callback": ("uintptr_t",) * 3,
 }
 _SAME_FORMS = {"char": "int8", "float16": "float32", "bfloat16": "float32"}
 
 Values = Sequence[Any]
-Shortcut = Literal["", "as it is", "itself", "enum", "string", "bytes", "status", "owner", "constructed", "view"]
+Shortcut = Literal[
+    "", "as it is", "itself", "enum", "c text", "string", "bytes", "status", "owner", "constructed", "view"
+]
 
 
 def form_of(number: str) -> str:
     return _SAME_FORMS.get(number, number)
+
+
+class Intake(NamedTuple):
+    """What else C lowers by itself: a list for a container, a C string, one wrapper for a `T**`, or an array."""
+
+    kind: Literal["", "list", "c text", "slot", "numbers"] = ""
+    maker: object = None  # The container's `from_packed`, the Kind of `T`, or the typed pointer.
+    item_form: str = "void"
+    is_const: bool = False
+    is_plain: bool = False  # `T` does nothing of its own when a wrapper is filled.
 
 
 class Input(NamedTuple):
@@ -43,8 +55,7 @@ class Input(NamedTuple):
     nullable: bool = False
     kept: bool = False
     kept_apart: bool = False  # It lowers to its Ref only if it does not overlap the input `also`.
-    from_packed: Callable[[bytes], Any] | None = None  # Makes the container for a list, from its packed items.
-    item_form: str = "void"
+    intake: Intake = Intake()
 
 
 class Output(NamedTuple):
@@ -58,23 +69,17 @@ class Output(NamedTuple):
     chained: bool = False
 
 
-class RefStep(NamedTuple):
-    """A call of a method of the subject's Ref, if it has one."""
-
-    method: str
-    subject: int  # An input, or RESULT.
-    input: int  # What this became is the first argument, unless it is -1.
-    constants: tuple[object, ...]
+Record = Callable[[Any, Values, Values], object]  # Takes the result, the inputs, and what each became.
 
 
-class Recovery(NamedTuple):
-    """What makes a call safe if an exception keeps its effects from being recorded. Its inputs are then never freed."""
+class Step(NamedTuple):
+    """Records one effect. `native/steps.h` does the plain cases of a step that names its kind, or a method of Ref."""
 
-    ref_steps: tuple[RefStep, ...]
-    ended: int  # A bit for each input that C++ takes over or destroys.
-
-
-Hook = Callable[[Any, Values, Values], Any]  # Takes the result, and gives it or another.
+    otherwise: Record | None
+    kind: str = ""
+    subject: int = -1  # An input, or RESULT.
+    input: int = -1  # For a method of Ref: what this became is its first argument, unless it is -1.
+    constants: tuple[object, ...] = ()
 
 
 class Routine(NamedTuple):
@@ -84,15 +89,16 @@ class Routine(NamedTuple):
     inputs: tuple[Input, ...]
     defaults: tuple[Any, ...]  # Of the last inputs.
     output: Output
-    finish: Hook | None  # Records the effects.
     explain: Callable[[Values], None]  # An input was refused. It raises a clearer exception, if it can.
-    after_failure: Hook | None  # Records those of a call that has failed.
+    effects: tuple[Step, ...] = ()
+    checks: tuple[Step, ...] = ()  # They may raise, so they come after the effects.
+    after_failure: tuple[Step, ...] = ()
+    unboxes: bool = False
     calls_back: bool = False  # It takes a callable.
     only_looks: bool = False  # It is not const, but only gives a part.
     before: Callable[[Values, Values], None] | None = None  # Runs once all inputs are lowered.
-    ref_steps: tuple[RefStep, ...] = ()  # If there are any, `finish` does nothing else.
-    present: Hook | None = None  # Comes last, and gives the final result.
-    recovery: Recovery | None = None
+    recovers: bool = False  # If an exception keeps its effects from being recorded, its inputs are never freed.
+    ended: int = 0  # A bit for each input that C++ takes over or destroys, which then ends all the same.
 
     def deliver(self, began: int) -> None:
         failures.deliver(began)

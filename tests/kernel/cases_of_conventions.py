@@ -1,6 +1,7 @@
 """Types, attributes and arguments mean what they mean in TensorFlow's Python API."""
 
 import inspect
+import pickle
 
 import numpy as np
 import pytest
@@ -107,7 +108,7 @@ def test_every_attribute_has_the_name_and_the_default_that_raw_ops_gives_it():
             assert declared[name].HasField("default_value") == (parameter.default is not parameter.empty), (op, name)
             if parameter.default is not parameter.empty:
                 set_attr(theirs := tfraw.AttrValue(), declared[name].type, parameter.default)
-                ours = kernel._by_declared_names(op, declared, {})
+                ours = kernel._OTHER_DEFAULTS.get(op, {})
                 assert (
                     ours[name] == parameter.default
                     if ours.get(name)
@@ -158,3 +159,42 @@ def test_a_call_that_a_tape_would_have_to_record_is_refused():
                 call()
         with tape.stop_recording():
             assert scale(x).item() == 6
+
+
+def test_kernels_that_are_made_alike_are_apart():
+    first, second = Kernel("Sum", keep_dims=True), Kernel("Sum", keep_dims=True)
+    first.close()
+    assert second([1, 2], 0).numpy().tolist() == [3] and Kernel("Sum", keep_dims=False)([1, 2], 0).item() == 3
+    seeded = {"dtype": np.float32, "seed": 1, "seed2": 2}
+    assert Kernel("RandomUniform", **seeded)([3]).same_value(Kernel("RandomUniform", **seeded)([3]))
+    signs = [np.signbit(Kernel("LeakyRelu", alpha=alpha)(-1.0).item()) for alpha in (0.0, -0.0)]
+    assert signs == [np.signbit(tf.raw_ops.LeakyRelu(features=-1.0, alpha=alpha)) for alpha in (0.0, -0.0)]
+
+
+def test_a_node_of_a_graph_is_a_kernel_and_can_be_pickled():
+    def body(x):
+        parts = tf.concat([tf.matmul(x, x, transpose_a=True), x], 1, name="joined")
+        return tf.cond(x[0, 0] > 0, lambda: parts + 1, lambda: parts, name="chosen")
+
+    x = np.arange(1, 5, dtype=np.float32).reshape(2, 2)
+    graph = tf.function(body, autograph=False).get_concrete_function(x).graph.as_graph_def(add_shapes=True)
+    nodes = {node.name: node for node in graph.node}
+    nodes["MatMul"].device = "/job:other/device:GPU:3"
+    kernels = [
+        Kernel(nodes["MatMul"]),
+        Kernel(tfraw.NodeDef(nodes["joined"])),
+        Kernel(nodes["chosen"], library=graph.library),
+    ]
+    for product, join, choose in (kernels, pickle.loads(pickle.dumps(kernels))):
+        np.testing.assert_array_equal(choose(True, [join([product(x, x), x], 1)])[0], body(x))
+    np.testing.assert_array_equal(Kernel(nodes["MatMul"], transpose_a=False)(x, x), x @ x)
+
+
+def test_tensorflows_tensors_arrive_the_same_each_time():
+    x, text, identity = tf.constant([1.0, 2.0]), tf.constant([b"a\0"]), Kernel("Identity")
+    for _ in range(2):
+        identity(x).numpy()[0] = 9
+        assert Kernel("Add")(x, 1).numpy().tolist() == [2, 3] and identity(text).item() == b"a\0"
+        with tf.GradientTape() as tape, pytest.raises(RuntimeError, match="GradientTape"):
+            tape.watch(x)
+            identity(x)

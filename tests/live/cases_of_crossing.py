@@ -183,3 +183,22 @@ def test_tensorflow_copies_a_tensor_that_it_converts(store):
     stored = store(tensor)
     tensor[:] = 9
     assert stored.numpy().tolist() == [1, 2]
+
+
+def test_a_variable_is_read_without_a_copy_once_nothing_can_write_to_it():
+    def shares():
+        first, second = variable.read_value(), variable.read_value()
+        return tfraw.from_tf(first).data().address() == tfraw.from_tf(second).data().address()
+
+    variable = tf.Variable(np.zeros(64, np.float32))
+    one, other = tfraw.from_tf(variable), tfraw.from_tf(variable)
+    del one
+    assert not shares()
+    del other
+    assert shares()
+    array = tfraw.from_tf(variable).tensor().numpy()
+    before = variable.read_value()
+    array[0] = 1
+    assert (before[0], variable[0]) == (0, 1)
+    del array
+    assert shares()

@@ -16,7 +16,7 @@ from tfraw_ffi.c import ffi, libc
 
 def c_string(value: Any, count: int | None = None) -> Any:
     if value is NULL:
-        return ffi.NULL
+        return 0
     data = to_bytes(value)
     if count is not None:
         _require_elements(count, len(data) + 1)
@@ -27,7 +27,7 @@ def c_string(value: Any, count: int | None = None) -> Any:
 
 def padded_c_string(extent: int, value: Any, count: int | None = None) -> Any:
     """C++ may read all of an array that it declares, NULs included."""
-    return ffi.NULL if value is NULL else c_string(to_bytes(value).ljust(extent, b"\0"), count or 0)
+    return 0 if value is NULL else c_string(to_bytes(value).ljust(extent, b"\0"), count or 0)
 
 
 def at_least(extent: int, lower: Callable[[Any, int], Any], value: Any, count: int = 0) -> Any:
@@ -177,7 +177,7 @@ class Slots:
     def fill(self, owned: bool, parent: Any) -> None:
         """Wraps what the call stored, and hands it to the caller's value."""
         value = self._value
-        if isinstance(parent, Slots):
+        if hasattr(parent, "filled"):
             parent = next(iter(parent.filled), None)
         is_typed = isinstance(value, Pointer) and value is not self._array and not value._native
         kind = (self._cls or (value if is_typed else Pointer))._tf_kind

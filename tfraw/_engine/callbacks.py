@@ -146,7 +146,7 @@ def _moved_reply(cls: Any, value: Any, entry: Entry) -> int:
     key = cls._native.key
     if cls._native.parts and not isinstance(value, Pointer) and cls._rank_source(value, False) is not None:
         value = cls._from_source(value)  # A collection of owners.
-    address = operator.index(transfers.movable(value, _required(value, key, writing=True)))
+    address = operator.index(transfers.movable(lambda moved: _required(moved, key, writing=True), value))
     transfers.moved(value, None)
     return address
 

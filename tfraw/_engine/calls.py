@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from tfraw._engine import callbacks, lifting, loans, lowering, statuses
-from tfraw._engine.effects import Step, overwrites_status, ref_step_of, step_of
+from tfraw._engine.effects import overwrites_status, step_of
 from tfraw._engine.resolving import Resolve
 from tfraw_ffi import drivers, library, plans, unread
-from tfraw_ffi.routines import Hook, Input, Recovery, RefStep, Routine, Values
+from tfraw_ffi._native import take_step
+from tfraw_ffi.routines import Input, Record, Routine, Step, Values
 
 Explain = Callable[[Values], None]
 
@@ -22,7 +24,7 @@ def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, res
         return [step_of(effect, plan, path, resolve) for effect in effects if not isinstance(effect, plans.Lend)]
 
     if plan.effects and isinstance(plan.effects[0], plans.Release):
-        return _releasing(plan.effects[0].input, steps_of(plan.effects)[0], inputs, defaults, explain)
+        return _releasing(plan.effects[0].input, _recorder(steps_of(plan.effects)[0]), inputs, defaults, explain)
     # Watching a Status can raise, so it comes after the other effects are recorded.
     watches = [effect for effect in plan.effects if isinstance(effect, plans.Watch) and not _is_late(effect, plan)]
     effects = [effect for effect in plan.effects if effect not in watches]
@@ -32,10 +34,11 @@ def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, res
     undone += steps_of(plan.effects_on_failure)
     lift, checks = plan.result, steps_of(watches)
     if (steps or checks) and isinstance(lift, plans.Status):
-        lift = lift.but(watched=False)
-        checks.append(lambda result, values, held: result._tf_writable and statuses.watch(result, path))
+        lift, ok = lift.but(watched=False), statuses.shared_ok(resolve(lift.cls))
+        watch = Step(lambda result, values, held: result._tf_writable and statuses.watch(result, path))
+        checks.append(watch._replace(kind="watch result", constants=(ok,)))
 
-    ref_steps = tuple(filter(None, (ref_step_of(effect, plan, path) for effect in effects)))
+    ending = (plans.Move, plans.MoveContents, plans.Consume, plans.Destroy)
     routine = Routine(
         library.address(plan.symbol),
         plan.waits,
@@ -43,15 +46,16 @@ def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, res
         tuple(inputs),
         defaults,
         lifting.output_of(lift, resolve, path),
-        _hook(steps),
         explain,
-        _hook(undone),
+        tuple(steps),
+        tuple(checks),
+        tuple(undone),
+        lifting.is_boxed(plan.result),
         plan.calls_back,
         plan.only_looks,
         before,
-        ref_steps if len(ref_steps) == len(steps) else (),
-        _hook(checks, lifting.is_boxed(plan.result)),
-        _recovery(effects, ref_steps),
+        recovers=not all(isinstance(effect, plans.Fill | plans.WriteBack | plans.Overwrite) for effect in effects),
+        ended=sum({1 << effect.input for effect in effects if isinstance(effect, ending)}),
     )
     function = drivers.prepare(routine)
     wrap = _wrapper_of(plan, resolve)
@@ -64,11 +68,8 @@ def _wrapper_of(plan: plans.Plan, resolve: Resolve) -> Callable[..., Callable[..
     return next(filter(None, (getattr(resolve(key), "_wrap_call", None) for key in converted)), None)
 
 
-def _recovery(effects: list[plans.Effect], ref_steps: tuple[RefStep, ...]) -> Recovery | None:
-    if all(isinstance(effect, plans.Fill | plans.WriteBack | plans.Overwrite) for effect in effects):
-        return None
-    ending = (plans.Move, plans.MoveContents, plans.Consume, plans.Destroy)
-    return Recovery(ref_steps, sum({1 << effect.input for effect in effects if isinstance(effect, ending)}))
+def _recorder(step: Step) -> Record:
+    return functools.partial(take_step, step)
 
 
 def _around(
@@ -88,12 +89,12 @@ def _around(
         is_plain = isinstance(passing, plans.Callback) and passing.plain
         lend = callbacks.invoker(passing, resolve).lend if is_plain else None
         before, undo = loans.until_freed(inputs, loan.until, loan.input, lend)
-        return before, steps_of(effects), [undo]
+        return before, steps_of(effects), [Step(undo)]
     if loan.until_dropped:
         return loans.until_dropped(inputs, loan.until, [each.input for each in loans_made]), steps_of(effects), []
     late = [effect for effect in effects if _is_late(effect, plan)]
-    before, after = loans.until_done(inputs, loan.until, steps_of(late))
-    return before, [*steps_of(effect for effect in effects if effect not in late), after], []
+    before, after = loans.until_done(inputs, loan.until, [*map(_recorder, steps_of(late))])
+    return before, [*steps_of(effect for effect in effects if effect not in late), Step(after)], []
 
 
 def _is_late(effect: plans.Effect, plan: plans.Plan) -> bool:
@@ -106,16 +107,7 @@ def _is_late(effect: plans.Effect, plan: plans.Plan) -> bool:
     return isinstance(effect, plans.Fill | plans.WriteBack | plans.Watch)
 
 
-def _hook(steps: list[Step], unboxes: bool = False) -> Hook | None:
-    def hook(result: Any, values: Values, held: Values) -> Any:
-        for step in steps:
-            step(result, values, held)
-        return result._unbox() if unboxes else result
-
-    return hook if steps or unboxes else None
-
-
-def _releasing(index: int, release: Step, inputs: Values, defaults: Values, explain: Explain) -> Callable[..., None]:
+def _releasing(index: int, release: Record, inputs: Values, defaults: Values, explain: Explain) -> Callable[..., None]:
     """No native call is made."""
 
     def call(*given: Any) -> None:
@@ -123,7 +115,7 @@ def _releasing(index: int, release: Step, inputs: Values, defaults: Values, expl
         try:
             if values[index] is not None:
                 inputs[index].lower(values[index])
-            release(None, values, ())
+            release(None, values, values)
         except Exception:
             explain(values)
             raise

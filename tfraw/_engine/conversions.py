@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import functools
+import operator
 import os
 from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine.accepts import TEXT, is_place_for, rank_conversion
+from tfraw._engine.choices import holds_for_conversion, remembering
+from tfraw._engine.traits import is_container
 from tfraw.pointers import NULL, BytePointer, Pointer
-from tfraw_ffi._native import borrow, own
+from tfraw_ffi._native import HOLDS_FOR_TYPES, borrow, own, then
 from tfraw_ffi.table import TEXT_KEY
 
 _NO_CLASSES: dict[str, Any] = {}
@@ -62,36 +65,24 @@ def usable_ref(wrapper: Any, writing: bool) -> Any:
 @functools.cache
 def converter(cls: Any, writing: bool = False) -> Callable[[Any], Any]:
     """What gives the Ref of a `cls`, or of a new one that a value converts to: as in C++, or by a mixin."""
-    key = cls._native.key
-    by_type: dict[type, Callable[[Any], Any]] = {}
 
-    def convert(value: Any) -> Any:
-        make = by_type.get(type(value))
-        if make is None:
-            if (ref := ref_as(value, key, writing)) is not None:
-                return ref
-            make = _maker(cls, value)
-            if _converts_by_type(value):
-                by_type[type(value)] = make
-        return make(value)._tf_ref
+    def pick(value: Any) -> tuple[Callable[[Any], Any], int]:
+        key = cls._native.key
+        if value is NULL or key in getattr(type(value), "_tf_upcasts", _NO_CLASSES):
+            return functools.partial(ref_as, key=key, writing=writing), HOLDS_FOR_TYPES
+        if method := getattr(type(value), "_conversions", _NO_CLASSES).get(key):
+            return _giving_ref(getattr(type(value), method)), HOLDS_FOR_TYPES
+        if rank_conversion(cls, value, exact=False) is None:
+            raise TypeError(f"expected a {key} or something that converts to one, got {type(value).__name__}")
+        make = cls._maker(value)
+        is_general = make == cls._from_source  # That looks at each value itself.
+        return _giving_ref(make), HOLDS_FOR_TYPES if is_general and is_container(value) else holds_for_conversion(value)
 
-    return convert
-
-
-def _maker(cls: Any, value: Any) -> Callable[[Any], Any]:
-    key = cls._native.key
-    method = getattr(type(value), "_conversions", _NO_CLASSES).get(key)
-    if not method and rank_conversion(cls, value, exact=False) is None:
-        raise TypeError(f"expected a {key} or something that converts to one, got {type(value).__name__}")
-    make: Callable[[Any], Any] = getattr(type(value), method) if method else cls._from_source
-    return make
+    return remembering(pick)
 
 
-def _converts_by_type(value: Any) -> bool:
-    """Whether every value of this type converts to the same classes. For a collection that depends on its elements."""
-    if isinstance(value, Pointer):
-        return value._native is not None and not value._native.parts
-    return type(value) in (bool, int, float, str, bytes)
+def _giving_ref(make: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return functools.partial(then, make, operator.attrgetter("_tf_ref"))
 
 
 def apart(lower: Callable[[Any], Any], may_be_same: bool, value: Any, changed: Any) -> Any:
@@ -113,17 +104,27 @@ def own_copy(cls: Any, value: Any) -> Any:
     return value.__copy__()._tf_ref if type(value) is cls else converter(cls)(value)
 
 
-def fillable(cls: Any, value: Any) -> Any:
-    """A container or string for the call to fill. A Python collection gets the contents afterwards."""
+@functools.cache
+def fillable(cls: Any) -> Callable[[Any], Any]:
+    """What gives a container or string for the call to fill. A Python collection gets the contents afterwards."""
+
+    def pick(value: Any) -> tuple[Callable[[Any], Any], int]:
+        is_collection = isinstance(value, list | dict | set | bytearray)
+        return converter(cls) if is_collection else functools.partial(_to_fill, cls), HOLDS_FOR_TYPES
+
+    return remembering(pick)
+
+
+def _to_fill(cls: Any, value: Any) -> Any:
     key = cls._native.key
     ref = ref_as(value, key, writing=True)
     if ref is not None:
         return ref
     if is_place_for(cls, value):
         return cls()._tf_ref
-    if not isinstance(value, list | dict | set | bytearray | BytePointer):
+    if not isinstance(value, BytePointer):
         raise TypeError(f"expected a {key}, or a mutable collection for its contents; got {type(value).__name__}")
-    return converter(cls)(b"" if isinstance(value, BytePointer) and Pointer.isNull(value) else value)
+    return converter(cls)(b"" if Pointer.isNull(value) else value)
 
 
 def write_back(cls: Any, value: Any, ref: Any) -> None:

@@ -205,7 +205,7 @@ def _beside_ours(name: str) -> str:
 def _attribute(member: Member, style: Style) -> Any:
     if style == "constant":
         return generated.Constant(member)
-    function = drivers.stand_in(member)
+    function = member.method
     return _DECORATORS[style](function) if style in _DECORATORS else function
 
 

@@ -2,85 +2,87 @@
 
 from __future__ import annotations
 
-import functools
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine import conversions, statuses, transfers
 from tfraw._engine.resolving import Resolve
 from tfraw_ffi import plans
-from tfraw_ffi._native import Ref, take_step
-from tfraw_ffi.routines import RefStep, Values
+from tfraw_ffi._native import Ref
+from tfraw_ffi.routines import Step, Values
 
-Step = Callable[[Any, Values, Values], object]  # Takes the result, the inputs, and what each became.
 _globals = Ref(0)  # Nothing owns it, so what it holds stays until it is replaced.
-
-
-def ref_step_of(effect: plans.Effect, plan: plans.Plan, path: str) -> RefStep | None:
-    """For the effects that concern nothing but Refs, which the accelerator records by itself."""
-    match effect:
-        case plans.Hold(plans.RESULT, i, plans.ITERATORS):
-            return RefStep("walk", plans.RESULT, i, (sys.intern(plans.ITERATORS),))
-        case plans.Hold(holder, i, key) | plans.Inherit(holder, i, key):
-            if isinstance(key, plans.Element) or holder == plans.PROCESS or _is_slots(plan, holder):
-                return None
-            method, option = _keeping(effect)
-            return RefStep(method, holder, i, (option,))
-        case plans.StoreCallback(holder, i, key):
-            return RefStep("store_callback", holder, i, (key,))
-        case plans.Invalidate(i, tags):
-            return RefStep("invalidate", i, -1, (_invalidated_by(path), tags and tuple(map(sys.intern, tags))))
-        case plans.Restructure(i, ends_views=False):
-            return RefStep("renumber", i, -1, ())
-        case plans.Restructure(i):
-            return RefStep("restructure", i, -1, (_invalidated_by(path),))
-    return None
 
 
 def step_of(effect: plans.Effect, plan: plans.Plan, path: str, resolve: Resolve) -> Step:
     i = effect.input
-    if ref_step := ref_step_of(effect, plan, path):
-        return functools.partial(take_step, ref_step)
     match effect:
+        case plans.Hold(plans.RESULT, key=plans.ITERATORS):
+            return Step(None, "walk", plans.RESULT, i, (sys.intern(plans.ITERATORS),))
         case plans.Hold(plans.PROCESS, key=key):
-            return lambda result, values, held: _globals.hold(held[i], key and (path, key))
-        case plans.Hold(holder, key=key) | plans.Inherit(holder, key=key):
-            method, option = _keeping(effect)
-            keep = getattr(Ref, method)
-            if isinstance(key, plans.Element):
-                return lambda result, values, held: keep(held[holder], held[i], _place(held[holder], values[key.index]))
-            return lambda result, values, held: held[holder] and [keep(r, held[i], option) for r in held[holder].filled]
+            return Step(lambda result, values, held: _globals.hold(held[i], key and (path, key)))
+        case plans.Hold() | plans.Inherit():
+            return _keeping(effect, plan)
+        case plans.StoreCallback(holder, key=key):
+            return Step(None, "store_callback", holder, i, (key,))
+        case plans.Invalidate(tags=tags):
+            return Step(None, "invalidate", i, -1, (_invalidated_by(path), tags and tuple(map(sys.intern, tags))))
+        case plans.Restructure(ends_views=False):
+            return Step(None, "renumber", i)
+        case plans.Restructure():
+            return Step(None, "restructure", i, -1, (_invalidated_by(path),))
         case plans.Fill(owned=owned, of=of):
-            return lambda result, values, held: held[i] and held[i].fill(owned, _named(of, result, held))
+            return Step(
+                lambda result, values, held: held[i] and held[i].fill(owned, _named(of, result, held)),
+                *("fill", i, of or 0, (owned, of is not None)),
+            )
         case plans.WriteBack():
             passing = plan.parameters[i].passing
             assert isinstance(passing, plans.Fillable)
-            cls = resolve(passing.cls)
-            return lambda result, values, held: conversions.write_back(cls, values[i], held[i])
+            return _writing_back(resolve(passing.cls), i)
         case plans.Watch(plans.RESULT):
-            return lambda result, values, held: statuses.watch_result(result, path)
+            return Step(lambda result, values, held: statuses.watch_result(result, path), "watch result")
         case plans.Watch():
-            is_output = overwrites_status(plan, i)
-            return lambda result, values, held: statuses.watch_argument(values[i], is_output)
+            return _watching(plan, i, resolve)
         case plans.Move(to=to) if isinstance(view := plan.result, plans.View) and view.of != i:
-            return lambda result, values, held: transfers.moved_and_given_back(
-                values[i], _named(to, result, held), result, _named(view.of, result, held)
+            return Step(
+                lambda result, values, held: transfers.moved_and_given_back(
+                    values[i], _named(to, result, held), result, _named(view.of, result, held)
+                )
             )
         case plans.Move(to=to):
-            return lambda result, values, held: transfers.moved(values[i], _named(to, result, held))
+            return Step(lambda result, values, held: transfers.moved(values[i], _named(to, result, held)))
         case plans.MoveContents(to=to):
-            return lambda result, values, held: transfers.emptied(held[i], _named(to, result, held))
+            return Step(lambda result, values, held: transfers.emptied(held[i], _named(to, result, held)))
         case plans.Consume():
-            return lambda result, values, held: values[i]._end(transfers.MOVED)
+            return Step(lambda result, values, held: values[i]._end(transfers.MOVED))
         case plans.Destroy():
-            return lambda result, values, held: transfers.destroyed(held[i], f"was destroyed by {path}()")
+            return Step(lambda result, values, held: transfers.destroyed(held[i], f"was destroyed by {path}()"))
         case plans.Release():
-            return lambda result, values, held: transfers.release(values[i])
+            return Step(lambda result, values, held: transfers.release(values[i]))
         case plans.Overwrite(element=element):
-            return lambda result, values, held: values[i]._end_views_of(values[element.index], _invalidated_by(path))
-        case plans.Invalidate() | plans.Restructure() | plans.StoreCallback() | plans.Lend():
-            raise AssertionError("these are RefSteps, or are left to loans.py")
+            reason = _invalidated_by(path)
+            return Step(lambda result, values, held: values[i]._end_views_of(values[element.index], reason))
+        case plans.Lend():
+            raise AssertionError("this is left to loans.py")
+
+
+def _writing_back(cls: Any, i: int) -> Step:
+    def write_back(result: Any, values: Values, held: Values) -> None:
+        conversions.write_back(cls, values[i], held[i])
+
+    plain = cls._plain_contents() if hasattr(cls, "_plain_contents") else None
+    return Step(write_back, "write back", i, -1, (cls._tf_kind, *plain)) if plain else Step(write_back)
+
+
+def _watching(plan: plans.Plan, i: int, resolve: Resolve) -> Step:
+    is_output, passing = overwrites_status(plan, i), plan.parameters[i].passing
+
+    def watch(result: Any, values: Values, held: Values) -> None:
+        statuses.watch_argument(values[i], is_output)
+
+    cls: Any = resolve(passing.cls) if isinstance(passing, plans.Object | plans.Convertible) else None
+    return Step(watch, "watch argument", i, -1, cls._test_for_ok()) if hasattr(cls, "_test_for_ok") else Step(watch)
 
 
 def overwrites_status(plan: plans.Plan, index: int) -> bool:
@@ -88,11 +90,22 @@ def overwrites_status(plan: plans.Plan, index: int) -> bool:
     return index > 0 or (index == 0 and len(plan.parameters) == 1 and not plan.has_receiver)
 
 
-def _keeping(effect: plans.Hold | plans.Inherit) -> tuple[str, object]:
-    """The method of Ref, and its last argument."""
+def _keeping(effect: plans.Hold | plans.Inherit, plan: plans.Plan) -> Step:
+    holder, i, key = effect.holder, effect.input, effect.key
+    option: object = key
     if isinstance(effect, plans.Hold):
-        return "hold", effect.key
-    return ("inherit", effect.same_class) if effect.key is None else ("inherit_as", effect.key)
+        method = "hold"
+    else:
+        method, option = ("inherit", effect.same_class) if key is None else ("inherit_as", key)
+    keep = getattr(Ref, method)
+    if isinstance(key, plans.Element):
+        return Step(lambda result, values, held: keep(held[holder], held[i], _place(held[holder], values[key.index])))
+
+    def keep_in_each(result: Any, values: Values, held: Values) -> None:
+        for ref in held[holder].filled if held[holder] else ():
+            keep(ref, held[i], option)
+
+    return Step(keep_in_each if _is_slots(plan, holder) else None, method, holder, i, (option,))
 
 
 def _named(index: int | None, result: Any, held: Values) -> Any:

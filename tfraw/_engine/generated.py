@@ -8,12 +8,14 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 from tfraw._engine.accepts import is_count, rank_conversion
+from tfraw._engine.choices import holds_for_conversion, remembering
 from tfraw._engine.members import Member
 from tfraw._engine.overloads import Overloads
 from tfraw._engine.resolving import Resolve
 from tfraw.pointers import Pointer
 from tfraw.pointers.native_class import Cast, NativeClass
 from tfraw.pointers.state import state_of
+from tfraw_ffi._native import construct, spread
 from tfraw_ffi.constants import callable_constant
 
 _PROTOCOLS = tuple(
@@ -34,7 +36,7 @@ class Generated(Pointer):
     _tf_upcasts: ClassVar[dict[str, Cast | None]] = {}  # For each class that a call may take it as, itself included.
 
     _fields: ClassVar[tuple[str, ...]] = ()  # Of an aggregate, in the order that braces fill them.
-    _item_form: ClassVar[str] = ""  # Of a container whose elements the accelerator packs.
+    _item_form: ClassVar[str] = ""  # Of a container whose elements C packs.
     _lacks_constructors: ClassVar[bool] = False  # One that is not bound might take a lone integer.
 
     @classmethod
@@ -49,18 +51,15 @@ class Generated(Pointer):
         return ranked[0][0][0] if ranked else None
 
     @classmethod
-    def _from_source(cls, value: Any) -> Any:
+    def _from_source(cls: Any, value: Any) -> Any:
         """For a value that `_rank_source` has accepted."""
-        new = object.__new__(cls)
-        if cls._fields:
-            new._init_fields(*(((), value) if type(value) is dict else (value, {})))
-            return new
-        assert cls._implicit
-        if braced := cls._implicit.braced(value):
-            braced(new, *value)
-        else:
-            cls._implicit.best_converting(value)(new, value)
-        return new
+        return _constructing(cls)(value)
+
+    @classmethod
+    def _maker(cls, value: Any) -> Callable[[Any], Any]:
+        """What does the work of `_from_source` for values like this, in as few steps as it can."""
+        is_plain = cls._from_source.__func__ is Generated._from_source.__func__  # type: ignore[attr-defined]
+        return _constructor_for(cls, value) if is_plain else cls._from_source
 
     @classmethod
     def _complete(cls) -> None:
@@ -102,6 +101,23 @@ class Generated(Pointer):
         else:
             return False
         return True
+
+
+@functools.cache
+def _constructing(cls: Any) -> Callable[[Any], Any]:
+    return remembering(lambda value: (_constructor_for(cls, value), holds_for_conversion(value)))
+
+
+def _constructor_for(cls: Any, value: Any) -> Callable[[Any], Any]:
+    if cls._fields:
+        return functools.partial(construct, cls, _fill_fields)
+    if braced := cls._implicit.braced(value):
+        return functools.partial(spread, functools.partial(construct, cls, braced))
+    return functools.partial(construct, cls, cls._implicit.best_converting(value))
+
+
+def _fill_fields(new: Generated, value: Any) -> None:
+    new._init_fields(*(((), value) if type(value) is dict else (value, {})))
 
 
 def init_without_constructors(self: Generated, /, *arguments: Any) -> None:
@@ -212,11 +228,11 @@ def assignment(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def after_construction(cls: Any, step: Callable[..., None]) -> None:
     """For a mixin's `_complete`. `step` gets the new wrapper and the constructor's arguments."""
-    construct = cls.__init__
+    initialize = cls.__init__
 
-    @functools.wraps(construct, updated=())
+    @functools.wraps(initialize, updated=())
     def __init__(self: Any, /, *arguments: Any, **named: Any) -> None:
-        construct(self, *arguments, **named)
+        initialize(self, *arguments, **named)
         step(self, *arguments, **named)
 
     cls.__init__ = __init__

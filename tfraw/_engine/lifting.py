@@ -30,7 +30,7 @@ def output_of(lift: plans.Lift, resolve: Resolve, path: str = "") -> Output:
             members = _members(resolve(key))  # C++ enums may hold values that have no name.
             return Output(form_of(number), lambda raw, subject, held: members.get(raw, raw), "enum", members)
         case plans.CText():
-            return Output("c text", lambda raw, subject, held: _decoded(ffi.string(raw) if raw else None))
+            return Output("c text", _c_string, "c text")
         case plans.String(is_path=True):
             return Output("address", _path)
         case plans.String(binary):
@@ -72,6 +72,10 @@ def _bytes(raw: int, subject: Any, held: Values) -> bytes | None:
 
 def _text(raw: int, subject: Any, held: Values) -> str | None:
     return _decoded(library.take_string(raw))
+
+
+def _c_string(raw: int, subject: Any, held: Values) -> str | None:
+    return _decoded(ffi.string(ffi.cast("char *", raw)) if raw else None)
 
 
 def _path(raw: int, subject: Any, held: Values) -> Any:

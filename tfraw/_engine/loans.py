@@ -6,11 +6,10 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tfraw._engine.effects import Step
 from tfraw._engine.native_functions import native_function
 from tfraw.pointers import Pointer
 from tfraw_ffi.callbacks import let_go_later
-from tfraw_ffi.routines import Input, Values
+from tfraw_ffi.routines import Input, Record, Values
 
 _lent_to_native_code: list[object] = []
 
@@ -20,7 +19,7 @@ class _Completion:
 
     def __init__(self, done: Callable[..., Any]) -> None:
         self._done = done
-        self.call: tuple[Sequence[Step], Values, Values] | None = None
+        self.call: tuple[Sequence[Record], Values, Values] | None = None
 
     def __call__(self, *arguments: Any) -> None:
         call, self.call = self.call, None
@@ -84,7 +83,7 @@ def _stand_in(inputs: list[Input], until: int, cls: type[_Completion | _Borrower
     inputs[until] = inputs[until]._replace(lower=lower_callback, key=None)
 
 
-def until_done(inputs: list[Input], until: int, late_steps: Sequence[Step]) -> tuple[Callable[..., None], Step]:
+def until_done(inputs: list[Input], until: int, late_steps: Sequence[Record]) -> tuple[Callable[..., None], Record]:
     """Changes the input `until`. Gives what must run before the call, and what after it."""
     _stand_in(inputs, until, _Completion)
 
@@ -114,7 +113,7 @@ def until_dropped(inputs: list[Input], until: int, lent: Sequence[int]) -> Calla
 Lend = Callable[[Any], tuple[int, Callable[[], None]]]
 
 
-def until_freed(inputs: list[Input], until: int, lent: int, lend: Lend | None) -> tuple[Callable[..., None], Step]:
+def until_freed(inputs: list[Input], until: int, lent: int, lend: Lend | None) -> tuple[Callable[..., None], Record]:
     """The same for a deallocator. Gives what must run before the call, and what if the call fails.
 
     `lend` makes a callable a plain C function, where the parameter is one.

@@ -11,11 +11,12 @@ from typing import Any
 from tfraw._engine import arrays, callbacks, conversions, transfers
 from tfraw._engine.accepts import integer_range
 from tfraw._engine.resolving import Resolve, pointer_class
+from tfraw.pointers import Pointer
 from tfraw.pointers.floats import require_fit
 from tfraw_ffi import plans
 from tfraw_ffi.c import ffi
 from tfraw_ffi.callbacks import context
-from tfraw_ffi.routines import FORMS, Input, form_of
+from tfraw_ffi.routines import FORMS, Input, Intake, form_of
 
 _EMPTY = {"list": (), "map": types.MappingProxyType[Any, Any]({})}
 
@@ -33,8 +34,8 @@ def input_of(parameter: plans.Parameter, resolve: Resolve) -> Input:
         found = found._replace(lower=apart, also=parameter.apart_from, kept_apart=True)
     if not parameter.nullable:
         return found
-    lower, null = found.lower, ffi.NULL if found.form == "c text" else 0
-    return found._replace(lower=lambda value, *count: null if value is None else lower(value, *count))
+    lower = found.lower
+    return found._replace(lower=lambda value, *count: 0 if value is None else lower(value, *count))
 
 
 def _as_array(found: Input, parameter: plans.Parameter) -> Input:
@@ -44,9 +45,8 @@ def _as_array(found: Input, parameter: plans.Parameter) -> Input:
     if extent := parameter.extent:
         is_text = isinstance(parameter.passing, plans.CText)
         lower = partial(arrays.padded_c_string, extent) if is_text else partial(arrays.at_least, extent, lower)
-    return found._replace(
-        lower=lower, key=None, from_packed=None, also=-1 if parameter.count is None else parameter.count
-    )
+    intake = found.intake if found.intake.kind == "numbers" and not parameter.extent else Intake()
+    return found._replace(lower=lower, key=None, intake=intake, also=-1 if parameter.count is None else parameter.count)
 
 
 def _input(passing: plans.Passing, resolve: Resolve) -> Input:
@@ -57,12 +57,11 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
         case plans.Text():
             return Input("text", conversions.to_bytes)
         case plans.CText():
-            return Input("c text", arrays.c_string)
+            return Input("c text", arrays.c_string, intake=Intake("c text"))
         case plans.Object(key, writable, taken=False):
             return Input("address", _object(key, writable), key=key, writable=writable)
         case plans.Object(key):
-            lower = _object(key, True)
-            return Input("address", lambda value: transfers.movable(value, lower(value)), writable=True)
+            return Input("address", partial(transfers.movable, _object(key, True)), writable=True)
         case plans.Convertible(key, own_copy=True):
             return Input("address", partial(conversions.own_copy, resolve(key)))
         case plans.Convertible(key, may_be_empty=True):
@@ -71,18 +70,24 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
             found = Input("address", conversions.converter(resolve(key), writable), key=key, writable=writable)
             return _in_bulk(found, resolve(key))
         case plans.Fillable(key):
-            return Input("address", partial(conversions.fillable, resolve(key)), key=key, writable=True)
+            return _in_bulk(Input("address", conversions.fillable(resolve(key)), key=key, writable=True), resolve(key))
         case plans.Structs(key, writable, str(dtype)):
             return Input("address", partial(arrays.complex_numbers, resolve(key), writable, dtype))
         case plans.Structs(key, writable):
             return Input("address", partial(arrays.structs, resolve(key), writable))
         case plans.Numbers(pointer, writable, encoding):
             numbers = partial(arrays.numbers, pointer_class(pointer), writable)
-            return Input("address", partial(arrays.wide_string, numbers, encoding) if encoding else numbers)
-        case plans.Memory(writable, freed):
-            return Input("address", arrays.allocation if freed else partial(arrays.memory, writable))
+            if encoding:
+                return Input("address", partial(arrays.wide_string, numbers, encoding))
+            return Input("address", numbers, intake=_numbers_intake(pointer_class(pointer), writable))
+        case plans.Memory(freed=True):
+            return Input("address", arrays.allocation)
+        case plans.Memory(writable):
+            return Input("address", partial(arrays.memory, writable), intake=Intake("numbers", is_const=not writable))
         case plans.Slots(key, const):
-            return Input("address", partial(arrays.Slots, resolve(key) if key else None, const))
+            cls = resolve(key) if key else None
+            intake = Intake("slot", cls._tf_kind, "void", const, cls._become is Pointer._become) if cls else Intake()
+            return Input("address", partial(arrays.Slots, cls, const), intake=intake)
         case plans.Context():
             return Input("context", context)
         case plans.Callback(plain=True):
@@ -92,7 +97,12 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
 
 
 def _in_bulk(found: Input, cls: Any) -> Input:
-    return found._replace(from_packed=cls.from_packed, item_form=cls._item_form) if cls._item_form else found
+    return found._replace(intake=Intake("list", cls.from_packed, cls._item_form)) if cls._item_form else found
+
+
+def _numbers_intake(pointer: Any, writable: bool) -> Intake:
+    form = {"i": "int", "u": "uint", "f": "float"}.get(pointer._dtype[0], "") + str(8 * pointer._itemsize)
+    return Intake("numbers", pointer, form, not writable) if form in FORMS else Intake()
 
 
 @functools.cache

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tfraw._engine.lowering import default_value
 from tfraw._engine.overloads import Choice, Overloads
 from tfraw._engine.resolving import Resolve
+from tfraw_ffi._native import Method
 from tfraw_ffi.lazy import lazy
 from tfraw_ffi.table import MemberEntry, Style
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Member:
-    # The accelerator's Method stands in for one, and shows its attributes.
+    # Its Method stands in for one, and shows its attributes.
 
     def __init__(self, path: str, module: str, style: Style, read: Callable[[], MemberEntry], resolve: Resolve) -> None:
         self.__name__, self.__module__ = path.rpartition(".")[2], module
@@ -33,13 +34,15 @@ class Member:
     def overloads(self) -> Overloads:
         return Overloads(self._path, self._style, self._entry.plans, self._resolve)
 
-    def choose(self, values: tuple[Any, ...]) -> Choice:
-        return self.overloads.choose(values)
+    @lazy
+    def method(self) -> Method:
+        return Method(self)
+
+    def choose(self, values: tuple[Any, ...], names: tuple[str, ...] = ()) -> Choice:
+        return self.overloads.choose(values, names)
 
     def __call__(self, /, *values: Any, **named: Any) -> Any:
-        if named:
-            return self.overloads.call_with_keywords(values, named)
-        return self.overloads.choose(values)[0](*values)
+        return self.method(*values, **named)
 
     def __get__(self, instance: object, owner: type | None = None) -> Callable[..., Any]:
         return self if instance is None else types.MethodType(self, instance)

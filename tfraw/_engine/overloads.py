@@ -1,24 +1,33 @@
-"""Chooses among overloads, and remembers each choice for as many later calls as it holds for."""
+"""Chooses among overloads, and says for which later calls each choice holds. A `Method` remembers it."""
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from tfraw._engine.accepts import CONVERSION, Accepts, accepts, is_nearer, outline
 from tfraw._engine.calls import function_of
+from tfraw._engine.choices import holds_for_traits
 from tfraw._engine.lowering import default_value
 from tfraw._engine.resolving import Resolve
-from tfraw._engine.traits import has_fixed_rank, is_container, remember, traits_of
+from tfraw._engine.traits import has_fixed_rank, is_container
 from tfraw.pointers import Pointer
 from tfraw_ffi import plans
-from tfraw_ffi._native import HOLDS_FOR_COUNT, HOLDS_FOR_TRAITS, HOLDS_FOR_TYPES, HOLDS_ONCE
+from tfraw_ffi._native import (
+    HOLDS_FOR_COUNT,
+    HOLDS_FOR_OUTLINES,
+    HOLDS_FOR_TYPES,
+    HOLDS_ONCE,
+    Placing,
+)
 from tfraw_ffi.lazy import lazy
 from tfraw_ffi.table import Style
 
 Function = Callable[..., Any]
 Choice = tuple[Function, int]  # And for which later calls it holds.
 _Pairs = list[tuple[Accepts, Any]]
+_DEFAULT = 255  # As the place of an argument.
 
 
 class Overload:
@@ -51,6 +60,15 @@ class Overload:
         pairs = list(zip(self.accepts, values[self.skipped :], strict=False))
         return pairs + [(wanted, named[each.name]) for wanted, each in later if each.name in named]
 
+    def taking(self, count: int, names: Sequence[str]) -> Function:
+        """Its function, for `count` positional arguments, followed by those that were given by these names."""
+        if not names:
+            return self.function
+        rest = self.plan.parameters[count - self.skipped :]
+        places = [count + names.index(each.name) if each.name in names else _DEFAULT for each in rest]
+        defaults = [each.default and default_value(each.default) for each in rest]
+        return Placing(self.function, bytes([*range(count), *places]), (*[None] * count, *defaults))
+
     def _explain(self, values: Sequence[Any]) -> None:
         path = self._among.shown_path
         for parameter, wanted, value in zip(self.plan.parameters, self.accepts, values, strict=True):
@@ -73,42 +91,37 @@ class Overloads:
         self.path, self.resolve = path, resolve
         self.shown_path = path.removesuffix(".__init__")
         self.entries = [Overload(plan, self._is_bound, self) for plan in all_plans]
-        self._by_count: dict[int, Choice] = {}
-        self._by_types: dict[Any, Choice] = {}
-        self._by_outlines: dict[Any, Choice] = {}
-        self._by_traits: dict[Any, Choice] = {}
-        self._by_keywords: dict[Any, tuple[Function, list[tuple[str, Any]]]] = {}
-        self._conversions: dict[Any, Function] = {}
-        self._braces: dict[Any, list[Overload]] = {}
 
     def listing(self) -> str:
         return "".join(f"\n  {overload.plan.declaration}" for overload in self.entries)
 
-    def choose(self, values: tuple[Any, ...]) -> Choice:
-        return (
-            self._by_count.get(len(values))
-            or (self._by_types and self._by_types.get(tuple(map(type, values))))
-            or (self._by_outlines and self._by_outlines.get(_outlines(values)))
-            or self._by_traits.get(traits_of(values))
-            or self._choose_anew(values)
-        )
+    def choose(self, given: tuple[Any, ...], names: tuple[str, ...] = ()) -> Choice:
+        """The last of those given had these names."""
+        values = given[: len(given) - len(names)]
+        named = dict(zip(names, given[len(values) :], strict=True))
+        fitting = [overload for overload in self.entries if overload.rest(len(values), named) is not None]
+        may_cast = self._is_constructor and len(values) == 2 and not names
+        if len(fitting) == 1 and not may_cast:
+            return fitting[0].taking(len(values), names), HOLDS_FOR_COUNT
+        possible = self._ranked(values, named, exact=False)
+        if not possible:
+            return functools.partial(self._without_overload, names), holds_for_traits(
+                *given
+            ) if fitting else HOLDS_FOR_COUNT
+        nearest = possible[0][1].taking(len(values), names)
+        if len(possible) == 1 or _types_decide(possible):
+            doubts = [_doubts(overload.pair(values, named) or []) for overload in fitting]
+            doubts += [list(filter(outline, values))] if self._is_constructor else []  # Python's own may take others.
+            if all(outline(value) for doubtful in doubts for value in doubtful):
+                return nearest, HOLDS_FOR_OUTLINES if any(doubts) else HOLDS_FOR_TYPES
+        best = self._ranked(values, named, exact=True)
+        if not best:  # The nearest overload says what is wrong with these values.
+            return nearest, HOLDS_ONCE
+        holds = HOLDS_ONCE if _contents_decide(best[0], possible) else holds_for_traits(*given)
+        return best[0][1].taking(len(values), names), holds
 
     def takes(self, values: Sequence[Any], named: Mapping[str, Any] | None = None) -> bool:
         return bool(self._ranked(values, named or {}, exact=True))
-
-    def call_with_keywords(self, values: tuple[Any, ...], named: Mapping[str, Any]) -> Any:
-        shape = (len(values), *named)
-        known = self._by_keywords.get(shape)
-        if known is None:
-            fitting = [overload for overload in self.entries if overload.rest(len(values), named) is not None]
-            if self._is_constructor and not fitting and values[0]._fields:
-                return values[0]._init_fields(values[1:], named)
-            ranked = self._ranked(values, named, exact=True) or self._ranked(values, named, exact=False)
-            best = fitting[0] if len(fitting) == 1 else ranked[0][1] if ranked else self._refuse(values, named)
-            rest = best.rest(len(values), named) or ()
-            known = best.function, [(each.name, each.default and default_value(each.default)) for each in rest]
-            remember(self._by_keywords, shape if len(fitting) == 1 else None, known)
-        return known[0](*values, *[named.get(name, default) for name, default in known[1]])
 
     def converting(self, value: Any, exact: bool) -> list[_Ranked]:
         """The implicit constructors that take `value`. As in C++, one conversion may not lead to another, except that
@@ -126,21 +139,12 @@ class Overloads:
         """The constructor that a tuple stands for, as braces do. One that takes the tuple whole comes first."""
         if type(values) is not tuple or len(values) < 2:
             return None
-        traits = traits_of((values,))
-        if (known := self._braces.get(traits)) is None:
-            ranked = [] if self.converting(values, True) else self._ranked((None, *values), {}, True)
-            known = [overload for _, overload, _ in ranked if overload.plan.braced]
-            remember(self._braces, traits, known)
-        return known[0].function if known else None
+        ranked = [] if self.converting(values, True) else self._ranked((None, *values), {}, True)
+        return next((overload.function for _, overload, _ in ranked if overload.plan.braced), None)
 
     def best_converting(self, value: Any) -> Function:
         """The implicit constructor for a value that is known to convert."""
-        traits = None if is_container(value) else traits_of((value,))
-        function = self._conversions.get(traits)
-        if function is None:
-            function = (self.converting(value, True) or self.converting(value, False))[0][1].function
-            remember(self._conversions, traits, function)
-        return function
+        return (self.converting(value, True) or self.converting(value, False))[0][1].function
 
     def _ranked(self, values: Sequence[Any], named: Mapping[str, Any], exact: bool) -> list[_Ranked]:
         """The overloads that fit, the best first."""
@@ -152,36 +156,14 @@ class Overloads:
                 found.append(((sum(filter(None, ranks)), len(overload.accepts)), overload, pairs))
         return sorted(found, key=lambda entry: (any(_is_nearer(other[2], entry[2]) for other in found), entry[0]))
 
-    def _choose_anew(self, values: tuple[Any, ...]) -> Choice:
-        fitting = [overload for overload in self.entries if len(values) in overload.counts]
-        may_cast = self._is_constructor and len(values) == 2
-        if len(fitting) == 1 and not may_cast:
-            return self._by_count.setdefault(len(values), (fitting[0].function, HOLDS_FOR_COUNT))
-        possible = self._ranked(values, {}, exact=False)
-        if not possible:
-            return self._without_overload, HOLDS_ONCE
-        if len(possible) == 1 or _types_decide(possible):
-            doubts = [_doubts(overload.pair(values, {}) or []) for overload in fitting]
-            doubts += [list(filter(outline, values))] if self._is_constructor else []  # Python's own may take others.
-            if not any(doubts):
-                choice = (possible[0][1].function, HOLDS_FOR_TYPES)
-                remember(self._by_types, tuple(map(type, values)), choice)
-                return choice
-            if all(outline(value) for doubtful in doubts for value in doubtful):
-                choice = (possible[0][1].function, HOLDS_ONCE)  # The accelerator knows no outlines.
-                remember(self._by_outlines, _outlines(values), choice)
-                return choice
-        best = self._ranked(values, {}, exact=True)
-        if not best:  # The nearest overload says what is wrong with these values.
-            return possible[0][1].function, HOLDS_ONCE
-        traits = None if _contents_decide(best[0], possible) else traits_of(values)
-        choice = (best[0][1].function, HOLDS_ONCE if traits is None else HOLDS_FOR_TRAITS)
-        remember(self._by_traits, traits, choice)
-        return choice
-
-    def _without_overload(self, *values: Any) -> None:
-        if not (self._is_constructor and values and values[0]._init_otherwise(values[1:], self)):
-            self._refuse(values, {})
+    def _without_overload(self, names: tuple[str, ...], *given: Any) -> None:
+        values = given[: len(given) - len(names)]
+        named = dict(zip(names, given[len(values) :], strict=True))
+        is_constructing = self._is_constructor and values
+        if is_constructing and named and values[0]._fields:
+            values[0]._init_fields(values[1:], named)
+        elif named or not (is_constructing and values[0]._init_otherwise(values[1:], self)):
+            self._refuse(values, named)
 
     def _refuse(self, values: tuple[Any, ...], named: Mapping[str, Any]) -> NoReturn:
         if len(self.entries) == 1 and not self._is_constructor:
@@ -244,7 +226,3 @@ def _may_take_another(wanted: Accepts, value: Any) -> bool:
     if isinstance(value, list):
         return wanted.rank([], exact=False) is not None
     return isinstance(value, tuple) or outline(value) is not None  # A tuple's items may stand for braces.
-
-
-def _outlines(values: Sequence[Any]) -> tuple[object, ...]:
-    return tuple((type(value), outline(value)) for value in values)

@@ -52,7 +52,7 @@ def _offset(symbol: str | None, field: str) -> int:
 def _maker(symbol: str, waits: bool) -> Callable[[Any], int]:
     """For a C function that takes one word, and gives the address of something new."""
     word, address = Input("address", lambda value: value), Output("address", lambda raw, subject, held: raw, "as it is")
-    routine = Routine(library.address(symbol), waits, 0, (word,), (), address, None, lambda values: None, None)
+    routine = Routine(library.address(symbol), waits, 0, (word,), (), address, lambda values: None)
     return drivers.prepare(routine)
 
 

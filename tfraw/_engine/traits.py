@@ -1,116 +1,55 @@
-"""Sums up all that ranking looks at in a value, so that what was chosen for it also serves others like it."""
+"""What ranking looks at in a value. `native/keys.h` sums that up, so that a choice also serves other values like it."""
 
 from __future__ import annotations
 
 import functools
-import operator
+import os
 import sys
-from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
+from tfraw._engine.accepts import outline
 from tfraw.pointers import Pointer
-from tfraw.pointers.floats import overflows
+from tfraw_ffi import _native
 
-T = TypeVar("T")
-Traits = tuple[object, ...]
 _FIXED_RANK = (str, bytes, complex, bool, type(None))
-_MOST_LISTED = 16  # A longer sequence stands for no braces, so the order of its items does not count.
-_DEEPEST = 2
-_MOST_REMEMBERED = 1024
-
-
-def traits_of(values: Iterable[Any], depth: int = 0) -> Traits | None:
-    """None where that would be much, as for a container inside a list: its rank depends on its elements."""
-    traits: list[object] = []
-    for value in values:
-        kind: type = type(value)
-        traits.append(kind)
-        if has_fixed_rank(kind):
-            continue
-        detail: object = None
-        if isinstance(value, int) or _numpy_kind(kind) in ("i", "u"):
-            detail = _width(operator.index(value))
-        elif isinstance(value, float):
-            detail = overflows(value)
-        elif isinstance(value, Pointer):
-            detail = None if depth and is_container(value) else _state(value)
-        elif kind in (list, tuple):
-            detail = _of_items(value, depth + 1) if depth < _DEEPEST else None
-        elif is_ndarray(value):
-            detail = _of_array(value)
-        if detail is None:
-            return None
-        traits.append(detail)
-    return tuple(traits)
+_MOST_LISTED, _DEEPEST = 16, 2  # As in `native/keys.h`.
 
 
 def has_fixed_rank(kind: type) -> bool:
     """Whether all values of this type fit a parameter equally well."""
-    return kind in _FIXED_RANK or (_numpy_kind(kind) in ("b", "f", "c") and not issubclass(kind, float))
-
-
-def deciding_items(items: Sequence[Any]) -> Sequence[Any] | None:
-    """One or two of the items, among which is the worst fit for any parameter. None if it could be any of them."""
-    kind, *others = set(map(type, items))
-    if others:
-        return None
-    return (
-        (min(items), max(items))
-        if kind is int or issubclass(kind, float)
-        else items[:1]
-        if has_fixed_rank(kind)
-        else None
-    )
-
-
-def is_ndarray(value: object) -> bool:
-    """Not one of a subclass, which may behave otherwise."""
-    kind: type = type(value)
-    return _numpy_kind(kind) == "array"
+    if kind in _FIXED_RANK or issubclass(kind, os.PathLike):
+        return True
+    numpy = sys.modules.get("numpy")
+    if numpy is None or not issubclass(kind, numpy.generic) or issubclass(kind, float):
+        return False
+    dtype = numpy.dtype(kind)
+    return "float" in dtype.name or dtype.kind in "bc"  # NumPy itself does not know bfloat16 as a float.
 
 
 def is_container(value: Any) -> bool:
     return isinstance(value, Pointer) and bool(getattr(value._native, "parts", ()))
 
 
-def remember(choices: dict[Any, T], traits: Traits | None, choice: T) -> None:
-    if len(choices) >= _MOST_REMEMBERED:
-        choices.clear()
-    if traits is not None:
-        choices[traits] = choice
+def is_summed_up(value: Any, depth: int = 0) -> bool:
+    """Whether its traits have all that its rank depends on. They lack the elements of containers and foreign arrays."""
+    if type(value) in (list, tuple):
+        items = value[:1] if len(value) > _MOST_LISTED else value  # A long one has traits only if all are of one type.
+        return depth < _DEEPEST and all(is_summed_up(item, depth + 1) for item in items)
+    is_ndarray = (type(value).__module__, type(value).__name__) == ("numpy", "ndarray")
+    return is_ndarray or not (outline(value) or (depth and is_container(value)))
 
 
-@functools.lru_cache(maxsize=_MOST_REMEMBERED)
-def _numpy_kind(kind: type) -> str:
-    """The `dtype.kind` of a class of scalars, or "array". NumPy is not imported for this."""
-    numpy = sys.modules.get("numpy")
-    if numpy is None or not issubclass(kind, numpy.ndarray | numpy.generic):
-        return ""
-    if issubclass(kind, numpy.ndarray):
-        return "array" if kind is numpy.ndarray else ""
-    dtype = numpy.dtype(kind)
-    return "f" if "float" in dtype.name else str(dtype.kind)  # NumPy itself does not know bfloat16 as a float.
+def _summary(value: Any) -> object:
+    """For a value that C does not know. Another library's array has only its outline."""
+    if has_fixed_rank(type(value)) or callable(value) or hasattr(type(value), "DESCRIPTOR"):
+        return ()
+    found = outline(value)
+    return None if found is None else _the_one(found)
 
 
-def _state(wrapper: Pointer) -> Traits:
-    return wrapper._tf_writable, wrapper._tf_ref.death is None, bool(wrapper._tf_ref.address)
+@functools.lru_cache(maxsize=1024)
+def _the_one(summary: object) -> object:
+    return summary
 
 
-def _width(number: int) -> tuple[bool, int]:
-    return number < 0, (~number if number < 0 else number).bit_length()
-
-
-def _of_items(items: Sequence[Any], depth: int) -> Traits | None:
-    if len(items) <= _MOST_LISTED:
-        return traits_of(items, depth)
-    deciding = deciding_items(items)
-    return None if deciding is None else (len(items), traits_of(deciding))
-
-
-def _of_array(array: Any) -> Traits | None:
-    """A large array of integers is not scanned, since the call may take no more than its address."""
-    if array.dtype.kind in "bfc":
-        return array.dtype, array.shape
-    if array.dtype.kind in "iu" and array.size <= _MOST_LISTED:
-        return array.dtype, array.shape, *map(_width, array.ravel().tolist())
-    return None
+_native.summarize_with(_summary)

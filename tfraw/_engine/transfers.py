@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from tfraw.pointers import NULL, Pointer, ownership
@@ -23,7 +24,10 @@ def _owning_ref(value: Pointer) -> Any:
     return owner._tf_ref
 
 
-def movable(value: Any, ref: Any) -> Any:
+def movable(lower: Callable[[Any], Any], value: Any) -> Any:
+    if hasattr(type(value), "_prepare_to_move") and not value._unusable(True):
+        value._prepare_to_move()
+    ref = lower(value)
     if value is not NULL:
         _owning_ref(value)
     return ref

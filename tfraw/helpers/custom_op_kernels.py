@@ -55,7 +55,7 @@ class _Steps:
             if not nbytes:
                 inputs.append(_handle_input(context, index) if dtype is None else arrays.view(context.input(index)))
                 continue
-            # As `arrays.view` does it, less what the plan already knows. The destructor only holds the Ref.
+            # Quicker than `arrays.view`, by what the plan already knows. The destructor only holds the Ref.
             pointer = ffi.gc(ffi.cast(_BYTES, context._input_address(index)), context._copy_input(index)._tf_ref.__eq__)
             array: Any = np.ndarray(shape, dtype, ffi.buffer(pointer, nbytes))
             array.setflags(False)

@@ -7,9 +7,10 @@ from typing import Any
 
 from tfraw._engine.registry import api
 from tfraw.helpers import libraries, tapes
-from tfraw.helpers.runner import Runner
+from tfraw.helpers.runner import Runner, Signature
 from tfraw.mixins import live, tf_internals
 from tfraw.pointers.accounting import unscoped
+from tfraw_ffi._native import GIVES_TENSOR
 
 
 class Function(Runner):
@@ -47,7 +48,7 @@ class Function(Runner):
         self._takes_flat = True
         if concrete is None:
             runner = api.KernelRunner(*libraries.kept_apart(signature, node, self.library), [], None)
-            super().__init__(runner, signature, node)
+            self._start(runner, Signature.of(signature, node))
             return
 
         from tfraw.helpers import structures
@@ -58,12 +59,12 @@ class Function(Runner):
         runner = api.KernelRunner(node, self.library, captured, live.eager_context().local_device_mgr())
         if any(libraries.has_seed(each) for member in self.library.function() for each in member.node_def()):
             self._seeding = (tf_internals.seeding(), function)
-        super().__init__(runner, signature, node, len(captured))
-        own_inputs = self._inputs[: signature.input_arg_size() - len(concrete.captured_inputs)]
+        self._start(runner, Signature.of(signature, node, len(captured)))
+        own_inputs = self._signature.inputs[: signature.input_arg_size() - len(concrete.captured_inputs)]
         self._parameters = structures.Parameters(concrete, [arg.name for arg in own_inputs], function)
         build = structures.builder(concrete.structured_outputs)
-        self._build = None if build is next and not self._gives_tuple else build
-        if self._gives_floats and concrete.captured_inputs:
+        self._build = None if build is next and self._signature.gives == GIVES_TENSOR else build
+        if self._signature.gives_floats and concrete.captured_inputs:
             self._no_tape = tapes.none_records()
         self._takes_flat = self._parameters.are_flat and not is_late
 
@@ -74,13 +75,13 @@ class Function(Runner):
             return self._started_again(seeding)(*inputs, **named)
         if self._no_tape is not None and not self._no_tape():
             tapes.require_all_unwatched(self._concrete.captured_inputs, self._concrete.variables)
-        if self._takes_flat and not named and len(inputs) == len(self._inputs):
+        if self._takes_flat and not named and len(inputs) == len(self._signature.inputs):
             outputs = self._run(*inputs)
         else:
             outputs = self._run_structured(inputs, named)
         if self._build is None:
             return outputs
-        return self._build(iter(outputs if self._gives_tuple else (outputs,)))
+        return self._build(iter(outputs if type(outputs) is tuple else (outputs,)))
 
     def _started_again(self, seeding: object) -> Any:
         """A runner cannot reset its random ops, so a new Function takes over."""
@@ -92,7 +93,7 @@ class Function(Runner):
 
     def _run_structured(self, inputs: Sequence[Any], named: Mapping[str, Any]) -> Any:
         if self._parameters is None:
-            rest = [arg.name for arg in self._inputs[len(inputs) :]]
+            rest = [arg.name for arg in self._signature.inputs[len(inputs) :]]
             if named and named.keys() != set(rest):
                 raise self._refusal(f"takes the further inputs {rest}, not {list(named)}")
             return self._run(*inputs, *(named[name] for name in rest if named))

@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from tfraw._engine.registry import api
-from tfraw_ffi import _native, drivers
+from tfraw_ffi import _native
 
 Finish = Callable[[list[NDArray[Any]], Any], Any]
 
@@ -37,10 +37,9 @@ class Run(_native.Caller):
         self._plan = api.RunPlan(session, options)
         self._feeds = feeds
         self._tensor, self._tensors = api.Tensor, api.TensorVector
-        if drivers.is_accelerated():
-            types = array.array("i", [dtype for _, dtype in feeds]).tobytes()
-            member, pending = api.RunPlan._exchange, api.PendingRun._tf_kind
-            self._connect(member, self._plan, bytes(len(feeds)), _native.GIVES_ARRAYS, types, pending)
+        types = array.array("i", [dtype for _, dtype in feeds]).tobytes()
+        member, pending = api.RunPlan._exchange, api.PendingRun._tf_kind
+        self._connect(member, self._plan, bytes(len(feeds)), _native.GIVES_ARRAYS, types, pending)
 
     def arrays_for(self, values: Collection[Any], finish: Finish | None = None) -> Any:
         """The list of results, or what `finish` makes of that and of the PendingRun, if there was one.

@@ -13,6 +13,7 @@ from tfraw._engine.conversions import to_bytes
 from tfraw._engine.generated import Generated
 from tfraw.mixins.containers.collection import Sized
 from tfraw.pointers import BytePointer, Pointer, ownership, state
+from tfraw_ffi._native import made_and_put
 from tfraw_ffi.plans import FLOATS
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
@@ -160,6 +161,14 @@ class String(Sized):
     def _from_source(cls, value: Any) -> Any:
         new: Any = cls()
         return new.putString(value)
+
+    @classmethod
+    def _maker(cls: Any, value: Any) -> Any:
+        return functools.partial(made_and_put, cls, cls.putString)
+
+    @classmethod
+    def _plain_contents(cls: Any) -> tuple[type, Any]:
+        return bytearray, cls.getStringBytes
 
     def _write_to(self, target: bytearray | BytePointer) -> None:
         if isinstance(target, BytePointer):

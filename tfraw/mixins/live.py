@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import collections
+import functools
 import sys
-from typing import Any
+from typing import Any, ClassVar
 
 from tfraw._engine.registry import api
 from tfraw.mixins import tf_internals
 from tfraw.mixins.dtypes import RESOURCE, VARIANT
+from tfraw.pointers.accounting import unscoped
 
 
 def from_tf(value: Any, /) -> Any:
@@ -39,11 +42,17 @@ def is_variable(value: object) -> bool:
 
 def eager_context() -> Any:
     """The EagerContext of TensorFlow's Python API, which this imports."""
-    return tf_internals.eager_context_of(tf_internals.current_context())
+    return _eager_context_of(tf_internals.current_context())
+
+
+@functools.lru_cache(maxsize=1)
+@unscoped()
+def _eager_context_of(context: Any) -> Any:
+    return tf_internals.eager_context_of(context)
 
 
 def to_tf(tensor: Any) -> Any:
-    converted = tf_internals.eager_tensor_of(eager_context()._new_handle(tensor))
+    converted = tf_internals.eager_tensor_maker()(eager_context()._new_handle(tensor), False)
     if tensor._tf_ref.root.holds:  # Perhaps its allocator.
         converted._tfraw_source = tensor._tf_ref
     return converted
@@ -73,4 +82,23 @@ def _variable(value: Any) -> Any:
     if variable is None:
         raise TypeError(f"the resource of this {type(value).__name__} is not a variable")
     variable._tf_ref.keep(value)
+    variable._tf_ref.keep(_Writing(value))
     return variable
+
+
+class _Writing:
+    """While a Var may be written in place, each read of it copies. This ends that when the last of them has gone."""
+
+    _counts: ClassVar[collections.Counter[int]] = collections.Counter()  # By the address of the Var.
+
+    def __init__(self, value: Any) -> None:
+        with unscoped():
+            self._variable = eager_context()._variable(_tensor(value.handle))
+        self._counts[self._variable._tf_ref.address] += 1
+
+    def __del__(self) -> None:
+        address = self._variable._tf_ref.address
+        self._counts[address] -= 1
+        if not self._counts[address]:
+            del self._counts[address]
+            self._variable._stop_copying_on_read()

@@ -45,6 +45,11 @@ class TF_Status(_Checked):
     def newStatus() -> Any:
         return api.TF_NewStatus()
 
+    @classmethod
+    def _test_for_ok(cls) -> tuple[Any, object]:
+        """A generated member, and what it gives for one that is OK."""
+        return api.TF_GetCode, api.TF_OK
+
     def ok(self) -> bool:
         return not api.TF_GetCode(self)
 
@@ -61,6 +66,10 @@ class TF_Status(_Checked):
 
 class Status(_Checked):
     __slots__ = ()
+
+    @classmethod
+    def _test_for_ok(cls: Any) -> tuple[Any, object]:
+        return cls.ok, True
 
     @classmethod
     def _complete(cls: Any) -> None:

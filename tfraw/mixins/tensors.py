@@ -14,6 +14,7 @@ from tfraw.mixins import arrays, dtypes
 from tfraw.mixins.array_syntax import Compared, Subscripted, plain
 from tfraw.mixins.javacpp import AbstractTensor
 from tfraw.pointers import Pointer
+from tfraw_ffi._native import array_of_tensor, tensor_of_value
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -27,7 +28,7 @@ class Tensor(Subscripted, AbstractTensor):
     @classmethod
     def _complete(cls) -> None:
         if cls._native.key == "Tensor":
-            arrays.accelerate(cls)
+            arrays.connect(cls)
 
     @classmethod
     def from_numpy(cls, array: NDArray[Any] | np.generic, copy: bool | None = None) -> Self:
@@ -49,7 +50,7 @@ class Tensor(Subscripted, AbstractTensor):
         Without `dtype`, an array keeps its type; Python's integers become int32 or else int64, and floats float32.
         """
         data_type = None if dtype is None else dtypes.as_data_type(dtype)
-        tensor: Self = NotImplemented if data_type == 0 else arrays.at_once(value, data_type or 0)
+        tensor: Self = NotImplemented if data_type == 0 else tensor_of_value(value, data_type or 0)
         return arrays.copied(dtypes.array_of(value, data_type)) if tensor is NotImplemented else tensor
 
     @classmethod
@@ -59,12 +60,9 @@ class Tensor(Subscripted, AbstractTensor):
 
         return cls.from_numpy(dlpack.import_array(source, copy), copy)
 
-    if TYPE_CHECKING:
-
-        def numpy(self) -> NDArray[Any]: ...
-
-    else:
-        numpy = arrays.view
+    def numpy(self) -> NDArray[Any]:
+        """A view of the tensor's own buffer, which it keeps alive. Strings alone are copied."""
+        return array_of_tensor(self)  # type: ignore[no-any-return]
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         array, copy = arrays.view(self), arrays.is_asked_by_tensorflow() or copy

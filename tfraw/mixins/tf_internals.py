@@ -13,6 +13,7 @@ from typing import Any
 
 from tfraw._engine.registry import api
 from tfraw.mixins import capsules
+from tfraw_ffi import _native
 
 _PROBE_INDICES = (0x1234567, 0x7654321)
 
@@ -67,17 +68,29 @@ def handle_of(eager_tensor: object) -> Any:
     return api.TFE_TensorHandle.from_address(address)
 
 
-def eager_tensor_of(handle: Any) -> Any:
-    """Takes over a TFE_TensorHandle."""
-    wrap = _exported("_Z21EagerTensorFromHandleP16TFE_TensorHandleb", ctypes.py_object, ctypes.c_void_p, ctypes.c_bool)
-    tensor = wrap(handle.address(), False)
-    handle._tf_ref.disown()
-    return tensor
+@functools.cache
+def let_callers_take(eager_tensor: type, has_no_tape: Callable[[], bool]) -> None:
+    """From now on, C reads such a tensor by itself."""
+    _require_built_release()
+    function: Any = _exported("_Z18EagerTensor_HandlePK7_object", ctypes.c_void_p, ctypes.py_object)
+    handle_of = ctypes.cast(function, ctypes.c_void_p)
+    _native.connect_eager_tensors(eager_tensor, handle_of.value or 0, api.EagerContext._plain_tensor_in, has_no_tape)
+
+
+@functools.cache
+def eager_tensor_maker() -> Callable[[int, bool], Any]:
+    """It takes over the TFE_TensorHandle at an address. The flag says whether that is packed."""
+    return _exported("_Z21EagerTensorFromHandleP16TFE_TensorHandleb", ctypes.py_object, ctypes.c_void_p, ctypes.c_bool)
 
 
 def current_context() -> Any:
+    return _context_getter()()
+
+
+@functools.cache
+def _context_getter() -> Any:
     with _expecting():
-        return _module("eager.context").context()
+        return _module("eager.context").context
 
 
 def seeding() -> object:

@@ -145,6 +145,9 @@ class _Container:
         is_number = isinstance(element, types.Builtin) and element.name in SCALARS
         if is_number or self._catalog.role(element) in ("string", "bytes"):
             yield from self._in_bulk()
+        if is_number:
+            memory = Indirect(VOID, "*")
+            yield self._reader("_copy_to", VOID, "tfraw::bulk::copy_to($self, $data, $size)", data=memory, size=SIZE)
 
     def _in_bulk(self) -> Iterator[Member]:
         """The shim's `helpers/bulk.h` describes the data."""
@@ -172,6 +175,10 @@ class _Container:
         yield self._reader("_at", self._output(value), "tfraw::value_at($self, $key)", key=key)
         yield from self._release("_release", value, "tfraw::value_at($self, $key)", key=key)
         yield self._writer("_add", "tfraw::add_default($self, $key)", self._grown, key=key)
+        if not self._grown:
+            call = "(tfraw::add_default($self, $key), tfraw::value_at($self, $key))"
+            adding = self._member("_add_and_get", self._output(value), call, const=False, key=key)
+            yield replace(adding, stores=(("key", None),))
         yield self._writer("_put", "tfraw::assign($self, $key, $value)", ended, key=key, value=self._input(value))
 
     def _fixed(self) -> Iterator[Member]:

@@ -1,7 +1,4 @@
-/* NumPy's arrays as tfraw_values, and tensors as arrays. `tfraw/mixins/arrays.py` defines the behaviour. */
-
-#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
-#include <numpy/arrayobject.h>
+/* NumPy's arrays as tfraw_values, and tensors as arrays. */
 
 static struct {
     Kind *kind;

@@ -1,29 +1,46 @@
 /* Lists of numbers or strings, packed as the shim's `helpers/bulk.h` describes. */
 
-static inline size_t packed_size(Shape shape) {
-    return shape.form == BOOL ? 1 : shape.form == FLOAT32 ? 4 : (64 - shape.unused_bits) / 8;
+static inline bool is_sequence(PyObject *value) { return PyList_CheckExact(value) || PyTuple_CheckExact(value); }
+
+/* False for anything but a plain str or bytes, and for a str that has no UTF-8. */
+static inline bool read_text(PyObject *value, tfraw_string *text) {
+    Py_ssize_t size = 0;
+    text->data = NULL;
+    if (PyBytes_CheckExact(value)) text->data = PyBytes_AS_STRING(value), size = PyBytes_GET_SIZE(value);
+    else if (PyUnicode_CheckExact(value) && !(text->data = PyUnicode_AsUTF8AndSize(value, &size))) PyErr_Clear();
+    text->size = size;
+    return text->data;
 }
 
-static inline bool read_number(PyObject *item, Shape shape, Value *number) {
-    if (shape.form == BOOL) return number->word = item == Py_True, PyBool_Check(item);
-    int overflow = 0;
-    if (is_real(shape.form)) {
-        if (!PyFloat_CheckExact(item) && !PyLong_CheckExact(item)) return false;
-        double real = PyFloat_CheckExact(item) ? PyFloat_AS_DOUBLE(item) : (double)read_long(item, &overflow);
-        *number = shape.form == FLOAT32 ? (Value){.narrow = (float)real} : (Value){.wide = real};
-        return !overflow && !(shape.form == FLOAT32 && overflows_float(real));
+static PyObject *pack_array(PyArrayObject *array, Shape shape) {
+    char kind = PyArray_DESCR(array)->kind;
+    if (PyArray_NDIM(array) != 1 || shape.form == TEXT || !strchr("biuf", kind)) return NULL;
+    if (has_shape(array, shape, true)) return PyBytes_FromStringAndSize(PyArray_DATA(array), PyArray_NBYTES(array));
+    PyArray_Descr *wide_type = PyArray_DescrFromType(kind == 'f' ? NPY_DOUBLE : NPY_LONG);
+    PyArrayObject *wide = (PyArrayObject *)PyArray_FromArray(array, wide_type, NPY_ARRAY_CARRAY_RO | NPY_ARRAY_FORCECAST);
+    size_t count = PyArray_SIZE(array), item_size = size_of_number(shape);
+    PyObject *packed = wide ? PyBytes_FromStringAndSize(NULL, count * item_size) : NULL;
+    for (size_t i = 0; packed && i < count; i++) {
+        Value given = ((Value *)PyArray_DATA(wide))[i], number = given;
+        bool fits = kind == 'b' ? shape.form == BOOL
+                  : kind == 'f' ? real_as(given.wide, shape, &number)
+                  : (kind == 'i' || (long)given.word >= 0) && integer_as(given.word, shape, &number);
+        if (fits) memcpy(PyBytes_AS_STRING(packed) + i * item_size, &number, item_size);
+        else Py_CLEAR(packed);
     }
-    if (!PyLong_CheckExact(item)) return false;
-    long whole = read_long(item, &overflow);
-    number->word = whole;
-    return !overflow && narrowed(whole, shape) == (Word)whole && (whole >= 0 || shape.form == SIGNED);
+    Py_XDECREF((PyObject *)wide);
+    return packed;
 }
 
-/* Null, with no error, unless `values` is a plain list or tuple whose items plainly fit. It runs no Python code. */
+/* Null, with no error, unless `values` is a plain list, tuple or array whose items plainly fit. It runs no Python code. */
 static PyObject *pack_items(PyObject *values, Shape shape) {
-    if (!KNOWS_THE_ABI || !is_sequence(values)) return NULL;
+    if (!PY_LITTLE_ENDIAN) return NULL;
+    if (!is_sequence(values)) {
+        PyObject *packed = is_ndarray(values) ? pack_array((PyArrayObject *)values, shape) : NULL;
+        return PyErr_Clear(), packed;
+    }
     PyObject **items = PySequence_Fast_ITEMS(values);
-    size_t count = PySequence_Fast_GET_SIZE(values), item_size = packed_size(shape), size = count * item_size;
+    size_t count = PySequence_Fast_GET_SIZE(values), item_size = size_of_number(shape), size = count * item_size;
     tfraw_string text;
     for (size_t i = 0; shape.form == TEXT && i < count; i++, size += text.size)
         if (!read_text(items[i], &text)) return NULL;
@@ -40,10 +57,12 @@ static PyObject *pack_items(PyObject *values, Shape shape) {
     return packed;
 }
 
+static inline PyObject *as_it_is(Value raw, Shape shape);
+
 static PyObject *unpack_item(const char **next, Shape shape, bool is_binary) {
     Value number = {.word = 0};
-    memcpy(&number, *next, packed_size(shape));
-    *next += packed_size(shape);
+    memcpy(&number, *next, size_of_number(shape));
+    *next += size_of_number(shape);
     if (shape.form != TEXT) return as_it_is(number, shape);
     const char *text = (*next += number.word) - number.word;
     return is_binary ? PyBytes_FromStringAndSize(text, number.word)

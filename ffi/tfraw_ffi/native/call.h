@@ -1,29 +1,24 @@
-/* Call: runs one routine, step for step as `cffi_driver.py` does. Calls are never freed, like their classes. */
+/* Call: runs one routine. Calls are never freed, like their classes. */
 
 typedef struct {
     PyObject_VAR_HEAD
     vectorcallfunc vectorcall;
-    PyObject *routine; /* It keeps alive every object below, and in the inputs and the output. */
     void *function;
-    int waits, calls_back, only_looks, skipped;
-    uint64_t writes;
-    PyObject *defaults, *finish, *after_failure, *present, *recovery;
+    int waits, calls_back, only_looks, skipped, unboxes;
+    bool is_bare; /* It has no effects, and C makes the call and its result. */
+    uint64_t writes, ended;
     PyObject *pending, *dropped; /* The list of callbacks' exceptions, and the dict of Statuses that nobody read. */
     Output output;
-    Step steps[MOST_STEPS]; /* If there are any, they stand for `finish`. */
-    int step_count;
+    PyObject *routine;                  /* It keeps alive its parts below, and those of the inputs and the output. */
+    PyObject *through_cffi, *lock_list; /* Null if the arguments go in registers. */
+    PyObject *defaults, *before;
+    int recovers;
+    Steps effects, checks, after_failure;
     Input inputs[];
 } Call;
 
 static PyTypeObject call_type;
-
-/* What is null in `items` is taken from `otherwise`. */
-static PyObject *tuple_of(PyObject *const *items, PyObject *const *otherwise, Py_ssize_t count) {
-    PyObject *tuple = PyTuple_New(count);
-    for (Py_ssize_t i = 0; tuple && i < count; i++)
-        PyTuple_SET_ITEM(tuple, i, Py_NewRef(items[i] ? items[i] : otherwise[i]));
-    return tuple;
-}
+static PyObject *unbox_name;
 
 /* Has the routine raise a clearer exception than the one that is set, if it knows one. */
 RARE void explain(Call *call, PyObject *const *values) {
@@ -55,17 +50,19 @@ static bool are_still_usable(PyObject *const *held, Py_ssize_t count) {
     return true;
 }
 
-static __attribute__((noinline)) PyObject *lower(const Input *input, PyObject *value, PyObject *const *values) {
-    PyObject *packed = input->from_packed ? pack_items(value, input->item) : NULL;
-    PyObject *arguments[] = {value, input->count < 0 ? NULL : values[input->count]};
-    if (!packed) return PyObject_Vectorcall(input->lower, arguments, input->count < 0 ? 1 : 2, NULL);
-    PyObject *container = PyObject_CallOneArg(input->from_packed, packed);
-    Py_DECREF(packed);
-    if (container) Py_SETREF(container, Py_NewRef((PyObject *)ref_of((Wrapper *)container)));
-    return container;
+/* `before` sees what all inputs became, and may yet change what one of them stands for. */
+RARE bool fill_frame_for_loan(Call *call, Frame *frame, PyObject *const *values, PyObject **held, Py_ssize_t *begun) {
+    for (; *begun < Py_SIZE(call); *begun += 1)
+        if (!(held[*begun] = lower(&call->inputs[*begun], values[*begun], values))) return false;
+    PyObject *outcome = call_python(call->before, NULL, &(Made){values, held, *begun});
+    Py_XDECREF(outcome);
+    for (Py_ssize_t i = 0; outcome && i < *begun; i++)
+        if (!push_lowered(frame, call->inputs[i].shape.form, held[i])) return false;
+    return outcome && are_still_usable(held, *begun);
 }
 
 INLINED bool fill_frame(Call *call, Frame *frame, PyObject *const *values, PyObject **held, Py_ssize_t *begun) {
+    if (call->before) return fill_frame_for_loan(call, frame, values, held, begun);
     bool ran_python = false;
     catch_up();
     for (Py_ssize_t i = 0; i < Py_SIZE(call); i++) {
@@ -80,43 +77,26 @@ INLINED bool fill_frame(Call *call, Frame *frame, PyObject *const *values, PyObj
     return !ran_python || are_still_usable(held, Py_SIZE(call));
 }
 
-/* Calls `hook(first, values, held)`, and steals `first`. */
-static PyObject *call_hook(Call *call, PyObject *hook, PyObject *first, PyObject *const *values,
-                           PyObject *const *held) {
-    PyObject *arguments[] = {first, tuple_of(values, values, Py_SIZE(call)), tuple_of(held, values, Py_SIZE(call))};
-    PyObject *result =
-        hook && first && arguments[1] && arguments[2] ? PyObject_Vectorcall(hook, arguments, 3, NULL) : NULL;
-    for (int i = 0; i < 3; i++) Py_XDECREF(arguments[i]);
+INLINED PyObject *lift(const Output *output, Value raw, PyObject *subject, const Made *made) {
+    if (has_shortcut(output, raw)) return take_shortcut(output, raw, subject, made->held);
+    return PyObject_CallFunction(output->lift, "NON", as_it_is(raw, output->shape), subject, tuple_of(made->held, made->values, made->count));
+}
+
+static PyObject *conclude(Call *call, Value raw, PyObject *subject, const Made *made) {
+    PyObject *result = lift(&call->output, raw, subject, made);
+    if (result && call->effects.count && !take_steps(call->effects, result, made)) Py_CLEAR(result);
+    if (!result && call->recovers && !PyErr_ExceptionMatches(PyExc_MemoryError)) recover(call->effects, call->ended, made);
+    if (result && call->checks.count && !take_steps(call->checks, result, made)) Py_CLEAR(result);
+    if (result && call->unboxes) Py_SETREF(result, PyObject_CallMethodNoArgs(result, unbox_name));
+    if (result && call->output.shortcut == CONSTRUCTED) Py_SETREF(result, Py_NewRef(Py_None));
     return result;
 }
 
-INLINED PyObject *conclude(Call *call, Value raw, PyObject *subject, PyObject *const *values, PyObject **held) {
-    const Output *output = &call->output;
-    PyObject *result = has_shortcut(output, raw)
-        ? take_shortcut(output, raw, subject, held)
-        : PyObject_CallFunction(output->lift, "NON", as_it_is(raw, output->shape), subject,
-                                tuple_of(held, values, Py_SIZE(call)));
-    for (int i = 0; result && i < call->step_count; i++)
-        if (!take_step(&call->steps[i], result, values, held)) Py_CLEAR(result);
-    if (result && !call->step_count && call->finish != Py_None)
-        result = call_hook(call, call->finish, result, values, held);
-    if (!result && call->recovery != Py_None && !PyErr_ExceptionMatches(PyExc_MemoryError))
-        recover(call->recovery, values, held, Py_SIZE(call));
-    if (result && call->present != Py_None) result = call_hook(call, call->present, result, values, held);
-    if (result && output->shortcut == CONSTRUCTED) Py_SETREF(result, Py_NewRef(Py_None));
-    return result;
-}
-
-RARE PyObject *fail(Call *call, tfraw_error *error, uint64_t began, PyObject *const *values, PyObject **held) {
-    PyObject *undone = Py_NewRef(Py_None);
-    if (call->after_failure != Py_None) undone = call_hook(call, call->after_failure, undone, values, held);
-    if (!undone && call->recovery != Py_None) recover(call->recovery, values, held, Py_SIZE(call));
-    Py_XDECREF(undone);
-    return undone ? PyObject_CallMethod(call->routine, "fail", "NK", PyLong_FromVoidPtr(error), began) : NULL;
-}
-
-INLINED bool runs_python_afterwards(const Call *call, Value raw) {
-    return (!call->step_count && call->finish != Py_None) || !has_shortcut(&call->output, raw) || adoption_hook;
+RARE PyObject *fail(Call *call, tfraw_error *error, uint64_t began, const Made *made) {
+    if (take_steps(call->after_failure, Py_None, made))
+        return PyObject_CallMethod(call->routine, "fail", "NK", PyLong_FromVoidPtr(error), began);
+    if (call->recovers) recover(call->effects, call->ended, made);
+    return NULL;
 }
 
 RARE bool raise_dropped(Call *call) {
@@ -136,10 +116,73 @@ RARE PyObject *deliver(Call *call, uint64_t began, PyObject *result) {
     return result;
 }
 
-INLINED PyObject *run_call(Call *call, PyObject *const *args, Py_ssize_t count) {
-    PyObject *const *values = args + call->skipped, *padded[MOST_WORDS + MOST_REALS], *held[MOST_WORDS + MOST_REALS];
-    Py_ssize_t given = count - call->skipped, required = Py_SIZE(call) - PyTuple_GET_SIZE(call->defaults), begun = 0;
+/* Steals `result`. What a signal's handler has raised takes its place. */
+static inline PyObject *unless_signalled(PyObject *result, Raised signal) {
+    if (!signal.type) return result;
+    Py_XDECREF(result);
+    PyErr_Restore(signal.type, signal.error, signal.traceback);
+    return NULL;
+}
+
+/* Gives what a call with a full frame has come to. */
+static __attribute__((noinline)) PyObject *make_call(Call *call, Frame *frame, PyObject *subject, const Made *made) {
+    Claim claim = {made->held, made->count, call->writes, call->calls_back, call->calls_back && !call->before, call->only_looks};
+    bool may_have_waited = claims != NULL;
+    bool is_claimed = call->waits || call->through_cffi || claims; /* Under the GIL, no other call can begin. */
+    if (is_claimed && !begin_claim(&claim)) return NULL;
+    PyObject *lock = call->through_cffi && !call->waits ? take_quick_lock(call->lock_list) : NULL;
+    bool is_made = !(may_have_waited || call->through_cffi) || (!PyErr_Occurred() && are_still_usable(made->held, made->count));
+
+    tfraw_error *error = NULL;
+    Value raw;
+    uint64_t began = 0;
+    if (is_made) {
+        push(frame, (Word)&error);
+        Ref *spared = root_to_spare(&claim), *outer = spared ? begin_sparing(spared) : NULL;
+        began = begin_call();
+        claim.delays_fork = call->waits || call->through_cffi;
+        if (call->through_cffi) {
+            is_made = call_with_cffi(call->through_cffi, call->inputs, made->count, frame, call->output.shape.form, &raw);
+        } else {
+            PyThreadState *thread = call->waits ? PyEval_SaveThread() : NULL;
+            raw = call_function(call->function, frame, is_real(call->output.shape.form));
+            if (thread) __atomic_store_n(&claim.delays_fork, false, __ATOMIC_RELAXED), PyEval_RestoreThread(thread);
+        }
+        end_call();
+        if (spared) end_sparing(outer);
+    }
+    if (lock) drop_quick_lock(lock);
+    if (is_claimed) delist(&claim);
+    if (!is_made) return explain(call, made->values), NULL;
+
+    Raised signal = error || call->effects.count || !has_shortcut(&call->output, raw) || adoption_hook ? take_signal() : (Raised){0};
+    PyObject *result = error ? fail(call, error, began, made) : conclude(call, raw, subject, made);
+    if (!error && PyList_GET_SIZE(call->pending)) result = deliver(call, began, result);
+    return unless_signalled(result, signal);
+}
+
+/* The same for most calls: one that is bare, while no other is running, and that changes nothing with observers. */
+INLINED PyObject *make_bare_call(Call *call, Frame *frame, PyObject *subject, const Made *made) {
+    tfraw_error *error = NULL;
+    push(frame, (Word)&error);
+    uint64_t began = begin_call();
+    Value raw = call_function(call->function, frame, is_real(call->output.shape.form));
+    end_call();
+    if (error) {
+        Raised signal = take_signal();
+        return unless_signalled(fail(call, error, began, made), signal);
+    }
+    PyObject *result = take_shortcut(&call->output, raw, subject, made->held);
+    return PyList_GET_SIZE(call->pending) ? deliver(call, began, result) : result;
+}
+
+static PyObject *call_vectorcall(PyObject *self, PyObject *const *args, size_t flags, PyObject *keywords) {
+    if (keywords && PyTuple_GET_SIZE(keywords)) return PyErr_Format(PyExc_TypeError, "a Call takes no keywords");
+    Call *call = (Call *)self;
+    PyObject *const *values = args + call->skipped, *padded[MOST_PARAMETERS], *held[MOST_PARAMETERS];
+    Py_ssize_t count = PyVectorcall_NARGS(flags), given = count - call->skipped, begun = 0;
     if (given != Py_SIZE(call)) {
+        Py_ssize_t required = Py_SIZE(call) - PyTuple_GET_SIZE(call->defaults);
         if (!takes(given, required, Py_SIZE(call))) return NULL;
         for (Py_ssize_t i = 0; i < Py_SIZE(call); i++)
             padded[i] = i < given ? values[i] : PyTuple_GET_ITEM(call->defaults, i - required);
@@ -147,107 +190,54 @@ INLINED PyObject *run_call(Call *call, PyObject *const *args, Py_ssize_t count) 
     }
 
     if (PyDict_GET_SIZE(call->dropped) && raise_dropped(call)) return NULL;
-    PyObject *result = NULL;
+    PyObject *result = NULL, *subject = count ? args[0] : Py_None;
     Frame frame;
     frame.word_count = frame.real_count = 0;
-    Claim claim = {held, Py_SIZE(call), call->writes, call->calls_back, call->calls_back, call->only_looks};
-    bool is_ready = fill_frame(call, &frame, values, held, &begun);
-    bool is_claimed = is_ready && (call->waits || claims); /* Under the GIL, no other call can begin. */
-    if (is_claimed) {
-        bool may_have_waited = claims != NULL;
-        is_ready = is_claimed = begin_claim(&claim);
-        if (is_ready && may_have_waited && !(is_ready = are_still_usable(held, begun))) delist(&claim);
-    }
-    if (is_ready) {
-        tfraw_error *error = NULL;
-        push(&frame, (Word)&error);
-        Ref *spared = root_to_spare(&claim), *outer = spared ? begin_sparing(spared) : NULL;
-        uint64_t began = begin_call();
-        claim.delays_fork = call->waits;
-        PyThreadState *thread = call->waits ? PyEval_SaveThread() : NULL;
-        Value raw = call_function(call->function, &frame, is_real(call->output.shape.form));
-        if (thread) __atomic_store_n(&claim.delays_fork, false, __ATOMIC_RELAXED), PyEval_RestoreThread(thread);
-        end_call();
-        if (spared) end_sparing(outer);
-        if (is_claimed) delist(&claim);
-        Raised signal = error || runs_python_afterwards(call, raw) ? take_signal() : (Raised){0};
-        if (error) {
-            result = fail(call, error, began, values, held);
-        } else {
-            result = conclude(call, raw, count ? args[0] : Py_None, values, held);
-            if (PyList_GET_SIZE(call->pending)) result = deliver(call, began, result);
-        }
-        if (signal.type) {
-            Py_CLEAR(result);
-            PyErr_Restore(signal.type, signal.error, signal.traceback);
-        }
-    } else {
-        explain(call, values);
-    }
+    if (!fill_frame(call, &frame, values, held, &begun)) explain(call, values);
+    else if (call->is_bare && !claims && !adoption_hook && !has_observers(held, call->writes))
+        result = make_bare_call(call, &frame, subject, &(Made){values, held, begun});
+    else result = make_call(call, &frame, subject, &(Made){values, held, begun});
     for (Py_ssize_t i = 0; i < begun; i++) Py_XDECREF(held[i]);
     return result;
 }
 
-static PyObject *call_vectorcall(PyObject *self, PyObject *const *args, size_t flags, PyObject *keywords) {
-    if (keywords && PyTuple_GET_SIZE(keywords)) return PyErr_Format(PyExc_TypeError, "a Call takes no keywords");
-    return run_call((Call *)self, args, PyVectorcall_NARGS(flags));
-}
-
-FAST(accelerate) {
-    PyObject *inputs, *output, *explainer, *before, *steps;
-    Call head = {0};
-    unsigned long function;
-    if (!takes(count, 3, 3) || !is_a(args[0], &PyTuple_Type) || !is_a(args[1], &PyList_Type) || !is_a(args[2], &PyDict_Type))
-        return NULL;
-    if (!PyArg_ParseTuple(args[0], "kpiO!O!O!OOOppOO!OO", &function, &head.waits, &head.skipped, &PyTuple_Type, &inputs,
-                          &PyTuple_Type, &head.defaults, &PyTuple_Type, &output, &head.finish, &explainer,
-                          &head.after_failure, &head.calls_back, &head.only_looks, &before, &PyTuple_Type, &steps,
-                          &head.present, &head.recovery))
-        return NULL;
-    Call *call = (Call *)PyType_GenericAlloc(&call_type, PyTuple_GET_SIZE(inputs));
-    if (!call) return NULL;
-    bool is_read = read_output(output, &call->output);
-    call->step_count = PyTuple_GET_SIZE(steps) <= MOST_STEPS ? PyTuple_GET_SIZE(steps) : 0;
-    for (int i = 0; is_read && i < call->step_count; i++)
-        is_read = read_step(PyTuple_GET_ITEM(steps, i), &call->steps[i]);
-    int words = 1, reals = 0; /* The error slot is a word. */
-    for (Py_ssize_t i = 0; is_read && i < Py_SIZE(call); i++) {
-        is_read = read_input(PyTuple_GET_ITEM(inputs, i), &call->inputs[i]);
+static bool read_routine(PyObject *routine, Call *call, bool takes_shortcuts) {
+    PyObject *inputs, *output, *explainer, *effects, *checks, *after_failure;
+    if (!PyArg_ParseTuple(routine, "kpiO!O!O!OOOOpppOpK", &call->function, &call->waits, &call->skipped, &PyTuple_Type, &inputs,
+                          &PyTuple_Type, &call->defaults, &PyTuple_Type, &output, &explainer, &effects, &checks, &after_failure,
+                          &call->unboxes, &call->calls_back, &call->only_looks, &call->before, &call->recovers, &call->ended))
+        return false;
+    if (call->before == Py_None) call->before = NULL;
+    for (Py_ssize_t i = 0; i < Py_SIZE(call); i++) {
+        if (!read_input(PyTuple_GET_ITEM(inputs, i), &call->inputs[i], takes_shortcuts && !call->before)) return false;
         call->writes |= (uint64_t)(call->inputs[i].writable && i < 64) << i % 64;
-        words += words_of(call->inputs[i].shape.form), reals += is_real(call->inputs[i].shape.form);
     }
-    if (!is_read || !KNOWS_THE_ABI || before != Py_None || words > MOST_WORDS || reals > MOST_REALS) {
-        Py_DECREF((PyObject *)call);
-        return is_read ? Py_NewRef(Py_None) : NULL;
-    }
-    call->vectorcall = call_vectorcall, call->function = (void *)function;
-    call->routine = Py_NewRef(args[0]), call->pending = Py_NewRef(args[1]), call->dropped = Py_NewRef(args[2]);
-    call->after_failure = head.after_failure, call->present = head.present, call->recovery = head.recovery;
-    call->calls_back = head.calls_back, call->only_looks = head.only_looks;
-    call->waits = head.waits, call->skipped = head.skipped, call->defaults = head.defaults, call->finish = head.finish;
-    return (PyObject *)call;
+    return read_output(output, &call->output) && read_steps(effects, &call->effects, takes_shortcuts) &&
+           read_steps(checks, &call->checks, takes_shortcuts) && read_steps(after_failure, &call->after_failure, takes_shortcuts);
 }
 
-/* For the cffi driver. The outcome goes into a list, since Python could lose a result to a signal before it stores it. */
-FAST(call_claiming) {
-    if (!takes(count, 7, PY_SSIZE_T_MAX) || !is_a(args[0], &PyList_Type) || !is_a(args[1], &PyTuple_Type)) return NULL;
-    Claim claim = {&PyTuple_GET_ITEM(args[1], 0), PyTuple_GET_SIZE(args[1]), PyLong_AsUnsignedLongMask(args[2]),
-                   args[3] == Py_True, args[4] == Py_True, args[5] == Py_True};
-    if (PyErr_Occurred() || !begin_claim(&claim)) return NULL;
-    Ref *spared = root_to_spare(&claim), *outer = spared ? begin_sparing(spared) : NULL;
-    uint64_t began = begin_call();
-    PyObject *raw = PyObject_Vectorcall(args[6], args + 7, count - 7, NULL);
-    end_call();
-    if (spared) end_sparing(outer);
-    delist(&claim);
-    if (!raw) return NULL;
-    Raised signal = take_signal();
-    if (signal.type) PyErr_NormalizeException(&signal.type, &signal.error, &signal.traceback);
-    PyObject *outcome = Py_BuildValue("NKO", raw, began, signal.error ? signal.error : Py_None);
-    Py_XDECREF(signal.type), Py_XDECREF(signal.error), Py_XDECREF(signal.traceback);
-    int is_stored = outcome ? PyList_SetSlice(args[0], 0, 0, outcome) : -1;
-    Py_XDECREF(outcome);
-    return is_stored < 0 ? NULL : Py_NewRef(Py_None);
+FAST(new_call) {
+    enum { PLACE_OF_INPUTS = 3 };
+    PyObject *inputs = takes(count, 5, 5) ? PyTuple_GetItem(args[0], PLACE_OF_INPUTS) : NULL;
+    if (!inputs || !is_a(inputs, &PyTuple_Type) || !is_a(args[1], &PyList_Type) || !is_a(args[2], &PyDict_Type)) return NULL;
+    Call *call = (Call *)PyType_GenericAlloc(&call_type, PyTuple_GET_SIZE(inputs));
+    bool is_accelerated = args[4] == Py_True;
+    if (!call || !read_routine(args[0], call, is_accelerated)) return Py_XDECREF((PyObject *)call), NULL;
+    call->vectorcall = call_vectorcall;
+    call->routine = Py_NewRef(args[0]), call->pending = Py_NewRef(args[1]), call->dropped = Py_NewRef(args[2]);
+
+    int words = 1, reals = 0; /* The error slot is a word. */
+    for (Py_ssize_t i = 0; i < Py_SIZE(call); i++)
+        words += words_of(call->inputs[i].shape.form), reals += is_real(call->inputs[i].shape.form);
+    if (words + reals > MOST_PARAMETERS) return PyErr_Format(PyExc_TypeError, "a call can have at most %d parameters", MOST_PARAMETERS);
+    if (!is_accelerated || !KNOWS_THE_ABI || words > MOST_WORDS || reals > MOST_REALS) {
+        PyObject *made = PyObject_CallOneArg(args[3], args[0]);
+        if (!made || !PyArg_ParseTuple(made, "OO!", &call->through_cffi, &PyList_Type, &call->lock_list)) return NULL;
+    }
+    Shortcut shortcut = call->output.shortcut;
+    call->is_bare = !call->through_cffi && !call->waits && !call->before && !call->effects.count && !call->checks.count &&
+                    !call->unboxes && shortcut != NO_SHORTCUT && shortcut != STATUS && shortcut != CONSTRUCTED;
+    return (PyObject *)call;
 }
 
 static PyTypeObject call_type = {

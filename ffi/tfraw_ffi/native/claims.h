@@ -129,6 +129,14 @@ static bool is_used_elsewhere(const Claim *ours, Py_ssize_t index) {
     return false;
 }
 
+static inline bool has_observers(PyObject *const *held, uint64_t writes) {
+    for (uint64_t rest = writes; rest; rest &= rest - 1) {
+        PyObject *ref = held[__builtin_ctzll(rest)];
+        if (ref && is_ref(ref) && ((Ref *)ref)->root->observer_count) return true;
+    }
+    return false;
+}
+
 /* The root of an object that the call changes, if a pointer to one of its parts may be read afterwards. */
 static inline Ref *root_to_spare(const Claim *claim) {
     for (uint64_t rest = claim->writes; rest; rest &= rest - 1) {

@@ -7,6 +7,7 @@ typedef struct {
     Scratch scratch;
     Growing values, refs; /* The Refs are those of the Tensors among the values. */
     bool may_share;
+    bool marks_odd_values; /* The callee will ask Python for each one's tensor. */
 } Inputs;
 
 static inline bool add_tensor(Inputs *inputs, PyObject *tensor, tfraw_value *value) {
@@ -27,12 +28,35 @@ static bool add_array(Inputs *inputs, PyArrayObject *array, tfraw_value *value) 
     return is_added;
 }
 
+/* What `connect_eager_tensors` was given. */
+static struct {
+    PyObject *type, *tensor_in, *has_no_tape;
+    void *(*handle_of)(PyObject *);
+} eager;
+
+FAST(connect_eager_tensors) {
+    if (!takes(count, 4, 4) || !(eager.handle_of = PyLong_AsVoidPtr(args[1]))) return NULL;
+    eager.tensor_in = Py_NewRef(args[2]), eager.has_no_tape = Py_NewRef(args[3]), eager.type = Py_NewRef(args[0]);
+    Py_RETURN_NONE;
+}
+
+static bool add_eager_tensor(Inputs *inputs, PyObject *given, tfraw_value *value) {
+    PyObject *has_no_tape = PyObject_CallNoArgs(eager.has_no_tape);
+    Py_XDECREF(has_no_tape);
+    PyObject *address = has_no_tape == Py_True ? call_on_address(eager.tensor_in, NULL, eager.handle_of(given), NULL) : NULL;
+    *value = (tfraw_value){TFRAW_VALUE_TENSOR, .data = address ? PyLong_AsVoidPtr(address) : NULL};
+    Py_XDECREF(address);
+    return value->data && keep(&inputs->scratch, given);
+}
+
 static inline bool add_value(Inputs *inputs, PyObject *given) {
     tfraw_value *value = add_item(&inputs->scratch, &inputs->values, sizeof(tfraw_value));
     if (!value) return false;
     if (Py_TYPE(given) == tensors.kind->wrapper) return add_tensor(inputs, given, value);
     if (PyArray_CheckExact(given)) return add_array(inputs, (PyArrayObject *)given, value);
-    if (!PyArray_IsScalar(given, Generic)) return read_nest(&inputs->scratch, given, value);
+    if ((PyObject *)Py_TYPE(given) == eager.type && inputs->may_share) return add_eager_tensor(inputs, given, value);
+    if (!PyArray_IsScalar(given, Generic))
+        return read_nest(&inputs->scratch, given, value) || (*value = (tfraw_value){TFRAW_VALUE_LOOSE}, inputs->marks_odd_values);
     PyObject *array = PyArray_FromScalar(given, NULL);
     bool is_added = array && PyArray_TYPE((PyArrayObject *)array) != NPY_OBJECT && add_array(inputs, (PyArrayObject *)array, value);
     Py_XDECREF(array);
@@ -97,6 +121,7 @@ typedef struct {
     PyObject *lists;                      /* A byte for each input: whether it is a list. */
     PyObject *pending_kind;
     int gives;
+    bool marks_odd_values;
 } Caller;
 
 static PyObject *cross(const Caller *caller, Inputs *inputs) {
@@ -133,6 +158,7 @@ static PyObject *exchange_values(const Caller *caller, PyObject *const *values, 
     begin_scratch(&inputs.scratch);
     inputs.values = inputs.refs = (Growing){0};
     inputs.may_share = caller->receiver && caller->gives != GIVES_ARRAYS; /* A session may keep what it is fed. */
+    inputs.marks_odd_values = caller->marks_odd_values;
     bool is_read = true;
     for (Py_ssize_t i = 0; is_read && i < count; i++)
         is_read = caller->lists && PyBytes_AS_STRING(caller->lists)[i] ? add_list(&inputs, values[i])
@@ -161,8 +187,10 @@ static PyObject *caller_call(PyObject *self, PyObject *args, PyObject *keywords)
 }
 
 FAST(caller_exchange) {
-    PyObject *values = takes(count, 1, 1) ? PySequence_Tuple(args[0]) : NULL;
-    PyObject *result = values ? exchange_values(SELF, &PyTuple_GET_ITEM(values, 0), PyTuple_GET_SIZE(values)) : NULL;
+    PyObject *values = takes(count, 1, 3) ? PySequence_Tuple(args[0]) : NULL;
+    Caller caller = *SELF;
+    if (count == 3) caller.member = args[1], caller.detail = args[2], caller.marks_odd_values = true;
+    PyObject *result = values ? exchange_values(&caller, &PyTuple_GET_ITEM(values, 0), PyTuple_GET_SIZE(values)) : NULL;
     Py_XDECREF(values);
     return result;
 }

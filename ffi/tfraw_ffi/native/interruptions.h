@@ -29,29 +29,19 @@ static bool is_interrupted(void) {
 
 FAST(interruption_check) { return PyLong_FromVoidPtr(is_interrupted); }
 
-/* A call was made, and not all its effects were recorded. `recovery` is the `Recovery` of `routines.py`. */
-RARE void recover(PyObject *recovery, PyObject *const *values, PyObject *const *held, Py_ssize_t count) {
+/* A call was made, and not all its effects were recorded. `ended` has a bit for each input that C++ has taken. */
+RARE void recover(Steps steps, uint64_t ended, const Made *made) {
     Raised raised;
     PyErr_Fetch(&raised.type, &raised.error, &raised.traceback);
-    PyObject *steps = PyTuple_GET_ITEM(recovery, 0);
-    uint64_t ended = PyLong_AsUnsignedLongMask(PyTuple_GET_ITEM(recovery, 1));
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(steps); i++) {
-        Step step = {0};
-        if (!read_step(PyTuple_GET_ITEM(steps, i), &step) || !take_step(&step, Py_None, values, held)) PyErr_Clear();
-    }
-    for (Py_ssize_t i = 0; i < count; i++) {
-        Py_INCREF(values[i]), Py_XINCREF(held[i]);
-        Ref *ref = held[i] && is_ref(held[i]) && i < 64 && ended >> i & 1 ? (Ref *)held[i] : NULL;
+    for (Step *step = steps.first; step < steps.first + steps.count; step++)
+        if (step->kind == ON_REF && !take_steps((Steps){step, 1}, Py_None, made)) PyErr_Clear();
+    for (Py_ssize_t i = 0; i < made->count; i++) {
+        PyObject *held = Py_XNewRef(made->held[i]);
+        Py_INCREF(made->values[i]);
+        Ref *ref = held && is_ref(held) && i < 64 && ended >> i & 1 ? (Ref *)held : NULL;
         if (ref) kill_tree(ref->root->address == ref->address ? ref->root : ref, was_interrupted, true);
     }
     PyErr_Restore(raised.type, raised.error, raised.traceback);
-}
-
-FAST(recover_call) {
-    if (!takes(count, 3, 3) || !is_a(args[0], &PyTuple_Type) || !is_a(args[1], &PyTuple_Type) || !is_a(args[2], &PyList_Type))
-        return NULL;
-    recover(args[0], PySequence_Fast_ITEMS(args[1]), PySequence_Fast_ITEMS(args[2]), PyList_GET_SIZE(args[2]));
-    Py_RETURN_NONE;
 }
 
 static PyObject *call_or_leak(PyObject *function, PyObject *const *args, Py_ssize_t count) {

@@ -119,7 +119,7 @@ static PyObject *iterating_new(PyTypeObject *type, PyObject *args, PyObject *key
     Iterating *how = (Iterating *)PyType_GenericAlloc(type, 0);
     if (!how) return NULL;
     how->vectorcall = begin_iterating, how->shape = shape, how->is_binary = is_binary;
-    how->size = Py_NewRef(size), how->get = Py_NewRef(get), how->packed = KNOWS_THE_ABI ? Py_XNewRef(packed) : NULL;
+    how->size = Py_NewRef(size), how->get = Py_NewRef(get), how->packed = PY_LITTLE_ENDIAN ? Py_XNewRef(packed) : NULL;
     return Py_NewRef((PyObject *)how);
 }
 

@@ -1,116 +1,110 @@
-/* Method: stands in for a Python member, and remembers which overload that chose. Methods are never freed. */
+/* Method: asks a Python object what to call for some arguments, and remembers that. Methods are never freed. */
 
-/* For which later calls a choice holds. */
-enum { HOLDS_ONCE, HOLDS_FOR_COUNT, HOLDS_FOR_TYPES, HOLDS_FOR_TRAITS };
-enum { MOST_COUNTED = 12, MOST_COMPARED = 8, MOST_CHOICES = 8, LONGEST_COMPARED_LIST = 8, NO_TRAIT = 255 };
+enum { MOST_COUNTED = 12, CHAIN_COUNT = 32, MOST_CHOICES = 512 };
 
-typedef struct {
-    PyObject *target;
-    Py_ssize_t count;
-    bool by_traits;
-    PyTypeObject *types[MOST_COMPARED];
-    uint64_t traits[MOST_COMPARED];
+typedef struct Choice {
+    struct Choice *next;
+    PyObject *target, *kept;
+    int count;
+    Word words[];
 } Choice;
 
 typedef struct {
     PyObject_HEAD
     vectorcallfunc vectorcall;
-    PyObject *member, *weak_references;
     PyObject *by_count[MOST_COUNTED];
-    Choice *choices; /* Most members never need them. */
-    unsigned choices_made;
+    PyObject *member, *weak_references;
+    Choice **chains; /* Most members never need them. */
+    unsigned choice_count;
+    unsigned kinds[2]; /* Without keywords and with: a bit for each kind of key that it has. */
+    PyObject *last_names, *last_target; /* Of the last call with keywords whose choice went by the count. */
+    Py_ssize_t last_count;
 } Method;
 
 #define SELF ((Method *)self)
 
 static PyObject *choose_name;
 
-/* Under 32, and equal for integers that fit the same types. */
-static inline uint64_t trait_of_integer(PyObject *value) {
-    int overflow = 0;
-    long number = read_long(value, &overflow);
-    unsigned long magnitude = number < 0 ? ~number : number;
-    int bits = magnitude > 1 ? 64 - __builtin_clzl(magnitude) : 0;
-    return overflow ? NO_TRAIT : bits / 8 * 2 + (bits % 8 != 0) + 16 * (number < 0);
-}
-
-/* Six bits for each item, under a leading one. */
-static uint64_t trait_of_sequence(PyObject *values) {
-    if (PySequence_Fast_GET_SIZE(values) > LONGEST_COMPARED_LIST) return NO_TRAIT;
-    uint64_t traits = 1;
-    for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(values); i++) {
-        PyObject *item = PySequence_Fast_ITEMS(values)[i];
-        uint64_t trait = PyLong_CheckExact(item) ? trait_of_integer(item)
-                       : PyFloat_CheckExact(item) ? (overflows_float(PyFloat_AS_DOUBLE(item)) ? 36 : 32)
-                       : PyUnicode_CheckExact(item) ? 33
-                       : PyBytes_CheckExact(item) ? 34
-                       : PyBool_Check(item) ? 35 : NO_TRAIT;
-        if (trait == NO_TRAIT) return NO_TRAIT;
-        traits = traits << 6 | trait;
-    }
-    return traits;
-}
-
-/* What a rank depends on besides the type: the number types that a value fits, or how a wrapper may be used. */
-static inline uint64_t trait_of(PyObject *value) {
-    if (PyLong_Check(value)) return trait_of_integer(value);
-    if (PyFloat_Check(value)) return overflows_float(PyFloat_AS_DOUBLE(value));
-    if (is_sequence(value)) return trait_of_sequence(value);
-    if (!PyObject_TypeCheck(value, wrapper_type))
-        return PyIndex_Check(value) ? NO_TRAIT : 0; /* Python looks into NumPy's arrays and integers. */
-    return ((Wrapper *)value)->writable + 2 * !ref_of((Wrapper *)value)->death;
-}
-
-static inline PyObject *recall(const Method *method, PyObject *const *args, Py_ssize_t count) {
-    for (unsigned index = 0; index < Py_MIN(method->choices_made, MOST_CHOICES); index++) {
-        const Choice *choice = &method->choices[index];
-        bool fits = choice->count == count;
-        for (Py_ssize_t i = 0; fits && i < count; i++) fits = choice->types[i] == Py_TYPE(args[i]);
-        for (Py_ssize_t i = 0; fits && choice->by_traits && i < count; i++)
-            fits = choice->traits[i] == trait_of(args[i]);
-        if (fits) return choice->target;
+/* Gives a new reference, or null with or without an error. */
+static inline PyObject *recall(Method *method, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+    Key key;
+    key.kept = NULL;
+    for (unsigned rest = method->kinds[!!names]; rest; rest &= rest - 1) {
+        int holds = __builtin_ctz(rest);
+        if (!make_key(&key, holds, args, count, names)) return NULL;
+        for (const Choice *choice = method->chains[hash_of(&key) % CHAIN_COUNT]; choice; choice = choice->next) {
+            int same = 0;
+            while (same < key.count && same < choice->count && key.words[same] == choice->words[same]) same++;
+            if (same != key.count || same != choice->count) continue;
+            if (holds == HOLDS_FOR_COUNT && names) {
+                method->last_count = count, method->last_target = choice->target;
+                Py_XSETREF(method->last_names, Py_NewRef(names));
+            }
+            return Py_NewRef(choice->target);
+        }
     }
     return NULL;
 }
 
-static void remember(Method *method, PyObject *target, int holds, PyObject *const *args, Py_ssize_t count) {
-    if (holds == HOLDS_FOR_COUNT && count < MOST_COUNTED) Py_XSETREF(method->by_count[count], Py_NewRef(target));
-    if (holds < HOLDS_FOR_TYPES || count > MOST_COMPARED) return;
-    if (!method->choices && !(method->choices = PyMem_Calloc(MOST_CHOICES, sizeof(Choice)))) return;
-    Choice choice = {target, count, holds == HOLDS_FOR_TRAITS};
-    for (Py_ssize_t i = 0; choice.by_traits && i < count; i++)
-        if ((choice.traits[i] = trait_of(args[i])) == NO_TRAIT) return;
-    for (Py_ssize_t i = 0; i < count; i++) choice.types[i] = (PyTypeObject *)Py_NewRef(Py_TYPE(args[i]));
-    Py_INCREF(target);
-
-    Choice *place = &method->choices[method->choices_made % MOST_CHOICES], old = *place;
-    *place = choice;
-    if (++method->choices_made == 2 * MOST_CHOICES) method->choices_made = MOST_CHOICES;
-    for (Py_ssize_t i = 0; i < old.count; i++) Py_DECREF(old.types[i]);
-    Py_XDECREF(old.target);
+static void forget_choices(Method *method) {
+    Choice *old[CHAIN_COUNT];
+    memcpy(old, method->chains, sizeof(old)), memset(method->chains, 0, sizeof(old));
+    method->choice_count = 0, method->last_count = -1;
+    for (int i = 0; i < CHAIN_COUNT; i++) {
+        for (Choice *choice; (choice = old[i]); PyMem_Free(choice)) {
+            old[i] = choice->next;
+            Py_DECREF(choice->target), Py_DECREF(choice->kept);
+        }
+    }
 }
 
-static __attribute__((noinline)) PyObject *ask_and_call(Method *method, PyObject *const *args, Py_ssize_t count) {
-    PyObject *values = tuple_of(args, args, count), *target, *result = NULL;
-    PyObject *answer = values ? PyObject_CallMethodOneArg(method->member, choose_name, values) : NULL;
-    int holds;
-    if (answer && PyArg_ParseTuple(answer, "Oi", &target, &holds)) {
-        remember(method, target, holds, args, count);
-        result = PyObject_Vectorcall(target, args, count, NULL);
+static void remember(Method *method, PyObject *target, int holds, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+    if (holds == HOLDS_FOR_COUNT && !names && count < MOST_COUNTED) {
+        if (!method->by_count[count]) method->by_count[count] = Py_NewRef(target);
+        return;
     }
-    Py_XDECREF(answer);
-    Py_XDECREF(values);
+    if (holds == HOLDS_ONCE || (!method->chains && !(method->chains = PyMem_Calloc(CHAIN_COUNT, sizeof(Choice *))))) return;
+    if (method->choice_count >= MOST_CHOICES) forget_choices(method);
+    Key key;
+    bool has_key = (key.kept = PyList_New(0)) && make_key(&key, holds, args, count, names);
+    Choice *choice = has_key ? PyMem_Malloc(sizeof(Choice) + key.count * sizeof(Word)) : NULL;
+    if (!choice) return Py_XDECREF(key.kept);
+    Choice **chain = &method->chains[hash_of(&key) % CHAIN_COUNT];
+    *choice = (Choice){*chain, Py_NewRef(target), key.kept, key.count};
+    memcpy(choice->words, key.words, key.count * sizeof(Word));
+    *chain = choice, method->choice_count += 1, method->kinds[!!names] |= 1 << holds;
+}
+
+RARE PyObject *ask(Method *method, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+    PyObject *values = tuple_of(args, args, count), *target = NULL;
+    PyObject *answer = values ? PyObject_CallMethodObjArgs(method->member, choose_name, values, names, NULL) : NULL;
+    int holds;
+    if (answer && PyArg_ParseTuple(answer, "Oi", &target, &holds)) remember(method, target, holds, args, count, names);
+    target = PyErr_Occurred() ? NULL : Py_NewRef(target);
+    Py_XDECREF(answer), Py_XDECREF(values);
+    return target;
+}
+
+static inline PyObject *call_target(PyObject *target, PyObject *const *args, Py_ssize_t count) {
+    return Py_TYPE(target) == &call_type ? call_vectorcall(target, args, count, NULL) : PyObject_Vectorcall(target, args, count, NULL);
+}
+
+/* The target gets the values of keywords after the others, by position. */
+static __attribute__((noinline)) PyObject *choose_and_call(Method *method, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+    if (names && !PyTuple_GET_SIZE(names)) names = NULL;
+    if (names) count += PyTuple_GET_SIZE(names);
+    bool is_as_before = names && names == method->last_names && count == method->last_count;
+    PyObject *target = is_as_before ? Py_NewRef(method->last_target) : recall(method, args, count, names);
+    if (!target && (PyErr_Occurred() || !(target = ask(method, args, count, names)))) return NULL;
+    PyObject *result = Py_TYPE(target) == &placing_type ? placing_vectorcall(target, args, count, NULL) : call_target(target, args, count);
+    Py_DECREF(target);
     return result;
 }
 
-/* A target that is remembered needs no reference during its call, since its member keeps it. */
-static PyObject *method_vectorcall(PyObject *self, PyObject *const *args, size_t flags, PyObject *keywords) {
-    if (keywords && PyTuple_GET_SIZE(keywords)) return PyObject_Vectorcall(SELF->member, args, flags, keywords);
+static PyObject *method_vectorcall(PyObject *self, PyObject *const *args, size_t flags, PyObject *names) {
     Py_ssize_t count = PyVectorcall_NARGS(flags);
-    PyObject *target = count < MOST_COUNTED ? SELF->by_count[count] : NULL;
-    if (!target && !(target = recall(SELF, args, count))) return ask_and_call(SELF, args, count);
-    return Py_TYPE(target) == &call_type ? run_call((Call *)target, args, count)
-                                         : PyObject_Vectorcall(target, args, flags, NULL);
+    PyObject *target = !names && count < MOST_COUNTED ? SELF->by_count[count] : NULL;
+    return target ? call_target(target, args, count) : choose_and_call(SELF, args, count, names);
 }
 
 static PyObject *method_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {

@@ -13,7 +13,7 @@
 #include "tfraw/values.h"
 #include "tfraw_shim/call_slots.h"
 
-/* Lifetimes, which both drivers use. Each part builds on those before it. */
+/* Lifetimes. Each part builds on those before it. */
 #include "ref_index.h"
 #include "sparing.h"
 #include "frees.h"
@@ -27,18 +27,28 @@
 #include "clock.h"
 #include "claims.h"
 
-/* The accelerator. */
+/* Calls. */
 #include "registers.h"
+#include "numpy_values.h"
+#include "numbers.h"
+#include "bulk.h"
+#include "slots.h"
 #include "inputs.h"
 #include "outputs.h"
 #include "steps.h"
 #include "interruptions.h"
-#include "scratch.h"
-#include "nests.h"
-#include "bulk.h"
+#include "through_cffi.h"
 #include "call.h"
+
+/* Choices. */
+#include "keys.h"
+#include "combinators.h"
 #include "method.h"
 #include "iteration.h"
+
+/* Tensors. */
+#include "scratch.h"
+#include "nests.h"
 #include "arrays.h"
 #include "exchange.h"
 #include "run_keys.h"
@@ -72,6 +82,8 @@ static bool make_shared_objects(void) {
            (lost_target = PyUnicode_FromString("points to an object that is no longer valid")) &&
            (upcasts_name = PyUnicode_InternFromString("_tf_upcasts")) &&
            (call_slowly_name = PyUnicode_InternFromString("_call_slowly")) &&
+           (fspath_name = PyUnicode_InternFromString("__fspath__")) && (unbox_name = PyUnicode_InternFromString("_unbox")) &&
+           (acquire_name = PyUnicode_InternFromString("acquire")) && (release_name = PyUnicode_InternFromString("release")) &&
            (choose_name = PyUnicode_InternFromString("choose"));
 }
 
@@ -83,28 +95,30 @@ PyMODINIT_FUNC PyInit__native(void) {
         METHOD("own", own), METHOD("borrow", borrow), METHOD("set_adoption_hook", set_adoption_hook),
         METHOD("totals", totals), METHOD("call_counted", call_counted), METHOD("call_clock", call_clock),
         METHOD("is_inside_call", is_inside_call),
-        METHOD("is_any_call_running", is_any_call_running), METHOD("accelerate", accelerate),
-        METHOD("watch_frees", watch_frees), METHOD("call_claiming", call_claiming),
+        METHOD("is_any_call_running", is_any_call_running), METHOD("new_call", new_call),
+        METHOD("watch_frees", watch_frees), METHOD("summarize_with", summarize_with), METHOD("traits_of", traits_of),
         METHOD("has_other_views", has_other_views), METHOD("clear_on_main_thread", clear_on_main_thread),
         METHOD("drop_entry", drop_entry), METHOD("connect_tensors", connect_tensors),
+        METHOD("connect_eager_tensors", connect_eager_tensors),
         METHOD("array_of_tensor", array_of_tensor), METHOD("tensor_of_value", tensor_of_value),
         METHOD("pack_elements", pack_elements), METHOD("run_key", run_key), METHOD("new_context", new_context),
-        METHOD("entry_at", entry_at), METHOD("note_collection", note_collection), METHOD("take_step", take_one_step),
+        METHOD("entry_at", entry_at), METHOD("note_collection", note_collection), METHOD("take_step", take_step),
         METHOD("count_copies_with", count_copies_with), METHOD("begin_callback", begin_callback),
-        METHOD("recover", recover_call), METHOD("leaking_on_error", leaking_on_error),
+        METHOD("construct", construct), METHOD("spread", spread), METHOD("then", then),
+        METHOD("made_and_put", made_and_put), METHOD("or_else", or_else), METHOD("leaking_on_error", leaking_on_error),
         METHOD("fail_at_exit", fail_at_exit), METHOD("interruption_check", interruption_check), {NULL},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tfraw_ffi._native", NULL, -1, functions};
     PyObject *module = PyModule_Create(&definition);
     bool is_made = module && ADD_TYPE(&kind_type) && ADD_TYPE(&ref_type) && ADD_TYPE(&method_type) && ADD_TYPE(&entry_type) &&
-                   PyType_Ready(&call_type) == 0 && PyType_Ready(&memory_type) == 0 &&
+                   PyType_Ready(&call_type) == 0 && PyType_Ready(&slot_type) == 0 && ADD_TYPE(&placing_type) && PyType_Ready(&memory_type) == 0 &&
                    PyType_Ready(&iterator_type) == 0 && ADD_TYPE(&iterating_type) && ADD_TYPE(&caller_type) &&
                    make_shared_objects() && ADD_TYPE(wrapper_type) &&
                    PyModule_AddObjectRef(module, "NULL_REF", (PyObject *)null_ref) == 0 && ADD_NUMBER(MAY_BLOCK) &&
                    ADD_NUMBER(VALUE_LIKE) && ADD_NUMBER(INDEPENDENT) && ADD_NUMBER(ROOT_OWNED) &&
                    ADD_NUMBER(EXCLUSIVE) && ADD_NUMBER(HAS_VECTOR) && ADD_NUMBER(SHARES) && ADD_NUMBER(REUSES_ROOM) &&
                    ADD_NUMBER(GIVES_TENSOR) && ADD_NUMBER(GIVES_TUPLE) && ADD_NUMBER(GIVES_ARRAYS) &&
-                   ADD_NUMBER(HOLDS_ONCE) &&
+                   ADD_NUMBER(HOLDS_ONCE) && ADD_NUMBER(HOLDS_FOR_OUTLINES) &&
                    ADD_NUMBER(HOLDS_FOR_COUNT) && ADD_NUMBER(HOLDS_FOR_TYPES) && ADD_NUMBER(HOLDS_FOR_TRAITS);
     if (!is_made) Py_CLEAR(module);
     else pthread_atfork(before_fork, unlock_index_after_fork, after_fork_in_child);

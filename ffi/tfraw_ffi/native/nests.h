@@ -3,18 +3,6 @@
 enum { DT_DOUBLE = 2, DT_STRING = 7, DT_INT64 = 9, DT_BOOL = 10 }; /* Part of TensorFlow's file formats. */
 enum { DEEPEST_NEST = 32 };
 
-static inline bool is_sequence(PyObject *value) { return PyList_CheckExact(value) || PyTuple_CheckExact(value); }
-
-/* False for anything but a plain str or bytes, and for a str that has no UTF-8. */
-static inline bool read_text(PyObject *value, tfraw_string *text) {
-    Py_ssize_t size = 0;
-    text->data = NULL;
-    if (PyBytes_CheckExact(value)) text->data = PyBytes_AS_STRING(value), size = PyBytes_GET_SIZE(value);
-    else if (PyUnicode_CheckExact(value) && !(text->data = PyUnicode_AsUTF8AndSize(value, &size))) PyErr_Clear();
-    text->size = size;
-    return text->data;
-}
-
 typedef struct {
     Scratch *scratch;
     tfraw_value *value;

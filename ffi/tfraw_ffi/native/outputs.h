@@ -1,7 +1,7 @@
 /* Makes a call's result into a Python value: here if the output has a shortcut, and else by its Python function. */
 
 /* The shortcuts of `routines.py`. */
-typedef enum { NO_SHORTCUT, AS_IT_IS, ITSELF, ENUM, STRING, BYTES, STATUS, OWNER, CONSTRUCTED, VIEW } Shortcut;
+typedef enum { NO_SHORTCUT, AS_IT_IS, ITSELF, ENUM, C_STRING, STRING, BYTES, STATUS, OWNER, CONSTRUCTED, VIEW } Shortcut;
 
 typedef struct {
     Shape shape;
@@ -17,7 +17,7 @@ typedef struct {
 
 static bool read_output(PyObject *fields, Output *output) {
     static const char *shortcuts[] = {
-        "", "as it is", "itself", "enum", "string", "bytes", "status", "owner", "constructed", "view",
+        "", "as it is", "itself", "enum", "c text", "string", "bytes", "status", "owner", "constructed", "view",
     };
     const char *form, *shortcut;
     PyObject *writable;
@@ -61,6 +61,8 @@ INLINED PyObject *take_shortcut(const Output *output, Value raw, PyObject *subje
         if (member) Py_SETREF(number, Py_NewRef(member));
         return number;
     }
+    case C_STRING:
+        return raw.word ? PyUnicode_DecodeUTF8((char *)raw.word, strlen((char *)raw.word), "surrogateescape") : Py_NewRef(Py_None);
     case STRING:
     case BYTES: {
         tfraw_string *string = (tfraw_string *)raw.word;

@@ -5,13 +5,13 @@
  */
 
 /* Neighbouring addresses get neighbouring buckets, so that a block's Refs lie in one run of them. */
-enum { GRANULE_BITS = 6, BUCKET_COUNT = 1 << 19, BUCKETS_PER_PAGE = 64 };
+enum { GRANULE_BITS = 6, BUCKET_COUNT = 1 << 19, BUCKETS_PER_PAGE = 64, PAGE_COUNT = 1 << 22 };
 
 typedef struct { Ref *owners, *views; } Bucket;
 
 static Bucket buckets[BUCKET_COUNT];
-static uint32_t page_counts[BUCKET_COUNT / BUCKETS_PER_PAGE]; /* Most frees need look no further. */
-static Ref *freed_refs;                                       /* Noticed, and not yet marked as dead. */
+static uint32_t page_counts[PAGE_COUNT]; /* Most frees need look no further. It wraps around only after 16 GiB. */
+static Ref *freed_refs;                  /* Noticed, and not yet marked as dead. */
 static bool is_index_locked, is_locked_for_fork;
 static _Thread_local bool is_forking_here;
 
@@ -19,6 +19,8 @@ static _Thread_local bool is_forking_here;
 
 static inline size_t bucket_number(uintptr_t address) { return (address >> GRANULE_BITS) % BUCKET_COUNT; }
 static inline Bucket *bucket_of(uintptr_t address) { return &buckets[bucket_number(address)]; }
+
+static inline uint32_t *count_in_page(uintptr_t granule) { return &page_counts[granule / BUCKETS_PER_PAGE % PAGE_COUNT]; }
 
 static inline void lock_index(void) {
     while (__atomic_test_and_set(&is_index_locked, __ATOMIC_ACQUIRE) && !is_forking_here) sched_yield();
@@ -36,7 +38,7 @@ static inline void unlink_from_bucket(Ref *ref) {
     if (!ref->bucket_link) return;
     if ((*ref->bucket_link = ref->next_in_bucket)) ref->next_in_bucket->bucket_link = ref->bucket_link;
     ref->bucket_link = NULL;
-    if (!ref->is_freed) page_counts[bucket_number(ref->address) / BUCKETS_PER_PAGE] -= 1;
+    if (!ref->is_freed) *count_in_page(ref->address >> GRANULE_BITS) -= 1;
 }
 
 static inline void link_into(Ref **head, Ref *ref) {
@@ -52,7 +54,7 @@ static inline void enter_index(Ref *ref, bool as_owner) {
     if (!ref->is_freed) {
         unlink_from_bucket(ref);
         link_into(as_owner ? &bucket->owners : &bucket->views, ref);
-        page_counts[bucket_number(ref->address) / BUCKETS_PER_PAGE] += 1;
+        *count_in_page(ref->address >> GRANULE_BITS) += 1;
     }
     unlock_index();
 }
@@ -134,9 +136,9 @@ static inline Block *note_freed(const Block *block) {
     Block *lasting = NULL;
     size_t size = block->size, first = block->start >> GRANULE_BITS;
     size_t end = ((block->start + size - 1) >> GRANULE_BITS) + 1;
-    for (size_t granule = first; size && granule < Py_MIN(end, first + BUCKET_COUNT); granule++) {
+    for (size_t granule = first; size && granule < end; granule++) {
         Bucket *bucket = &buckets[granule % BUCKET_COUNT];
-        if (!PEEK(page_counts[granule % BUCKET_COUNT / BUCKETS_PER_PAGE])) {
+        if (!PEEK(*count_in_page(granule))) {
             granule |= BUCKETS_PER_PAGE - 1;
         } else if (PEEK(bucket->owners) || PEEK(bucket->views)) {
             lock_index();

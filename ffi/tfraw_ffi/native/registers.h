@@ -11,13 +11,14 @@ enum { KNOWS_THE_ABI = 0 };
 #endif
 
 enum { MOST_WORDS = 32, MOST_REALS = 8, FEW_WORDS = 6 };
+enum { MOST_PARAMETERS = 128 }; /* Of any C function, also one that cffi calls. */
 
 typedef uint64_t Word;
 typedef union { double wide; float narrow; Word word; } Value;
 
 typedef struct {
-    Word words[MOST_WORDS];
-    Value reals[MOST_REALS];
+    Word words[MOST_PARAMETERS];
+    Value reals[MOST_PARAMETERS];
     int word_count, real_count;
 } Frame;
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Mapping
 from collections.abc import Set as AbstractSet
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic
 
+from tfraw._engine.choices import with_shortcuts
 from tfraw.mixins.containers.collection import (
     ABSENT,
     Collection,
@@ -19,6 +21,8 @@ from tfraw.mixins.containers.collection import (
     worst_rank,
 )
 from tfraw.mixins.removals import removing
+from tfraw.pointers import Pointer
+from tfraw_ffi._native import or_else, then
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -51,14 +55,15 @@ class Map(Collection, Generic[Key, In, Out]):
     def keys(self: Any) -> list[Key]:
         return list(self._keys())
 
-    def values(self) -> list[Out]:
-        return [self[key] for key in self]
+    def values(self: Any) -> list[Out]:
+        return list(map(self._at, self._keys()))
 
-    def items(self) -> list[tuple[Key, Out]]:
-        return [(key, self[key]) for key in self]
+    def items(self: Any) -> list[tuple[Key, Out]]:
+        keys = list(self._keys())
+        return list(zip(keys, map(self._at, keys)))  # noqa: B905  # `strict` would double the time.
 
-    def __iter__(self) -> Iterator[Key]:
-        return iter(self.keys())
+    def __iter__(self: Any) -> Iterator[Key]:
+        return iter(list(self._keys()))
 
     def __eq__(self, other: object) -> bool:
         return dict(self.items()) == dict(other.items()) if isinstance(other, Mapping | Map) else NotImplemented
@@ -85,6 +90,12 @@ class Map(Collection, Generic[Key, In, Out]):
     @classmethod
     def _complete(cls: Any) -> None:
         track_removals(cls, "erase", cls._present)
+        _add_shortcut_to_count(cls)
+        if callable(at := vars(cls).get("_at")):
+            cls.__getitem__ = with_shortcuts(Map.__getitem__, lambda *_: partial(or_else, at, Map.__getitem__))
+        if callable(add := vars(cls).get("_add_and_get")):
+            adding = partial(or_else, add, Map.setdefault)
+            cls.setdefault = with_shortcuts(Map.setdefault, lambda *given: adding if len(given) == 2 else None)
 
     def _end_views_of(self: Any, key: Key, reason: str) -> None:
         if key in self:  # Else its memory was freed, which has ended them.
@@ -119,6 +130,15 @@ class Map(Collection, Generic[Key, In, Out]):
         return owner
 
 
+def _add_shortcut_to_count(cls: Any) -> None:
+    def shortcut(container: Any, key: Any) -> Any:
+        is_plain = not isinstance(key, Pointer) and cls._native.parts[0].rank(key) is not None
+        return partial(then, cls.count, bool) if is_plain else None
+
+    if callable(vars(cls).get("count")):
+        cls.__contains__ = with_shortcuts(Map.__contains__, shortcut)
+
+
 class Set(Collection, Generic[Key]):
     __slots__ = ()
 
@@ -127,6 +147,7 @@ class Set(Collection, Generic[Key]):
 
     clear = Map.clear
     __contains__ = Map.__contains__
+    _complete = classmethod(_add_shortcut_to_count)
 
     def __iter__(self: Any) -> Iterator[Key]:
         yield from self._keys()

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, NoReturn, overload
 
 from tfraw._engine.accepts import is_count
+from tfraw._engine.choices import with_shortcuts
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import resolve
 from tfraw.mixins import bulk
@@ -87,7 +88,11 @@ class Vector(Sequential, Generic[In, Out]):
             return range(max(n, 0), len(self)) if is_count(n) else range(0)
 
         track_removals(cls, "resize", removed)
-        bulk.accelerate(cls)
+        bulk.equip(cls)
+        if callable(get := vars(cls).get("_get")):
+            cls.__getitem__ = with_shortcuts(
+                Vector.__getitem__, lambda _, i: get if type(i) is int and i >= 0 else None
+            )
 
     def _from_end(self, index: int) -> int:
         index = operator.index(index)
@@ -221,6 +226,11 @@ class Vector(Sequential, Generic[In, Out]):
         for item in value:
             vector.push_back(item)
         return vector
+
+    @classmethod
+    def _plain_contents(cls) -> tuple[type, Any] | None:
+        """The Python collection that C can fill from one of these, and what gives the contents."""
+        return None if hasattr(cls, "_release") else (list, list)
 
     def _write_to(self: Any, target: list[Any]) -> None:
         target[:] = map(self._release, range(len(self))) if hasattr(self, "_release") else self

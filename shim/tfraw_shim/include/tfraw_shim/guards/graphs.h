@@ -7,10 +7,13 @@
 
 #include "tensorflow/cc/framework/scope_internal.h"
 #include "tensorflow/cc/ops/const_op.h"
+#include "tensorflow/core/common_runtime/shape_refiner.h"
 #include "tfraw_shim/guards/nodes.h"
 
 namespace tfraw::fields {
 TFRAW_EXPOSE(scope_status, tensorflow::Scope::Impl, status_, std::shared_ptr<tensorflow::Status>)
+TFRAW_EXPOSE(scope_refiner, tensorflow::Scope::Impl, refiner_, std::shared_ptr<tensorflow::ShapeRefiner>)
+TFRAW_EXPOSE(inferred_shapes, tensorflow::ShapeRefiner, node_to_context_, std::set<const tensorflow::Node*>)
 }
 
 namespace tfraw::graphs {
@@ -92,7 +95,10 @@ class Edit {
  private:
   tensorflow::Status undo() {
     for (int id = graph_.num_node_ids(); id-- > first_id_;) {
-      if (Node* node = graph_.FindNodeId(id)) graph_.RemoveNode(node);
+      Node* const node = graph_.FindNodeId(id);
+      if (!node) continue;
+      fields::inferred_shapes(*fields::scope_refiner(*scope_.impl())).erase(node);
+      graph_.RemoveNode(node);
     }
     nodes::retire_removed(graph_);
     return std::exchange(*fields::scope_status(*scope_.impl()), tensorflow::Status());

@@ -9,6 +9,7 @@
 #include "tensorflow/core/framework/op_def_util.h"
 #include "tensorflow/core/framework/op_kernel.h"
 #include "tfraw_shim/core.h"
+#include "tfraw_shim/helpers/rewrites.h"
 #include "tfraw_shim/guards/fields.h"
 
 namespace tfraw::fields {
@@ -109,8 +110,8 @@ class CheckedKernelFactory : public kernel_factory::OpKernelFactory {
 template <class Source>
 kernel_factory::OpKernelRegistrar* register_kernel(const KernelDef* def, StringPiece class_name, Source source) {
   std::unique_ptr<kernel_factory::OpKernelFactory> factory(new CheckedKernelFactory<Source>(std::move(source)));
-  return new kernel_factory::OpKernelRegistrar(new KernelDef(*TFRAW_NOT_NULL(def, "kernel_def")), class_name,
-                                               std::move(factory));
+  auto* made = new kernel_factory::OpKernelRegistrar(new KernelDef(*TFRAW_NOT_NULL(def, "kernel_def")), class_name, std::move(factory));
+  return rewrites::note_new_kernel(def->op()), made;
 }
 
 template <class Names>

@@ -6,6 +6,8 @@
 
 namespace tfraw::bulk {
 
+TFRAW_DETECT(can_reserve, t.reserve(1));
+
 template <class T>
 T take(std::string_view& data) {
   T value;
@@ -23,6 +25,16 @@ inline std::string_view take_string(std::string_view& data) {
   return string;
 }
 
+template <class Sequence>
+void make_room(Sequence& sequence, size_t more) {
+  if constexpr (is_repeated_field<Sequence>) {
+    require(sequence.size() + more <= INT32_MAX, "a repeated field cannot have so many elements", TFRAW_ERROR_MEMORY);
+    sequence.Reserve(sequence.size() + more);
+  } else if constexpr (can_reserve<Sequence>) {
+    if (sequence.empty()) sequence.reserve(more);  // Otherwise it grows by its own factor, which keeps the time linear.
+  }
+}
+
 // Damaged data adds nothing.
 template <class Sequence>
 void append_all(Sequence& sequence, std::string_view data) {
@@ -30,12 +42,19 @@ void append_all(Sequence& sequence, std::string_view data) {
   if constexpr (std::is_arithmetic_v<Element>) {
     require(data.size() % sizeof(Element) == 0, "the packed data ends inside an element");
     using Packed = std::conditional_t<std::is_same_v<Element, bool>, char, Element>;
+    make_room(sequence, data.size() / sizeof(Element));
     while (!data.empty()) append(sequence, static_cast<Element>(take<Packed>(data)));
   } else {
-    for (std::string_view rest = data; !rest.empty();) take_string(rest);
+    size_t count = 0;
+    for (std::string_view rest = data; !rest.empty(); ++count) take_string(rest);
+    make_room(sequence, count);
     while (!data.empty()) {
       const std::string_view string = take_string(data);
-      append(sequence, Element(string.data(), string.size()));
+      if constexpr (is_repeated_field<Sequence>) {
+        sequence.Add()->assign(string.data(), string.size());
+      } else {
+        sequence.emplace_back(string.data(), string.size());
+      }
     }
   }
 }
@@ -45,6 +64,13 @@ Sequence from(std::string_view data) {
   Sequence sequence;
   append_all(sequence, data);
   return sequence;
+}
+
+template <class Sequence>
+void copy_to(const Sequence& sequence, void* data, size_t size) {
+  using Element = typename Sequence::value_type;
+  require(size == sequence.size() * sizeof(Element), "the memory must be as large as the elements");
+  if (size) std::copy(sequence.begin(), sequence.end(), static_cast<Element*>(TFRAW_NOT_NULL(data, "data")));
 }
 
 // At most `count` elements: fewer at the end, and none past it.

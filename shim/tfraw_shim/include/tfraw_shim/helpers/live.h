@@ -9,6 +9,7 @@
 #include "tensorflow/core/common_runtime/eager/tensor_handle.h"
 #include "tfraw_shim/helpers/resources.h"
 #include "tfraw_shim/helpers/runner_host.h"
+#include "tfraw_shim/helpers/values.h"
 
 namespace tfraw::live {
 
@@ -28,6 +29,15 @@ inline const Tensor& tensor_in(TFE_TensorHandle& opaque) {
   const bool is_on_host = !handle.device() || handle.device()->device_type() == DEVICE_CPU || handle.dtype == DT_RESOURCE;
   require(is_on_host, "this tensor is not in the CPU's memory: copy it there first");
   return *tensor;
+}
+
+// The address of the handle's Tensor, or 0 unless that is plain data in the CPU's memory.
+inline uintptr_t plain_tensor_in(uintptr_t address) {
+  auto& opaque = values::at<TFE_TensorHandle>(address);
+  if (!TensorHandle::classof(unwrap(&opaque))) return 0;
+  const TensorHandle& handle = *TensorHandleFromInterface(unwrap(&opaque));
+  const bool is_on_host = handle.Type() == TensorHandle::LOCAL && (!handle.device() || handle.device()->device_type() == DEVICE_CPU);
+  return is_on_host && handle.dtype != DT_RESOURCE && handle.dtype != DT_VARIANT ? reinterpret_cast<uintptr_t>(&tensor_in(opaque)) : 0;
 }
 
 inline Tensor tensor_of(TFE_TensorHandle& handle) { return tensor_in(handle); }
@@ -62,6 +72,10 @@ inline TFE_TensorHandle* new_handle(EagerContext& context, const Tensor& tensor)
   share_resources(context, tensor);
   Tensor aligned = tensor.IsAligned() ? tensor : tensors::deep_copy(tensor);
   return wrap(TensorHandle::CreateLocalHandle(std::move(aligned), nullptr, nullptr, &context));
+}
+
+inline uintptr_t new_handle_address(EagerContext& context, const Tensor& tensor) {
+  return reinterpret_cast<uintptr_t>(new_handle(context, tensor));
 }
 
 inline Var* variable(const EagerContext& context, const Tensor& handle) {

@@ -43,12 +43,53 @@ inline std::string print_text(const google::protobuf::Message& message) {
   return text;
 }
 
+// Appends fields in the text format until `text` is longer than `limit`, so the time does not grow with the message.
+inline void print_start(const google::protobuf::Message& message, const google::protobuf::TextFormat::Printer& printer,
+                        size_t limit, std::string& text) {
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const auto* field : fields) {
+    std::vector<std::string> items;
+    const int count = field->is_repeated() ? reflection.FieldSize(message, field) : 1;
+    for (size_t i = 0, size = text.size(); i < static_cast<size_t>(count) && (field->is_map() ? i : size) <= limit; ++i) {
+      std::string item, value;
+      if (field->cpp_type() == field->CPPTYPE_MESSAGE) {
+        const auto& part = field->is_repeated() ? reflection.GetRepeatedMessage(message, field, i) : reflection.GetMessage(message, field);
+        item = std::string(field->name()) + " { ";
+        if (item.size() < limit) print_start(part, printer, limit - item.size(), value);
+        item += value + "} ";
+      } else {
+        printer.PrintFieldValueToString(message, field, field->is_repeated() ? i : -1, &value);
+        item = std::string(field->name()) + ": " + value + " ";
+      }
+      size += items.emplace_back(std::move(item)).size();
+    }
+    if (field->is_map()) std::sort(items.begin(), items.end());
+    for (const std::string& item : items) text += item;
+    if (text.size() > limit) return;
+  }
+}
+
 inline std::string print_abridged(const google::protobuf::Message& message, int longest_string) {
   google::protobuf::TextFormat::Printer printer;
   printer.SetTruncateStringFieldLongerThan(longest_string);
   std::string text;
   printer.PrintToString(message, &text);
   return text;
+}
+
+inline std::string start_of_text(const google::protobuf::Message& message, int length) {
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetTruncateStringFieldLongerThan(length);
+  std::string text;
+  print_start(message, printer, std::max(length, 0), text);
+  return text;
+}
+
+// The address of a new message of this type, which lies in the arena.
+inline uintptr_t new_on_arena(const google::protobuf::Message& model, google::protobuf::Arena& arena) {
+  return reinterpret_cast<uintptr_t>(model.New(&arena));
 }
 
 // Equal maps have equal bytes here, whatever their order.

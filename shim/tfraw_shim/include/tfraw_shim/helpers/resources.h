@@ -80,13 +80,23 @@ inline Reference look_up(const ResourceMgr& manager, const Tensor& tensor) {
 }
 
 // A variable shares its buffer with the tensors that it was read into or assigned from, cached constants among them.
-// As TensorFlow's own in-place ops do, this ends that for good, so that a write changes the variable alone.
+// As TensorFlow's own in-place ops do, this ends that, so that a write changes the variable alone.
 inline void allow_writes_in_place(Var& variable) {
   if (variable.copy_on_read_mode.load()) return;
   mutex_lock lock(*variable.mu());
   Tensor& value = *variable.tensor();
   if (value.IsInitialized() && value.NumElements() > 0 && !value.RefCountIsOne()) value = tensors::deep_copy(value);
   variable.copy_on_read_mode.store(true);
+}
+
+// For when nothing can write in place any more. False if something else still has the buffer. TensorFlow's own sparse ops
+// turn the mode on again as they need it.
+inline bool stop_copying_on_read(Var& variable) {
+  if (!variable.mu()->try_lock()) return false;
+  const bool is_alone = variable.tensor()->NumElements() == 0 || variable.tensor()->RefCountIsOne();
+  if (is_alone) variable.copy_on_read_mode.store(false);
+  variable.mu()->unlock();
+  return is_alone;
 }
 
 // A new reference, or null for a resource of another kind.

@@ -13,6 +13,7 @@
 #include "tfraw_shim/helpers/compiled.h"
 #include "tfraw_shim/helpers/runner_functions.h"
 #include "tfraw_shim/helpers/runner_inputs.h"
+#include "tfraw_shim/helpers/runner_pace.h"
 #include "tfraw_shim/helpers/runner_waits.h"
 
 #ifdef TFRAW_RUNS_FUNCTIONS
@@ -320,6 +321,7 @@ class KernelRunner {
     call->runner_in_use = in_use_;
     prepare(*call, instance, inputs);
     if (instance.staging) instance.staging->wait(call->params, call->inputs);
+    const runner_pace::Turn turn(function_ && waits_.may_spread() ? &pace_ : nullptr, call->params);
     // The device sees each op of a function.
     const bool is_checked = call->params.device == detail::Host::get().device && !function_;
     runner_waits::run(waits_, !!instance.staging, call->step->cancellation, [call, is_checked](std::function<void()> done) {
@@ -400,6 +402,7 @@ class KernelRunner {
   runner_inputs::Typing typing_;
   rewrites::Watch watch_;
   runner_waits::Profile waits_;
+  mutable runner_pace::Pace pace_;
   bool copies_inputs_, has_own_container_;
   const std::shared_ptr<void> in_use_ = std::make_shared<char>();  // Each call that may wait has a copy.
   mutable tensorflow::CancellationManager cancellation_;
@@ -409,10 +412,10 @@ class KernelRunner {
 
 // Apart from the class, so that it is not bound as a public member: it trusts the addresses that it is given.
 struct detail::Exchanging {
-  static bool run(const KernelRunner& runner, tfraw_exchange& exchange) {
+  static bool run(const KernelRunner& runner, tfraw_exchange& exchange, const runner_inputs::Convert* convert) {
     Inputs inputs;
     Lengths lengths;
-    if (!runner.typing_.take(exchange, inputs, lengths)) return false;
+    if (!runner.typing_.take(exchange, inputs, lengths, convert)) return false;
     values::Outputs outputs = runner.compute(std::move(inputs), lengths);
     return values::hand_over(outputs, exchange), true;
   }

@@ -21,6 +21,9 @@ void point_to(Field& field, const Values& values) {
   }
 }
 
+// Makes the tensor for the value at this place among the tensors. Unless the type is required, it is only preferred.
+using Convert = std::function<Tensor(int place, DataType type, bool is_required)>;
+
 class Typing {
  public:
   Typing() = default;
@@ -36,8 +39,9 @@ class Typing {
     attr_count_ = op.attr_size();
   }
 
-  // Appends the tensors, those of lists in line, and the length of each list. False if a value does not plainly fit.
-  bool take(const tfraw_exchange& exchange, Tensors& tensors, Lengths& lengths) const {
+  // Appends the tensors, those of lists in line, and the length of each list. A loose value that does not plainly
+  // fit, or has no type, goes to `convert`. Without that, the result is false.
+  bool take(const tfraw_exchange& exchange, Tensors& tensors, Lengths& lengths, const Convert* convert) const {
     gtl::InlinedVector<DataType, 16> types(attr_count_, DT_INVALID);
     gtl::InlinedVector<Loose, 4> loose;
     const tfraw_value *value = exchange.inputs, *const end = value + exchange.input_count;
@@ -63,9 +67,11 @@ class Typing {
       const Input& input = *each.input;
       Tensor& tensor = tensors[each.place];
       const DataType type = input.fixed != DT_INVALID || input.attr == kAlone ? input.fixed : types[input.attr];
-      values::Fit fit = values::to_tensor(*each.value, type == DT_INVALID ? input.preferred : type, tensor);
+      const DataType wanted = type == DT_INVALID ? input.preferred : type;
+      values::Fit fit = each.value->type ? values::to_tensor(*each.value, wanted, tensor) : values::Fit::kUnsure;
       if (fit == values::Fit::kNo && type == DT_INVALID) fit = values::to_tensor(*each.value, DT_INVALID, tensor);
-      if (fit != values::Fit::kYes) return false;
+      if (fit != values::Fit::kYes && !convert) return false;
+      if (fit != values::Fit::kYes) tensor = (*convert)(each.place, wanted, type != DT_INVALID);
       if (input.attr != kAlone) types[input.attr] = tensor.dtype();
     }
     return true;

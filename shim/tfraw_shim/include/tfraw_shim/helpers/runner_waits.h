@@ -43,6 +43,9 @@ struct Profile {
     cancels_cleanly &= !is_named(name, {"Dataset", "Iterator", "DequeueMany", "DequeueUpTo", "ReadUpTo"});
   }
 
+  // Whether its ops may run on other threads. What watches over loops and items knows a call by its thread.
+  bool may_spread() const { return !moves_items && !loops; }
+
   bool moves_items = false, loops = false, cancels_cleanly = true;
   bool blocks = false;         // It may wait on the thread that starts it.
   bool changes_state = false;  // In a function, which could be seen half done.
@@ -112,6 +115,7 @@ void run(const Profile& profile, bool is_ready, CancellationManager& cancellatio
 struct Profile {
   Profile() = default;
   Profile(const std::string&, const FunctionDefLibrary&) {}
+  bool may_spread() const { return false; }
 };
 inline void wrap(NodeDef&) {}
 inline FunctionDefLibrary wrapped(FunctionDefLibrary library) { return library; }

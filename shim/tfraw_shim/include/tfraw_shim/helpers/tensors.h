@@ -125,15 +125,6 @@ struct Layout {
 
 inline Tensor allocate(StringPiece layout) { return Layout(layout).allocate(); }
 
-inline Tensor copy_bytes(StringPiece packed, StringPiece data) {
-  const Layout layout(packed);
-  require_plain(layout.type);
-  Tensor tensor = layout.allocate();
-  require(tensor.tensor_data().size() == data.size(), "the data does not have the size of this type and shape");
-  if (!data.empty()) std::memcpy(tensorflow::DMAHelper::base(&tensor), data.data(), data.size());
-  return tensor;
-}
-
 inline Tensor share_bytes(StringPiece packed, uintptr_t address, size_t size, bool writable, Keeper owner) {
   const Layout layout(packed);
   require(address % kAlignment == 0, "a tensor's memory must be aligned to 64 bytes");
@@ -141,41 +132,6 @@ inline Tensor share_bytes(StringPiece packed, uintptr_t address, size_t size, bo
   tensorflow::core::ScopedUnref unref(buffer);
   require_fits(layout.type, layout.shape, buffer);
   return Tensor(layout.type, layout.shape, buffer);
-}
-
-// Packed: the address of the data, whether it is writable, and then the layout.
-inline std::string describe(const Tensor& tensor) {
-  require(tensor.IsInitialized(), "this tensor has no memory");
-  std::string packed;
-  packed.reserve(sizeof(int64_t) * (3 + tensor.dims()));
-  append_number(packed, reinterpret_cast<intptr_t>(tensorflow::DMAHelper::base(&tensor)));
-  append_number(packed, is_writable(tensor));
-  append_number(packed, tensor.dtype());
-  for (int d = 0; d < tensor.dims(); ++d) append_number(packed, tensor.dim_size(d));
-  return packed;
-}
-
-// Packed: where each string ends, then all their bytes.
-inline Tensor unpack_strings(StringPiece layout, StringPiece ends, StringPiece text) {
-  Tensor tensor = allocate(layout);
-  require(tensor.dtype() == tensorflow::DT_STRING, "the layout is not that of a string tensor", TFRAW_ERROR_TYPE);
-  auto strings = tensor.unaligned_flat<tensorflow::tstring>();
-  for (long long i = 0, start = 0; i < strings.size(); ++i) {
-    const long long end = take_number(ends);
-    require(start <= end && static_cast<size_t>(end) <= text.size(), "a string lies outside the text");
-    strings(i).assign(text.data() + start, end - start);
-    start = end;
-  }
-  return tensor;
-}
-
-inline std::string pack_strings(const Tensor& tensor) {
-  require(tensor.dtype() == tensorflow::DT_STRING, "this is not a string tensor", TFRAW_ERROR_TYPE);
-  const auto strings = tensor.unaligned_flat<tensorflow::tstring>();
-  std::string packed;
-  for (long long i = 0, end = 0; i < strings.size(); ++i) append_number(packed, end += strings(i).size());
-  for (long long i = 0; i < strings.size(); ++i) packed.append(strings(i).data(), strings(i).size());
-  return packed;
 }
 
 template <class T>
