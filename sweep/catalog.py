@@ -36,7 +36,12 @@ def _plans_of(path: str) -> dict[str, Plan]:
 class Overload:
     path: str  # Below `tfraw`.
     kind: str
-    params: tuple[Parameter, ...]  # `self` is among them.
+    plan: Plan
+
+    @property
+    def params(self) -> tuple[Parameter, ...]:
+        """`self` is among them."""
+        return self.plan.parameters
 
 
 @dataclass
@@ -77,7 +82,7 @@ class Catalog:
         plan = _plans_of(path).get(function["symbol"])
         if plan is None:
             return
-        overload = Overload(path, function["kind"], plan.parameters)
+        overload = Overload(path, function["kind"], plan)
         member.overloads.append(overload)
         if "class" in function["result"] and function["kind"] != "setter":
             for name in self.lineage(function["result"]["class"]):
