@@ -34,6 +34,7 @@ class Generated(Pointer):
     _tf_upcasts: ClassVar[dict[str, Cast | None]] = {}  # For each class that a call may take it as, itself included.
 
     _fields: ClassVar[tuple[str, ...]] = ()  # Of an aggregate, in the order that braces fill them.
+    _takes_keywords: ClassVar[bool] = False  # It is no aggregate, but has an `_init_fields` of its own.
     _item_form: ClassVar[str] = ""  # Of a container whose elements the accelerator packs.
     _lacks_constructors: ClassVar[bool] = False  # One that is not bound might take a lone integer.
 

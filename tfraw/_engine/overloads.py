@@ -101,7 +101,7 @@ class Overloads:
         known = self._by_keywords.get(shape)
         if known is None:
             fitting = [overload for overload in self.entries if overload.rest(len(values), named) is not None]
-            if self._is_constructor and not fitting and values[0]._fields:
+            if self._is_constructor and not fitting and (values[0]._fields or values[0]._takes_keywords):
                 return values[0]._init_fields(values[1:], named)
             ranked = self._ranked(values, named, exact=True) or self._ranked(values, named, exact=False)
             best = fitting[0] if len(fitting) == 1 else ranked[0][1] if ranked else self._refuse(values, named)

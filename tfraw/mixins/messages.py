@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from tfraw._engine.conversions import to_bytes
@@ -17,6 +18,15 @@ if TYPE_CHECKING:
 
 class Message(Generated):
     __slots__ = ()
+    _takes_keywords = True
+
+    def _init_fields(self, values: tuple[Any, ...], named: Mapping[str, Any]) -> None:
+        from tfraw.mixins.message_fields import fill
+
+        if values:
+            raise TypeError(f"a {type(self).__name__} takes its fields by keyword, and nothing else beside them")
+        self._generated_class.__init__(self)
+        fill(self, named)
 
     @classmethod
     def FromString(cls, data: bytes) -> Self:

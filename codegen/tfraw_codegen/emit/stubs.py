@@ -82,6 +82,8 @@ class _Stubs:
         forms = ["pointer: _p.Pointer, /"]
         if fields := plan.braced_fields:
             forms.append(", ".join(f"{name}: _MaybeNone = ..." for name in fields if name != "self"))
+        if plan.is_message:
+            forms.append("/, **fields: _MaybeNone")
         if plan.role in (*SEQUENCE_ROLES, "array"):
             forms += [f"*values: {self._part_hints(plan)['last']}"]
         has_arrays = plan.role in SEQUENCE_ROLES or any(call.kind == "new_array" for call in plan.calls)
