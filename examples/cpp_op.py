@@ -28,10 +28,5 @@ struct RunningSum : OpKernel {
 REGISTER_KERNEL_BUILDER(Name("RunningSum").Device(DEVICE_CPU), RunningSum);
 """)
 
-
-@tf.function
-def running_sum(x: tf.Tensor) -> tf.Tensor:
-    return tf.compat.v1.get_default_graph().create_op("RunningSum", [x], [tf.float32]).outputs[0]
-
-
+running_sum = tf.function(tfraw.op("RunningSum"))
 print(running_sum(tf.constant([1.0, 2.0, 3.5])).numpy().tolist())

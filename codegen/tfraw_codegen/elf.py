@@ -24,7 +24,7 @@ _SHN_LORESERVE, _SHN_XINDEX = 0xFF00, 0xFFFF
 _ET_DYN = 3
 _PROCESSORS = {62: "x86_64", 183: "aarch64"}
 DT_NEEDED, DT_SONAME, DT_RPATH = 1, 14, 15
-LOCAL, GLOBAL, WEAK = 0, 1, 2
+LOCAL, GLOBAL, WEAK, UNIQUE = 0, 1, 2, 10
 OBJECT, TLS = 1, 6
 UNDEFINED, NO_SECTION = 0, -1
 
@@ -172,6 +172,13 @@ class Elf:
                 offset = table.offset + index * _SYMBOL.size
                 name, info, *_ = _SYMBOL.unpack_from(self._data, offset)
                 _SYMBOL.pack_into(self._data, offset, name, binding << 4 | info & 15, 0, UNDEFINED, 0, 0)
+
+    def binding_edits(self, symbols: Container[int], binding: int) -> Iterator[tuple[int, bytes]]:
+        """The places and the bytes that give these symbols of a shared library, by index, another binding."""
+        for table in self._of_type(_SHT_DYNSYM):
+            for index, (_, info, *_) in enumerate(_SYMBOL.iter_unpack(self._contents(table))):
+                if index in symbols:
+                    yield table.offset + index * _SYMBOL.size + _WORD.size, bytes([binding << 4 | info & 15])
 
     def dynamic_strings(self, tag: int) -> dict[int, bytes]:
         """The values of a dynamic entry such as DT_RPATH, by their place in the file."""

@@ -32,6 +32,7 @@ from tfraw_codegen.request_record import to_record
 from tfraw_codegen.surface import Surface, settle_surface
 from tfraw_codegen.target import Target, with_vendored_headers
 from tfraw_codegen.toolchain import PIECES_PER_UNIT, Compiler, Rejection, ShimBuilder, Unit, find_compiler
+from tfraw_codegen.toolchain.linker import keep_own_variables
 from tfraw_codegen.wheel_index import write_wheel_index
 from tfraw_ffi import layout
 
@@ -95,6 +96,8 @@ class _Maker:
                 analysis.require_what_was_asked()
                 dependencies += self._watched_files(analysis)
                 rejected = self._compile(analysis, stage)
+                if request.text is not None:
+                    keep_own_variables(stage / layout.library_path(self._name), analysis.reading.defined)
             except SourceError as problem:
                 raise with_its_line(problem, request.text) from None
             reasons = {symbol: (rejection.kind, rejection.detail) for symbol, rejection in rejected.items()}

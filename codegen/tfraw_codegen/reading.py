@@ -15,7 +15,7 @@ from tfraw_codegen.headers.cache import cached_api, parse_after
 from tfraw_codegen.headers.parse import Parsed, parse
 from tfraw_codegen.headers.reader import read_parsed
 from tfraw_codegen.headers.request import HeaderRequest
-from tfraw_codegen.headers.sharing import shared_forms
+from tfraw_codegen.headers.sharing import defined_names, shared_forms
 from tfraw_codegen.layers import Layers
 from tfraw_codegen.lower.additions import function_probes, type_probes
 from tfraw_codegen.lower.catalog import Catalog
@@ -46,6 +46,7 @@ class Reading:
     members: tuple[tuple[Named | None, Function], ...] = ()
     type: Named | None = None  # The class that was asked for.
     needs_prelude: bool = True  # It could not be read without the default headers.
+    defined: tuple[str, ...] = ()  # The qualified names of a text's own classes, functions and variables.
 
 
 def read_layer(surface: Surface, compiler: Compiler, stage: Path | None) -> tuple[Surface, Reading]:
@@ -139,7 +140,8 @@ class _Reader:
         for file, form in zip((path, shared), shared_forms(parsed, str(path), text, f"t{stage.name}"), strict=True):
             file.write_bytes(form)
         likely = self._likely_headers()
-        return Reading(api, (*likely, *self._inherited, str(path)), (*likely, str(shared)), (str(path),))
+        compiled, defined = (*likely, *self._inherited, str(path)), defined_names(parsed, str(path))
+        return Reading(api, compiled, (*likely, str(shared)), (str(path),), defined=defined)
 
     def _read_base(self, record: Record) -> Reading:
         headers = self._headers_for(record.place.header)

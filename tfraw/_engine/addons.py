@@ -1,14 +1,16 @@
 """Brings add-ons into this process: from the cache if it has them, and otherwise by making them.
 
-This is the one module of a running program that imports the generator, and it takes only the request and the store.
+This is the one module of a running program that imports the generator. For add-ons it takes only the request and the
+store.
 """
 
 from __future__ import annotations
 
-import contextlib
+import itertools
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 import threading
@@ -16,6 +18,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from tfraw._engine.registrations import Registrations
 from tfraw_codegen import store
 from tfraw_codegen.request import Request
 from tfraw_ffi import failures, library
@@ -27,6 +30,7 @@ from tfraw_ffi.locate import Build, open_build
 from tfraw_ffi.table import Contents, Table
 
 Paths = tuple[Path, ...]
+_DEFINED_TWICE = re.compile("redefinition|ambiguous")
 _WORKER = "import sys; sys.path[:] = sys.argv[1:]; from tfraw_codegen.worker import main; main()"
 
 
@@ -35,8 +39,16 @@ class _CompileError(BuildError):
 
 
 class Addons:
-    def __init__(self, base: Table, admit: Callable[[Table, Contents], None]) -> None:
-        self._base, self._admit = base, admit
+    def __init__(
+        self,
+        base: Table,
+        admit: Callable[[Table, Contents], None],
+        withdraw: Callable[[Path], None],
+        is_made: Callable[[str], bool],
+    ) -> None:
+        self._base, self._admit, self._withdraw, self._is_made = base, admit, withdraw, is_made
+        self.registrations = Registrations()
+        self._handles: dict[Path, int] = {}
         self._lock = threading.RLock()
         self._loaded: dict[Path, tuple[Build, Contents]] = {}  # By folder, each after those that it stands on.
         self._answers: dict[Request, Build] = {}
@@ -64,33 +76,51 @@ class Addons:
         """Headers and texts stand alone if they can, so that the cache serves them whatever else a program includes."""
         with self._lock:
             library.handle()
-            if known := self._answers.get(request):
+            if (known := self._answers.get(request)) and known.path in self._loaded:
                 self._require_same_files(known, on_disk=True)
+                self.registrations.prefer(known.path)
                 return known
-            addon = self._obtain(request, {table.build.path for table in uses})
-            while conflicting := self._conflicting(addon):
+            versions = self._earlier_versions(request)
+            addon = self._obtain(request, {table.build.path for table in uses}, versions)
+            while conflicting := [folder for folder in self._conflicting(addon) if folder not in versions]:
                 # On top of them it takes other names; or the compiler says that something is defined twice.
-                addon = self._obtain(request, {*conflicting, *_below(addon)})
+                addon = self._obtain(request, {*conflicting, *_below(addon)}, versions)
             self._load(addon, request)
             self._answers[request] = addon
             return addon
 
-    def _obtain(self, request: Request, folders: set[Path]) -> Build:
+    def _earlier_versions(self, request: Request) -> set[Path]:
+        """The texts with one of its ops, whose names it may define anew. Not if something still needs those."""
+        named = self.registrations.named_in(request.text)
+        texts = {addon.path for asked, addon in self._answers.items() if asked.text is not None}
+        needed = {folder for addon, _ in self._loaded.values() for folder in _below(addon)}
+
+        def has_class_in_use(folder: Path) -> bool:
+            types = self._loaded[folder][1]["types"].items()
+            return any(header.startswith(str(folder)) and self._is_made(key) for key, (_, _, header) in types)
+
+        return set(itertools.filterfalse(has_class_in_use, (named & texts & self._loaded.keys()) - needed))
+
+    def _obtain(self, request: Request, folders: set[Path], versions: set[Path]) -> Build:
         sources = {folder for folder, (addon, _) in self._loaded.items() if addon.record["gives"] is None}
         options = [self._on_top_of(request, folders)]
-        if not request.subclass and sources and (request.template or not sources <= set(options[0].below)):
-            options.append(self._on_top_of(replace(request, sees_all=True), folders | sources))
+        for seen in () if request.subclass else (sources - versions, sources):
+            if seen and (request.template or not seen <= set(options[-1].below)):
+                options.append(self._on_top_of(replace(request, sees_all=True), folders | seen))
+        options = list(dict.fromkeys(options))
         for option in options:
             if addon := store.open_whole(store.addon_home(option)):
                 return addon
         tensorflow = check_build(self._base.build).package
-        for option in options[:-1]:
-            with contextlib.suppress(_CompileError):
+        message = ""
+        for option in options:
+            try:
                 return _make(replace(option, tensorflow=tensorflow))
-        try:
-            return _make(replace(options[-1], tensorflow=tensorflow))
-        except _CompileError as problem:
-            raise BuildError(str(problem)) from None
+            except _CompileError as problem:
+                # On top of its own earlier version, a text with a mistake would only seem to define things twice.
+                if not (message and versions & set(option.below) and _DEFINED_TWICE.search(str(problem))):
+                    message = str(problem)
+        raise BuildError(message)
 
     def _on_top_of(self, request: Request, folders: set[Path]) -> Request:
         loaded = self._loaded
@@ -126,20 +156,44 @@ class Addons:
 
     def _load(self, addon: Build, request: Request) -> None:
         if addon.path in self._loaded:
-            return
+            return self.registrations.prefer(addon.path)
+        outdated = self._conflicting(addon)
         handle = load_addon_library(addon)
         if failure := ffi.cast("uintptr_t(*)(void)", libc.dlsym(handle, b"tfraw_addon_failure"))():
             _, _, message = failures.take(failure)
             self._failures[addon.path] = f"{request.title} cannot register an op: {message}"
+        if failure or addon.path not in self._failures:
+            self.registrations.note_load(addon.path, handle, has_failed=bool(failure))
         if addon.path in self._failures:
             raise BuildError(self._failures[addon.path])
+        self.registrations.prefer(addon.path)
+        for folder in outdated:
+            self._withdraw(folder)
+            del self._loaded[folder]
         table = Table(addon)
         contents = table.contents()
-        library.addon_handles.append(handle)
+        self._handles[addon.path] = handle
         self._loaded[addon.path] = addon, contents
+        # One that was withdrawn comes last, and still serves the classes that it shares with others.
+        library.addon_handles[:] = [self._handles[folder] for folder in dict.fromkeys((*self._loaded, *self._handles))]
+        if outdated:
+            library.function.cache_clear()
         self._admit(table, contents)
         for warning in addon.record["warnings"]:
             print(f"tfraw: warning: {warning} See {addon.home / 'report.txt'}", file=sys.stderr)
+
+
+def compile_op_library(source: str | Paths, include_dirs: Paths, libraries: Paths, out: Path) -> None:
+    """For the build's TensorFlow."""
+    from tfraw_codegen import op_library
+    from tfraw_codegen.errors import UserError
+    from tfraw_codegen.target import find_target
+
+    try:
+        target = find_target(check_build(library.build()).package)
+        op_library.compile_op_library(target, source, include_dirs, libraries, out)
+    except UserError as problem:
+        raise BuildError(str(problem)) from None
 
 
 def _below(addon: Build) -> list[Path]:

@@ -16,6 +16,8 @@ from tfraw_ffi import forks
 from tfraw_ffi.errors import BuildError
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from tfraw._engine.addons import Addons
     from tfraw._engine.definitions import Definitions
     from tfraw._engine.tables import Tables
@@ -51,7 +53,7 @@ def addons() -> Addons:
 
     with _loading:
         if "addons" not in _singles:
-            _singles["addons"] = Addons(_tables().base, _admit)
+            _singles["addons"] = Addons(_tables().base, _admit, _withdraw, _made.__contains__)
         return _singles["addons"]  # type: ignore[no-any-return]
 
 
@@ -129,19 +131,34 @@ def _admit(table: Table, contents: Contents) -> None:
     with _loading:
         tables = _tables()
         better = tables.add(table, {key: depth for key, (_, depth, _) in contents["types"].items()})
-        for namespace in filter(tables.is_module, table.namespaces):
-            module = sys.modules.get(module_of(namespace))
-            entry = table.read(table.namespaces[namespace])
-            for name in (*(name for name, _, _ in entry.members), *entry.templates):
-                path = f"{namespace}.{name}".lstrip(".")
-                if path not in tables.types and _made.pop(path, None) is not None:
-                    vars(api).pop(path, None)
-                    if module is not None:
-                        vars(module).pop(name, None)
-        resolve.cache_clear()
+        _forget_members(table)
         for key in dict.fromkeys((*better, *table.namespaces)):
             if key in _made and key in tables.types:
                 _definitions().renew(_made[key], key, is_deeper=key in better)
+
+
+def _withdraw(folder: Path) -> None:
+    """Forgets an add-on's functions and variables, so that a new version of it can have their names."""
+    with _loading:
+        tables = _tables()
+        table = next(each for each in tables.addons if each.build.path == folder)
+        _forget_members(table)
+        tables.remove(table)
+
+
+def _forget_members(table: Table) -> None:
+    """Those in the table's namespaces, which are then made again on their next use."""
+    tables = _tables()
+    for namespace in filter(tables.is_module, table.namespaces):
+        module = sys.modules.get(module_of(namespace))
+        entry = table.read(table.namespaces[namespace])
+        for name in (*(name for name, _, _ in entry.members), *entry.templates):
+            path = f"{namespace}.{name}".lstrip(".")
+            if path not in tables.types and _made.pop(path, None) is not None:
+                vars(api).pop(path, None)
+                if module is not None:
+                    vars(module).pop(name, None)
+    resolve.cache_clear()
 
 
 def _instantiate(path: str, arguments: tuple[str, ...], keys: list[str]) -> str:

@@ -68,6 +68,14 @@ class Tables:
             self._scopes.pop(path, None)
         return better
 
+    def remove(self, table: Table) -> None:
+        """As if it had never been added."""
+        others = [each for each in self.addons if each is not table]
+        rest = Tables(self.base)
+        for other in others:
+            rest.add(other, {key: depth for key, (_, depth, _) in other.contents()["types"].items()})
+        vars(self).update(vars(rest))
+
     def source(self, key: str) -> Source:
         return Source(self._homes[key][0] if key in self._homes else self.base, self.types[key])
 

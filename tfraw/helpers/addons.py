@@ -1,4 +1,4 @@
-"""`include` and `cpp`: more C++ for the running process."""
+"""`include` and `cpp`: more C++ for the running process. `build_op_library`: the same C++ for any other."""
 
 from __future__ import annotations
 
@@ -15,9 +15,11 @@ from tfraw_ffi.wheel_index import advice, declarations
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]
+_Found = tuple[Path, ...]
 MOST_TEXT_BYTES = 4 << 20
 _NAME = re.compile(r"(::)?\w+((::|\.)\w+)*")
 _HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc", ".cc", ".cpp")
+_SOURCE_SUFFIXES = (*_HEADER_SUFFIXES, ".cxx", ".C")
 
 
 def include(*headers: StrPath, lib: Paths = (), include_dirs: Paths = (), rules: Paths = ()) -> Path:
@@ -34,20 +36,67 @@ def include(*headers: StrPath, lib: Paths = (), include_dirs: Paths = (), rules:
     names = dict.fromkeys(name for header in headers for name in _find(os.fspath(header), folders))
     if not (libraries or rule_files) and names.keys() <= set(addons().base_contents["headers"]):
         return library.build().home
-    return addons().source(tuple(map(Path, names)), None, folders, libraries, rule_files)
+    return _bind(tuple(map(Path, names)), None, folders, libraries, rule_files)
 
 
 def cpp(text: str, *, lib: Paths = (), include_dirs: Paths = (), rules: Paths = ()) -> Path:
-    """Compiles C++, runs its initialisers, and binds what it declares. It may use all that was included before."""
+    """Compiles C++, runs its initialisers, and binds what it declares. It may use all that was included before.
+
+    A text that registers an op or a kernel again replaces the kernels, and what the earlier text declared.
+    """
     if not isinstance(text, str):
         raise TypeError(f"cpp() takes C++ as a str, not {type(text).__name__}. For a file, use include().")
     if len(text) > MOST_TEXT_BYTES:
         raise ValueError(f"the text is longer than {MOST_TEXT_BYTES >> 20} MiB. Put it in a library.")
+    folders = _folders_for(text, include_dirs)
+    libraries, rule_files = _existing(lib, "library"), _existing(rules, "file")
+    return _bind((), text.removeprefix("\ufeff"), folders, libraries, rule_files)
+
+
+def build_op_library(source: Paths, path: StrPath, *, lib: Paths = (), include_dirs: Paths = ()) -> Path:
+    """Compiles C++ ops into a file for `tf.load_op_library`, which needs the same TensorFlow and no tfraw.
+
+    `source` is a text, as for `cpp`, or one or more files. The libraries in `lib` must be put beside the result.
+    """
+    from tfraw._engine.addons import compile_op_library
+    from tfraw.helpers.atomic import file_name, replacing
+
+    if not isinstance(source, str | os.PathLike | Iterable) or isinstance(source, bytes):
+        raise TypeError(f"build_op_library() takes C++ as a str, or files, not {type(source).__name__}")
+    out, libraries = Path(file_name(path)).absolute(), _existing(lib, "library")
+    code: str | tuple[Path, ...]
+    if isinstance(source, str) and not (source.endswith(_SOURCE_SUFFIXES) and "\n" not in source):
+        code, folders = source.removeprefix("\ufeff"), _folders_for(source, include_dirs)
+    else:
+        code, folders = _existing(source, "file"), _existing(include_dirs, "folder")
+        if out.exists() and any(map(out.samefile, (*code, *libraries))):
+            raise ValueError(f"the library would replace {out}, which it is made from")
+    if not code:
+        raise ValueError("build_op_library() needs a source")
+    if out.is_dir():
+        raise ValueError(f"{out} is a folder. Give the name of the library, such as {out / 'ops.so'}")
+    with replacing(out) as unfinished:
+        compile_op_library(code, folders, libraries, Path(unfinished))
+    return out
+
+
+def _bind(headers: _Found, text: str | None, folders: _Found, libraries: _Found, rules: _Found) -> Path:
+    try:
+        return addons().source(headers, text, folders, libraries, rules)
+    finally:
+        changed = addons().registrations.changed
+        for name in sorted(changed):
+            from tfraw.helpers.custom_ops import note_cpp_kernels
+
+            note_cpp_kernels(name)
+            changed.discard(name)
+
+
+def _folders_for(text: str, include_dirs: Paths) -> _Found:
     folders = _existing(include_dirs, "folder")
     if any(map(os.path.isfile, re.findall(r'^\s*#\s*include\s*"(.+?)"', text, re.MULTILINE))):
         folders += (Path.cwd(),)
-    libraries, rule_files = _existing(lib, "library"), _existing(rules, "file")
-    return addons().source((), text.removeprefix("\ufeff"), folders, libraries, rule_files)
+    return folders
 
 
 def _existing(paths: Paths, what: str) -> tuple[Path, ...]:

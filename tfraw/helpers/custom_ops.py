@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
-import re
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -15,6 +13,7 @@ from tfraw.helpers import unreached
 from tfraw.helpers.attrs import has_one_output
 from tfraw.helpers.custom_op_definitions import Behaviour, Definition
 from tfraw.helpers.custom_op_kernels import kernel_factory_class
+from tfraw.helpers.op_functions import OpFunction, wrapper_for
 from tfraw.mixins import tf_internals
 from tfraw.mixins.dtypes import as_data_type
 from tfraw_ffi.errors import StatusError
@@ -23,47 +22,20 @@ _lock = threading.RLock()
 _ops: dict[str, CustomOp] = {}
 _replacements: dict[object, CustomOp] = {}
 _WITHOUT_KERNELS = ("Const", "Placeholder", "Switch", "Merge", "Enter", "Exit", "NextIteration", "_Arg", "_Retval")
-_priorities = itertools.count(1000)  # Above those of stock kernels, and each above the last.
+_LEAST_PRIORITY = 1000  # Above those of stock kernels.
 
 
-class CustomOp:
-    """Calls the op through TensorFlow's Python API: eagerly, in a `tf.function` or in `tf.data`."""
-
+class CustomOp(OpFunction):
     def __init__(self, definition: Definition, is_ordered: bool = True) -> None:
-        self.name = definition.name
+        super().__init__(definition.name)
         self._is_ordered = is_ordered
         self._definition = definition
-        self._wrapper: Callable[..., Any] | None = None
         self._gradient: Callable[..., Any] | None = None
 
-    def __call__(self, *inputs: Any, **attrs: Any) -> Any:
-        return (self._wrapper or self._make_wrapper())(*inputs, **attrs)
-
-    def __repr__(self) -> str:
-        return f"<op {self.name}>"
-
     def _make_wrapper(self) -> Callable[..., Any]:
-        """TensorFlow writes the function, as it does for `tf.load_op_library`."""
-        import tensorflow as tf
-        from tensorflow.python.framework import _pywrap_python_op_gen
-
-        if hasattr(tf.raw_ops, self.name):
-            stock: Callable[..., Any] = getattr(tf.raw_ops, self.name).__wrapped__  # It takes positional inputs too.
-            self._wrapper = stock
-            return stock
         if not self._is_ordered:
             _let_calls_overlap(self.name)
-        ops = api.OpList()
-        ops.add_op().ParseFromString(self._definition.op_def)
-        source = _pywrap_python_op_gen.GetPythonWrappers(ops.SerializeAsString()).decode()
-        found = re.search(r"^def (\w+)\(", source, re.MULTILINE)
-        if found is None:
-            raise TypeError(f"TensorFlow's Python API cannot call {self.name}; use tfraw.Kernel or a NodeBuilder")
-        names: dict[str, Any] = {"__name__": f"tfraw_op_{self.name}"}
-        exec(source, names)
-        wrapper: Callable[..., Any] = names[found[1]]
-        self._wrapper = wrapper
-        return wrapper
+        return wrapper_for(self.name)
 
     def _set_gradient(self, gradient: Callable[..., Any] | None) -> None:
         self._gradient = gradient
@@ -152,6 +124,18 @@ def register_op(
     return op
 
 
+def note_cpp_kernels(name: str) -> None:
+    """An add-on has registered kernels for this op. Whatever has prepared the old ones must not go on with them."""
+    with _lock:
+        priorities = {each.priority() for each in api.GetRegisteredKernelsForOp(name).kernel()}
+        if len(priorities) > 1:
+            _ops.pop(name, None)  # Its function would no longer be called.
+            api.OpRegistry._note_new_kernel(name)
+            _forget_kernels(name)
+            if "tensorflow" in sys.modules:
+                unreached.refuse_earlier_users(name, {})
+
+
 def _let_calls_overlap(name: str) -> None:
     """A `tf.function` runs stateful ops one after another, apart from those that it has on this list."""
     from tensorflow.python.framework import auto_control_deps
@@ -185,7 +169,10 @@ def _replace_kernel(name: str, dtype: Any, kernel: Callable[..., Any], shape: An
             unreached.refuse_earlier_users(name, constraints)
         op = _replacements.setdefault(key, CustomOp(definition))
         op._definition.behaviour = definition.behaviour
-        priority = next(_priorities)  # Also the second time, as one for overlapping types may have come between.
+        # A new one also the second time, as a kernel for overlapping types may have come between.
+        priority = max(
+            [_LEAST_PRIORITY, *(each.priority() + 1 for each in api.GetRegisteredKernelsForOp(name).kernel())]
+        )
         for twin, label in [(api.OpRegistry._twin(name), ""), (name, ""), *_onednn_twins(op_def)]:
             _register_kernel(op._definition, _kernel_def(twin, constraints, priority, label))
         api.OpRegistry._enforce_kernel(_kernel_def(name, constraints, priority))

@@ -15,6 +15,10 @@ from tfraw_codegen.headers.parse import Parsed, kind_of
 from tfraw_codegen.headers.type_reader import SCOPE_KINDS
 
 _TOKEN = re.compile(rb"""R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|//[^\n]*|/\*.*?\*/|\w+|\S""", re.DOTALL)
+_DEFINING_KINDS = (
+    CursorKind.CLASS_DECL, CursorKind.CLASS_TEMPLATE, CursorKind.FUNCTION_DECL, CursorKind.FUNCTION_TEMPLATE,
+    CursorKind.STRUCT_DECL, CursorKind.VAR_DECL,
+)  # fmt: skip
 _Edit = tuple[int, int, bytes]
 
 
@@ -39,6 +43,21 @@ def shared_forms(parsed: Parsed, path: str, text: bytes, tag: str) -> tuple[byte
             added = (marks + ("" if b"inline" in words else "inline ")).encode()
             edits[start] = (start, static.end() if static else start, added + rest)
     return _edited(text, edits), _edited(text, edits | registrations)
+
+
+def defined_names(parsed: Parsed, path: str) -> tuple[str, ...]:
+    """What the text declares in its namespaces, with their names before it."""
+
+    def names_in(scope: Cursor, prefix: str) -> Iterator[str]:
+        for cursor in scope.get_children():
+            if cursor.location.file is None or cursor.location.file.name != path:
+                continue
+            if (kind := kind_of(cursor)) in SCOPE_KINDS:
+                yield from names_in(cursor, f"{prefix}{cursor.spelling}::" if cursor.spelling else prefix)
+            elif kind in _DEFINING_KINDS and cursor.spelling.isidentifier():
+                yield prefix + cursor.spelling
+
+    return tuple(dict.fromkeys(names_in(parsed.unit.cursor, "")))
 
 
 def _declarations(scope: Cursor, path: str, is_private: bool) -> Iterator[tuple[Cursor, bool]]:

@@ -135,6 +135,22 @@ class Linker:
         return output
 
 
+def keep_own_variables(library: Path, names: Collection[str]) -> None:
+    """Makes a library use its own copy of the variables in these classes and functions, or with these names.
+
+    The loader gives all libraries the first copy of a GCC "unique" symbol, which would hide an edit to its value.
+    """
+    if not names:
+        return
+    file, own = elf.Elf(library), re.compile(rf"(?<![\w:])({'|'.join(map(re.escape, names))})(?!\w)")
+    symbols = enumerate(file.symbols())
+    unique = {index for index, each in symbols if each.binding == elf.UNIQUE and own.search(demangle(each.name))}
+    with library.open("r+b") as opened:
+        for place, contents in list(file.binding_edits(unique, elf.WEAK)):
+            opened.seek(place)
+            opened.write(contents)
+
+
 def _shareable(units: Sequence[ObjectFile]) -> dict[str, int]:
     """What a later add-on that includes the same source must not have a second copy of, with its binding."""
     return {

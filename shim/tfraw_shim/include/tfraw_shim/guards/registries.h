@@ -113,6 +113,11 @@ kernel_factory::OpKernelRegistrar* register_kernel(const KernelDef* def, StringP
                                                std::move(factory));
 }
 
+template <class Factory>
+void register_borrowed(const KernelDef& def, StringPiece class_name, Factory* factory) {
+  delete register_kernel(&def, class_name, std::shared_ptr<Factory>(factory, [](Factory*) {}));
+}
+
 template <class Names>
 void require_new_optimizer(const Names& registered, const std::string& name) {
   if (std::find(registered.begin(), registered.end(), name) != registered.end()) {
