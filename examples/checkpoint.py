@@ -5,8 +5,6 @@ Usage: checkpoint.py SOURCE DESTINATION. Both are prefixes, as `tf.train.Checkpo
 
 import argparse
 
-import numpy as np
-
 import tfraw
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -14,16 +12,13 @@ parser.add_argument("source")
 parser.add_argument("destination")
 arguments = parser.parse_args()
 
-reader = tfraw.BundleReader(tfraw.Env.Default(), arguments.source)
 
-with tfraw.BundleWriter(tfraw.Env.Default(), arguments.destination) as writer:
-    reader.Seek("\1")  # The header and the slices of large tensors come first, under keys that are no names.
-    while reader.Valid():
-        tensor = tfraw.Tensor()
-        reader.ReadCurrent(tensor).check()
-        array = np.asarray(tensor)
-        print(reader.key(), tfraw.DataTypeString(tensor.dtype()), list(array.shape))
-        if array.dtype.kind == "f":
-            array /= 2
-        writer.Add(reader.key(), tensor).check()
-        reader.Next()
+def halved(name: str, tensor: tfraw.Tensor) -> tuple[str, tfraw.Tensor]:
+    print(name, tfraw.DataTypeString(tensor.dtype()), list(tensor.shape()))
+    if tfraw.DataTypeIsFloating(tensor.dtype()):
+        tensor[...] = tensor.numpy() / 2
+    return name, tensor
+
+
+checkpoint = tfraw.read_checkpoint(arguments.source)
+tfraw.write_checkpoint(arguments.destination, (halved(name, checkpoint[name]) for name in checkpoint))

@@ -46,6 +46,10 @@ assert_type(session.run([op, "Neg"]), list[NDArray[Any]])
 assert_type(session.run(tfraw.OutputVector()), list[NDArray[Any]])
 assert_type(session.run({"minus": op}), dict[str, NDArray[Any]])
 
+assert_type(tfraw.NodeDef(name="n", input=["a"], attr={"T": {"type": 1}}), tfraw.NodeDef)
+assert_type(tfraw.read_checkpoint("c")["v"], Tensor)
+assert_type(next(tfraw.read_records(Path("r"))), bytes)
+
 env, path = tfraw.Env.Default(), Path("a")
 env.RenameFile(path, path).check()
 env.FilesExist([path, "b"], None)

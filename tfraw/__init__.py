@@ -30,12 +30,18 @@ if TYPE_CHECKING:
     from tfraw_bindings import *  # type: ignore[import-not-found, unused-ignore]  # noqa: F403
 
     from tfraw import raw as raw
+    from tfraw.helpers.addons import build_op_library as build_op_library
     from tfraw.helpers.addons import cpp as cpp
     from tfraw.helpers.addons import include as include
+    from tfraw.helpers.checkpoints import read_checkpoint as read_checkpoint
+    from tfraw.helpers.checkpoints import write_checkpoint as write_checkpoint
     from tfraw.helpers.custom_ops import register_op as register_op
     from tfraw.helpers.graph_passes import graph_pass as graph_pass
     from tfraw.helpers.memory_by_op import MemoryByOp as MemoryByOp
+    from tfraw.helpers.op_functions import op as op
     from tfraw.helpers.profiling import profile as profile
+    from tfraw.helpers.records import read_records as read_records
+    from tfraw.helpers.records import write_records as write_records
     from tfraw.helpers.result_types import Function as Function
     from tfraw.helpers.result_types import Kernel as Kernel
     from tfraw.helpers.saved_model import load_saved_model as load_saved_model
@@ -48,13 +54,19 @@ else:
         "Kernel": "tfraw.helpers.kernel",
         "MemoryByOp": "tfraw.helpers.memory_by_op",
         "ScopeSession": "tfraw.helpers.scope_session",
+        "build_op_library": "tfraw.helpers.addons",
         "cpp": "tfraw.helpers.addons",
         "from_tf": "tfraw.mixins.live",
         "graph_pass": "tfraw.helpers.graph_passes",
         "include": "tfraw.helpers.addons",
         "load_saved_model": "tfraw.helpers.saved_model",
+        "op": "tfraw.helpers.op_functions",
         "profile": "tfraw.helpers.profiling",
         "raw": "tfraw.raw",
+        "read_checkpoint": "tfraw.helpers.checkpoints",
+        "read_records": "tfraw.helpers.records",
         "register_op": "tfraw.helpers.custom_ops",
+        "write_checkpoint": "tfraw.helpers.checkpoints",
+        "write_records": "tfraw.helpers.records",
     }
     __getattr__, __dir__ = _registry.attach(globals(), _LAZY)
