@@ -160,7 +160,7 @@ class Overloads:
         values = given[: len(given) - len(names)]
         named = dict(zip(names, given[len(values) :], strict=True))
         is_constructing = self._is_constructor and values
-        if is_constructing and named and values[0]._fields:
+        if is_constructing and named and (values[0]._fields or values[0]._takes_keywords):
             values[0]._init_fields(values[1:], named)
         elif named or not (is_constructing and values[0]._init_otherwise(values[1:], self)):
             self._refuse(values, named)
