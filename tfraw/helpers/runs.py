@@ -24,6 +24,7 @@ class Run(_native.Caller):
         fetches: Iterable[str],
         targets: Iterable[str] = (),
         run_options: Any = None,
+        optimizes: bool = True,
     ) -> None:
         options = api.CallableOptions()
         if run_options is not None:
@@ -34,7 +35,7 @@ class Run(_native.Caller):
             options.add_fetch(name)
         for name in targets:
             options.add_target(name)
-        self._plan = api.RunPlan(session, options)
+        self._plan = api.RunPlan(session, options, optimizes)
         self._feeds = feeds
         self._tensor, self._tensors = api.Tensor, api.TensorVector
         if drivers.is_accelerated():
@@ -64,6 +65,13 @@ class Run(_native.Caller):
             if isinstance(pending, api.PendingRun):
                 pending.abandon()
             raise
+
+    def fetched_tensors(self) -> list[Any]:
+        """For a run with no feeds whose results, such as handles, have no arrays."""
+        pending = self._plan.run(self._tensors(), fetched := self._tensors())
+        while pending is not None and not pending.wait(fetched):
+            pass
+        return list(fetched)
 
     def tensors_for(self, values: Iterable[Any]) -> Any:
         feeds = self._tensors()

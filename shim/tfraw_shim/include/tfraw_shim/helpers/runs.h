@@ -20,6 +20,7 @@
 #include "tfraw_shim/helpers/compiled.h"
 #include "tfraw_shim/helpers/fetches.h"
 #include "tfraw_shim/helpers/handoffs.h"
+#include "tfraw_shim/helpers/one_offs.h"
 #include "tfraw_shim/helpers/outlines.h"
 #include "tfraw_shim/helpers/rewrites.h"
 #include "tfraw_shim/helpers/values.h"
@@ -80,19 +81,19 @@ class Session {
     placed_at_ = time;
   }
 
-  // A session reads its options for Grappler only while it prepares a run. So graph passes can be lent to it for that.
-  tensorflow::Status prepare(const tensorflow::CallableOptions& options, tensorflow::Session::CallableHandle* handle) {
+  tensorflow::Status prepare(const tensorflow::CallableOptions& options, bool optimizes, tensorflow::Session::CallableHandle* handle) {
     const std::vector<int64_t> passes = rewrites::passes();
-    if (passes.empty()) return raw->MakeCallable(options, handle);
     const auto* direct = dynamic_cast<tensorflow::DirectSession*>(raw.get());
-    require(direct, "a graph pass cannot rewrite the graph of a remote session");
-    tensorflow::ConfigProto with_passes = direct->options().config;
-    rewrites::add_passes(with_passes, passes);
-    auto& lent = *const_cast<tensorflow::ConfigProto&>(direct->options().config).mutable_graph_options()->mutable_rewrite_options();
-    const tensorflow::RewriterConfig own = std::exchange(lent, with_passes.graph_options().rewrite_options());
-    const tensorflow::Status status = raw->MakeCallable(options, handle);
-    lent = own;
-    return status;
+    std::optional<one_offs::LentRewrites> lent;
+    if (!passes.empty()) {
+      require(direct, "a graph pass cannot rewrite the graph of a remote session");
+      tensorflow::ConfigProto with_passes = direct->options().config;
+      rewrites::add_passes(with_passes, passes);
+      lent.emplace(*direct, with_passes.graph_options().rewrite_options());
+    } else if (!optimizes && direct && one_offs::may_skip_grappler(direct->options().config)) {
+      lent.emplace(*direct, one_offs::no_rewrites());
+    }
+    return raw->MakeCallable(options, handle);
   }
 
   // A short run that changes state and was abandoned is about to end. Later runs must not see it half done.
@@ -127,8 +128,8 @@ class Session {
 
 class Callable {
  public:
-  Callable(std::shared_ptr<Session> owner, const tensorflow::CallableOptions& asked)
-      : session(std::move(owner)), options(asked), echoes_(asked.feed(), asked.fetch()) {
+  Callable(std::shared_ptr<Session> owner, const tensorflow::CallableOptions& asked, bool optimizes)
+      : session(std::move(owner)), options(asked), optimizes(optimizes), echoes_(asked.feed(), asked.fetch()) {
     session->require_open();
     options.clear_fetch();
     for (const std::string& name : echoes_.computed) options.add_fetch(name);
@@ -149,7 +150,7 @@ class Callable {
     version = watch.version();
     for (const std::string& name : options.feed()) feed_shapes.push_back(session->outline.shape_to_feed(name));
     if (session->is_local) session->catch_up(ops);
-    if (!echoes_.are_all() || !options.target().empty()) require_ok(session->prepare(options, &handle_));
+    if (!echoes_.are_all() || !options.target().empty()) require_ok(session->prepare(options, optimizes, &handle_));
   }
 
   bool will_be_short() const { return !may_wait && last_time_.load() < kShortRun && !session->has_stragglers; }
@@ -167,6 +168,7 @@ class Callable {
 
   const std::shared_ptr<Session> session;
   tensorflow::CallableOptions options;
+  const bool optimizes;
   std::vector<tensorflow::PartialTensorShape> feed_shapes;
   bool may_wait = false, moves_items = false, keeps_feeds = false, changes_state = false;
   rewrites::Watch watch;
@@ -199,7 +201,7 @@ class Callable {
       unpooled.mutable_run_options()->set_inter_op_thread_pool(-1);
       Handle handle;
       std::lock_guard<std::recursive_mutex> lock(session->mutex);
-      if (session->prepare(unpooled, &handle).ok() && watch.version() == version) unpooled_handle_ = handle;
+      if (session->prepare(unpooled, optimizes, &handle).ok() && watch.version() == version) unpooled_handle_ = handle;
     }
     return unpooled_handle_ != kNone;
   }
@@ -241,8 +243,7 @@ class SharedSession {
     tensorflow::MetaGraphDef wrapped = meta_graph;
     if (options.target.empty()) handoffs::wrap(*wrapped.mutable_graph_def());
     std::unique_ptr<tensorflow::Session> raw;
-    require_ok(tensorflow::LoadMetagraphIntoSession(options, wrapped, &raw));
-    require_ok(tensorflow::RestoreSession(tensorflow::RunOptions(), wrapped, folder, &raw));
+    require_ok(one_offs::load(options, wrapped, folder, &raw));
     state_ = std::make_shared<run_state::Session>(std::move(raw), options);
     state_->note(wrapped.graph_def(), time);
   }
@@ -340,8 +341,11 @@ class PendingRun {
 // One choice of feeds, fetches and targets, prepared for many runs. Threads can share it.
 class RunPlan {
  public:
-  RunPlan(const SharedSession& session, const tensorflow::CallableOptions& options)
-      : options_(options), callable_(std::make_shared<run_state::Callable>(session.state_, options)) {}
+  RunPlan(const SharedSession& session, const tensorflow::CallableOptions& options) : RunPlan(session, options, true) {}
+
+  // Without `optimizes`, Grappler leaves the graph as it is, which is quicker for few runs.
+  RunPlan(const SharedSession& session, const tensorflow::CallableOptions& options, bool optimizes)
+      : options_(options), callable_(std::make_shared<run_state::Callable>(session.state_, options, optimizes)) {}
 
   // Fills `fetched` and gives null, or else gives the run to wait for. The session keeps no memory of `feeds`.
   std::unique_ptr<PendingRun> run(const std::vector<tensorflow::Tensor>& feeds, std::vector<tensorflow::Tensor>* fetched) const {
@@ -371,7 +375,7 @@ class RunPlan {
   // Since the first preparation, a kernel was replaced or the graph passes have changed.
   std::shared_ptr<run_state::Callable> prepared_for(int version) const {
     std::lock_guard<std::recursive_mutex> lock(callable_->session->mutex);
-    if (!later_ || later_->version != version) later_ = std::make_shared<run_state::Callable>(callable_->session, options_);
+    if (!later_ || later_->version != version) later_ = std::make_shared<run_state::Callable>(callable_->session, options_, callable_->optimizes);
     return later_;
   }
 
