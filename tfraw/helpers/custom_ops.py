@@ -70,6 +70,9 @@ class CustomOp:
         if gradient is not None:
             import tensorflow as tf
 
+            from tfraw.helpers.custom_op_gradients import serve_cpp_graphs
+
+            serve_cpp_graphs(self.name, self._differentiate)
             with contextlib.suppress(KeyError):  # It is registered already.
                 tf.RegisterGradient(self.name)(self._differentiate)
 

@@ -8,15 +8,21 @@
 #include <mutex>
 
 #include "tensorflow/cc/framework/grad_op_registry.h"
+#include "tensorflow/cc/ops/math_ops.h"
 
 namespace tfraw::gradient_functions {
 
 using namespace tensorflow;
 using Function = std::function<std::remove_pointer_t<ops::GradFunc>>;
 
+struct Entry {
+  std::shared_ptr<const Function> function;
+  bool is_default;
+};
+
 struct Table {
   std::mutex mutex;
-  std::map<std::string, Function> by_op;
+  std::map<std::string, Entry> by_op;
 };
 
 inline Table& table() {
@@ -27,23 +33,54 @@ inline Table& table() {
 inline Status dispatch(const Scope& scope, const Operation& op, const std::vector<Output>& grad_inputs,
                        std::vector<Output>* grad_outputs) {
   std::unique_lock<std::mutex> lock(table().mutex);
-  const Function& function = table().by_op.at(op.node()->type_string());
+  const auto function = table().by_op.at(op.node()->type_string()).function;
   lock.unlock();
-  Status status = function(scope, op, grad_inputs, grad_outputs);
+  Status status = (*function)(scope, op, grad_inputs, grad_outputs);
   if (status.ok() && grad_outputs->size() != static_cast<size_t>(op.num_inputs())) {
     return errors::InvalidArgument("the gradient of ", op.node()->type_string(), " must give one output for each input");
   }
   return status;
 }
 
-inline bool add(ops::GradOpRegistry& registry, const std::string& op, Function function) {
+// Says whether the op now has this gradient. Only a default one gives way, and only to one that is not a default.
+inline bool set(ops::GradOpRegistry& registry, const std::string& op, Function function, bool is_default) {
   require(static_cast<bool>(function), "the gradient function is empty");
+  Entry entry{std::make_shared<const Function>(std::move(function)), is_default};
   std::lock_guard<std::mutex> lock(table().mutex);
-  ops::GradFunc known;
-  if (registry.Lookup(op, &known).ok() || !table().by_op.emplace(op, std::move(function)).second) {
-    fail(TFRAW_ERROR_VALUE, "a gradient for " + op + " is already registered");
+  if (const auto found = table().by_op.find(op); found != table().by_op.end()) {
+    if (is_default || !found->second.is_default) return false;
+    return std::swap(found->second, entry), true;
   }
+  if (ops::GradFunc known; registry.Lookup(op, &known).ok()) return false;
+  table().by_op.emplace(op, std::move(entry));
   return registry.Register(op, dispatch);
+}
+
+inline bool add(ops::GradOpRegistry& registry, const std::string& op, Function function) {
+  if (!set(registry, op, std::move(function), false)) fail(TFRAW_ERROR_VALUE, "a gradient for " + op + " is already registered");
+  return true;
+}
+
+inline Status of_identity_n(const Scope&, const Operation& op, const std::vector<Output>& upstream, std::vector<Output>* results) {
+  std::string custom;
+  if (TryGetNodeAttr(op.node()->attrs(), "_gradient_op_type", &custom) && custom.rfind("CustomGradient", 0) == 0) {
+    return errors::Unimplemented(op.node()->name(), " stands for a tf.custom_gradient, which C++ cannot call. To differentiate "
+                                 "the ops themselves, delete its attribute _gradient_op_type");
+  }
+  *results = upstream;
+  return Status();
+}
+
+inline Status of_erfc(const Scope& scope, const Operation& op, const std::vector<Output>& upstream, std::vector<Output>* results) {
+  ops::GradFunc of_erf;
+  TF_RETURN_IF_ERROR(ops::GradOpRegistry::Global()->Lookup("Erf", &of_erf));
+  return of_erf(scope, op, {ops::Neg(scope, upstream[0])}, results);
+}
+
+// TensorFlow's C++ lacks these. An inlined call leaves an IdentityN, and GELU is made of Erfc.
+inline void add_missing() {
+  set(*ops::GradOpRegistry::Global(), "IdentityN", of_identity_n, true);
+  set(*ops::GradOpRegistry::Global(), "Erfc", of_erfc, true);
 }
 
 }  // namespace tfraw::gradient_functions
