@@ -3,30 +3,17 @@
 Usage: freeze.py SOURCE DESTINATION [SIGNATURE]. `dot -Tsvg DESTINATION/after.dot` makes the picture.
 """
 
-import argparse
-import shutil
+import sys
 from pathlib import Path
 
 import tfraw
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("source", type=Path)
-parser.add_argument("destination", type=Path)
-parser.add_argument("signature", nargs="?", default="serving_default")
-arguments = parser.parse_args()
+source, destination, signature, *_ = *sys.argv[1:], "serving_default"
+with tfraw.load_saved_model(source) as model:
+    frozen = model.freeze(signature)
+    model.save(destination, frozen)
 
-with tfraw.load_saved_model(arguments.source) as model:
-    before, frozen = model.meta_graph_def, model.freeze(arguments.signature)
-
-saved = tfraw.SavedModel()
-saved.set_saved_model_schema_version(1)
-saved.add_meta_graphs().CopyFrom(frozen)
-arguments.destination.mkdir(parents=True, exist_ok=True)
-(arguments.destination / "saved_model.pb").write_bytes(saved.SerializeAsString())
-if (arguments.source / "assets").exists():  # Such as the words of a lookup table.
-    shutil.copytree(arguments.source / "assets", arguments.destination / "assets", dirs_exist_ok=True)
-
-for name, graph in {"before": before.graph_def(), "after": frozen.graph_def()}.items():
-    (arguments.destination / f"{name}.dot").write_text(graph.to_dot(), "utf-8")
+for name, graph in {"before": model.meta_graph_def.graph_def(), "after": frozen.graph_def()}.items():
+    Path(destination, f"{name}.dot").write_text(graph.to_dot(), "utf-8")
     variables = sum(node.op() == "VarHandleOp" for node in graph.node())
     print(f"{name}: {variables} variables, {graph.library().function_size()} functions")

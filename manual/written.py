@@ -11,7 +11,8 @@ from typing import Any
 import tfraw
 from manual.pages import Member, Page, Word
 from tfraw.helpers.profiling import Profile
-from tfraw.helpers.saved_model import LoadedModel, Signature
+from tfraw.helpers.saved_model import LoadedModel
+from tfraw.helpers.signatures import Signature
 
 _RESULTS = (LoadedModel, Profile, Signature)  # Functions give these, and `tfraw` has no name for them.
 

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from tfraw.helpers.custom_ops import register_op as register_op
     from tfraw.helpers.graph_passes import graph_pass as graph_pass
     from tfraw.helpers.memory_by_op import MemoryByOp as MemoryByOp
+    from tfraw.helpers.op_replacement import replace_op as replace_op
     from tfraw.helpers.profiling import profile as profile
     from tfraw.helpers.result_types import Function as Function
     from tfraw.helpers.result_types import Kernel as Kernel
@@ -56,5 +57,6 @@ else:
         "profile": "tfraw.helpers.profiling",
         "raw": "tfraw.raw",
         "register_op": "tfraw.helpers.custom_ops",
+        "replace_op": "tfraw.helpers.op_replacement",
     }
     __getattr__, __dir__ = _registry.attach(globals(), _LAZY)

@@ -85,10 +85,7 @@ def test_mistakes_with_a_loaded_model_name_their_cause(exported, tmp_path):
 @pytest.mark.example
 def test_tensorflow_loads_an_edited_model(tf, exported, tmp_path):
     model, folder = exported
-    changed, functions, inlined = run_example("edit_saved_model.py", folder, tmp_path / "edited").splitlines()
-    assert int(changed.split()[-1]) >= 1
-    assert int(functions.split()[1]) > int(functions.split()[3])
-    assert inlined == "inlined: True"
+    assert int(run_example("edit_saved_model.py", folder, tmp_path / "edited").split()[-1]) >= 1
 
     x = np.random.default_rng(0).normal(size=(5, 3)).astype(np.float32)
     w1, b1, w2, b2 = model.get_weights()

@@ -114,10 +114,7 @@ def test_a_signature_that_changes_a_variable_cannot_be_frozen(saved):
 
 
 def frozen_and_loaded(model, folder):
-    frozen = tfraw.SavedModel()
-    frozen.add_meta_graphs().CopyFrom(model.freeze("serving_default"))
-    folder.mkdir()
-    (folder / "saved_model.pb").write_bytes(frozen.SerializeAsString())
+    model.save(folder, model.freeze("serving_default"))
     return tf.saved_model.load(folder).signatures["serving_default"]
 
 

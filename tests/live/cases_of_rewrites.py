@@ -23,10 +23,7 @@ def saved(folder, signatures, *state):
 
 
 def frozen(model, folder, *signatures):
-    message = tfraw.SavedModel()
-    message.add_meta_graphs().CopyFrom(model.freeze(*signatures))
-    folder.mkdir()
-    (folder / "saved_model.pb").write_bytes(message.SerializeAsString())
+    model.save(folder, model.freeze(*signatures))
     return tfraw.load_saved_model(folder)
 
 

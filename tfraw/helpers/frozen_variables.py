@@ -7,9 +7,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from tfraw._engine.registry import api
+from tfraw.helpers.graph_defs import drop, node_of, registered_op
 
 _HANDLE_HINTS = ("_output_shapes", "_handle_dtypes", "_handle_shapes", "_read_only_resource_inputs")
 _PASSES_ON = {"Identity", "Enter", "Exit", "Switch", "Merge", "NextIteration", "_SwitchN", "StopGradient"}
+_IS_INITIALIZED = ("VarIsInitializedOp", "IsVariableInitialized")
+# Keras's recurrent layers advance their dropout's seed even for inference, where they use no random number.
+_SEED, _ADVANCES = "seed_generator_state", ("AssignVariableOp", "AssignAddVariableOp")
 _GATHERED = {"dtype": "Tparams", "Tindices": "Tindices"}
 # For each op that reads a variable: the op that does the same with its value, and its attributes' names there.
 _READERS = {
@@ -28,15 +32,48 @@ _CALLERS = {
 class Body:
     """The nodes of a GraphDef, or of one of its functions."""
 
-    def __init__(self, owner: Any, outermost: Body | None = None) -> None:
+    def __init__(self, owner: Any, results: Iterable[str], outermost: Body | None = None) -> None:
         self._owner, self._is_function = owner, outermost is not None
         self._outermost = outermost or self
+        self._results = set(map(node_of, results))
         self._functions: dict[str, Body] = {}
         self._returned: dict[int, set[int]] = {}  # For each argument that is a value by now, the outputs that it is.
         self._consumers = collections.defaultdict(list)
+        self._followers = collections.defaultdict(list)  # By node, those that take any of its outputs.
+        self._advances: list[tuple[str, Any]] = []  # A seed, and a node that changes it.
+        self._used_seeds: set[str] = set()
         for node in owner.mutable_node_def() if self._is_function else owner.mutable_node():
             for index, name in enumerate(node.input()):
                 self._consumers[name if ":" in name or self._is_function else f"{name}:0"].append((node, index))
+                self._followers[name.partition(":")[0]].append(node)
+
+    def finish(self) -> None:
+        """Seeds no longer advance. That is right only for those on which no result depends."""
+        used = self._used_seeds.union(*(body._used_seeds for body in self._functions.values()))
+        for body in (self, *self._functions.values()):
+            for seed, node in body._advances:
+                if seed in used:
+                    raise ValueError(
+                        f"cannot freeze {seed}: {node.name()} changes it, and the results depend on it. "
+                        "Export the model for inference, with training=False"
+                    )
+                become(node, "NoOp", {})
+                node.set_input(1, f"^{node_of(node.input(1))}")  # That keeps it in its loop or branch.
+                del node.mutable_input()[0]
+
+    def _matters(self, reader: Any) -> bool:
+        """Whether what this node gives can reach a result, a side effect or the choice of a branch."""
+        pending, seen = [reader], set()
+        while pending:
+            if (node := pending.pop()).name() in seen or node.op() in _ADVANCES:
+                continue
+            seen.add(node.name())
+            op = registered_op(node.op())
+            has_effects = op is None or op.is_stateful() or "Switch" in node.op()
+            if node.name() in self._results or (has_effects and node is not reader):
+                return True
+            pending += self._followers[node.name()]
+        return False
 
     def pass_value(self, tensor: str, variable: str, data_type: int, is_handle: bool = True) -> set[str]:
         """`tensor` is now a value, where it was a handle or a reference. Gives all the tensors that pass it on."""
@@ -58,9 +95,16 @@ class Body:
     def _take_value(self, node: Any, index: int, variable: str, data_type: int) -> Iterable[int] | None:
         """Makes an input a value in place of a handle. Gives the outputs that pass it on, or None if it cannot be."""
         op = node.op()
-        if op in _READERS or op == "VarIsInitializedOp":
+        if _SEED in variable and op in _ADVANCES:
+            self._advances.append((variable, node))
+            return ()
+        if op in _READERS or op in _IS_INITIALIZED:
+            if _SEED in variable and self._matters(node):
+                self._used_seeds.add(variable)
             self._read_value(node)
             return ()
+        if op.removeprefix("Ref") in _PASSES_ON:  # TensorFlow 1 takes a variable into a branch or a loop with these.
+            node.set_op(op := op.removeprefix("Ref"))
         attrs = node.mutable_attr()
         drop(attrs, _HANDLE_HINTS)
         node.clear_experimental_type()
@@ -77,9 +121,9 @@ class Body:
     def _read_value(self, node: Any) -> None:
         op = node.op()
         if self._is_function:  # There, an input names the output that it is.
-            output = api.OpRegistry.Global().LookUp(op).op_def().output_arg(0).name()
+            output = registered_op(op).output_arg(0).name()
             self._rename(f"{node.name()}:{output}:0", self._output(node, 0))
-        if op == "VarIsInitializedOp":
+        if op in _IS_INITIALIZED:
             node.set_input(0, f"^{node_of(node.input(0))}")
             return set_constant(node, api.Tensor.from_value(True))
         become(node, *_READERS[op])
@@ -122,7 +166,7 @@ class Body:
     def _function(self, name: str) -> Body:
         if not self._functions:
             functions = self._owner.mutable_library().mutable_function()
-            self._functions = {function.signature().name(): Body(function, self) for function in functions}
+            self._functions = {each.signature().name(): Body(each, each.ret().values(), self) for each in functions}
         return self._functions[name]
 
     def _accept(self, index: int, variable: str, data_type: int) -> set[int]:
@@ -159,8 +203,8 @@ def _need(node: Any) -> str:
 
 
 def _takes_ref(node: Any, index: int) -> bool:
-    found = api.OpRegistry.Global().LookUp(node.op())
-    arguments = () if found is None else found.op_def().input_arg()
+    found = registered_op(node.op())
+    arguments = () if found is None else found.input_arg()
     return index < len(arguments) and bool(arguments[index].is_ref())
 
 
@@ -168,15 +212,6 @@ def _type_attr(data_type: int) -> Any:
     attr = api.AttrValue()
     attr.set_type(data_type)
     return attr
-
-
-def drop(mapping: Any, keys: Iterable[Any]) -> None:
-    for key in set(mapping).intersection(keys):
-        del mapping[key]
-
-
-def node_of(tensor: str) -> str:
-    return tensor.removeprefix("^").partition(":")[0]
 
 
 def set_constant(node: Any, tensor: Any) -> None:

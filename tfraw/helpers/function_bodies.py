@@ -14,8 +14,13 @@ def is_rewritten(function: str) -> bool:
     return _MARK in function
 
 
-def rewrite_functions(graph: Any, rewrite: Callable[[Any], Any], tag: str) -> None:
-    """Makes the graph call rewritten copies. TensorFlow keeps functions by name, so `tag` must tell the rewrite."""
+def rewrite_functions(
+    graph: Any, rewrite: Callable[[Any], Any], tag: str, is_spared: Callable[[Any], bool] = lambda _: False
+) -> None:
+    """Makes the graph call rewritten copies. TensorFlow keeps functions by name, so `tag` must tell the rewrite.
+
+    `is_spared` is asked about each function, and about each node that may call one.
+    """
     library = api.FunctionLibraryDefinition(api.OpRegistry.Global(), graph.library())
     names: dict[str, str] = {}
 
@@ -23,7 +28,7 @@ def rewrite_functions(graph: Any, rewrite: Callable[[Any], Any], tag: str) -> No
         if name in names:
             return names[name]
         function = library.Find(name)
-        if function is None or is_rewritten(name) or function.signature().attr_size():
+        if function is None or is_rewritten(name) or is_spared(function) or function.signature().attr_size():
             return name  # One with attributes has no body until Grappler has made a copy for each call.
         names[name] = f"{name}{_MARK}{tag}"
         copy = _rewritten(function, library, rewrite)
@@ -34,7 +39,7 @@ def rewrite_functions(graph: Any, rewrite: Callable[[Any], Any], tag: str) -> No
 
     def redirect(nodes: Iterable[Any]) -> None:
         for node in nodes:
-            if node.op() == "SymbolicGradient":  # It looks the gradient up by the function's name.
+            if node.op() == "SymbolicGradient" or is_spared(node):  # A gradient is found by its function's name.
                 continue
             node.set_op(redirected(node.op()))
             for value in node.mutable_attr().values():

@@ -62,9 +62,14 @@ def kept_apart(op_def: Any, node: Any, library: Any) -> tuple[Any, Any]:
     if all(arg.type() != VARIANT for arg in op_def.output_arg()):
         return node, library
     node, library = api.NodeDef(node), api.FunctionDefLibrary(library)
-    digest = hashlib.sha256(library.SerializeAsString()).hexdigest()[:8]
-    names = {each.signature().name(): f"{each.signature().name()}_{digest}" for each in library.function()}
-    nodes = [node]
+    rename_functions(library, [node], hashlib.sha256(library.SerializeAsString()).hexdigest()[:8])
+    return node, library
+
+
+def rename_functions(library: Any, callers: Iterable[Any], suffix: str) -> None:
+    """In the library, and in these nodes from outside it."""
+    names = {each.signature().name(): f"{each.signature().name()}_{suffix}" for each in library.function()}
+    nodes = list(callers)
     for function in library.mutable_function():
         function.mutable_signature().set_name(names[function.signature().name()])
         nodes += function.mutable_node_def()
@@ -74,7 +79,6 @@ def kept_apart(op_def: Any, node: Any, library: Any) -> tuple[Any, Any]:
     for gradient in library.mutable_gradient():
         gradient.set_function_name(names.get(gradient.function_name(), gradient.function_name()))
         gradient.set_gradient_func(names.get(gradient.gradient_func(), gradient.gradient_func()))
-    return node, library
 
 
 def _rename_in(attrs: Any, names: dict[str, str]) -> None:

@@ -1,19 +1,26 @@
-"""Calls the signatures of a SavedModel, with arrays."""
+"""Loads a SavedModel, and calls, freezes and saves it."""
 
 from __future__ import annotations
 
 import functools
 import os
+import shutil
+import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
 from tfraw._engine.registry import api
-from tfraw.helpers.attrs import shape_from, tensor_from
+from tfraw.helpers import meta_graphs, model_folders
+from tfraw.helpers.graph_defs import node_of
+from tfraw.helpers.model_edits import completed
+from tfraw.helpers.model_variables import Variables
 from tfraw.helpers.runs import Run, session_options
+from tfraw.helpers.signatures import Signature
 from tfraw.pointers.accounting import unscoped
 
 if TYPE_CHECKING:
@@ -21,80 +28,6 @@ if TYPE_CHECKING:
 
 DEFAULT_SIGNATURE = "serving_default"
 _WILDCARDS = "*?[\\"
-_NOT_CALLABLE = ("__saved_model_init_op", "__saved_model_train_op")
-
-
-class TensorSpec(NamedTuple):
-    """An input or output. None stands for an unknown size or rank, and `name` is empty for a sparse or ragged one."""
-
-    name: str
-    dtype: int
-    shape: tuple[int | None, ...] | None
-
-    @classmethod
-    def of(cls, info: Any) -> TensorSpec:
-        return cls(info.name(), info.dtype(), shape_from(info.tensor_shape()))
-
-
-class Signature:
-    """Call it with its inputs by name. A lone input needs no name. It gives a dict of arrays."""
-
-    def __init__(self, name: str, definition: Any, session: Any) -> None:
-        self.name = name
-        self.inputs = {key: TensorSpec.of(info) for key, info in sorted(definition.inputs().items())}
-        self.outputs = {key: TensorSpec.of(info) for key, info in sorted(definition.outputs().items())}
-        defaults = definition.defaults() if hasattr(definition, "defaults") else {}
-        self._defaults = {key: tensor_from(proto, f"the default of {key}") for key, proto in defaults.items()}
-        self._session = session
-        self._lock = threading.Lock()
-        self._run: Run | None = None
-        self._runs_by_options: dict[bytes, Run] = {}
-
-    def __call__(self, /, *only: Any, **inputs: Any) -> dict[str, NDArray[Any]]:
-        if only and (inputs or len(only) > 1 or len(self.inputs) != 1):
-            raise TypeError(f"{self.name} takes its inputs by name: {', '.join(self.inputs)}")
-        values = self._in_order(dict.fromkeys(self.inputs, only[0]) if only else inputs)
-        return (self._run or self._prepare()).arrays_for(values, self._named)  # type: ignore[no-any-return]
-
-    def run(self, inputs: Mapping[str, Any], options: Any = None) -> tuple[dict[str, NDArray[Any]], Any]:
-        """A call with RunOptions, for tracing or a timeout. It gives the outputs, and the RunMetadata."""
-        values, options = self._in_order(inputs), api.RunOptions() if options is None else api.RunOptions(options)
-        return self._prepare(options).arrays_for(values, self._with_metadata)  # type: ignore[no-any-return]
-
-    def _named(self, arrays: list[NDArray[Any]], _: object) -> dict[str, NDArray[Any]]:
-        return dict(zip(self.outputs, arrays, strict=True))
-
-    def _with_metadata(self, arrays: list[NDArray[Any]], pending: Any) -> tuple[dict[str, NDArray[Any]], Any]:
-        return self._named(arrays, pending), pending.metadata()
-
-    def _in_order(self, inputs: Mapping[str, Any]) -> list[Any]:
-        given = {**self._defaults, **inputs} if self._defaults else inputs
-        if given.keys() != self.inputs.keys():
-            raise TypeError(f"{self.name} takes the inputs {list(self.inputs)}, but got {list(inputs)}")
-        return [*map(given.__getitem__, self.inputs)]
-
-    def __repr__(self) -> str:
-        return f"<Signature {self.name}({', '.join(self.inputs)}) -> {', '.join(self.outputs)}>"
-
-    @unscoped()
-    def _prepare(self, options: Any = None) -> Run:
-        if composite := [key for key, spec in (*self.inputs.items(), *self.outputs.items()) if not spec.name]:
-            raise TypeError(f"{composite[0]!r} is a sparse or ragged tensor: run its parts with the model's `session`")
-        with self._lock:
-            if self._session is None:
-                raise ValueError("this model is closed")
-            feeds = [(spec.name, spec.dtype) for spec in self.inputs.values()]
-            prepare = functools.partial(Run, self._session, feeds, [spec.name for spec in self.outputs.values()])
-            if options is None:
-                run = self._run = self._run or prepare()
-                return run
-            if (key := options.SerializeAsString()) not in self._runs_by_options:
-                self._runs_by_options[key] = prepare(run_options=options)
-            return self._runs_by_options[key]
-
-    def _close(self) -> None:
-        with self._lock:
-            self._session, self._run, self._runs_by_options = None, None, {}
 
 
 class _Signatures(dict[str, Signature]):
@@ -111,37 +44,56 @@ class _Alias:
         self.path = f"/proc/self/fd/{descriptor}"
 
 
+class _TemporaryFolder:
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="tfraw-"))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+
+
 class LoadedModel:
     """`model[name]` is a signature, and calling the model calls its default one. Threads can share it."""
 
     @unscoped()
-    def __init__(self, path: str, tags: set[str], options: Any) -> None:
-        options.config().set_allow_soft_placement(True)
-        self.meta_graph_def: Any = api.MetaGraphDef()
-        api.ReadMetaGraphDefFromSavedModel(path, tags, self.meta_graph_def).check()
-        alias = _Alias(path) if set(_WILDCARDS) & set(path) and os.path.isdir(path) else None
-        self._shared: Any = api.SharedSession(options, self.meta_graph_def, alias.path if alias else path)
+    def __init__(self, meta_graph: Any, folder: str, source: model_folders.Source, options: Any) -> None:
+        """`folder` has the checkpoint and the assets."""
+        self._loaded, self._source, self._options = meta_graph, source, options
+        alias = _Alias(folder) if set(_WILDCARDS) & set(folder) and os.path.isdir(folder) else None
+        self._shared: Any = api.SharedSession(options, meta_graph, alias.path if alias else folder)
         if alias:
             self._shared._tf_ref.keep(alias)  # The model may read its assets at any time.
         self.signatures: Mapping[str, Signature] = _Signatures(
-            (name, Signature(name, definition, self._shared))
-            for name, definition in sorted(self.meta_graph_def.signature_def().items())
-            if name not in _NOT_CALLABLE
+            (name, Signature(name, meta_graph, self._shared)) for name in meta_graphs.signatures_of(meta_graph)
         )
+        self._lock = threading.Lock()
+        self._variables: Variables | None = None
+        self._saver: Run | None = None
 
     def __getitem__(self, name: str) -> Signature:
         return self.signatures[name]
 
-    def __call__(self, /, *only: Any, **inputs: Any) -> dict[str, NDArray[Any]]:
+    def __call__(self, /, *only: Any, **inputs: Any) -> dict[str, Any]:
         name = next(iter(self.signatures)) if len(self.signatures) == 1 else DEFAULT_SIGNATURE
         return self.signatures[name](*only, **inputs)
+
+    @functools.cached_property
+    @unscoped()
+    def meta_graph_def(self) -> Any:
+        """The graph, to read or edit. `freeze`, `with_graph` and `save` see an edit; this model's signatures do not."""
+        return api.MetaGraphDef(self._loaded)
 
     @property
     def session(self) -> Any:
         """The raw Session."""
-        if self._shared is None:
-            raise ValueError("this model is closed")
-        return self._shared.session()
+        return self._open_session().session()
+
+    @property
+    def variables(self) -> Mapping[str, NDArray[Any]]:
+        """The present value of each variable, by its name. A value is a read-only copy, made when it is looked up."""
+        with self._lock, unscoped():
+            session = self._open_session()
+            if self._variables is None:
+                self._variables = Variables(self._loaded, session)
+            return self._variables
 
     def freeze(self, *signatures: str) -> Any:
         """A MetaGraphDef with only what these signatures need, or all of them, and constants in place of variables.
@@ -150,15 +102,48 @@ class LoadedModel:
         """
         from tfraw.helpers.freezing import freeze
 
-        return freeze(self.meta_graph_def, self.session, [self[name].name for name in signatures or self.signatures])
+        names = [self[name].name for name in signatures or self.signatures]
+        return freeze(self._present_graph(), self.session, names)
+
+    def with_graph(self, meta_graph: Any) -> LoadedModel:
+        """A new model that runs this edited or frozen MetaGraphDef, with these assets and a copy of these variables."""
+        graph = self._checked(meta_graph)
+        if not meta_graphs.restorers(graph):
+            return LoadedModel(graph, self._source.folder or "", self._source, self._options)
+        temporary = _TemporaryFolder()
+        (temporary.path / "assets").symlink_to(Path(self._source.folder or "", "assets"))
+        self._write_checkpoint(temporary.path)
+        model = LoadedModel(graph, str(temporary.path), self._source, self._options)
+        shutil.rmtree(temporary.path / "variables")
+        model._shared._tf_ref.keep(temporary)  # The model may read its assets at any time.
+        return model
+
+    def save(self, folder: str | os.PathLike[str], meta_graph: Any = None) -> None:
+        """Saves the model with its present variables and its assets, or with this edited or frozen MetaGraphDef.
+
+        A broken edit raises ValueError. A model that is in `folder` stays whole until the new one takes its place, and
+        any other folder that is not empty raises FileExistsError.
+        """
+        graph = self._checked(self._present_graph() if meta_graph is None else meta_graph)
+        is_edited = graph is not self._loaded
+        with model_folders.replacing_model(folder, self._source) as staged:
+            (staged / "variables").mkdir()
+            if meta_graphs.restorers(graph):
+                self._write_checkpoint(staged)
+            self._source.copy_to(staged, is_edited)
+            model_folders.write_graph(staged, graph)
+            if is_edited:  # Only a loader can tell whether the checkpoint and the initializer still fit.
+                LoadedModel(meta_graphs.loading_part(graph), str(staged), self._source, self._options).close()
 
     def close(self) -> None:
         """Calls that are waiting raise, and the model's memory goes when its last op has ended."""
         if (shared := self._shared) is not None:
             shared.cancel()
-        self._shared = None
-        for signature in self.signatures.values():
-            signature._close()
+        with self._lock:
+            self._shared, self._saver = None, None
+        for part in (*self.signatures.values(), self._variables):
+            if part is not None:
+                part._close()
 
     def __enter__(self) -> Self:
         return self
@@ -166,13 +151,56 @@ class LoadedModel:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    def _open_session(self) -> Any:
+        if (shared := self._shared) is None:
+            raise ValueError("this model is closed")
+        return shared
 
-def load_saved_model(
-    path: str | os.PathLike[str], tags: str | Iterable[str] = "serve", options: Any = None
-) -> LoadedModel:
+    def _present_graph(self) -> Any:
+        return vars(self).get("meta_graph_def", self._loaded)
+
+    @unscoped()
+    def _checked(self, meta_graph: Any) -> Any:
+        self._open_session()
+        is_same = meta_graph is self._loaded or meta_graph == self._loaded
+        graph = self._loaded if is_same else completed(meta_graph, self._loaded)
+        if meta_graphs.restorers(graph) and not meta_graphs.restorers(self._loaded):
+            raise ValueError("this graph restores variables from a checkpoint, and the model has none")
+        self._source.require_assets(graph)
+        return graph
+
+    def _write_checkpoint(self, folder: Path) -> None:
+        """With the model's own saver, which knows its tables and sharded variables, and the names that Python wants."""
+        saver = self._loaded.saver_def()
+        with self._lock, unscoped():
+            feeds, targets = [(saver.filename_tensor_name(), api.DT_STRING)], [node_of(saver.save_tensor_name())]
+            run = self._saver = self._saver or Run(self._open_session(), feeds, [], targets, optimizes=False)
+        (folder / "variables").mkdir(exist_ok=True)
+        run.arrays_for([os.fsencode(folder / "variables" / "variables")])
+
+
+@unscoped()
+def load_saved_model(path: Any, tags: str | Iterable[str] = "serve", options: Any = None) -> LoadedModel:
     """Loads the graph with these tags from a SavedModel's folder, and restores its variables. Raises StatusError.
 
-    `options` is a SessionOptions or a ConfigProto. An op that is pinned to an absent device runs on the CPU.
+    In place of the folder, a frozen MetaGraphDef with no assets will do. `options` is a SessionOptions or a
+    ConfigProto. An op that is pinned to an absent device runs on the CPU.
     A SavedModel is a program: load only those that you trust.
     """
-    return LoadedModel(os.fsdecode(path), {tags} if isinstance(tags, str) else set(tags), session_options(options))
+    options = session_options(options)
+    options.config().set_allow_soft_placement(True)
+    tags = {tags} if isinstance(tags, str) else set(tags)
+    if meta_graphs.is_meta_graph(path):
+        return _without_folder(api.MetaGraphDef(path), tags, options)
+    folder, meta_graph = os.fsdecode(path), api.MetaGraphDef()
+    api.ReadMetaGraphDefFromSavedModel(folder, tags, meta_graph).check()
+    return LoadedModel(meta_graph, folder, model_folders.Source(folder), options)
+
+
+def _without_folder(meta_graph: Any, tags: set[str], options: Any) -> LoadedModel:
+    if meta_graphs.restorers(meta_graph) or meta_graphs.assets_of(meta_graph):
+        raise ValueError("this graph needs the variables or assets of its model: call model.with_graph(graph)")
+    empty = api.MetaGraphDef()
+    for tag in sorted(tags):
+        empty.mutable_meta_info_def().add_tags(tag)
+    return LoadedModel(completed(meta_graph, empty), "", model_folders.Source(None), options)

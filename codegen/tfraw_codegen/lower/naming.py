@@ -26,7 +26,7 @@ _OWN_NAMES = {"helpers", "mixins", "pointers", "raw", "register_op"}  # Taken in
 OWN_ATTRIBUTES = re.compile(
     r"(Bool|Boolean|Byte|Char|CLong|Double|Float|Function|Int|Long|Pointer|Short|SizeT)?Pointer|PointerScope|NULL"
     r"|BuildError|StatusError|Function|Kernel|MemoryByOp|ScopeSession|cpp|from_tf|graph_pass|include|"
-    r"load_saved_model|profile|" + "|".join(_OWN_NAMES)
+    r"load_saved_model|profile|replace_op|" + "|".join(_OWN_NAMES)
 )
 _LONGEST_NAME = 100  # A class's name is a file's name too.
 
