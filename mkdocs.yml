@@ -39,6 +39,7 @@ nav:
       - data.md
       - kernel.md
       - graphs.md
+      - models.md
       - live.md
       - callbacks.md
       - ownership.md
