@@ -153,7 +153,7 @@ def test_node_values_of_several_outputs_a_dataset_and_a_fed_intermediate(tmp_pat
         zoo.v1.saved_model.simple_save(session, str(tmp_path), {"x": fed}, {"y": total})
     values = tfraw.load_saved_model(tmp_path)["serving_default"].node_values({"x": [1, 5, 3]})
     assert [each.tolist() for each in values["top"]] == [[5, 3], [1, 2]]
-    assert (values["square"], values["square#2"]) == ((25,), (9,))
+    assert sorted([*values["square"], *values["square#2"]]) == [9, 25]  # tf.data may map in parallel.
 
 
 def graph_of(function, *specs):
