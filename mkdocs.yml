@@ -40,6 +40,7 @@ nav:
       - kernel.md
       - graphs.md
       - files.md
+      - models.md
       - live.md
       - callbacks.md
       - ownership.md

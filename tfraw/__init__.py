@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from tfraw.helpers.graph_passes import graph_pass as graph_pass
     from tfraw.helpers.memory_by_op import MemoryByOp as MemoryByOp
     from tfraw.helpers.op_functions import op as op
+    from tfraw.helpers.op_replacement import replace_op as replace_op
     from tfraw.helpers.profiling import profile as profile
     from tfraw.helpers.records import read_records as read_records
     from tfraw.helpers.records import write_records as write_records
@@ -68,5 +69,6 @@ else:
         "register_op": "tfraw.helpers.custom_ops",
         "write_checkpoint": "tfraw.helpers.checkpoints",
         "write_records": "tfraw.helpers.records",
+        "replace_op": "tfraw.helpers.op_replacement",
     }
     __getattr__, __dir__ = _registry.attach(globals(), _LAZY)
