@@ -186,7 +186,7 @@ def call_claiming(
 ) -> None:
     """Make a counted call once no other uses these inputs in a way that clashes. `writes` has a bit for each.
 
-    `outcome` gets its result, the call clock's time when it began, and what a signal's handler then raised, or None.
+    `outcome` gets its result, and what a signal's handler then raised, or None.
     """
 
 def take_step(step: tuple[Any, ...], result: Any, values: Iterable[Any], held: Iterable[Any], /) -> None: ...
@@ -219,7 +219,7 @@ HOLDS_FOR_COUNT: int
 HOLDS_FOR_TYPES: int
 HOLDS_FOR_TRAITS: int
 
-def accelerate(routine: tuple[Any, ...], pending: list[Any], dropped: dict[int, Any], /) -> Callable[..., Any] | None:
+def accelerate(routine: tuple[Any, ...], dropped: dict[int, Any], /) -> Callable[..., Any] | None:
     """What runs a Routine, or None if it has a `before`, or its arguments do not fit `native/registers.h`."""
 
 @final

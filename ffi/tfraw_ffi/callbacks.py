@@ -47,6 +47,8 @@ def context(value: object) -> tuple[int, int]:
 def _context_releaser() -> int:
     gc.callbacks.append(_native.note_collection)
     _native.count_copies_with(library.address("tfraw_context_copies"))
+    handler = _closure("void(*)(uintptr_t)", failures.report_unclaimed)
+    library.function("tfraw_handle_unclaimed_failures_with", "void(*)(uintptr_t)")(handler)
     # No Python code runs in it, so it cannot swallow a KeyboardInterrupt.
     return _closure("void(*)(uintptr_t)", functools.partial(_native.drop_entry, _let_go))
 
@@ -116,7 +118,7 @@ class Invoker:
 
     def _report(self, error: BaseException, slot: Any) -> None:
         if slot is None or slot[0]:
-            failures.discard(failures.record(error, carried=False))
+            failures.fail_running_call(failures.record(error, carried=False))
         else:
             slot[0] = failures.record(error, self._carried)
 

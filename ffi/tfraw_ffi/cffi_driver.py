@@ -49,34 +49,34 @@ def prepare(routine: Routine) -> Callable[..., Any]:
                 _native.call_claiming(
                     outcome, tuple(held), *claim, _call_alone, outcome, function, *spread(held), error
                 )
-            raw, began, interruption = outcome[:3]
-            result = None if error[0] else lift(raw, arguments[0] if arguments else None, held)
-            if record := routine.after_failure if error[0] else finish:
+            raw, interruption = outcome[:2]
+            has_failed = error[0] and failures.has_ended_call(error[0])
+            result = None if has_failed else lift(raw, arguments[0] if arguments else None, held)
+            if record := routine.after_failure if has_failed else finish:
                 result = record(result, values, held)
         except BaseException as problem:
             if outcome and routine.recovery and problem.__class__ is not MemoryError:
                 _native.recover(routine.recovery, values, held)
-            if len(outcome) > 1:
-                routine.report_rest(outcome[1])
-            elif isinstance(problem, Exception):
+            if error[0]:
+                routine.deliver(error[0], problem)
+            elif len(outcome) < 2 and isinstance(problem, Exception):
                 routine.explain(values)
             raise
         try:
-            return conclude(result, error[0], began, values, held)
+            return routine.fail(error[0]) if has_failed else conclude(result, error[0], values, held)
         finally:
             if interruption:
                 raise interruption
 
-    def conclude(result: Any, error: int, began: int, values: Values, held: Values) -> Any:
-        if error:
-            routine.fail(error, began)
+    def conclude(result: Any, error: int, values: Values, held: Values) -> Any:
         try:
             result = routine.present(result, values, held) if routine.present else result
-        except BaseException:
-            routine.report_rest(began)
+        except BaseException as problem:
+            if error:
+                routine.deliver(error, problem)
             raise
-        if failures.pending:
-            routine.deliver(began)
+        if error:
+            routine.deliver(error, None)
         return None if is_constructor else result
 
     return call

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from tfraw_ffi import _native, cffi_driver, failures, unread
+from tfraw_ffi import _native, cffi_driver, unread
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.routines import Routine
 
@@ -28,7 +28,7 @@ def is_accelerated() -> bool:
 
 def prepare(routine: Routine) -> Callable[..., Any]:
     """A function of the routine's arguments, all positional."""
-    if is_accelerated() and (call := _native.accelerate(routine, failures.pending, unread.dropped)):
+    if is_accelerated() and (call := _native.accelerate(routine, unread.dropped)):
         return call
     return cffi_driver.prepare(routine)
 

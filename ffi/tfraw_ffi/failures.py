@@ -1,8 +1,7 @@
 """Turns the shim's errors into exceptions, and brings a callback's exception to the caller that it belongs to.
 
-An exception in a callback goes to C++ as an error whose message ends in a ticket. If that error comes back in a Status,
-the ticket redeems the exception. Where C++ has no way to carry an error, the exception waits in `pending` for the call
-that was running to return.
+An exception in a callback goes to C++ as an error whose message ends in a ticket. That error comes back in a Status, or
+the shim gives it to the running call or to the handler of unclaimed failures. The ticket then redeems the exception.
 """
 
 from __future__ import annotations
@@ -29,16 +28,9 @@ _TICKET = re.compile(r"\[Python exception (\d+)\]")
 _MOST_TICKETS = 64  # Nobody redeems those of calls that TensorFlow's own Python API made.
 _FROM_NATIVE = "_tfraw_from_native"
 
-
-class _Raised:
-    def __init__(self, error: BaseException) -> None:
-        self.error = error
-        self.thread = threading.get_ident() if _native.is_inside_call() else None  # None on TensorFlow's own.
-        self.clock = _native.call_clock()
-
-
-pending: list[_Raised] = []
-_tickets: dict[int, _Raised] = {}
+# By ticket. What a Status may bring back; and what the shim will, with its thread unless C++ started that.
+_carried: dict[int, BaseException] = {}
+_awaited: dict[int, tuple[BaseException, int | None]] = {}
 _ticket_numbers = itertools.count(1)
 
 
@@ -51,25 +43,30 @@ def record(error: BaseException, carried: bool) -> int:
     """Notes a callback's exception, and gives the address of the `tfraw_error` that stands for it."""
     import traceback
 
-    raised = _Raised(error)
-    number = next(_ticket_numbers)
-    if raised.thread is not None or (_native.is_any_call_running() and not carried and _is_native_thread()):
-        pending.append(raised)
+    number, is_inside_call = next(_ticket_numbers), _native.is_inside_call()
+    if is_inside_call or (_native.is_any_call_running() and not carried and _is_native_thread()):
+        _awaited[number] = error, threading.get_ident() if is_inside_call else None
     elif not carried:
         report_unraisable(error)
     if carried and _native.is_any_call_running():
-        _tickets[number] = raised
-        for oldest in list(_tickets)[:-_MOST_TICKETS]:
-            _tickets.pop(oldest, None)
+        _carried[number] = error
+        for oldest in list(_carried)[:-_MOST_TICKETS]:
+            _carried.pop(oldest, None)
     trace = "".join(traceback.format_exception(error))
     message = f"{type(error).__name__}: {error}\n{trace}[Python exception {number}]".encode(errors="replace")
     kind, code = libc.TFRAW_ERROR_EXCEPTION, UNKNOWN
     if isinstance(error, StatusError):
         kind, code = libc.TFRAW_ERROR_STATUS, error.code
-    address: int = library.function("tfraw_error_new", "uintptr_t(*)(int32_t, int32_t, char *, size_t)")(
-        kind, code, message, len(message)
-    )
+    new_error = library.function("tfraw_error_new", "uintptr_t(*)(int32_t, int32_t, char *, size_t)")
+    if carried and is_inside_call:  # C++ may handle the Status, but an exception must not pass unseen.
+        fail_running_call(new_error(kind, code, message, len(message)))
+    address: int = new_error(kind, code, message, len(message))
     return address
+
+
+def fail_running_call(address: int) -> None:
+    """Takes over a `tfraw_error`."""
+    library.function("tfraw_callback_failed", "void(*)(uintptr_t)")(address)
 
 
 def _is_native_thread() -> bool:
@@ -81,70 +78,86 @@ def _is_native_thread() -> bool:
 
 
 def abandon() -> None:
-    """At exit: no call will return for what is still pending."""
-    while pending:
-        report_unraisable(pending.pop(0).error)
+    """At exit: no call will return for what is still awaited."""
+    while _awaited:
+        report_unraisable(_awaited.popitem()[1][0])
 
 
-def discard(address: int) -> None:
-    """Frees a `tfraw_error`, or does nothing with 0."""
-    library.function("tfraw_error_free", "void(*)(uintptr_t)")(address)
+def has_ended_call(address: int) -> bool:
+    """Whether a call's `tfraw_error`, or 0, means that the call has no result and not its usual effects."""
+    return bool(address) and ffi.cast("tfraw_error *", address).kind != libc.TFRAW_ERROR_CALLBACK
 
 
 def take(address: int) -> tuple[int, int, str]:
     """The kind, the code and the message of a `tfraw_error`, which it frees."""
-    error = ffi.cast("tfraw_error *", address)
-    fields = error.kind, error.code, ffi.unpack(error.message, error.size).decode(errors="replace")
-    discard(address)
-    return fields
+    return _take_all(address)[0]
+
+
+def _take_all(address: int) -> list[tuple[int, int, str]]:
+    error, found = ffi.cast("tfraw_error *", address), []
+    while error:
+        found.append((error.kind, error.code, ffi.unpack(error.message, error.size).decode(errors="replace")))
+        error = error.next
+    library.function("tfraw_error_free", "void(*)(uintptr_t)")(address)
+    return found
 
 
 def redeem(message: str) -> None:
     """Raises the exception that a failed Status stands for, if there is one."""
-    for number in _TICKET.findall(message) if _tickets else ():
-        if raised := _tickets.pop(int(number), None):
-            _raise_first([raised, *(other for other in _claim(raised.clock) if other is not raised)])
+    _raise_first(_carried_by(message))
 
 
-def deliver(began: int) -> None:
-    """Raises what callbacks raised during this thread's call, which began at that time."""
-    _raise_first(_claim(began))
+def _carried_by(message: str) -> list[BaseException]:
+    for number in _TICKET.findall(message) if _carried else ():
+        if (error := _carried.pop(int(number), None)) is not None:
+            return [error]
+    return []
+
+
+def deliver(address: int, raising: BaseException | None) -> None:
+    """Takes over the error of a call that ran to its end, and raises what its callbacks raised."""
+    _raise_first([*([] if raising is None else [raising]), *_of_callbacks(_take_all(address))])
+
+
+def report_unclaimed(address: int) -> None:
+    for error in _distinct(_of_callbacks(_take_all(address))):
+        report_unraisable(error)
 
 
 def is_due() -> bool:
     """Whether this thread's call is about to raise a callback's exception."""
-    return any(raised.thread in (None, threading.get_ident()) for raised in pending)
+    return any(thread in (None, threading.get_ident()) for _, thread in list(_awaited.values()))
 
 
-def report_rest(began: int) -> None:
-    """The call is raising another exception already."""
-    for raised in _claim(began):
-        report_unraisable(raised.error)
-
-
-def _claim(began: int) -> list[_Raised]:
-    thread = threading.get_ident()
-    claimed = []
-    for raised in [raised for raised in pending if raised.clock >= began and raised.thread in (None, thread)]:
-        try:
-            pending.remove(raised)
-        except ValueError:  # Another thread's call has taken it.
+def _of_callbacks(failures: list[tuple[int, int, str]]) -> list[BaseException]:
+    """It leaves out those that `record` has reported."""
+    errors: list[BaseException] = []
+    for kind, code, message in failures:
+        if kind != libc.TFRAW_ERROR_CALLBACK:
             continue
-        claimed.append(raised)
-    return claimed
+        if not (numbers := _TICKET.findall(message)):  # The callback is not Python's.
+            errors.append(StatusError(code or UNKNOWN, message))
+        elif awaited := _awaited.pop(int(numbers[-1]), None):
+            errors.append(awaited[0])
+    return errors
 
 
-def _raise_first(claimed: list[_Raised]) -> None:
+def _raise_first(errors: list[BaseException]) -> None:
+    if not errors:
+        return
+    raised = set(map(id, errors))
     if not _native.is_any_call_running():  # Otherwise the failed Status may be on its way to another caller.
-        for number in [number for number, raised in list(_tickets.items()) if raised in claimed]:
-            _tickets.pop(number, None)
-    distinct = {id(raised.error): raised.error for raised in claimed}
-    errors = sorted(distinct.values(), key=lambda error: isinstance(error, Exception))
-    # A callback that fails for each of 10,000 elements has made one mistake.
-    for other in {_identity(error): error for error in errors[1:]}.values():
+        for number in [number for number, error in list(_carried.items()) if id(error) in raised]:
+            _carried.pop(number, None)
+    first = min(errors, key=lambda error: isinstance(error, Exception))
+    for other in _distinct([error for error in errors if error is not first]):
         report_unraisable(other)
-    if errors:
-        raise errors[0]
+    raise first
+
+
+def _distinct(errors: list[BaseException]) -> list[BaseException]:
+    """A callback that fails for each of 10,000 elements has made one mistake."""
+    return list({_identity(error): error for error in errors}.values())
 
 
 def _identity(error: BaseException) -> object:
@@ -162,12 +175,12 @@ def report_unraisable(error: BaseException) -> None:
     CallbackFromTensorFlow()
 
 
-def raise_native(address: int, began: int) -> NoReturn:
-    """Takes over the `tfraw_error` of the call that began at that time."""
-    kind, code, message = take(address)
+def raise_native(address: int) -> NoReturn:
+    """Takes over the `tfraw_error` of a call that has failed."""
+    failures = _take_all(address)
+    kind, code, message = failures[0]
     try:
-        redeem(message)
-        deliver(began)
+        _raise_first(_carried_by(message) + _of_callbacks(failures))
         if kind == libc.TFRAW_ERROR_STATUS:
             raise StatusError(code, message)
         raise _EXCEPTION_TYPES.get(kind, RuntimeError)(message)

@@ -94,14 +94,11 @@ class Routine(NamedTuple):
     present: Hook | None = None  # Comes last, and gives the final result.
     recovery: Recovery | None = None
 
-    def deliver(self, began: int) -> None:
-        failures.deliver(began)
+    def deliver(self, error_address: int, raising: BaseException | None) -> None:
+        failures.deliver(error_address, raising)
 
-    def report_rest(self, began: int) -> None:
-        failures.report_rest(began)
-
-    def fail(self, error_address: int, began: int) -> NoReturn:
-        failures.raise_native(error_address, began)
+    def fail(self, error_address: int) -> NoReturn:
+        failures.raise_native(error_address)
 
     def raise_dropped(self) -> None:
         unread.raise_dropped()

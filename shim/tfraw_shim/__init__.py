@@ -6,7 +6,7 @@ ROOT = Path(__file__).parent
 INCLUDE = ROOT / "include"
 SOURCES = ROOT / "src"
 _IN_EVERY_LIBRARY = (SOURCES / "checks.cc", SOURCES / "runtime.cc")
-_IN_THE_BASE = ("exports.cc", "library_checks.cc", "library_messages.cc", "servers.cc")
+_IN_THE_BASE = ("exports.cc", "library_checks.cc", "library_messages.cc", "running_calls.cc", "servers.cc")
 BUILD_SOURCES = (*_IN_EVERY_LIBRARY, *(SOURCES / name for name in _IN_THE_BASE))
 ADDON_SOURCES = (*_IN_EVERY_LIBRARY, SOURCES / "startup.cc")
 

@@ -90,3 +90,34 @@ def test_params_hold_their_functions_and_no_longer():
     assert calls == ["runner", "increment"]
     del params
     assert [reference() for reference in watched] == [None, None]
+
+
+def test_each_thread_gets_the_exceptions_of_its_own_parallel_for(monkeypatch):
+    pool = tfraw.thread.ThreadPool(tfraw.Env.Default(), "shards", 2)
+    monkeypatch.setattr(sys, "unraisablehook", lambda event: None)
+
+    def caught_by(number):
+        def work(first, end):
+            if number % 2 and end == 8:
+                raise KeyError(number)
+
+        try:
+            pool.ParallelFor(8, 10**9, work)
+        except KeyError as error:
+            return error.args[0]
+
+    with ThreadPoolExecutor(4) as callers:
+        assert list(callers.map(caught_by, range(200))) == [n if n % 2 else None for n in range(200)]
+
+
+def test_a_callback_of_another_language_fails_the_call():
+    from tfraw.raw import ffi, lib
+
+    @ffi.callback("void(void*, tfraw_error**)")
+    def failing(context, error):
+        error[0] = lib.tfraw_error_new(lib.TFRAW_ERROR_STATUS, 15, b"from C", 6)
+
+    function = tfraw.Fn.from_address(lib.tfraw_Fn__new__callback(failing, ffi.NULL, ffi.NULL, ffi.NULL), owned=True)
+    with pytest.raises(tfraw.StatusError, match="from C") as caught:
+        function()
+    assert caught.value.code == 15

@@ -73,6 +73,12 @@ def test_errors_follow_their_conventions_when_the_heap_reuses_addresses(tool, fl
     assert tool(tmp_path / "conventions", env={"GLIBC_TUNABLES": ""}).stdout == "done\n"
 
 
+def test_a_failed_callback_is_reported(run_sanitized):
+    done = run_sanitized(Path(__file__).with_name("failed_callbacks.c").read_text())
+    assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr[-4000:]
+    assert done.stderr.count("tfraw: a callback failed, and no call can report it: too late\n") == 1
+
+
 def test_c_arrays(run_sanitized):
     done = run_sanitized(Path(__file__).with_name("c_arrays.c").read_text())
     assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr[-4000:]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -76,6 +77,12 @@ def result_release(call: Call, releases: dict[str, str]) -> str | None:
 def runtime_declarations() -> str:
     """runtime.h without comments and the preprocessor."""
     return re.sub(r"\s*\n", "\n", _NOT_FOR_CDEF.sub("", _RUNTIME_HEADER.read_text())).lstrip()
+
+
+@functools.cache
+def function_typedefs() -> frozenset[str]:
+    """The names that runtime.h gives to function pointers."""
+    return frozenset(re.findall(r"typedef [^;(]*\(\*(\w+)\)", runtime_declarations()))
 
 
 def write_c_api(bindings: Bindings, build: Path) -> None:

@@ -35,4 +35,5 @@ def _spelling(type_: Any) -> str:
     """As the rest of the manifest spells types: `const char*`."""
     if isinstance(type_, c_ast.PtrDecl):
         return f"{_spelling(type_.type)}*"
-    return " ".join([*type_.quals, *type_.type.names])
+    names = [type_.type.name] if isinstance(type_.type, c_ast.Struct) else type_.type.names
+    return " ".join([*type_.quals, *names])

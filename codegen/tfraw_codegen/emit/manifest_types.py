@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from tfraw_codegen.emit.c_api import function_typedefs
 from tfraw_codegen.emit.c_spelling import in_c
-from tfraw_codegen.lower import c_types
 from tfraw_codegen.lower.c_types import CNumber, CType
 from tfraw_ffi.plans import NUMBERS
 
@@ -19,4 +19,4 @@ def describe_spelling(spelling: str) -> dict[str, object]:
 
 
 def _abi(spelling: str) -> str:
-    return "void*" if "*" in spelling or spelling in (c_types.RELEASE.name, "tfraw_interruption_check") else spelling
+    return "void*" if "*" in spelling or spelling in function_typedefs() else spelling

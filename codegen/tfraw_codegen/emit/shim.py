@@ -104,10 +104,29 @@ def _gains_from_optimizing(call: Call) -> bool:
     return is_short and not _is_generated(call.place.header)
 
 
+def _running_scope(call: Call) -> str | None:
+    """What gives the caller the failures of callbacks."""
+    if call.throws and call.waits:
+        return f"tfraw::Waiting tfraw_running(tfraw_out, {str(call.calls_back).lower()});"
+    return (
+        f"tfraw::Running tfraw_running({'tfraw_out' if call.throws else 'nullptr'});" if _may_call_back(call) else None
+    )
+
+
+def _may_call_back(call: Call) -> bool:
+    """For a call that does not wait. Most cannot, and are spared the code."""
+    if _is_generated(call.place.header):  # Only adding an op to a graph can, through its shape function.
+        return call.kind in ("constructor", "function") and not call.place.header.endswith(".pb.h")
+    if call.kind == "setter":
+        return call.arguments[-1].ownership != "value"
+    return call.kind in ("function", "method", "static", "constructor", "destructor", "new_array", "delete_array")
+
+
 def _piece(call: Call) -> Piece:
     parameters = [f"{in_cpp(slot.type)} c_{slot.name}" for slot in call.slots]
     if call.throws:
         parameters.append("tfraw_error** tfraw_out")
     result, body, optimized = in_cpp(call.result.type), thunk_body(call), _gains_from_optimizing(call)
-    text = render("thunk.cc", call=call, result=result, parameters=parameters, body=body, optimized=optimized)
+    parts = {"result": result, "parameters": parameters, "running": _running_scope(call), "body": body}
+    text = render("thunk.cc", call=call, optimized=optimized, **parts)
     return Piece(call.symbol, text, is_optimized=optimized)

@@ -180,13 +180,14 @@ def _closure_body(closure: Closure) -> Iterator[str]:
         _filled(report, lambda part: f"a{part.source}" if isinstance(part.source, int) else "failure") + ";"
         for report in closure.reports
     ]
-    yield "tfraw::Failure failure;"
+    yield f"tfraw::Failure failure({str(closure.carried).lower()});"
     if closure.owed is not None:
         # Once the closure has run, the other arguments may be gone, so only its reclaimer reports through them.
         yield f"tfraw::closures::Owed owed(std::move(a{closure.owed}));"
         yield "auto closure = owed.lend();"
         sources[closure.owed] = "closure"
-        on_failure = ["if (owed.reclaim()) {", *(f"  {line}" for line in (*on_failure, "owed.run(failure);")), "}"]
+        reclaimed = (f"  {line}" for line in (*on_failure, "owed.run(failure);"))
+        on_failure = ["if (owed.reclaim()) {", *reclaimed, "} else {", "  failure.is_carried = false;", "}"]
     values = [_converted(source, argument.steps) for argument, source in zip(closure.arguments, sources, strict=True)]
     crossing = f"keeper.cross({', '.join(['failure', 'call', *values])})"
     if closure.reply is None:

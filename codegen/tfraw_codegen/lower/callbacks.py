@@ -47,15 +47,14 @@ def callback_argument(context: Context, type_: Named, name: str) -> Argument:
     params = (Crossing(c_types.ADDRESS, "borrowed"), *_crossings(lifts), Crossing(c_types.ERROR_SLOT, "owned"))
     carried = context.catalog.role(signature.result) in ("status", "status_or") or bool(reports)
     steps = None if reply.type == c_types.VOID else reply.steps
+    owed = _owed_closure(context, signature)
     return Argument(
         name=name,
         passing=plans.Callback(tuple(lift.lift for lift in lifts), reply.passing, reply.nullable, carried),
         slots=(Slot(name, CFunction(reply.crossing, params)), *_KEEPER_SLOTS),
         local="closure",
         handing="moved",
-        closure=Closure(
-            signature, lifts, steps, reports, _owed_closure(context, signature), _fills_last(context, signature)
-        ),
+        closure=Closure(signature, lifts, steps, reports, owed, _fills_last(context, signature), carried),
     )
 
 

@@ -98,6 +98,7 @@ class Closure:
     reports: tuple[Code, ...] = ()  # They put a failure into an argument.
     owed: int | None = None  # The argument that it has to run, even if it fails.
     fills_last: bool = False  # With an OK Status, it has to store an object through its last argument.
+    carried: bool = False  # A failure travels back in a Status.
 
 
 @dataclass(frozen=True, slots=True)

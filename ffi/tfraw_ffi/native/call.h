@@ -8,7 +8,7 @@ typedef struct {
     int waits, calls_back, only_looks, skipped;
     uint64_t writes;
     PyObject *defaults, *finish, *after_failure, *present, *recovery;
-    PyObject *pending, *dropped; /* The list of callbacks' exceptions, and the dict of Statuses that nobody read. */
+    PyObject *dropped; /* The dict of Statuses that nobody read. */
     Output output;
     Step steps[MOST_STEPS]; /* If there are any, they stand for `finish`. */
     int step_count;
@@ -107,12 +107,12 @@ INLINED PyObject *conclude(Call *call, Value raw, PyObject *subject, PyObject *c
     return result;
 }
 
-RARE PyObject *fail(Call *call, tfraw_error *error, uint64_t began, PyObject *const *values, PyObject **held) {
+RARE PyObject *fail(Call *call, tfraw_error *error, PyObject *const *values, PyObject **held) {
     PyObject *undone = Py_NewRef(Py_None);
     if (call->after_failure != Py_None) undone = call_hook(call, call->after_failure, undone, values, held);
     if (!undone && call->recovery != Py_None) recover(call->recovery, values, held, Py_SIZE(call));
     Py_XDECREF(undone);
-    return undone ? PyObject_CallMethod(call->routine, "fail", "NK", PyLong_FromVoidPtr(error), began) : NULL;
+    return undone ? PyObject_CallMethod(call->routine, "fail", "N", PyLong_FromVoidPtr(error)) : NULL;
 }
 
 INLINED bool runs_python_afterwards(const Call *call, Value raw) {
@@ -126,13 +126,16 @@ RARE bool raise_dropped(Call *call) {
 }
 
 /* Steals `result`, which is null if the call is raising already. */
-RARE PyObject *deliver(Call *call, uint64_t began, PyObject *result) {
+RARE PyObject *deliver(Call *call, tfraw_error *failure, PyObject *result) {
     PyObject *type, *error, *traceback;
     PyErr_Fetch(&type, &error, &traceback);
-    PyObject *delivered = PyObject_CallMethod(call->routine, result ? "deliver" : "report_rest", "K", began);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    if (traceback) PyException_SetTraceback(error, traceback);
+    PyObject *delivered =
+        PyObject_CallMethod(call->routine, "deliver", "NO", PyLong_FromVoidPtr(failure), error ? error : Py_None);
     if (!delivered) Py_CLEAR(result);
     Py_XDECREF(delivered);
-    if (type) PyErr_Restore(type, error, traceback);
+    Py_XDECREF(type), Py_XDECREF(error), Py_XDECREF(traceback);
     return result;
 }
 
@@ -162,7 +165,7 @@ INLINED PyObject *run_call(Call *call, PyObject *const *args, Py_ssize_t count) 
         tfraw_error *error = NULL;
         push(&frame, (Word)&error);
         Ref *spared = root_to_spare(&claim), *outer = spared ? begin_sparing(spared) : NULL;
-        uint64_t began = begin_call();
+        begin_call();
         claim.delays_fork = call->waits;
         PyThreadState *thread = call->waits ? PyEval_SaveThread() : NULL;
         Value raw = call_function(call->function, &frame, is_real(call->output.shape.form));
@@ -171,11 +174,11 @@ INLINED PyObject *run_call(Call *call, PyObject *const *args, Py_ssize_t count) 
         if (spared) end_sparing(outer);
         if (is_claimed) delist(&claim);
         Raised signal = error || runs_python_afterwards(call, raw) ? take_signal() : (Raised){0};
-        if (error) {
-            result = fail(call, error, began, values, held);
+        if (error && error->kind != TFRAW_ERROR_CALLBACK) {
+            result = fail(call, error, values, held);
         } else {
             result = conclude(call, raw, count ? args[0] : Py_None, values, held);
-            if (PyList_GET_SIZE(call->pending)) result = deliver(call, began, result);
+            if (error) result = deliver(call, error, result);
         }
         if (signal.type) {
             Py_CLEAR(result);
@@ -197,8 +200,7 @@ FAST(accelerate) {
     PyObject *inputs, *output, *explainer, *before, *steps;
     Call head = {0};
     unsigned long function;
-    if (!takes(count, 3, 3) || !is_a(args[0], &PyTuple_Type) || !is_a(args[1], &PyList_Type) || !is_a(args[2], &PyDict_Type))
-        return NULL;
+    if (!takes(count, 2, 2) || !is_a(args[0], &PyTuple_Type) || !is_a(args[1], &PyDict_Type)) return NULL;
     if (!PyArg_ParseTuple(args[0], "kpiO!O!O!OOOppOO!OO", &function, &head.waits, &head.skipped, &PyTuple_Type, &inputs,
                           &PyTuple_Type, &head.defaults, &PyTuple_Type, &output, &head.finish, &explainer,
                           &head.after_failure, &head.calls_back, &head.only_looks, &before, &PyTuple_Type, &steps,
@@ -221,7 +223,7 @@ FAST(accelerate) {
         return is_read ? Py_NewRef(Py_None) : NULL;
     }
     call->vectorcall = call_vectorcall, call->function = (void *)function;
-    call->routine = Py_NewRef(args[0]), call->pending = Py_NewRef(args[1]), call->dropped = Py_NewRef(args[2]);
+    call->routine = Py_NewRef(args[0]), call->dropped = Py_NewRef(args[1]);
     call->after_failure = head.after_failure, call->present = head.present, call->recovery = head.recovery;
     call->calls_back = head.calls_back, call->only_looks = head.only_looks;
     call->waits = head.waits, call->skipped = head.skipped, call->defaults = head.defaults, call->finish = head.finish;
@@ -235,7 +237,7 @@ FAST(call_claiming) {
                    args[3] == Py_True, args[4] == Py_True, args[5] == Py_True};
     if (PyErr_Occurred() || !begin_claim(&claim)) return NULL;
     Ref *spared = root_to_spare(&claim), *outer = spared ? begin_sparing(spared) : NULL;
-    uint64_t began = begin_call();
+    begin_call();
     PyObject *raw = PyObject_Vectorcall(args[6], args + 7, count - 7, NULL);
     end_call();
     if (spared) end_sparing(outer);
@@ -243,7 +245,7 @@ FAST(call_claiming) {
     if (!raw) return NULL;
     Raised signal = take_signal();
     if (signal.type) PyErr_NormalizeException(&signal.type, &signal.error, &signal.traceback);
-    PyObject *outcome = Py_BuildValue("NKO", raw, began, signal.error ? signal.error : Py_None);
+    PyObject *outcome = Py_BuildValue("NO", raw, signal.error ? signal.error : Py_None);
     Py_XDECREF(signal.type), Py_XDECREF(signal.error), Py_XDECREF(signal.traceback);
     int is_stored = outcome ? PyList_SetSlice(args[0], 0, 0, outcome) : -1;
     Py_XDECREF(outcome);

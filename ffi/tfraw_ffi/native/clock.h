@@ -1,13 +1,13 @@
-/* Which calls are running, for giving a callback's exception to the call that it happened in. */
+/* Which of Python's calls are running. */
 
 static uint64_t calls_begun; /* The GIL guards these two. */
 static int calls_running;
 static _Thread_local struct { int depth; } this_thread;
 
-static inline uint64_t begin_call(void) {
+static inline void begin_call(void) {
     calls_running += 1;
     this_thread.depth += 1;
-    return ++calls_begun;
+    calls_begun += 1;
 }
 
 static inline void end_call(void) {

@@ -12,12 +12,12 @@
 #include <thread>
 #include <unordered_map>
 
-#include "tfraw_shim/core.h"
+#include "tfraw_shim/running_calls.h"
 
 namespace {
 
 constexpr int kExhausted = 8;  // A status code.
-tfraw_error out_of_memory = {TFRAW_ERROR_MEMORY, kExhausted, "out of memory", 13};
+tfraw_error out_of_memory = {TFRAW_ERROR_MEMORY, kExhausted, "out of memory", 13, nullptr};
 
 std::atomic<bool> is_closed{false};
 std::atomic<int> running_callbacks{0};
@@ -34,9 +34,13 @@ class StoredErrors {
   }
 
   // False if the slot still has an earlier error.
-  bool store(tfraw_error** slot, tfraw_error* error) {
+  bool store(tfraw_error** slot, tfraw_error* error, bool may_attach) {
     const std::lock_guard<std::mutex> lock(mutex_);
-    if (live_.count(disguised(*slot))) return *slot == error;
+    if (live_.count(disguised(*slot))) {
+      if (!may_attach || !tfraw::is_allocated(*slot) || (*slot)->next) return *slot == error;
+      (*slot)->next = error;
+      return true;
+    }
     *slot = error;
     try {
       live_.insert(disguised(error));
@@ -48,8 +52,10 @@ class StoredErrors {
   // Its memory is freed a little later, or the next error would get the address that such a variable still holds.
   void free(tfraw_error* error) {
     const std::lock_guard<std::mutex> lock(mutex_);
-    live_.erase(disguised(error));
-    if (error != &out_of_memory) std::free(std::exchange(freed_[freed_count_++ % freed_.size()], error));
+    for (; error; error = error->next) {
+      live_.erase(disguised(error));
+      if (tfraw::is_allocated(error)) std::free(std::exchange(freed_[freed_count_++ % freed_.size()], error));
+    }
   }
 
  private:
@@ -114,7 +120,7 @@ TFRAW_API tfraw_error* tfraw_error_new(int32_t kind, int32_t code, const char* m
   const char* copy;
   auto* error = allocate_with_text<tfraw_error>(message, size, &copy);
   if (!error) return &out_of_memory;
-  *error = {kind, code, copy, size};
+  *error = {kind, code, copy, size, nullptr};
   return error;
 }
 
@@ -123,7 +129,11 @@ TFRAW_API void tfraw_error_free(tfraw_error* error) {
 }
 
 TFRAW_API void tfraw_error_store(tfraw_error** slot, tfraw_error* error) {
-  if (!slot || !error || !StoredErrors::all().store(slot, error)) tfraw_error_free(error);
+  if (!slot || !error || !StoredErrors::all().store(slot, error, false)) tfraw_error_free(error);
+}
+
+void tfraw::store_or_attach(tfraw_error** slot, tfraw_error* errors) {
+  if (!StoredErrors::all().store(slot, errors, true)) tfraw_error_free(errors);
 }
 
 TFRAW_API void tfraw_callbacks_close(int32_t milliseconds) {

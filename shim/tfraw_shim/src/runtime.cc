@@ -7,6 +7,7 @@
 
 #include "tfraw_shim/callbacks.h"
 #include "tfraw_shim/frames.h"
+#include "tfraw_shim/running_calls.h"
 
 namespace tfraw {
 namespace {
@@ -88,6 +89,10 @@ void require_room(long long count, size_t element_size) {
 }
 
 void report(tfraw_error** out) { tfraw_error_store(out, current_error()); }
+
+void Running::deliver(tfraw_error* failures, tfraw_error** out) noexcept { RunningCalls::shared().deliver(failures, out); }
+
+void Failure::pass_on() noexcept { is_carried ? tfraw_error_free(error) : RunningCalls::shared().note(error, maker); }
 
 tfraw_string* new_string(const char* data, size_t size) {
   tfraw_string* string = tfraw_string_new(data, size);

@@ -1,10 +1,22 @@
 // For an add-on: what goes wrong while it loads becomes an error that its loader can ask for, where TensorFlow would abort.
 
-#include "tfraw_shim/core.h"
+#include "tfraw_shim/running_calls.h"
 
 namespace {
 tfraw_error* first_failure = nullptr;
 }
+
+// The state of running calls is in libtfraw.so.
+namespace tfraw {
+
+tfraw_error*& failures_here() noexcept { return RunningCalls::shared().on_this_thread(); }
+
+Waiting::Waiting(tfraw_error** out, bool takes_callable) noexcept
+    : Running(out), takes_callable_(takes_callable), began_(RunningCalls::shared().begin_wait(takes_callable)) {}
+
+Waiting::~Waiting() { RunningCalls::shared().end_wait(takes_callable_, began_); }
+
+}  // namespace tfraw
 
 // Null if nothing failed. The caller frees it.
 TFRAW_API tfraw_error* tfraw_addon_failure() { return std::exchange(first_failure, nullptr); }

@@ -28,16 +28,18 @@ enum {
   TFRAW_ERROR_TYPE = 5,
   TFRAW_ERROR_MEMORY = 6,
   TFRAW_ERROR_EXCEPTION = 7, /* Any other C++ exception. */
-  TFRAW_ERROR_OVERFLOW = 8   /* A number does not fit its bit-field. */
+  TFRAW_ERROR_OVERFLOW = 8,  /* A number does not fit its bit-field. */
+  TFRAW_ERROR_CALLBACK = 9   /* A callback failed, but the call ran to its end: it has its effects and its result. */
 };
 
-/* A call that fails stores one in its last parameter, unless that is NULL, and returns zero. A call that succeeds
- * leaves the parameter alone, so set it to NULL first. */
+/* A call that fails stores one in its last parameter, unless that is NULL. It then returns zero, unless the kind is
+ * TFRAW_ERROR_CALLBACK. A call that succeeds leaves the parameter alone, so set it to NULL first. */
 typedef struct tfraw_error {
   int32_t kind;
   int32_t code; /* The nearest Status code, whatever the kind. */
   const char* message;
   size_t size;
+  struct tfraw_error* next; /* Further failures of callbacks, oldest first, or NULL. They are freed with this one. */
 } tfraw_error;
 
 /* For a callback to fail with. It never returns NULL. */
@@ -46,6 +48,14 @@ void tfraw_error_free(tfraw_error* error);
 
 /* Takes `error`, and puts it in the slot unless that holds an earlier call's failure, which stays. */
 void tfraw_error_store(tfraw_error** slot, tfraw_error* error);
+
+/* How a plain function pointer fails, since it has no error slot. It takes `error`, and the running call gives it. */
+void tfraw_callback_failed(tfraw_error* error);
+
+/* Gets, on any thread, the failures of callbacks that no call can give, and frees them. NULL restores the default,
+ * which prints them to stderr. */
+typedef void (*tfraw_failure_handler)(tfraw_error* error);
+void tfraw_handle_unclaimed_failures_with(tfraw_failure_handler handler);
 
 /* Called once with a callback's context, on any thread, when C++ drops its last copy of the callback. May be NULL. */
 typedef void (*tfraw_release)(void* context);
@@ -71,6 +81,9 @@ void tfraw_context_share(void* context, const void* owner);
 /* How add-ons share whether callbacks are closed: they enter before each, make it only if that gave true, and leave. */
 bool tfraw_callbacks_enter(void);
 void tfraw_callbacks_leave(bool entered);
+
+/* How add-ons share which calls are running. */
+void* tfraw_running_calls(void);
 
 #ifdef __cplusplus
 }

@@ -20,13 +20,13 @@ TFRAW_DETECT(is_smart_pointer, t.get(), *t);
 // Whether only the shim's code and the user's lie between here and a thunk.
 [[gnu::cold]] bool unwinds_only_users_code();
 
-// What went wrong in one callback, if anything did.
+// What went wrong in one callback, if anything did. Unless a Status carries it, the running call gives it.
 class Failure {
  public:
-  Failure() = default;
+  explicit Failure(bool is_carried) : is_carried(is_carried) {}
   Failure(const Failure&) = delete;
   ~Failure() {
-    if (error) tfraw_error_free(error);
+    if (error) pass_on();
   }
 
   explicit operator bool() const { return error != nullptr; }
@@ -67,6 +67,11 @@ class Failure {
   }
 
   tfraw_error* error = nullptr;
+  bool is_carried;
+  pthread_t maker = {};  // The thread that made the callback.
+
+ private:
+  [[gnu::cold]] void pass_on() noexcept;
 };
 
 // Counts a running callback, unless tfraw_callbacks_close has been called.
@@ -118,6 +123,7 @@ class Keeper {
 
   template <class Result, class... Params, class... Args>
   Result cross(Failure& failure, Result (*function)(void*, Params...), Args... args) const {
+    failure.maker = maker_;
     Gate gate;
     if (!gate.is_open()) {
       failure.error = Gate::closed_error();
@@ -128,6 +134,7 @@ class Keeper {
 
  private:
   std::shared_ptr<void> context_;
+  pthread_t maker_ = pthread_self();
 };
 
 // Takes over what a callback returned. Null stands for a default-constructed value, such as an OK Status.

@@ -55,6 +55,43 @@ using bytes_view = View;
 // Stores the exception that is being handled.
 [[gnu::cold]] void report(tfraw_error** out);
 
+// The failures of callbacks in this thread's innermost call. Null outside any call.
+tfraw_error*& failures_here() noexcept;
+
+// Lives as long as a thunk runs, and gives its caller the failures of the callbacks on its thread.
+class Running {
+ public:
+  explicit Running(tfraw_error** out) noexcept : out_(out), failures_(failures_here()), outer_(failures_) {
+    failures_ = none();
+  }
+  Running(const Running&) = delete;
+  ~Running() {
+    tfraw_error* const own = failures_;
+    failures_ = outer_;
+    if (own != none()) deliver(own, out_);
+  }
+
+  static tfraw_error* none() { return reinterpret_cast<tfraw_error*>(alignof(tfraw_error)); }
+
+ private:
+  [[gnu::cold]] static void deliver(tfraw_error* failures, tfraw_error** out) noexcept;
+
+  tfraw_error** const out_;
+  tfraw_error*& failures_;
+  tfraw_error* const outer_;
+};
+
+// For a thunk that may wait for other threads, and so gets their callbacks' failures too.
+class Waiting : Running {
+ public:
+  Waiting(tfraw_error** out, bool takes_callable) noexcept;
+  ~Waiting();
+
+ private:
+  const bool takes_callable_;
+  const uint32_t began_;
+};
+
 inline void require(bool holds, const char* message, int kind = TFRAW_ERROR_VALUE) {
   if (!holds) fail(kind, message);
 }
