@@ -86,9 +86,10 @@ def test_members_look_like_functions():
 
 def test_help_the_manifest_and_the_api_command_give_the_same_effect():
     says = "The result is a view of this object, which it keeps alive."
+    in_c = "The result is a view of `self`, which must outlive it."
     functions = json.loads((library.build().path / "tfraw.json").read_bytes())["functions"]
     (shape,) = [function for function in functions if function["python"] == "Tensor.shape"]
-    assert shape["effects"] == [{"kind": "view", "subject": "return", "of": "self", "says": says}]
+    assert shape["effects"] == [{"kind": "view", "subject": "return", "of": "self", "says": in_c}]
     assert says in pydoc.render_doc(tfraw.Tensor.shape) and says in run_tfraw("api", "Tensor.shape").stdout
 
 

@@ -43,7 +43,9 @@ class Bindings:
         }
         self.structs: dict[str, Any] = {}
         for struct in manifest["runtime"]["structs"]:
-            fields = [(f["name"], ctypes.c_void_p if "*" in f["c_type"] else self.ctype(f)) for f in struct["fields"]]
+            fields = [
+                (f["name"], self.ctype(f) * f["extent"] if "extent" in f else self.ctype(f)) for f in struct["fields"]
+            ]
             self.structs[struct["c_name"]] = type(struct["c_name"], (ctypes.Structure,), {"_fields_": fields})
 
     def ctype(self, value: Json) -> Any:

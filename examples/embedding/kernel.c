@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tfraw.h"
-#include "tfraw/values.h"
 
 int main(void) {
   const char* text = "op: 'ConcatV2'";

@@ -73,7 +73,11 @@ def module(folder: Path, areas: list[str]) -> Iterator[str]:
     yield f"mod runtime {{\n{Path(__file__).with_name('rust_runtime.rs').read_text()}}}\npub use runtime::*;"
     yield "pub mod sys {\nuse std::ffi::c_void;"
     for struct in types["runtime"]["structs"]:
-        fields = ", ".join(f"pub {field['name']}: {ABI[field['abi_type']]}" for field in struct["fields"])
+        fields = ", ".join(
+            f"pub {identifier(field['name'])}: "
+            + (f"[{ABI[field['abi_type']]}; {field['extent']}]" if "extent" in field else ABI[field["abi_type"]])
+            for field in struct["fields"]
+        )
         yield f"#[repr(C)] pub struct {struct['c_name']} {{ {fields} }}"
     yield from ('extern "C" {', *externs.values(), "}", "}")
     mentioned = {value.get("class") for value in values} | {function["owner"] for function in functions}

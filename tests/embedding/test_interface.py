@@ -7,7 +7,7 @@ import cffi
 import jsonschema
 import pytest
 
-from support import EXAMPLES, run_script
+from support import EXAMPLES, ROOT, run_script
 
 WARNINGS = ("-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only")
 RUN = "tfraw_Session__Run__StringTensorPairVector_cref__StringVector_cref__StringVector_cref__TensorVector_ptr"
@@ -97,6 +97,59 @@ def test_a_comment_gives_the_signature_and_the_owners(build):
     assert "tensorflow::NewSession(const tensorflow::SessionOptions& options, tensorflow::Session** out_se" in comment
     assert "`out_session` receives an object that the caller must release with tfraw_Session__delete." in comment
     assert "The caller owns the result: release it with tfraw_Status__delete. NULL means OK." in comment
+
+
+def test_a_comment_has_tensorflows_own_and_what_c_must_see_to(build, manifest):
+    def comment(area, symbol):
+        return (build / f"include/tfraw/{area}.h").read_text().partition(f" {symbol}(")[0].rpartition("/*")[2]
+
+    shape = comment("tensorflow_core_framework_tensor", "tfraw_Tensor__shape_const")
+    assert "Returns the shape of the tensor." in shape and "a view of `self`, which must outlive it." in shape
+    clear = comment("tensorflow_core_framework_graph_pb", "tfraw_GraphDef__Clear")
+    assert "It may free parts of `self`, which ends their views." in clear
+    assert "Returns the shape of the tensor." in {function.get("comment") for function in manifest["functions"]}
+    sentences = {effect["says"] for function in manifest["functions"] for effect in function.get("effects", ())}
+    assert any("must stay alive" in each for each in sentences)
+    assert [each for each in sentences if re.search("keeps|stays alive", each)] == []
+
+
+def test_every_function_pointer_has_a_typedef(tool, build, manifest):
+    pointers = [param for function in manifest["functions"] for param in function["params"] if "callback" in param]
+    lines = ["#include <type_traits>", '#include "tfraw/types.h"']
+    lines += (f"static_assert(std::is_same_v<{param['typedef']}, {param['c_type']}>);" for param in pointers)
+    for pointer in manifest["runtime"]["function_pointers"]:
+        params = ", ".join(param["c_type"] for param in pointer["params"])
+        lines.append(
+            f"static_assert(std::is_same_v<{pointer['symbol']}, {pointer['result']['c_type']} (*)({params})>);"
+        )
+    tool("c++", "-xc++", "-std=c++17", "-fsyntax-only", f"-I{build}/include", "-", input="\n".join(lines))
+    assert {"tfraw_Fn__callback", "tfraw_fn__void__void_ptr__uint64__void_ptr"} <= {
+        each["typedef"] for each in pointers
+    }
+    assert [path for path in build.glob("cdef/**/*.cdef") if "(*" in path.read_text()] == [build / "cdef/types.cdef"]
+
+
+def test_all_that_the_manual_names_is_in_the_header_the_cdef_files_and_the_manifest(tool, build):
+    named = set(re.findall(r"\b(?:tfraw_|TFRAW_)\w+", (ROOT / "docs/embedding.md").read_text()))
+    named = {name for name in named if not re.search("NAME|_X_|mine|tfraw_shim_|TFRAW_BUILD", name)}
+    assert "tfraw_exchange" in named
+    header = tool("cc", "-E", "-P", f"-I{build}/include", build / "include/tfraw.h").stdout
+    cdefs = "".join(path.read_text() for path in build.glob("cdef/**/*.cdef"))
+    for text in (header, cdefs, (build / "tfraw.json").read_text()):
+        assert [name for name in named if name not in text] == []
+
+
+def test_the_manifests_structs_have_the_headers_layout(tool, build, manifest):
+    lines = ['#include "tfraw.h"']
+    for struct in manifest["runtime"]["structs"]:
+        name, fields = struct["c_name"], struct["fields"]
+        members = "".join(f"{field['abi_type']} {field['name']}[{field.get('extent', 1)}]; " for field in fields)
+        lines.append(
+            f'struct my_{name} {{ {members}}}; _Static_assert(sizeof(struct my_{name}) == sizeof({name}), "");'
+        )
+        for field in (field["name"] for field in fields):
+            lines.append(f'_Static_assert(offsetof(struct my_{name}, {field}) == offsetof({name}, {field}), "");')
+    tool("cc", "-xc", "-std=c11", *WARNINGS, f"-I{build}/include", "-", input="\n".join(lines))
 
 
 def test_the_manifest_follows_its_schema(build, manifest):

@@ -18,7 +18,8 @@ each_feature = pytest.mark.parametrize("feature", sorted(path.stem for path in F
 def test_declarations(feature, features_build):
     """TFRAW_REFRESH=1 rewrites the expected files."""
     skip_where_libcxx_differs(feature)
-    expected, actual = FEATURES / f"{feature}.expected", (features_build / "cdef" / f"{feature}.cdef").read_text()
+    area = "values_" if feature == "values" else feature  # tfraw has a values.h of its own.
+    expected, actual = FEATURES / f"{feature}.expected", (features_build / "cdef" / f"{area}.cdef").read_text()
     if os.environ.get("TFRAW_REFRESH"):
         expected.write_text(actual)
     assert actual == expected.read_text()

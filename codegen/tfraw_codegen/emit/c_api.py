@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import functools
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import tfraw_shim
-from tfraw_codegen.emit.c_spelling import c_name, in_c
+from tfraw_codegen.emit.c_spelling import c_name, in_c, in_words
+from tfraw_codegen.emit.effects import describe_effects
 from tfraw_codegen.emit.rendering import area_name, render, write
 from tfraw_codegen.lower import c_types
 from tfraw_codegen.lower.c_types import CFunction, CType
@@ -26,8 +25,6 @@ _OWNERSHIP = {
     "destroyed": "no longer exists if the call succeeds",
     "owned": "receives an object that the caller must release",
 }
-_RUNTIME_HEADER = tfraw_shim.INCLUDE / "tfraw" / "runtime.h"
-_NOT_FOR_CDEF = re.compile(r"/\*.*?\*/|#ifdef __cplusplus.*?#endif|^#[^\n]*", re.DOTALL | re.MULTILINE)
 
 
 def slot_name(slot: Slot) -> str:
@@ -41,7 +38,7 @@ def area_of(plan: ClassPlan) -> str:
 
 def _header_area(header: str) -> str:
     name = area_name(header)
-    return f"{name}_" if name in ("types", "runtime") else name
+    return f"{name}_" if name in ("types", "runtime", "values") else name
 
 
 def calls_by_area(bindings: Bindings) -> dict[str, list[Call]]:
@@ -74,22 +71,11 @@ def result_release(call: Call, releases: dict[str, str]) -> str | None:
     return symbol_of(call.owner, "delete_array") if call.kind == "new_array" else release_of(call.result.type, releases)
 
 
-def runtime_declarations() -> str:
-    """runtime.h without comments and the preprocessor."""
-    return re.sub(r"\s*\n", "\n", _NOT_FOR_CDEF.sub("", _RUNTIME_HEADER.read_text())).lstrip()
-
-
-@functools.cache
-def function_typedefs() -> frozenset[str]:
-    """The names that runtime.h gives to function pointers."""
-    return frozenset(re.findall(r"typedef [^;(]*\(\*(\w+)\)", runtime_declarations()))
-
-
 def write_c_api(bindings: Bindings, build: Path) -> None:
     """Writes include/ and cdef/."""
-    write(build / "include/tfraw/runtime.h", _RUNTIME_HEADER.read_text())
-    write(build / "include/tfraw/values.h", _RUNTIME_HEADER.with_name("values.h").read_text())
-    write(build / "include/tfraw/types.h", _types(bindings, guard=True))
+    for path in tfraw_shim.C_HEADERS:
+        write(build / "include/tfraw" / path.name, path.read_text())
+    write(build / "include/tfraw/types.h", render("types.h", guard=True, shared=False, **_types(bindings)))
     declarations = {"types": type_declarations(bindings)}
 
     areas, releases = calls_by_area(bindings), destructors(bindings)
@@ -106,34 +92,57 @@ def write_c_api(bindings: Bindings, build: Path) -> None:
 
 def write_addon_c_api(bindings: Bindings, below: Sequence[str], build: Path) -> None:
     """One header and one cdef. `below` are the add-ons that it stands on."""
-    releases, name = destructors(bindings), bindings.addon
-    functions = [(_comment(call, releases), prototype(call)) for call in bindings.all_calls()]
-    types = {"classes": list(map(c_name, bindings.classes)), "enums": list(map(_enum, bindings.enums.values()))}
+    releases, name, types = destructors(bindings), bindings.addon, _types(bindings)
+    functions = [(_comment(call, releases), prototype(call, name)) for call in bindings.all_calls()]
     write(
         build / f"include/tfraw/{name}.h",
         render("addon.h", name=name, includes=below, functions=functions, **types),
     )
-    write(
-        build / f"cdef/{name}.cdef", _types(bindings, guard=False) + render("area.h", guard=None, functions=functions)
-    )
+    declarations = render("types.h", guard=False, shared=False, **types)
+    write(build / f"cdef/{name}.cdef", declarations + render("area.h", guard=None, functions=functions))
 
 
 def type_declarations(bindings: Bindings) -> str:
-    return runtime_declarations() + _types(bindings, guard=False)
+    return tfraw_shim.runtime_declarations() + render("types.h", guard=False, shared=False, **_types(bindings))
 
 
-def _types(bindings: Bindings, guard: bool) -> str:
-    enums = list(map(_enum, bindings.enums.values()))
-    return render(
-        "types.h", guard=guard, shared=False, classes=dict.fromkeys(map(c_name, bindings.classes)), enums=enums
-    )
+def _types(bindings: Bindings) -> dict[str, object]:
+    pointers = {
+        name: in_c(slot.type, name)
+        for call in bindings.all_calls()
+        for slot in call.slots
+        if (name := typedef_of(call, slot, bindings.addon))
+    }
+    return {
+        "classes": dict.fromkeys(map(c_name, bindings.classes)),
+        "enums": list(map(_enum, bindings.enums.values())),
+        "function_pointers": pointers,
+    }
 
 
-def prototype(call: Call) -> str:
-    parameters = [in_c(slot.type, slot_name(slot)) for slot in call.slots]
+def typedef_of(call: Call, slot: Slot, addon: str = "") -> str | None:
+    """The name of a function pointer's type. An add-on has names of its own, since cffi refuses a second typedef."""
+    pointer = slot.type
+    if not isinstance(pointer, CFunction):
+        return None
+    if call.kind == "constructor" and pointer.signature is None and len(call.inputs) == 1:  # Of a std::function.
+        return symbol_of(call.owner, "callback")
+    words = (in_words(part.type) for part in (pointer.result, *pointer.params))
+    return symbol_of(f"{addon}_fn" if addon else "fn", "__".join(words))
+
+
+def prototype(call: Call, addon: str = "") -> str:
+    parameters = []
+    for slot in call.slots:
+        typedef, name = typedef_of(call, slot, addon), slot_name(slot)
+        parameters.append(f"{typedef} {name}" if typedef else in_c(slot.type, name))
     if call.throws:
         parameters.append(in_c(c_types.ERROR_SLOT, "error"))
     return in_c(call.result.type, f"{call.symbol}({', '.join(parameters) or 'void'})")
+
+
+def effects_in_c(call: Call) -> list[dict[str, object]]:
+    return describe_effects(call, lambda index: slot_name(call.inputs[index].slots[0]))
 
 
 def pointer_type(call: Call) -> str:
@@ -143,7 +152,7 @@ def pointer_type(call: Call) -> str:
 
 
 def _comment(call: Call, releases: dict[str, str]) -> str:
-    lines = [call.declaration, *(line for argument in call.inputs for line in _argument_notes(argument, releases))]
+    lines = [line for argument in call.inputs for line in _argument_notes(argument, releases)]
     result = call.result
     null = " NULL means OK." if result.kind == "status" else " It may be NULL." if result.nullable else ""
     if length := getattr(result.lift, "length", None):
@@ -153,9 +162,10 @@ def _comment(call: Call, releases: dict[str, str]) -> str:
         lines.append(f"The caller owns the result{f': release it with {release}' if release else ''}.{null}")
     elif result.ownership == "borrowed":
         lines.append(f"The result is borrowed: do not release it.{null}")
+    lines += dict.fromkeys(str(effect["says"]) for effect in effects_in_c(call))
     if call.hazard:
         lines.append(f"May crash: {call.hazard}")
-    return "\n".join(lines)
+    return ("\n\n" if call.comment else "\n").join(filter(None, (call.declaration, call.comment, "\n".join(lines))))
 
 
 def _argument_notes(argument: Argument, releases: dict[str, str]) -> Iterator[str]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+
+import tfraw_shim
 from tfraw_codegen.cpp.types import Indirect
 from tfraw_codegen.lower.c_types import CFunction, CNumber, CPointer, CRuntime, CType
 from tfraw_codegen.lower.naming import PREFIX, flat
@@ -9,7 +12,8 @@ from tfraw_ffi.plans import NUMBERS
 
 
 def c_name(key: str) -> str:
-    return PREFIX + flat(key)
+    name = PREFIX + flat(key)
+    return f"{name}_" if name in tfraw_shim.runtime_names() else name
 
 
 def in_c(c_type: CType, name: str = "") -> str:
@@ -18,6 +22,12 @@ def in_c(c_type: CType, name: str = "") -> str:
         params = ", ".join(in_c(param.type) for param in c_type.params)
         return f"{in_c(c_type.result.type)} (*{name})({params or 'void'})"
     return f"{_named_in_c(c_type)} {name}".rstrip()
+
+
+def in_words(c_type: CType) -> str:
+    """As a part of an identifier: `const tfraw_Tensor*` is `Tensor_cptr`."""
+    spelling = re.sub(r"^const (\w+)\*", r"\1_cptr", in_c(c_type)).removeprefix(PREFIX)
+    return re.sub(r"(?<=\d)_t(?=$|\*|_cptr)", "", spelling).replace("*", "_ptr").replace(" ", "_")
 
 
 def _named_in_c(c_type: CRuntime | CNumber | CPointer) -> str:

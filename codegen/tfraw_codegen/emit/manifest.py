@@ -10,7 +10,6 @@ from typing import cast
 from tfraw_codegen.cpp.declarations import Function, Place, Variable
 from tfraw_codegen.emit import c_api
 from tfraw_codegen.emit.c_spelling import c_name
-from tfraw_codegen.emit.effects import describe_effects
 from tfraw_codegen.emit.manifest_runtime import describe_runtime
 from tfraw_codegen.emit.manifest_types import describe_spelling, describe_type
 from tfraw_codegen.emit.rendering import write
@@ -74,7 +73,9 @@ def manifest_of(bindings: Bindings, tensorflow: str) -> Json:
         "headers": sorted(bindings.counted_headers),
         "classes": [_class(plan, releases, bindings.addon) for plan in bindings.classes.values()],
         "enums": [_enum(enum) for enum in bindings.enums.values()],
-        "functions": [_function(call, area, releases) for area, calls in areas.items() for call in calls],
+        "functions": [
+            _function(call, area, releases, bindings.addon) for area, calls in areas.items() for call in calls
+        ],
         "unbound": [_unbound(omission) for omission in bindings.omissions],
     }
 
@@ -136,8 +137,11 @@ def _location(place: Place) -> str | None:
     return str(place) if place.line else None
 
 
-def _function(call: Call, area: str, releases: dict[str, str]) -> Json:
+def _function(call: Call, area: str, releases: dict[str, str], addon: str) -> Json:
     params = [_param(call, argument, slot, releases) for argument in call.inputs for slot in argument.slots]
+    for param, slot in zip(params, call.slots, strict=True):
+        if typedef := c_api.typedef_of(call, slot, addon):
+            param["typedef"] = typedef
     if call.throws:
         params.append({"name": "error", "role": "error", **_value(c_types.ERROR_SLOT, "owned", {}), "nullable": True})
     result = _value(call.result.type, call.result.ownership, releases)
@@ -158,10 +162,12 @@ def _function(call: Call, area: str, releases: dict[str, str]) -> Json:
     }
     if call.member and call.member != call.declaration:
         entry["shortens"] = call.member
-    if effects := describe_effects(call, lambda index: c_api.slot_name(call.inputs[index].slots[0])):
+    if effects := c_api.effects_in_c(call):
         entry["effects"] = effects
     if guards := [guard.text for guard in (*call.guards, *call.guards_after)]:
         entry["guards"] = list(dict.fromkeys(guards))
+    if call.comment:
+        entry["comment"] = call.comment
     if call.lost_guards:
         entry["lost_guards"] = list(call.lost_guards)
     entry |= _declared(call.declared, call.origin)

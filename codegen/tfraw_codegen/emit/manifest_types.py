@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from tfraw_codegen.emit.c_api import function_typedefs
+import functools
+import re
+
+import tfraw_shim
 from tfraw_codegen.emit.c_spelling import in_c
 from tfraw_codegen.lower.c_types import CNumber, CType
 from tfraw_ffi.plans import NUMBERS
@@ -19,4 +22,9 @@ def describe_spelling(spelling: str) -> dict[str, object]:
 
 
 def _abi(spelling: str) -> str:
-    return "void*" if "*" in spelling or spelling in function_typedefs() else spelling
+    return "void*" if "*" in spelling or spelling in _function_typedefs() else spelling
+
+
+@functools.cache
+def _function_typedefs() -> frozenset[str]:
+    return frozenset(re.findall(r"typedef [^;(]*\(\*(\w+)\)", tfraw_shim.runtime_declarations()))

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
+import tfraw_shim
 from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import NOWHERE, Function, Record, Unread
 from tfraw_codegen.cpp.types import Indirect, Named
@@ -67,6 +68,7 @@ class _Lowerer:
         self._omissions: list[Omission] = []
         self._symbols: dict[str, Call] = {}
         self._type_names = {PREFIX + flat(self._namer.key(r.type)) for r in catalog.records.values() if not r.type.args}
+        self._type_names |= tfraw_shim.runtime_names()
         self._queued: set[Named] = set()
         self._queue: deque[tuple[Named, str]] = deque()
         self._late_operators: list[tuple[Named | None, Function]] = []
