@@ -17,12 +17,14 @@ from tfraw_ffi.version import __version__
 COMMANDS = (
     "build",
     "rebuild",
+    "addon",
     "read",
     "check",
     "api",
     "diff",
     "info",
     "wheel",
+    "bundle",
     "clean",
 )
 

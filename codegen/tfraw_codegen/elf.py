@@ -17,13 +17,14 @@ _MAGIC = b"\x7fELF\x02\x01"
 _SECTION = struct.Struct("<IIQQQQIIQQ")
 _SYMBOL = struct.Struct("<IBBHQQ")
 _SHT_SYMTAB, _SHT_RELA, _SHT_DYNAMIC, _SHT_DYNSYM, _SHT_GROUP, _SHT_SYMTAB_SHNDX = 2, 4, 6, 11, 17, 18
-_SHT_GNU_HASH = 0x6FFFFFF6
+_SHT_NOBITS, _SHT_GNU_HASH, _SHT_GNU_VERNEED = 8, 0x6FFFFFF6, 0x6FFFFFFE
 _WORD = struct.Struct("<I")
 _SHF_ALLOC = 2
 _SHN_LORESERVE, _SHN_XINDEX = 0xFF00, 0xFFFF
 _ET_DYN = 3
 _PROCESSORS = {62: "x86_64", 183: "aarch64"}
-DT_NEEDED, DT_SONAME, DT_RPATH = 1, 14, 15
+DT_NEEDED, DT_SONAME, DT_RPATH, DT_RUNPATH = 1, 14, 15, 29
+_DT_DEBUG = 21
 LOCAL, GLOBAL, WEAK = 0, 1, 2
 OBJECT, TLS = 1, 6
 UNDEFINED, NO_SECTION = 0, -1
@@ -183,9 +184,47 @@ class Elf:
         )
         return {place: self._data[place : self._data.find(b"\0", place)] for place in places}
 
+    def drop_dynamic(self, tag: int) -> None:
+        """Turns the dynamic entries with this tag into ones that mean nothing in a library."""
+        for table in self._of_type(_SHT_DYNAMIC):
+            for index, (entry, _) in enumerate(struct.iter_unpack("<qQ", self._contents(table))):
+                if entry == tag:
+                    struct.pack_into("<qQ", self._data, table.offset + index * table.entry_size, _DT_DEBUG, 0)
+
+    def needed_versions(self) -> Iterator[str]:
+        """The versions of other libraries' symbols that it asks for, such as `GLIBC_2.34`."""
+        for table in self._of_type(_SHT_GNU_VERNEED):
+            entry, strings = table.offset, self.sections[table.link].offset
+            for _ in range(table.info):
+                count, to_first, to_next = struct.unpack_from("<2xH4xII", self._data, entry)
+                version, entry = entry + to_first, entry + to_next
+                for _ in range(count):
+                    name, to_next = struct.unpack_from("<8xII", self._data, version)
+                    yield self._data[strings + name : self._data.find(b"\0", strings + name)].decode("latin-1")
+                    version += to_next
+
     def overwrite(self, place: int, contents: bytes) -> None:
         self._data[place : place + len(contents)] = contents
 
     def save(self, path: Path) -> None:
         with open(path, "xb") as file:
             file.write(self._data)
+
+    def save_stripped(self, path: Path) -> None:
+        """Without the sections that follow all that is loaded: local symbols and debugging information."""
+        loaded = [index for index, section in enumerate(self.sections) if section.flags & _SHF_ALLOC]
+        kept = self.sections[: loaded[-1] + 1]
+        end = max(section.offset + section.size for section in kept if section.type != _SHT_NOBITS)
+        segments_at, segment_size, segment_count = struct.unpack_from("<32xQ14xHH", self._data)
+        end = max(end, segments_at + segment_size * segment_count)
+        names = self.sections[self._section_names]
+        table_at = (end + names.size + 7) & -8
+        kept = [*kept, names._replace(offset=end)]
+        header = bytearray(self._data[:64])
+        struct.pack_into("<Q", header, 40, table_at)
+        struct.pack_into("<HH", header, 60, len(kept), len(kept) - 1)
+        with open(path, "xb") as file, memoryview(self._data) as data:
+            file.write(header)
+            file.write(data[len(header) : end])
+            file.write(self._contents(names).ljust(table_at - end, b"\0"))
+            file.write(b"".join(_SECTION.pack(*section) for section in kept))

@@ -162,7 +162,14 @@ class _Maker:
         return write_report(bindings, version, listed, stage, analysis.reading.asked)
 
     def _addon_facts(self, analysis: Analysis, report: Report, stage: Path) -> dict[str, Any]:
-        """For the process that loads it."""
+        """For the process that loads it, and the programs that link it."""
         warnings = [text.replace(str(stage / TEXT_PATH), TEXT_NAME) for text in (*losses(report), *report["notes"])]
         warnings += [f"{member} has lost a guard, and may crash." for member in report["lost_guards"]]
-        return {"name": self._name, "gives": analysis.gives, "warnings": warnings, "handles": analysis.handles()}
+        return {
+            "name": self._name,
+            "base": store.base_identity(self._below[0].record),
+            "needs": [build.name for build in self._below[1:]],
+            "gives": analysis.gives,
+            "warnings": warnings,
+            "handles": analysis.handles(),
+        }

@@ -15,6 +15,7 @@ import tfraw_shim
 from tfraw_codegen import store
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.migration import interface_of, lost_or_changed, propose, recover
+from tfraw_codegen.named_addons import on_build_in_use
 from tfraw_codegen.request import Request, is_gone
 from tfraw_codegen.request_record import ELSEWHERE, PATH_OPTIONS, build_command, from_record, to_record
 from tfraw_codegen.target import Target, find_target
@@ -88,6 +89,8 @@ def _repetition(source: _Source) -> Rebuild:
             f"The build in {source.home} binds everything, and --listing would narrow it. If you want that, run "
             f"`{build_command(recorded.amended(source.given), source.out)}`."
         )
+    if recorded.name:  # Its build may be a new one, too.
+        return Rebuild(*on_build_in_use(recorded.amended(source.given)), source.out)
     request = _with_tensorflow(source, recorded.amended(source.given))
     return Rebuild(request, find_target(request.tensorflow), source.out)
 

@@ -28,6 +28,7 @@ class Request:
     # The folders of the layers that it stands on: a build, and then add-ons, each after those that it uses.
     below: tuple[Path, ...] = ()
     sees_all: bool = False  # It includes every header of theirs, and not only those that it seems to need.
+    name: str | None = None  # Of an add-on whose maker has chosen one.
     # In place of headers, one of these:
     text: str | None = None
     template: str | None = None  # Its Python path.

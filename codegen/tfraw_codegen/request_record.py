@@ -29,7 +29,7 @@ ELSEWHERE = Path("/<another machine>")
 _OWN_RULES = CPP_RULES[0].parent
 _KEPT_LISTINGS = "listings"
 _PATH_FIELDS = (*PATH_OPTIONS, "below")
-_PLAIN_FIELDS = ("strict", "sees_all", "text", "template", "arguments", "subclass")
+_PLAIN_FIELDS = ("strict", "sees_all", "name", "text", "template", "arguments", "subclass")
 
 
 class _Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -46,6 +46,7 @@ class _Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     listing_texts: dict[str, str] = {}  # Of the listings that only tfraw has, by path.
     below: list[str] = []
     sees_all: bool = False
+    name: str | None = None
     text: str | None = None
     template: str | None = None
     arguments: tuple[str, ...] = ()
@@ -114,11 +115,12 @@ def _is_kept(listing: Path) -> bool:
 
 
 def build_command(request: Request, out: Path | None) -> str:
-    return shlex.join(["tfraw", "build", *_options(request), *(["--out", str(out)] if out else [])])
+    command = ["addon", request.name] if request.name else ["build"]
+    return shlex.join(["tfraw", *command, *_options(request), *(["--out", str(out)] if out else [])])
 
 
 def _options(request: Request) -> Iterator[str]:
-    if request.tensorflow:
+    if request.tensorflow and not request.name:
         yield from ("--tf", str(request.tensorflow))
     for field, option in PATH_OPTIONS.items():
         for path in getattr(request, field):

@@ -1,4 +1,4 @@
-"""A SavedModel from C, and from the safe Rust module that the manifest gives."""
+"""A SavedModel from C and Go, and from the safe Rust module that the manifest gives."""
 
 import shutil
 import subprocess
@@ -49,12 +49,14 @@ def compile_rust(tool, crate, flags, tmp_path):
     return compile_
 
 
-@pytest.mark.parametrize("language", ["c", "rs"])
-def test_it_runs_and_reports_the_first_failure(language, request, tool, flags, model, tmp_path):
+@pytest.mark.parametrize("language", ["c", "go", "rs"])
+def test_it_runs_and_reports_the_first_failure(language, request, tool, build, flags, model, tmp_path):
     source, program = CLIENTS / f"saved_model.{language}", tmp_path / "program"
     if language == "c":
         assert len(source.read_text().splitlines()) <= 25
         tool("cc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", source, *flags, "-o", program)
+    elif language == "go":
+        tool("go", "build", "-o", program, source, env={"PKG_CONFIG_PATH": f"{build}/lib/pkgconfig"})
     else:
         request.getfixturevalue("compile_rust")(source.read_text())
     assert tool(program, model, *saved_models.ARGUMENTS).stdout == saved_models.OUTPUT

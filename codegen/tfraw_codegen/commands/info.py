@@ -5,6 +5,7 @@ import re
 import shlex
 import sys
 
+from tfraw_codegen.commands.options import add_addon_option
 from tfraw_codegen.errors import UserError
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.version import __version__
@@ -20,14 +21,18 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     parser.add_argument("--path", action="store_true", help="print only the build's folder")
     parser.add_argument("--cflags", action="store_true", help="print only the flags that compile a C program")
     parser.add_argument("--libs", action="store_true", help="print only the flags that link a C program")
+    add_addon_option(parser, "with --cflags or --libs: an add-on that the program uses")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.addon and not (args.cflags or args.libs):
+        raise UserError("--addon goes with --cflags or --libs.")
     return _print_values(args) if args.path or args.cflags or args.libs else _print_overview()
 
 
 def _print_values(args: argparse.Namespace) -> int:
+    from tfraw_codegen.named_addons import open_addons
     from tfraw_codegen.store.pkgconfig import compile_flags, link_flags
     from tfraw_ffi.loader import check_build
     from tfraw_ffi.locate import find_build
@@ -36,7 +41,9 @@ def _print_values(args: argparse.Namespace) -> int:
     check_build(build)
     if args.path:
         print(build.home)
-    flags = (compile_flags(build.home) if args.cflags else []) + (link_flags(build.home) if args.libs else [])
+    layers = [build, *open_addons(build, args.addon)][::-1]
+    flags = [flag for layer in layers if args.cflags for flag in compile_flags(layer.home)]
+    flags += [flag for layer in layers if args.libs for flag in link_flags(layer.home / "lib", layer.name)]
     if flags:
         # Escaped as pkg-config does it, which make, `eval` and shlex.split all read.
         print(" ".join(re.sub(r"""([\s"'\\$`&|;<>()*?#])""", r"\\\1", flag) for flag in flags))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tfraw_codegen import store
 from tfraw_codegen.emit.report import losses
+from tfraw_codegen.errors import UserError
 from tfraw_codegen.pipeline import Options, build
 from tfraw_codegen.progress import Progress
 from tfraw_codegen.request import Request, is_gone
@@ -18,6 +19,7 @@ from tfraw_ffi.locate import read_record
 
 def make_build(request: Request, target: Target, options: Options) -> None:
     home = store.build_home(target, options.out)
+    _require_same_kind(home, request)
     replaced = _command_if_richer(home, request, options.out)
     report = build(request, target, options, Progress())
     if report is None:
@@ -49,3 +51,10 @@ def _command_if_richer(home: Path, request: Request, out: Path | None) -> str | 
         if not all(map(is_gone, dropped)):
             return build_command(old, out and home)
     return None
+
+
+def _require_same_kind(home: Path, request: Request) -> None:
+    """A build replaces only a build, and an add-on only itself."""
+    with suppress(OSError, ValueError):
+        if (name := read_record(home).get("name")) != request.name and (request.name or not request.below):
+            raise UserError(f"{home} holds {f'the add-on {name}' if name else 'a build'}. Give --out another folder.")

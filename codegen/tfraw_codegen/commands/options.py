@@ -10,9 +10,12 @@ if TYPE_CHECKING:
     from tfraw_codegen.request import Request
 
 
-def add_source_options(parser: argparse.ArgumentParser) -> None:
+def add_source_options(parser: argparse.ArgumentParser, takes_tensorflow: bool = True) -> None:
     many: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "default": []}
-    parser.add_argument("--tf", type=Path, metavar="PATH", help="another TensorFlow: its package folder or its .whl")
+    if takes_tensorflow:
+        parser.add_argument(
+            "--tf", type=Path, metavar="PATH", help="another TensorFlow: its package folder or its .whl"
+        )
     parser.add_argument("--header", metavar="FILE", help="more headers to bind: TensorFlow's or your own", **many)
     parser.add_argument(
         "-I",
@@ -25,6 +28,10 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--lib", metavar="FILE", help="shared libraries that define what your headers declare", **many)
     parser.add_argument("--rules", metavar="FILE", help="more rules, in TOML", **many)
+
+
+def add_addon_option(parser: argparse.ArgumentParser, purpose: str) -> None:
+    parser.add_argument("--addon", metavar="DIR", type=Path, action="append", default=[], help=f"{purpose}; repeatable")
 
 
 def request_from(args: argparse.Namespace, listings: list[Path]) -> Request:

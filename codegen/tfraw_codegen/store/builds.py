@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 from tfraw_codegen import files
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.request import Request
-from tfraw_codegen.store.pkgconfig import write_pkg_config
+from tfraw_codegen.store.pkgconfig import write_packages
 from tfraw_codegen.store.stubs import expose_stubs
 from tfraw_ffi import layout
 from tfraw_ffi.errors import BuildError
@@ -41,10 +41,16 @@ def build_home(target: Target, out: Path | None) -> Path:
     return out.expanduser().resolve() if out else layout.cached_builds() / target.fingerprint
 
 
+def base_identity(record: dict[str, Any]) -> list[Any]:
+    """What an add-on needs its build to be, wherever that lies."""
+    return [__version__, record["inputs"], record["tensorflow"]["fingerprint"], record["files"][layout.LIBRARY_PATH]]
+
+
 def addon_name(request: Request) -> str:
-    """An identifier that follows from the request and from what its build is, wherever that lies."""
-    base = read_record(request.below[0])
-    identity = __version__, base["inputs"], base["tensorflow"]["fingerprint"], base["files"][layout.LIBRARY_PATH]
+    """Unless its maker chose one: an identifier that follows from the request and from what its build is."""
+    if request.name:
+        return request.name
+    identity = base_identity(read_record(request.below[0]))
     own = replace(request, tensorflow=None, base_rules=(), below=request.below[1:])
     digest = hashlib.sha256(repr((identity, own)).encode()).hexdigest()
     subject = request.template or request.subclass or (request.headers[0].stem if request.headers else "cpp")
@@ -82,11 +88,11 @@ def staged_build(
         prune(home)
         with files.held_folder(home / GENERATIONS, layout.RECORD_NAME) as stage:
             yield stage
-            if (stage / layout.LIBRARY_PATH).exists():
-                write_pkg_config(stage, target.version)
+            facts = {"request": {}, **(facts or {})}
+            if (stage / layout.library_path(name := facts.get("name", ""))).exists():
+                write_packages(stage, target.version, name, facts.get("needs", ()))
             if approve:
                 approve(stage)
-            facts = {"request": {}, **(facts or {})}
             (stage / layout.REQUEST_NAME).write_text(json.dumps(facts["request"], indent=1) + "\n")
             record = _record(stage, target, inputs_key, dependencies, libraries, started) | facts
             (stage / layout.RECORD_NAME).write_text(json.dumps(record, indent=1) + "\n")
@@ -125,6 +131,16 @@ def open_whole(home: Path) -> Build | None:
         if not layout.foreign_cache_problem() and _is_whole((build := open_build(home)).path, build.record):
             return build
     return None
+
+
+def require_whole(build: Build) -> None:
+    """Before it is shipped: its own files and the user's libraries are as they were when it was made."""
+    if name := _first_change(build.path, build.record["files"]):
+        raise UserError(f"The build in {build.home} is damaged: {name} is missing or changed. {build.cure}")
+    for library in build.user_libraries:
+        known = build.record["dependencies"].get(str(library))
+        if not library.is_relative_to(build.path) and files.signature(library) != known:
+            raise UserError(f"{library} has changed since the build was made. {build.cure}")
 
 
 def changed_file(build: Build) -> str | None:

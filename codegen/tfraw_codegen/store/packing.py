@@ -17,6 +17,7 @@ from wheel.wheelfile import WheelFile
 from tfraw_codegen import elf, files
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.request_record import without_places
+from tfraw_codegen.store.builds import require_whole
 from tfraw_codegen.store.stubs import STUB_PACKAGE, STUBS_PATH
 from tfraw_codegen.toolchain.linker import RPATH_SLOT
 from tfraw_ffi import layout
@@ -27,9 +28,7 @@ from tfraw_ffi.version import __version__
 def pack_wheel(build: Build, folder: Path) -> Path:
     """Writes the wheel into `folder`, and returns its path."""
     record = read_record(build.path)
-    for name, known in record["files"].items():
-        if files.signature(build.path / name) != known:
-            raise UserError(f"The build in {build.home} is damaged: {name} is missing or changed. {build.cure}")
+    require_whole(build)
     local = "".join(character if character.isalnum() else "." for character in build.tensorflow_version)
     version = f"{__version__}+tf{local}"
     tag = f"py3-none-linux_{elf.Elf(build.library).processor or platform.machine()}"  # It may be a cross build.
@@ -52,10 +51,6 @@ def _relocated(build: Build, record: dict[str, Any], scratch: Path) -> dict[str,
     """The build's files, changed to find TensorFlow beside them and the user's libraries among them."""
     contents = {name: build.path / name for name in record["files"]}
     bundled = {f"lib/{library.name}": library for library in build.user_libraries}
-    for library in bundled.values():
-        known = record["dependencies"].get(str(library))
-        if not library.is_relative_to(build.path) and files.signature(library) != known:
-            raise UserError(f"{library} has changed since the build was made. {build.cure}")
     contents.update(bundled)
     for name, library in bundled.items():  # The loader asks for a library by its soname.
         for soname in elf.Elf(library).dynamic_strings(elf.DT_SONAME).values():

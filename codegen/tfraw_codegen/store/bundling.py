@@ -1,0 +1,137 @@
+"""Writes a bundle: one folder with all that a program in another language needs, which works wherever it lies."""
+
+from __future__ import annotations
+
+import filecmp
+import importlib.metadata
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfraw_codegen import elf
+from tfraw_codegen.errors import UserError
+from tfraw_codegen.store.builds import require_whole
+from tfraw_codegen.store.bundle_folder import replacing_bundle
+from tfraw_codegen.store.pkgconfig import package_name, write_packages
+from tfraw_ffi import layout
+from tfraw_ffi.installation import Installation
+from tfraw_ffi.loader import check_build
+from tfraw_ffi.locate import Build
+from tfraw_ffi.version import __version__
+
+_OF_EVERY_LAYER = ("include/", "cdef/")
+_OF_THE_BASE = (*_OF_EVERY_LAYER, "manifest/", "manifest.schema.json", layout.MANIFEST_NAME)
+_GLIBC = re.compile(r"(libc|libm|libmvec|libdl|libpthread|librt|libutil|libresolv|ld-linux[\w-]*)\.so\.\d+")
+_COMPILER_RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
+_OWN_FOLDER = b"$ORIGIN"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    size: int  # In bytes.
+    versions: dict[str, str]  # The least that the machine must have of GLIBC and GLIBCXX.
+    system_libraries: list[str]  # Beyond those of the C and C++ runtimes.
+
+
+def write_bundle(build: Build, addons: Sequence[Build], folder: Path) -> Bundle:
+    tensorflow, layers = check_build(build), (build, *addons)
+    for layer in layers:
+        require_whole(layer)
+    ours = {*tensorflow.libraries, *(layer.library for layer in layers)}
+    theirs = [library for layer in layers for library in layer.user_libraries]
+    libraries, from_system = _with_dependencies([*ours, *theirs])
+    versions = _least_versions(libraries)
+    facts = {"tfraw": __version__, "tensorflow": str(tensorflow), "addons": [addon.name for addon in addons]}
+    with replacing_bundle(folder, facts | {"needs": versions, "system_libraries": from_system}) as stage:
+        for name, source in _plain_files(build, addons, tensorflow):
+            (stage / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, stage / name)
+        for layer in layers:
+            write_packages(stage, tensorflow.version, layer.name, layer.record.get("needs", ()), layer is not build)
+        for name, library in libraries.items():
+            _write_library(library, stage / "lib" / name, strips=library.path in ours)
+        size = sum(path.stat().st_size for path in stage.rglob("*") if path.is_file())
+    return Bundle(size, versions, from_system)
+
+
+def _plain_files(build: Build, addons: Sequence[Build], tensorflow: Installation) -> Iterator[tuple[str, Path]]:
+    for layer in (build, *addons):
+        wanted = _OF_EVERY_LAYER if layer.name else _OF_THE_BASE
+        yield from ((name, layer.path / name) for name in layer.file_sizes if name.startswith(wanted))
+    for addon in addons:
+        yield f"{package_name(addon.name)}.json", addon.path / layout.MANIFEST_NAME
+    # TensorFlow has the same licence as tfraw, but its wheels have only the notices of what it includes.
+    apache = _own_licence()
+    yield from ((f"licenses/{name}/LICENSE", apache) for name in ("tfraw", "tensorflow"))
+    yield from ((f"licenses/tensorflow/{path.name}", path) for path in tensorflow.package.glob("THIRD_PARTY_NOTICES*"))
+
+
+def _own_licence() -> Path:
+    for file in importlib.metadata.files("tfraw") or ():
+        if file.name == "LICENSE":
+            return Path(str(file.locate()))
+    raise UserError("This installation of tfraw lacks its LICENSE file. Install it again.")
+
+
+def _with_dependencies(paths: Sequence[Path]) -> tuple[dict[str, elf.Elf], list[str]]:
+    """With what their own search paths lead to, by the names that the loader asks for. And what the system needs."""
+    libraries: dict[str, elf.Elf] = {}
+    unvisited, from_system = [], set()
+
+    def add(path: Path, name: str | None = None) -> None:
+        library = elf.Elf(path)
+        name = name or Path(next(iter(_strings(library, elf.DT_SONAME)), path.name)).name
+        if libraries.setdefault(name, library) is library:
+            unvisited.append(library)
+        elif not filecmp.cmp(libraries[name].path, path, shallow=False):
+            raise UserError(f"{libraries[name].path} and {path} are both loaded as {name}. Rename one, and its soname.")
+
+    for path in paths:
+        add(path)
+    while unvisited:
+        library = unvisited.pop()
+        for name in _strings(library, elf.DT_NEEDED):
+            if "/" in name:
+                raise UserError(f"{library.path} names {name} by its path, so it cannot move. Link it with -l instead.")
+            if name in libraries or name in _COMPILER_RUNTIME or _GLIBC.fullmatch(name):
+                continue
+            if found := next((each / name for each in _search_path(library) if (each / name).is_file()), None):
+                add(found, name)
+            else:
+                from_system.add(name)
+    return libraries, sorted(from_system - libraries.keys())
+
+
+def _strings(library: elf.Elf, tag: int) -> list[str]:
+    return list(map(os.fsdecode, library.dynamic_strings(tag).values()))
+
+
+def _search_path(library: elf.Elf) -> Iterator[Path]:
+    for path in (*_strings(library, elf.DT_RUNPATH), *_strings(library, elf.DT_RPATH)):
+        for folder in filter(None, path.split(":")):
+            yield Path(re.sub(r"\$ORIGIN|\$\{ORIGIN\}", lambda _: str(library.path.parent), folder))
+
+
+def _least_versions(libraries: dict[str, elf.Elf]) -> dict[str, str]:
+    highest: dict[str, tuple[int, ...]] = {}
+    for library in libraries.values():
+        for version in library.needed_versions():
+            if match := re.fullmatch(r"(GLIBC|GLIBCXX)_(\d+(?:\.\d+)*)", version):
+                highest[match[1]] = max(highest.get(match[1], ()), tuple(map(int, match[2].split("."))))
+    return {name: ".".join(map(str, numbers)) for name, numbers in sorted(highest.items())}
+
+
+def _write_library(library: elf.Elf, path: Path, strips: bool) -> None:
+    """It looks for other libraries in its own folder, and nowhere else on this machine."""
+    for tag in (elf.DT_RPATH, elf.DT_RUNPATH):
+        for place, old in library.dynamic_strings(tag).items():
+            if len(old) >= len(_OWN_FOLDER):
+                library.overwrite(place, _OWN_FOLDER + b"\0")
+            else:  # It then has the rpath of the library that loads it.
+                library.drop_dynamic(tag)
+    (library.save_stripped if strips else library.save)(path)
+    mode = path.stat().st_mode
+    path.chmod(mode | (mode & 0o444) >> 2)
