@@ -90,7 +90,7 @@ def test_help_the_manifest_and_the_api_command_give_the_same_effect():
     functions = json.loads((library.build().path / "tfraw.json").read_bytes())["functions"]
     (shape,) = [function for function in functions if function["python"] == "Tensor.shape"]
     assert shape["effects"] == [{"kind": "view", "subject": "return", "of": "self", "says": in_c}]
-    assert says in pydoc.render_doc(tfraw.Tensor.shape) and says in run_tfraw("api", "Tensor.shape").stdout
+    assert says in pydoc.render_doc(tfraw.Tensor.shape) and in_c in run_tfraw("api", "Tensor.shape").stdout
 
 
 def test_a_build_holds_no_python():

@@ -40,7 +40,7 @@ def test_one_copy_is_made_and_then_needs_no_compiler(small_env):
     out, progress = start(1, small_env | {"CXX": "no-such-compiler"}).communicate()
     assert out == outputs[0][0] and "tfraw" not in progress
 
-    (library,) = Path(folder, "lib").iterdir()
+    (library,) = Path(folder, "lib").glob("*.so")
     library.write_bytes(library.read_bytes()[:100])
     assert start(1, small_env).communicate()[0] == outputs[0][0]
 

@@ -56,7 +56,8 @@ def test_it_runs_and_reports_the_first_failure(language, request, tool, build, f
         assert len(source.read_text().splitlines()) <= 25
         tool("cc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", source, *flags, "-o", program)
     elif language == "go":
-        tool("go", "build", "-o", program, source, env={"PKG_CONFIG_PATH": f"{build}/lib/pkgconfig"})
+        copy = shutil.copy(source, tmp_path)  # Or Go's cache would supply the flags of an earlier build.
+        tool("go", "build", "-o", program, copy, env={"PKG_CONFIG_PATH": f"{build}/lib/pkgconfig"})
     else:
         request.getfixturevalue("compile_rust")(source.read_text())
     assert tool(program, model, *saved_models.ARGUMENTS).stdout == saved_models.OUTPUT

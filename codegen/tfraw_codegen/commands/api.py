@@ -81,7 +81,7 @@ def _as_json(member: Member) -> dict[str, object]:
 def _as_text(member: Member) -> str:
     rows = [("Python", _python_name(member)), *(("C", symbol) for symbol in member.symbols)]
     rows += [("C header", member.area and f"tfraw/{member.area}.h"), ("Not bound", member.reason)]
-    rows += [("Declared", member.location), *(("Effect", sentence) for sentence in member.effects)]
+    rows += [("Declared", member.location), *(("C effect", sentence) for sentence in member.effects)]
     return _block(member.cpp, rows)
 
 
