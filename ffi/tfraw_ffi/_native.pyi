@@ -1,4 +1,4 @@
-"""The compiled part of the engine: lifetimes, which both drivers use, and the accelerator. See `native/`."""
+"""The compiled part of the engine: lifetimes, calls, the memory of choices, and tensors. See `native/`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar, final
@@ -205,7 +205,6 @@ HOLDS_FOR_TRAITS: int
 
 def new_call(
     routine: tuple[Any, ...],
-    pending: list[Any],
     dropped: dict[int, Any],
     through_cffi: Callable[[Any], tuple[Any, list[Any]]],
     is_accelerated: bool,

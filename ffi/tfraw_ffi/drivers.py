@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from tfraw_ffi import _native, cffi_driver, failures, unread
+from tfraw_ffi import _native, cffi_driver, unread
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.routines import Routine
 
@@ -24,4 +24,4 @@ def engine() -> str:
 
 def prepare(routine: Routine) -> Callable[..., Any]:
     """A function of the routine's arguments, all positional."""
-    return _native.new_call(routine, failures.pending, unread.dropped, cffi_driver.function_of, engine() == ACCELERATED)
+    return _native.new_call(routine, unread.dropped, cffi_driver.function_of, engine() == ACCELERATED)

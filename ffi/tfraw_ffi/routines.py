@@ -100,14 +100,11 @@ class Routine(NamedTuple):
     recovers: bool = False  # If an exception keeps its effects from being recorded, its inputs are never freed.
     ended: int = 0  # A bit for each input that C++ takes over or destroys, which then ends all the same.
 
-    def deliver(self, began: int) -> None:
-        failures.deliver(began)
+    def deliver(self, error_address: int, raising: BaseException | None) -> None:
+        failures.deliver(error_address, raising)
 
-    def report_rest(self, began: int) -> None:
-        failures.report_rest(began)
-
-    def fail(self, error_address: int, began: int) -> NoReturn:
-        failures.raise_native(error_address, began)
+    def fail(self, error_address: int) -> NoReturn:
+        failures.raise_native(error_address)
 
     def raise_dropped(self) -> None:
         unread.raise_dropped()

@@ -7,7 +7,7 @@ typedef struct {
     int waits, calls_back, only_looks, skipped, unboxes;
     bool is_bare; /* It has no effects, and C makes the call and its result. */
     uint64_t writes, ended;
-    PyObject *pending, *dropped; /* The list of callbacks' exceptions, and the dict of Statuses that nobody read. */
+    PyObject *dropped; /* The dict of Statuses that nobody read. */
     Output output;
     PyObject *routine;                  /* It keeps alive its parts below, and those of the inputs and the output. */
     PyObject *through_cffi, *lock_list; /* Null if the arguments go in registers. */
@@ -92,9 +92,9 @@ static PyObject *conclude(Call *call, Value raw, PyObject *subject, const Made *
     return result;
 }
 
-RARE PyObject *fail(Call *call, tfraw_error *error, uint64_t began, const Made *made) {
+RARE PyObject *fail(Call *call, tfraw_error *error, const Made *made) {
     if (take_steps(call->after_failure, Py_None, made))
-        return PyObject_CallMethod(call->routine, "fail", "NK", PyLong_FromVoidPtr(error), began);
+        return PyObject_CallMethod(call->routine, "fail", "N", PyLong_FromVoidPtr(error));
     if (call->recovers) recover(call->effects, call->ended, made);
     return NULL;
 }
@@ -106,13 +106,16 @@ RARE bool raise_dropped(Call *call) {
 }
 
 /* Steals `result`, which is null if the call is raising already. */
-RARE PyObject *deliver(Call *call, uint64_t began, PyObject *result) {
+RARE PyObject *deliver(Call *call, tfraw_error *failure, PyObject *result) {
     PyObject *type, *error, *traceback;
     PyErr_Fetch(&type, &error, &traceback);
-    PyObject *delivered = PyObject_CallMethod(call->routine, result ? "deliver" : "report_rest", "K", began);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    if (traceback) PyException_SetTraceback(error, traceback);
+    PyObject *delivered =
+        PyObject_CallMethod(call->routine, "deliver", "NO", PyLong_FromVoidPtr(failure), error ? error : Py_None);
     if (!delivered) Py_CLEAR(result);
     Py_XDECREF(delivered);
-    if (type) PyErr_Restore(type, error, traceback);
+    Py_XDECREF(type), Py_XDECREF(error), Py_XDECREF(traceback);
     return result;
 }
 
@@ -122,6 +125,13 @@ static inline PyObject *unless_signalled(PyObject *result, Raised signal) {
     Py_XDECREF(result);
     PyErr_Restore(signal.type, signal.error, signal.traceback);
     return NULL;
+}
+
+/* A call in which only a callback has failed keeps its result and its effects. */
+RARE PyObject *conclude_with_error(Call *call, tfraw_error *error, Value raw, PyObject *subject, const Made *made) {
+    Raised signal = take_signal();
+    bool has_failed = error->kind != TFRAW_ERROR_CALLBACK;
+    return unless_signalled(has_failed ? fail(call, error, made) : deliver(call, error, conclude(call, raw, subject, made)), signal);
 }
 
 /* Gives what a call with a full frame has come to. */
@@ -135,11 +145,10 @@ static __attribute__((noinline)) PyObject *make_call(Call *call, Frame *frame, P
 
     tfraw_error *error = NULL;
     Value raw;
-    uint64_t began = 0;
     if (is_made) {
         push(frame, (Word)&error);
         Ref *spared = root_to_spare(&claim), *outer = spared ? begin_sparing(spared) : NULL;
-        began = begin_call();
+        begin_call();
         claim.delays_fork = call->waits || call->through_cffi;
         if (call->through_cffi) {
             is_made = call_with_cffi(call->through_cffi, call->inputs, made->count, frame, call->output.shape.form, &raw);
@@ -155,25 +164,19 @@ static __attribute__((noinline)) PyObject *make_call(Call *call, Frame *frame, P
     if (is_claimed) delist(&claim);
     if (!is_made) return explain(call, made->values), NULL;
 
-    Raised signal = error || call->effects.count || !has_shortcut(&call->output, raw) || adoption_hook ? take_signal() : (Raised){0};
-    PyObject *result = error ? fail(call, error, began, made) : conclude(call, raw, subject, made);
-    if (!error && PyList_GET_SIZE(call->pending)) result = deliver(call, began, result);
-    return unless_signalled(result, signal);
+    if (error) return conclude_with_error(call, error, raw, subject, made);
+    Raised signal = call->effects.count || !has_shortcut(&call->output, raw) || adoption_hook ? take_signal() : (Raised){0};
+    return unless_signalled(conclude(call, raw, subject, made), signal);
 }
 
 /* The same for most calls: one that is bare, while no other is running, and that changes nothing with observers. */
 INLINED PyObject *make_bare_call(Call *call, Frame *frame, PyObject *subject, const Made *made) {
     tfraw_error *error = NULL;
     push(frame, (Word)&error);
-    uint64_t began = begin_call();
+    begin_call();
     Value raw = call_function(call->function, frame, is_real(call->output.shape.form));
     end_call();
-    if (error) {
-        Raised signal = take_signal();
-        return unless_signalled(fail(call, error, began, made), signal);
-    }
-    PyObject *result = take_shortcut(&call->output, raw, subject, made->held);
-    return PyList_GET_SIZE(call->pending) ? deliver(call, began, result) : result;
+    return error ? conclude_with_error(call, error, raw, subject, made) : take_shortcut(&call->output, raw, subject, made->held);
 }
 
 static PyObject *call_vectorcall(PyObject *self, PyObject *const *args, size_t flags, PyObject *keywords) {
@@ -218,20 +221,20 @@ static bool read_routine(PyObject *routine, Call *call, bool takes_shortcuts) {
 
 FAST(new_call) {
     enum { PLACE_OF_INPUTS = 3 };
-    PyObject *inputs = takes(count, 5, 5) ? PyTuple_GetItem(args[0], PLACE_OF_INPUTS) : NULL;
-    if (!inputs || !is_a(inputs, &PyTuple_Type) || !is_a(args[1], &PyList_Type) || !is_a(args[2], &PyDict_Type)) return NULL;
+    PyObject *inputs = takes(count, 4, 4) ? PyTuple_GetItem(args[0], PLACE_OF_INPUTS) : NULL;
+    if (!inputs || !is_a(inputs, &PyTuple_Type) || !is_a(args[1], &PyDict_Type)) return NULL;
     Call *call = (Call *)PyType_GenericAlloc(&call_type, PyTuple_GET_SIZE(inputs));
-    bool is_accelerated = args[4] == Py_True;
+    bool is_accelerated = args[3] == Py_True;
     if (!call || !read_routine(args[0], call, is_accelerated)) return Py_XDECREF((PyObject *)call), NULL;
     call->vectorcall = call_vectorcall;
-    call->routine = Py_NewRef(args[0]), call->pending = Py_NewRef(args[1]), call->dropped = Py_NewRef(args[2]);
+    call->routine = Py_NewRef(args[0]), call->dropped = Py_NewRef(args[1]);
 
     int words = 1, reals = 0; /* The error slot is a word. */
     for (Py_ssize_t i = 0; i < Py_SIZE(call); i++)
         words += words_of(call->inputs[i].shape.form), reals += is_real(call->inputs[i].shape.form);
     if (words + reals > MOST_PARAMETERS) return PyErr_Format(PyExc_TypeError, "a call can have at most %d parameters", MOST_PARAMETERS);
     if (!is_accelerated || !KNOWS_THE_ABI || words > MOST_WORDS || reals > MOST_REALS) {
-        PyObject *made = PyObject_CallOneArg(args[3], args[0]);
+        PyObject *made = PyObject_CallOneArg(args[2], args[0]);
         if (!made || !PyArg_ParseTuple(made, "OO!", &call->through_cffi, &PyList_Type, &call->lock_list)) return NULL;
     }
     Shortcut shortcut = call->output.shortcut;
