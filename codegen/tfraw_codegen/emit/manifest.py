@@ -18,7 +18,7 @@ from tfraw_codegen.lower import c_types
 from tfraw_codegen.lower.c_types import CFunction, CNumber, CType
 from tfraw_codegen.lower.naming import join
 from tfraw_codegen.lower.plan import MEMBER_KINDS, Argument, Bindings, Call, ClassPlan, EnumPlan, Omission, Slot
-from tfraw_ffi import layout
+from tfraw_ffi import layout, plans
 from tfraw_ffi.layout import MANIFEST_FORMAT, MANIFEST_NAME
 from tfraw_ffi.plans import NUMBERS
 
@@ -89,7 +89,7 @@ def _class(plan: ClassPlan, releases: dict[str, str], area: str) -> Json:
         "area": (area or c_api.area_of(plan)) if plan.calls else None,
         "location": _location(plan.place),
         "has_members": plan.whole,
-        "bases": [{"name": base.key, "upcast": upcasts.get(base.key)} for base in plan.bases],
+        "bases": [{"name": base.key, "upcast": upcasts.get(base.key), "virtual": base.virtual} for base in plan.bases],
         "destructor": releases.get(plan.key),
         "subclass": plan.subclass,
     }
@@ -143,6 +143,10 @@ def _function(call: Call, area: str, releases: dict[str, str]) -> Json:
     result = _value(call.result.type, call.result.ownership, releases)
     if call.result.ownership == "owned":
         result["release"] = c_api.result_release(call, releases)
+    if isinstance(call.result.lift, plans.String) and call.result.lift.binary:
+        result["binary"] = True
+    if isinstance(call.result.lift, plans.View) and call.result.lift.access == "as receiver":
+        result["const_with_self"] = True
     entry: Json = {
         "symbol": call.symbol,
         "kind": call.kind,
@@ -177,7 +181,20 @@ def _param(call: Call, argument: Argument, slot: Slot, releases: dict[str, str])
         entry["count"] = c_api.slot_name(count)
     if role == "argument" and argument.extent:
         entry["extent"] = argument.extent
-    return entry | {"nullable": nullable}
+    return entry | (_use(call, argument) if slot is argument.slots[0] else {}) | {"nullable": nullable}
+
+
+def _use(call: Call, argument: Argument) -> Json:
+    """What a caller may leave out, and what it has to copy."""
+    entry: Json = {}
+    if default := argument.default:
+        entry["default"] = {"list": [], "map": {}}[default.empty] if default.empty else default.value
+    if isinstance(argument.passing, plans.Convertible) and argument.passing.own_copy:
+        entry["spanned"] = True
+    if argument.apart_from is not None:
+        entry["apart_from"] = c_api.slot_name(call.inputs[argument.apart_from].slots[0])
+        entry |= {"may_be_same": True} if argument.may_be_same else {}
+    return entry
 
 
 def _value(c_type: CType, ownership: str, releases: dict[str, str]) -> Json:
