@@ -23,6 +23,7 @@ COMMANDS = (
     "diff",
     "info",
     "wheel",
+    "bind",
     "clean",
 )
 

@@ -1,4 +1,4 @@
-//! Runs a SavedModel's signature on a 2 x 2 matrix, through the module that rust_generator.py makes.
+//! Runs a SavedModel's signature on a 2 x 2 matrix, through the crate of `tfraw bind rust`.
 #![forbid(unsafe_code)]
 
 use std::{env, error::Error, ffi::CString, process::ExitCode};

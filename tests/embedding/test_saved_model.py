@@ -1,13 +1,12 @@
-"""A SavedModel from C, and from the safe Rust module that the manifest gives."""
+"""A SavedModel from C, and from the Rust crate of `tfraw bind rust`."""
 
 import shutil
 import subprocess
-import sys
 
 import pytest
 
 import saved_models
-from support import EXAMPLES
+from support import EXAMPLES, run_tfraw
 
 CLIENTS = EXAMPLES / "embedding"
 AREAS = (
@@ -27,16 +26,16 @@ def model(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def crate(build, tmp_path_factory):
-    """rustc's options for using the module. The generator sees a copy of the manifest's parts, and no more."""
+    """rustc's options for using the crate. The generator sees a copy of the manifest's parts, and no more."""
     if not shutil.which("rustc"):
         pytest.skip("rustc is not installed")
     folder = tmp_path_factory.mktemp("rust")
     (folder / "manifest/containers").mkdir(parents=True)
     for name in ("types", "tfraw_shim_additions", *AREAS):
         shutil.copy(build / f"manifest/{name}.json", folder / f"manifest/{name}.json")
-    generator = [sys.executable, "-S", "-B", CLIENTS / "rust_generator.py", folder / "manifest", *AREAS]
-    (folder / "tfraw.rs").write_bytes(subprocess.check_output(generator))
-    subprocess.run([*RUSTC, "--crate-type=lib", "tfraw.rs"], cwd=folder, check=True)
+    run_tfraw("bind", "rust", "--manifest", folder, "--out", folder, "--area", *AREAS, check=True)
+    subprocess.run([*RUSTC, "--crate-type=lib", "--crate-name=tfraw", "src/lib.rs"], cwd=folder, check=True)
+    subprocess.run([*RUSTC, "--emit=metadata", "build.rs"], cwd=folder, check=True)
     return "--extern", f"tfraw={folder}/libtfraw.rlib"
 
 

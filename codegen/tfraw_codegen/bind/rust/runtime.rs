@@ -1,4 +1,4 @@
-//! What every module from rust_generator.py starts with: errors, strings and owners.
+//! What the generated functions build on: errors, strings and owners.
 
 use super::sys;
 use std::{ffi::c_void, fmt, marker::PhantomData, mem, ops, ptr::NonNull, slice};
