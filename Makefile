@@ -16,7 +16,13 @@ ON_CFFI ?= generator reference lifetimes callbacks kernel/cases_of_values.py
 PYTHONS ?= python3.10 python3.14
 NEWEST_CXX ?= g++-16
 
-.PHONY: docs pictures dist pythons toolchains
+# `make jdk` installs this one, for the tests and the benchmark of Java.
+JDK := $(abspath build/jdk/lib/jvm)
+ifneq ($(wildcard $(JDK)),)
+export JAVA_HOME := $(JDK)
+endif
+
+.PHONY: jdk docs pictures dist pythons toolchains
 .PHONY: demo test test-long test-cffi test-examples lint build matrix wheels bench sweep sweep-asan survey judge
 
 demo: build
@@ -77,6 +83,10 @@ toolchains: build
 	  --only-binary=:all: --python-version 3.11 --platform manylinux_2_27_aarch64
 	TFRAW_TEST_CXX='$(NEWEST_CXX)' TFRAW_TEST_AARCH64="$$(ls build/aarch64/*-$(lastword $(subst ==, ,$(TENSORFLOW)))-*.whl)" \
 	  $(BIN)/python -m pytest -n 2 tests/shipping/test_other_toolchains.py
+
+# Debian's JDK is older than the Foreign Function API.
+jdk:
+	test -x '$(JDK)/bin/javac' || micromamba create --yes --quiet --prefix '$(abspath build/jdk)' --channel conda-forge 'openjdk>=22'
 
 docs: build
 	$(BIN)/mkdocs build --quiet

@@ -44,6 +44,7 @@ nav:
       - ownership.md
       - javacpp.md
       - embedding.md
+      - java.md
   - Binding more:
       - add-ons.md
       - add-a-header.md

@@ -17,7 +17,7 @@ from tfraw_codegen.errors import UserError
 
 GROUPS = (
     "mix", "kernels", "values", "functions", "sessions", "startup", "graphs", "arrays", "callbacks", "calls", "threads",
-    "layers",
+    "layers", "java",
 )  # fmt: skip
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 CHART = PAGE.with_suffix(".svg")

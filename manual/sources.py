@@ -12,6 +12,7 @@ ROOT = Path(__file__).parent.parent
 EXAMPLES = "examples.md"
 _CODE_OR_LINK = re.compile(r"^```.*?^```|`[^`\n]*`|\]\((?!\w+:|#)([^)#\s]+)", re.DOTALL | re.MULTILINE)
 _LANGUAGES = {".py": "python", ".c": "c", ".cc": "cpp", ".h": "cpp", ".rs": "rust", ".lua": "lua", ".toml": "toml"}
+_LANGUAGES |= {".java": "java"}
 
 
 def page_of(path: str) -> str:

@@ -1,0 +1,73 @@
+package tfraw;
+
+import java.util.*;
+
+/** A C++ map. A value that is an object is a view. */
+public abstract class NativeMap<K, V> extends Keyed<K> implements Map<K, V> {
+    NativeMap(Type type) { super(type); }
+
+    abstract V get$(K key);
+
+    void put$(K key, V value) { throw unsupported(); }
+
+    void add$(K key) { throw unsupported(); }
+
+    @Override @SuppressWarnings("unchecked") final void fillFrom(Object source) { putAll((Map<K, V>) source); }
+
+    /** The value, which is default-constructed if it is missing, as by {@code operator[]} in C++. */
+    public final V setdefault(K key) {
+        if (!has$(key)) add$(key);
+        return get$(key);
+    }
+
+    @Override @SuppressWarnings("unchecked") public final V get(Object key) { return has$(key) ? get$((K) key) : null; }
+
+    @Override
+    public final V put(K key, V value) {
+        V before = detached(get(key));
+        put$(key, value);
+        return before;
+    }
+
+    @Override
+    public final V remove(Object key) {
+        V before = detached(get(key));
+        keys().remove(key);
+        return before;
+    }
+
+    @Override
+    public final Set<Entry<K, V>> entrySet() {
+        return new AbstractSet<>() {
+            @Override public int size() { return NativeMap.this.size(); }
+
+            @Override
+            public Iterator<Entry<K, V>> iterator() {
+                Iterator<K> keys = keys().iterator();
+                return new Iterator<>() {
+                    @Override public boolean hasNext() { return keys.hasNext(); }
+                    @Override public void remove() { keys.remove(); }
+
+                    @Override
+                    public Entry<K, V> next() {
+                        K key = keys.next();
+                        return new AbstractMap.SimpleImmutableEntry<>(key, get$(key));
+                    }
+                };
+            }
+        };
+    }
+
+    @Override
+    final Map<K, V> asJava() {
+        return new AbstractMap<>() {
+            @Override public Set<Entry<K, V>> entrySet() { return NativeMap.this.entrySet(); }
+        };
+    }
+
+    @Override public final boolean containsKey(Object key) { return has$(key); }
+    @Override public final boolean containsValue(Object value) { return asJava().containsValue(value); }
+    @Override public final Set<K> keySet() { return keys(); }
+    @Override public final void putAll(Map<? extends K, ? extends V> all) { all.forEach(this::put$); }
+    @Override public final Collection<V> values() { return asJava().values(); }
+}

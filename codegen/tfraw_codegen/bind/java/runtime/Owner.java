@@ -1,0 +1,248 @@
+package tfraw;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.*;
+import java.lang.ref.Reference;
+import java.util.*;
+
+/**
+ * The life of an object that lies in no other, and what that object points to. It is released once it has been closed
+ * or forgotten, and its holders and running calls have let go. So a holder is always destroyed before what it holds.
+ */
+final class Owner extends Life {
+    /** What holds for ever. */
+    static final Owner PROCESS = borrowed(null);
+    static final Owner NULL = ended("is null"), CLOSED = ended("was closed");
+
+    private static final VarHandle USES, BUSY;
+
+    static {
+        try {
+            USES = MethodHandles.lookup().findVarHandle(Owner.class, "uses", int.class);
+            BUSY = MethodHandles.lookup().findVarHandle(Owner.class, "busy", int.class);
+        } catch (ReflectiveOperationException impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
+    /** False if Java does not decide when it ends. What such an object holds stays for ever. */
+    final boolean isCounted;
+
+    /** Why its wrappers and views can no longer be used, or null. Holders are not concerned. */
+    volatile String closed;
+
+    /** The arenas that it has memory of, and that their users can close. */
+    volatile MemorySegment.Scope[] scopes;
+
+    /** The callback, if this is a std::function that was made from one. */
+    Callback callback;
+
+    /** A Java object whose memory this is. */
+    Object memory;
+
+    /** The stack of the thread that made it, or null if it is not counted. */
+    final Scratch maker;
+
+    /** That thread's running quick calls. Nobody else writes it, so a call takes one fence instead of two atomic steps. */
+    private volatile int busy;
+
+    private volatile int uses = 1;
+    private MemorySegment release;
+    private long released;
+    private Reference<?> watch;
+    private Map<Place, Life> lives;
+
+    /** Lives and scopes, by the field that points to them, or under null. */
+    private Map<Object, Set<Object>> held;
+
+    /** For each of those, how many fields point to it. */
+    private Map<Object, Integer> pointers;
+
+    private Owner(Place place, boolean isCounted) {
+        super(null, place);
+        this.isCounted = isCounted;
+        maker = isCounted ? Scratch.get() : null;
+    }
+
+    static Owner borrowed(Place place) { return new Owner(place, false); }
+
+    /** One that only holds others, until it is closed. */
+    static Owner keeper() { return new Owner(null, true); }
+
+    /** `release` is called with `released`, at the latest when nothing refers to `anchor`. */
+    static Owner of(Place place, MemorySegment release, long released, Object anchor) {
+        Owner owner = new Owner(place, true);
+        owner.release = release;
+        owner.released = released;
+        owner.watch = Reaper.watch(anchor, owner);
+        return owner;
+    }
+
+    private static Owner ended(String reason) {
+        Owner owner = borrowed(null);
+        owner.closed = reason;
+        return owner;
+    }
+
+    Map<Place, Life> lives() { return lives == null ? lives = new HashMap<>(4) : lives; }
+
+    void retain() {
+        if (isCounted) USES.getAndAdd(this, 1);
+    }
+
+    void letGo() {
+        if (isLast()) finish();
+    }
+
+    /** For the maker's thread, in place of `retain`. */
+    void enter() { busy = (int) BUSY.get(this) + 1; }
+
+    void leave() { BUSY.setRelease(this, (int) BUSY.get(this) - 1); }
+
+    private boolean isLast() { return isCounted && (int) USES.getAndAdd(this, -1) == 1; }
+
+    void close(String reason) {
+        synchronized (LOCK) {
+            if (closed != null) return;
+            closed = reason;
+        }
+        if (watch != null) Reaper.forget(watch);
+        letGo();
+    }
+
+    /** Somebody else releases it. */
+    void disown() {
+        synchronized (LOCK) {
+            release = null;
+        }
+    }
+
+    /** A loop, since a chain of holders can be long. Destructors may wait or call back, so they run without the lock. */
+    void finish() {
+        ArrayDeque<Owner> next = null;
+        for (Owner owner = this; owner != null; owner = next == null ? null : next.poll()) {
+            if (owner.busy != 0) {
+                Reaper.finishLater(owner);
+                continue;
+            }
+            MemorySegment function;
+            List<Owner> dropped = new ArrayList<>(0);
+            synchronized (LOCK) {
+                function = owner.release;
+                owner.release = null;
+                owner.dropAll(dropped);
+            }
+            if (function != null) Native.call(function, owner.released);
+            for (Owner each : dropped) {
+                if (each.isLast()) (next == null ? next = new ArrayDeque<>() : next).add(each);
+            }
+        }
+    }
+
+    /** From now on it points to `subject`, in place of what it had under `key` unless that is null. */
+    void hold(Object key, Life subject) {
+        if (subject == null) {
+            keep(key, List.of());
+        } else {
+            List<Object> all = new ArrayList<>(List.of(subject));
+            MemorySegment.Scope[] theirs = subject.owner.scopes;
+            if (theirs != null) all.addAll(List.of(theirs));
+            keep(key, all);
+        }
+    }
+
+    /** It has a copy of an object of `source`, and so points to whatever that does. */
+    void inherit(Object key, Owner source) {
+        if (source == this) return; // It holds all that already, and may need more than the key had.
+        List<Object> all;
+        synchronized (LOCK) {
+            all = source == null || source.pointers == null ? List.of() : new ArrayList<>(source.pointers.keySet());
+        }
+        if (key != null || !all.isEmpty()) keep(key, all);
+    }
+
+    /** It has memory of this scope. */
+    void dependOn(MemorySegment.Scope scope) {
+        String kind = scope.getClass().getSimpleName(); // Nobody can close these two, so calls need not look.
+        if (!kind.equals("ImplicitSession") && !kind.equals("GlobalSession")) keep(null, List.of(scope));
+    }
+
+    /** It points to nothing any more. */
+    void emptied() {
+        List<Owner> dropped = new ArrayList<>();
+        synchronized (LOCK) {
+            dropAll(dropped);
+        }
+        for (Owner owner : dropped) owner.letGo();
+    }
+
+    boolean walks(Life container) { return held != null && held.getOrDefault(ITERATORS, Set.of()).contains(container); }
+
+    /** C++ has taken it over. Whatever still points to it now needs the new owner, if that is known. */
+    void moveInto(Owner taker, String reason) {
+        disown();
+        (taker == null ? PROCESS : taker).inherit(null, this);
+        synchronized (LOCK) {
+            if (taker != null && holders != null && !holders.contains(taker)) hold(null, taker);
+        }
+        close(reason);
+    }
+
+    private void keep(Object key, List<Object> subjects) {
+        List<Owner> dropped = new ArrayList<>(0);
+        synchronized (LOCK) {
+            if (held == null) {
+                if (subjects.isEmpty()) return;
+                held = new HashMap<>(4);
+                pointers = new HashMap<>(4);
+            }
+            Set<Object> before = key == null ? null : held.remove(key);
+            for (Object subject : subjects) {
+                if (subject instanceof Life life && life.owner == this) continue;
+                if (held.computeIfAbsent(key, unused -> new HashSet<>(2)).add(subject)) add(subject);
+            }
+            for (Object subject : before == null ? Set.of() : before) {
+                if (pointers.compute(subject, (unused, count) -> count == 1 ? null : count - 1) == null) drop(subject, dropped);
+            }
+        }
+        for (Owner owner : dropped) owner.letGo();
+    }
+
+    private void add(Object subject) {
+        if (pointers.merge(subject, 1, Integer::sum) > 1) return;
+        if (subject instanceof Life life) {
+            life.owner.retain();
+            if (life.holders == null) life.holders = new HashSet<>(2);
+            life.holders.add(this);
+        } else {
+            MemorySegment.Scope[] more = scopes == null ? new MemorySegment.Scope[1] : Arrays.copyOf(scopes, scopes.length + 1);
+            more[more.length - 1] = (MemorySegment.Scope) subject;
+            scopes = more;
+        }
+    }
+
+    private void drop(Object subject, List<Owner> dropped) {
+        if (subject instanceof Life life) {
+            life.holders.remove(this);
+            if (life.holders.isEmpty()) life.holders = null;
+            dropped.add(life.owner);
+        } else if (scopes != null) {
+            MemorySegment.Scope[] rest = Arrays.stream(scopes).filter(each -> each != subject).toArray(MemorySegment.Scope[]::new);
+            scopes = rest.length == 0 ? null : rest;
+        }
+    }
+
+    private void dropAll(List<Owner> dropped) {
+        if (pointers == null) return;
+        scopes = null;
+        for (Object subject : pointers.keySet()) drop(subject, dropped);
+        held = null;
+        pointers = null;
+    }
+
+    boolean hasLostMemory() {
+        MemorySegment.Scope[] all = scopes;
+        if (all != null) for (MemorySegment.Scope scope : all) if (!scope.isAlive()) return true;
+        return false;
+    }
+}
