@@ -46,6 +46,7 @@ nav:
       - ownership.md
       - javacpp.md
       - embedding.md
+      - java.md
   - Binding more:
       - add-ons.md
       - add-a-header.md

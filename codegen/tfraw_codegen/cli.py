@@ -25,6 +25,7 @@ COMMANDS = (
     "info",
     "wheel",
     "bundle",
+    "bind",
     "clean",
 )
 
