@@ -149,6 +149,7 @@ def everyday_calls(folder):
     (path := folder / "file").write_bytes(b"data")
     text, names, size, sizes = bytearray(), [], np.zeros(1, np.uint64), np.array([4, 5])
     status, graph, registry = tfraw.TF_NewStatus(), tfraw.TF_NewGraph(), tfraw.OpRegistry.Global()
+    read_file = getattr(tfraw.ReadFileToString, "plain", tfraw.ReadFileToString)
     node.mutable_attr().setdefault("k").set_i(7)
     return {
         "keyword": (lambda: shape.dim_size(d=1), 3),
@@ -158,7 +159,7 @@ def everyday_calls(folder):
         "array as a list": (lambda: tfraw.TensorShape(sizes).num_elements(), 20),
         "long list": (lambda: tfraw.TensorShape([1] * 30 + [7]).num_elements(), 7),
         "list as an object": (lambda: tfraw.Tensor(tfraw.DT_FLOAT, [2, 4]).NumElements(), 8),
-        "path and string out": (lambda: (tfraw.ReadFileToString(env, path, text).ok(), text), (True, b"data")),
+        "path and string out": (lambda: (read_file(env, path, text).ok(), text), (True, b"data")),
         "list out": (lambda: (env.GetChildren(folder, names).ok(), names), (True, ["file"])),
         "array out": (lambda: (env.GetFileSize(path, size).ok(), size[0]), (True, 4)),
         "pointer out": (lambda: (registry.LookUpOpDef("Add", op := object.__new__(tfraw.OpDef)), op.name())[1], "Add"),

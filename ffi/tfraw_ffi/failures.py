@@ -83,11 +83,6 @@ def abandon() -> None:
         report_unraisable(_awaited.popitem()[1][0])
 
 
-def has_ended_call(address: int) -> bool:
-    """Whether a call's `tfraw_error`, or 0, means that the call has no result and not its usual effects."""
-    return bool(address) and ffi.cast("tfraw_error *", address).kind != libc.TFRAW_ERROR_CALLBACK
-
-
 def take(address: int) -> tuple[int, int, str]:
     """The kind, the code and the message of a `tfraw_error`, which it frees."""
     return _take_all(address)[0]

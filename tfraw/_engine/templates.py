@@ -6,8 +6,10 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+from tfraw._engine.choices import holds_for_traits, remembering
 from tfraw._engine.deduction import Spelled, deduced, spelled, takes_anything
 from tfraw._engine.resolving import Resolve
+from tfraw_ffi._native import HOLDS_ONCE
 from tfraw_ffi.table import Deduction
 
 # Takes a path, the arguments as C++ and the keys of the bound types among them. Gives the path of the instance.
@@ -31,6 +33,8 @@ class Template:
         ]
         self._instantiate, self._resolve = instantiate, resolve
         self._instances: dict[tuple[str, ...], str] = {}
+        self._subject: Any = None
+        self._remembered = remembering(self._pick)
 
     def instance_path(self, arguments: list[Spelled]) -> str:
         texts = tuple(each.text for each in arguments)
@@ -51,10 +55,22 @@ class Template:
     def __getitem__(self, arguments: Any) -> Any:
         return self._instance(list(map(spelled, arguments if isinstance(arguments, tuple) else (arguments,))))
 
+    def _arguments_for(self, values: tuple[Any, ...], named: dict[str, Any]) -> list[Spelled]:
+        """Empty if the call is not for an instance."""
+        arguments = self._deduced(values, named)
+        is_taken = arguments and (self._overloads[0].is_specialised or not self._has_plain_overload_for(values, named))
+        return arguments if is_taken else []
+
+    def _pick(self, subject: Any, *values: Any) -> tuple[Callable[..., list[Spelled]], int]:
+        instance, owner = (None, subject) if isinstance(subject, type) else (subject, type(subject))
+        arguments = (self if subject is None else _Bound(self, instance, owner))._arguments_for(values, {})
+        return lambda *_: arguments, HOLDS_ONCE if any(map(callable, values)) else holds_for_traits(subject, *values)
+
     def __call__(self, /, *values: Any, **named: Any) -> Any:
-        arguments = self._deduced(values, named) if self._overloads else None
-        if arguments and (self._overloads[0].is_specialised or not self._has_plain_overload_for(values, named)):
-            return self._instance(arguments)(*values, **named)
+        if self._overloads:
+            arguments = self._arguments_for(values, named) if named else self._remembered(self._subject, *values)
+            if arguments:
+                return self._instance(arguments)(*values, **named)
         if self.plain is not None:
             return self.plain(*values, **named)
         raise _NeedsArguments(
@@ -93,6 +109,7 @@ class _Bound(Template):
     def __init__(self, template: Template, instance: object, owner: type | None) -> None:
         self._template, self._path, self._subject = template, template._path, owner if instance is None else instance
         self._resolve, self._overloads = template._resolve, template._overloads
+        self._remembered = template._remembered
         self.plain = None if template.plain is None else template.plain.__get__(instance, owner)
 
     def _instance(self, arguments: list[Spelled]) -> Any:

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tfraw_codegen.bind.manifest import Enum, Function, Manifest, Signature
+from tfraw_codegen.bind.manifest import Enum, Function, Manifest, Signature, Value
 from tfraw_codegen.bind.output import LEFT_OUT, write_left_out
 from tfraw_codegen.bind.rust.signatures import ABI, Unsafe, Wrapper, doc, identifier, type_name
 from tfraw_codegen.emit.rendering import render, write

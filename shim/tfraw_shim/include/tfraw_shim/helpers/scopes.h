@@ -7,13 +7,12 @@
 
 #include "tensorflow/cc/framework/scope_internal.h"
 #include "tensorflow/core/common_runtime/shape_refiner.h"
-#include "tfraw_shim/guards/fields.h"
+#include "tfraw_shim/guards/graphs.h"
 
 namespace tfraw::fields {
 
 TFRAW_EXPOSE(scope_op_name, tensorflow::Scope::Impl, op_name_, std::string)
 TFRAW_EXPOSE(scope_device, tensorflow::Scope::Impl, device_, std::string)
-TFRAW_EXPOSE(scope_refiner, tensorflow::Scope::Impl, refiner_, std::shared_ptr<tensorflow::ShapeRefiner>)
 
 }  // namespace tfraw::fields
 
