@@ -41,9 +41,12 @@ def _measured(effort: Effort) -> dict[str, list[tuple[float, str, list[float]]]]
     found: dict[str, list[tuple[float, str, list[float]]]] = collections.defaultdict(list)
     for kind, overloads in sorted(_by_kind(catalog).items()):
         for overload in chance.sample(overloads, min(len(overloads), _TRIES)):
-            if len(found.get(kind, ())) < _PER_KIND and (call := _ready(overload, values)):
-                job = statement("call()", {"call": call})
+            if len(found.get(kind, ())) == _PER_KIND:
+                break
+            with contextlib.suppress(Exception):  # Not every member can be called again and again alike.
+                job = statement("call()", {"call": _ready(overload, values)})
                 times = [job(_REPEATS) for _ in range(effort.rounds)]
+                api.TensorShape()  # It raises a failure that was dropped.
                 found[kind].append((statistics.median(times), overload.path, times))
     return found
 
@@ -71,20 +74,13 @@ def _words(kind: Any) -> str:
     )
 
 
-def _ready(overload: Overload, values: Values) -> Callable[[], Any] | None:
-    """None unless it can be called again and again with the same arguments."""
-    with contextlib.suppress(Exception):
-        arguments = [values.argument(overload, parameter) for parameter in overload.params]
-        for _ in range(3):
-            result = invoke(overload, has_receiver(overload), arguments)
-            if hasattr(result, "check"):
-                result.check()
-            if result is False:
-                return None
-        if has_receiver(overload):
-            return functools.partial(getattr(arguments[0], overload.path.rpartition(".")[2]), *arguments[1:])
-        return functools.partial(resolve(overload.path), *arguments)
-    return None
+def _ready(overload: Overload, values: Values) -> Callable[[], Any]:
+    arguments = [values.argument(overload, parameter) for parameter in overload.params]
+    invoke(overload, has_receiver(overload), arguments)
+    owner, _, name = overload.path.rpartition(".")
+    if has_receiver(overload):
+        return functools.partial(getattr(arguments[0], name), *arguments[1:])
+    return functools.partial(resolve(owner if name == "__init__" else overload.path), *arguments)
 
 
 if __name__ == "__main__":

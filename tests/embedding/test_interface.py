@@ -131,7 +131,7 @@ def test_every_function_pointer_has_a_typedef(tool, build, manifest):
 
 def test_all_that_the_manual_names_is_in_the_header_the_cdef_files_and_the_manifest(tool, build):
     named = set(re.findall(r"\b(?:tfraw_|TFRAW_)\w+", (ROOT / "docs/embedding.md").read_text()))
-    named = {name for name in named if not re.search("NAME|_X_|mine|tfraw_shim_|TFRAW_BUILD", name)}
+    named = {name for name in named if not re.search("NAME|_X_|mine|tfraw_shim_|TFRAW_BUILD|TFRAW_LIB_DIR", name)}
     assert "tfraw_exchange" in named
     header = tool("cc", "-E", "-P", f"-I{build}/include", build / "include/tfraw.h").stdout
     cdefs = "".join(path.read_text() for path in build.glob("cdef/**/*.cdef"))

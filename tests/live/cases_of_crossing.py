@@ -201,4 +201,5 @@ def test_a_variable_is_read_without_a_copy_once_nothing_can_write_to_it():
     array[0] = 1
     assert (before[0], variable[0]) == (0, 1)
     del array
+    gc.collect()
     assert shares()

@@ -82,7 +82,8 @@ def _variable(value: Any) -> Any:
     if variable is None:
         raise TypeError(f"the resource of this {type(value).__name__} is not a variable")
     variable._tf_ref.keep(value)
-    variable._tf_ref.keep(_Writing(value))
+    with unscoped():
+        variable._tf_ref.keep(_Writing(eager_context()._variable(_tensor(value.handle))))
     return variable
 
 
@@ -90,15 +91,18 @@ class _Writing:
     """While a Var may be written in place, each read of it copies. This ends that when the last of them has gone."""
 
     _counts: ClassVar[collections.Counter[int]] = collections.Counter()  # By the address of the Var.
+    _is_finalizing = staticmethod(sys.is_finalizing)
 
-    def __init__(self, value: Any) -> None:
-        with unscoped():
-            self._variable = eager_context()._variable(_tensor(value.handle))
-        self._counts[self._variable._tf_ref.address] += 1
+    def __init__(self, variable: Any) -> None:
+        self._variable = variable
+        self._counts[variable._tf_ref.address] += 1
 
     def __del__(self) -> None:
         address = self._variable._tf_ref.address
         self._counts[address] -= 1
-        if not self._counts[address]:
-            del self._counts[address]
-            self._variable._stop_copying_on_read()
+        if self._counts[address]:
+            return
+        del self._counts[address]
+        if not self._variable._stop_copying_on_read() and not self._is_finalizing():
+            again: list[object] = [type(self)(self._variable)]  # An array still has the memory.
+            again.append(again)  # So it goes, and tries again, at the next collection.
