@@ -165,6 +165,7 @@ def everyday_calls(folder):
         "pointer out": (lambda: (registry.LookUpOpDef("Add", op := object.__new__(tfraw.OpDef)), op.name())[1], "Add"),
         "C string": (lambda: tfraw.TF_GraphOperationByName(graph, "none"), None),
         "status out": (lambda: tfraw.TF_GraphToGraphDef(graph, tfraw.TF_NewBuffer(), status), None),
+        "builder": (lambda: ops.MatMul.TransposeA(True).transpose_a_(), True),
         "map": (lambda: ("k" in node.attr(), node.attr()["k"].i()), (True, 7)),
     }
 

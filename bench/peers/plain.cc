@@ -9,7 +9,9 @@
 #include "tensorflow/cc/ops/math_ops.h"
 #include "tensorflow/core/common_runtime/device.h"
 #include "tensorflow/core/common_runtime/device_factory.h"
+#include "tensorflow/core/example/feature.pb.h"
 #include "tensorflow/core/framework/node_def_builder.h"
+#include "tensorflow/core/lib/io/record_reader.h"
 #include "tensorflow/core/public/session.h"
 #include "tensorflow/core/public/version.h"
 
@@ -94,8 +96,40 @@ double build_graph(long count) {
   return seconds;
 }
 
+Job records(const std::string& path, int buffer_size) {
+  return repeated([=] {
+    std::unique_ptr<RandomAccessFile> file;
+    TF_CHECK_OK(Env::Default()->NewRandomAccessFile(path, &file));
+    io::RecordReaderOptions options;
+    options.buffer_size = buffer_size;
+    io::SequentialRecordReader reader(file.get(), options);
+    for (tstring record; reader.ReadRecord(&record).ok();) use(record);
+  });
+}
+
+Job parsing(const std::string& path) {
+  std::string data;
+  TF_CHECK_OK(ReadFileToString(Env::Default(), path, &data));
+  return repeated([data] {
+    protobuf::Arena arena;
+    use(GraphDef::default_instance().New(&arena)->ParseFromString(data));
+  });
+}
+
+void fill_field() {
+  BytesList list;
+  for (int i = 0; i < 1000; ++i) list.add_value("word 123");
+  use(list);
+}
+
+// Some names end with a path.
 Job job_named(const std::string& name) {
   using namespace bench;
+  const std::string path = name.substr(name.find(':') + 1);
+  if (name.rfind("records:", 0) == 0) return records(path, 0);
+  if (name.rfind("buffered records:", 0) == 0) return records(path, 1 << 18);
+  if (name.rfind("parsing:", 0) == 0) return parsing(path);
+  if (name == "strings") return repeated(fill_field);
   if (name == "add") return kernel("AddV2", {2});
   if (name == "matmul") return kernel("MatMul", {1024, 1024});
   if (name == "session") return session(0);

@@ -29,7 +29,7 @@ def rows(effort: Effort) -> Iterator[Row]:
         name: [statistics.geometric_mean(times) for times in zip(*(row[name] for row in measured), strict=True)]
         for name in measured[-1]
     }
-    yield Row("One call: geometric mean", means, at_most("nanobind", 1.3), peers.missing)
+    yield Row("One call: geometric mean", means, at_most("nanobind", 1.18), peers.missing)
     beside_cppyy = {name: means[name] for name in (TFRAW, "cppyy") if name in means}
     yield Row("One call: the same mean", beside_cppyy, at_most("cppyy", 1))
 

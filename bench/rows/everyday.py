@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from bench.results import TFRAW, Peers, Row, at_least
+from bench.results import CPP, TFRAW, Peers, Row, at_least
 from bench.timing import Effort, Job, ratio, short_rounds, statement
 from bench.variants import api, in_each
+from bench.workers import plain_cpp
 
 TENSORFLOW, PROTOBUF, PEER = "tensorflow", "Python's protobuf", "its peer"
 _ADD = "tf.raw_ops.AddV2(x=x, y=x)"
@@ -44,6 +45,13 @@ _WORK = {
     ),
     "Parsing those nodes": ("api.GraphDef.FromString(data)", PROTOBUF, "type(their_graph).FromString(data)", 1),
 }  # fmt: skip
+# For the rows whose time is mostly C++'s own: its job in plain.cc.
+_FLOORS = {
+    "records(1 << 18)": "buffered records:{folder}/records",
+    "records(0)": "records:{folder}/records",
+    "api.BytesList().mutable_value().extend(words)": "strings",
+    "api.GraphDef.FromString(data)": "parsing:{folder}/graph",
+}
 
 
 def ours() -> dict[str, Job]:
@@ -52,10 +60,12 @@ def ours() -> dict[str, Job]:
 
 def rows(effort: Effort) -> Iterator[Row]:
     measured = []
-    for work, (_, rival, source, target) in _WORK.items():
-        jobs = {**in_each(__name__, work, Peers()), rival: statement(source, _names())}
+    for work, (own_source, rival, source, target) in _WORK.items():
+        peers, floor = Peers(), _FLOORS.get(own_source, "").format(**_names())
+        jobs = {**in_each(__name__, work, peers), rival: statement(source, _names())}
+        jobs |= peers.job(CPP, functools.partial(_plain_job, floor)) if floor else {}
         samples = short_rounds(jobs, effort)
-        yield Row(work, samples, at_least(rival, target))
+        yield Row(work, samples, at_least(rival, target), peers.missing)
         if rival in (TENSORFLOW, PROTOBUF):
             measured.append((ratio(samples[rival], samples[TFRAW]), work, samples[TFRAW], samples[rival]))
     for name, (_, work, our_times, their_times) in {
@@ -63,6 +73,10 @@ def rows(effort: Effort) -> Iterator[Row]:
         "worst": min(measured),
     }.items():
         yield Row(f"Everyday work, {name}: {work}", {TFRAW: our_times, PEER: their_times}, at_least(PEER, 1))
+
+
+def _plain_job(name: str) -> Job:
+    return plain_cpp().job(name)
 
 
 def _records(path: str, buffer_size: int) -> list[bytes]:
@@ -118,6 +132,7 @@ def _names() -> dict[str, Any]:
         "example": _example, "their_example": _their_example,
         "graph": api.GraphDef(graph), "their_graph": graph, "data": graph.SerializeToString(),
     }  # fmt: skip
+    pathlib.Path(scratch.name, "graph").write_bytes(graph.SerializeToString())
     assert _records(path, 0) == names["their_records"]()
     assert tf.train.Example.FromString(_example()) == tf.train.Example.FromString(_their_example())
     return names

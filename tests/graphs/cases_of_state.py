@@ -92,3 +92,12 @@ def test_what_is_equal_hashes_alike(scope):
     assert {negated.operation(): 1}[tfraw.Operation(negated.node())] == 1
     assert tfraw.TensorShape([2, 3]) in {tfraw.TensorShape([2, 3])}
     assert tfraw.TensorSlice(2) in {tfraw.TensorSlice(2)}
+
+
+def test_a_session_refuses_a_graph_whose_update_would_abort(scope):
+    handle, _, _ = variable(scope, np.ones(2))
+    ops.ResourceApplyGradientDescent(scope.WithOpName("step"), handle, 0.1, np.ones(2))
+    scope.ToGraphDef(graph := tfraw.GraphDef()).check()
+    next(node for node in graph.mutable_node() if node.name() == "step").mutable_attr()["T"].set_type(tfraw.DT_FLOAT)
+    with pytest.raises(tfraw.StatusError, match="'step' was given float for a variable of double"):
+        tfraw.NewSession(tfraw.SessionOptions()).Create(graph)

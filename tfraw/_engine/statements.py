@@ -22,6 +22,10 @@ def discards_result(frame: FrameType, name: str) -> bool:
     return _discarded_calls(frame.f_code).get(frame.f_lasti) == name
 
 
+def is_discarding(frame: FrameType) -> bool:
+    return frame.f_lasti in _discarded_calls(frame.f_code)
+
+
 @functools.lru_cache(maxsize=256)
 def _discarded_calls(code: CodeType) -> dict[int, str]:
     """The callee's name, by each offset at which the code can be while that runs."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable
 from typing import Any
 
-from tfraw._engine.statements import calling_frame, discards_result
+from tfraw._engine.statements import calling_frame, discards_result, is_discarding
 from tfraw.pointers.accounting import unscoped
 from tfraw.pointers.state import state_of
 from tfraw_ffi import failures
@@ -63,10 +64,14 @@ def refusing_unread(lower: Callable[..., Any]) -> Callable[..., Any]:
     return lower_status
 
 
-def watch_result(result: object, path: str) -> None:
-    """For a bool that tells of success, and for a result that is all that its call does."""
-    if result is True or not discards_result(calling_frame(), path.rpartition(".")[2]):
-        return
+def watch_result(result: object, path: str) -> bool:
+    """For a bool that tells of success, and for a result that is all that its call does.
+
+    Says whether the place that made the call never drops a result.
+    """
+    frame = calling_frame()
+    if result is True or not discards_result(frame, path.rpartition(".")[2]):
+        return frame is sys._getframe(1).f_back and not is_discarding(frame)
     if result is False:
         raise ValueError(f"{path}() has failed, and nothing reads its result, which is False")
     raise ValueError(f"{path}() changes nothing, and its result is dropped: assign that, or pass it on")

@@ -310,7 +310,7 @@ class Pointer(Base, MemoryFunctions, accounting.Accounting):
         return self is other or (Pointer.address(self) != 0 and Pointer.equals(self, other))
 
     def __hash__(self) -> int:
-        return hash(state_of(self).address)  # Unlike `address()`, it outlasts `close()`.
+        return hash((self._tf_state or state_of(self)).address)  # Unlike `address()`, it outlasts `close()`.
 
     def __repr__(self) -> str:
         numbers = state_of(self)

@@ -109,12 +109,12 @@ static PyObject *lower_slot(const Input *input, PyObject *value) {
 
 /* An array stands for itself. */
 static PyObject *lower_numbers(const Input *input, PyObject *value, PyObject *count) {
-    if ((PyObject *)Py_TYPE(value) == input->maker)
+    bool is_memory = input->item.form == VOID;
+    if (is_memory ? PyObject_TypeCheck(value, wrapper_type) : (PyObject *)Py_TYPE(value) == input->maker)
         return count ? NULL : Py_XNewRef((PyObject *)usable_ref((Wrapper *)value, !input->is_const));
     long used = 1;
     if (input->kept || !is_ndarray(value) || (count && !read_integer(count, &used))) return NULL;
     PyArrayObject *array = (PyArrayObject *)value;
-    bool is_memory = input->item.form == VOID;
     bool fits = is_memory ? PyArray_ISCARRAY_RO(array) && strchr("biufc", PyArray_DESCR(array)->kind) : has_shape(array, input->item, false);
     npy_intp size = is_memory ? PyArray_NBYTES(array) : PyArray_SIZE(array);
     return fits && PyArray_NDIM(array) && size >= Py_MAX(used, 1) && (input->is_const || PyArray_ISWRITEABLE(array)) ? Py_NewRef(value) : NULL;

@@ -10,6 +10,7 @@
 #define TFRAW_REF_H
 
 #include <Python.h>
+#include <frameobject.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <structmember.h>

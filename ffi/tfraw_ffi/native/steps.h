@@ -119,15 +119,34 @@ static PyObject *step_watching(const Step *step, const Made *made) {
     return Py_NotImplemented;
 }
 
+/* Python looks whether the calling statement drops the result, and gives True if nothing is ever dropped at that place. */
+static PyObject *step_watching_result(const Step *step, PyObject *result, const Made *made) {
+    static struct { PyCodeObject *code; int offset; } harmless[64];
+    if (PyTuple_GET_SIZE(step->constants)) /* The Ref of every Status that is OK. */
+        return (PyObject *)((Wrapper *)result)->ref == PyTuple_GET_ITEM(step->constants, 0) ? Py_NewRef(Py_None) : Py_NotImplemented;
+    PyFrameObject *frame = result == Py_True ? NULL : PyEval_GetFrame();
+    if (!frame) Py_RETURN_NONE;
+    PyCodeObject *code = PyFrame_GetCode(frame);
+#if PY_VERSION_HEX >= 0x030B0000
+    int offset = PyFrame_GetLasti(frame);
+#else
+    int offset = frame->f_lasti;
+#endif
+    __auto_type known = &harmless[((uintptr_t)code / 64 + offset / 2) % Py_ARRAY_LENGTH(harmless)];
+    PyObject *outcome = known->code == code && known->offset == offset ? Py_NewRef(Py_None) : call_python(step->otherwise, result, made);
+    if (outcome != Py_True) return Py_DECREF((PyObject *)code), outcome;
+    known->offset = offset;
+    Py_XSETREF(known->code, code);
+    return outcome;
+}
+
 static __attribute__((noinline)) bool take_steps(Steps steps, PyObject *result, const Made *made) {
     for (const Step *step = steps.first; step < steps.first + steps.count; step++) {
-        bool is_success = result == Py_True || (step->kind == WATCH_RESULT && PyTuple_GET_SIZE(step->constants) &&
-                                                (PyObject *)((Wrapper *)result)->ref == PyTuple_GET_ITEM(step->constants, 0));
         PyObject *outcome = step->kind == ON_REF ? step_on_ref(step, result, made)
                           : step->kind == FILL ? step_filling(step, result, made)
                           : step->kind == WRITE_BACK ? step_writing_back(step, made)
                           : step->kind == WATCH_ARGUMENT ? step_watching(step, made)
-                          : step->kind == WATCH_RESULT && is_success ? Py_NewRef(Py_None) : Py_NotImplemented;
+                          : step->kind == WATCH_RESULT ? step_watching_result(step, result, made) : Py_NotImplemented;
         if (outcome == Py_NotImplemented) outcome = call_python(step->otherwise, result, made);
         if (!outcome) return false;
         Py_DECREF(outcome);

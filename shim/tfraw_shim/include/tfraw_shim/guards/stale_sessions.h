@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tensorflow/core/public/session.h"
+#include "tfraw_shim/guards/variable_types.h"
 #include "tfraw_shim/helpers/outlines.h"
 #include "tfraw_shim/helpers/replacements.h"
 
@@ -25,9 +26,17 @@ struct Record : ResourceBase {
 
   std::mutex mutex;
   std::map<std::string, std::pair<NodeDef, int>> kinds;  // An op with its types, and when the session first got it.
+  variable_types::InGraph variables;
   int checked_at = 0;
   bool may_keep_feeds = false;
 };
+
+inline void require_matching_variables(Session& session, const GraphDef& graph) {
+  const auto record = Record::of(session);
+  if (!record) return;
+  std::lock_guard<std::mutex> lock(record->mutex);
+  record->variables.add_and_check(graph);
+}
 
 inline void note(Session& session, const GraphDef& graph) {
   const auto record = Record::of(session);
@@ -76,6 +85,7 @@ inline void require_current(Session& session) {
   record->checked_at = now;
 }
 #else
+inline void require_matching_variables(tensorflow::Session&, const tensorflow::GraphDef&) {}
 inline void note(tensorflow::Session&, const tensorflow::GraphDef&) {}
 inline bool may_keep_feeds(tensorflow::Session&) { return true; }
 inline void require_current(tensorflow::Session&) {}

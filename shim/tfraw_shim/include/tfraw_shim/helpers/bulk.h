@@ -7,6 +7,7 @@
 namespace tfraw::bulk {
 
 TFRAW_DETECT(can_reserve, t.reserve(1));
+TFRAW_DETECT(is_contiguous, t.data());
 
 template <class T>
 T take(std::string_view& data) {
@@ -70,7 +71,12 @@ template <class Sequence>
 void copy_to(const Sequence& sequence, void* data, size_t size) {
   using Element = typename Sequence::value_type;
   require(size == sequence.size() * sizeof(Element), "the memory must be as large as the elements");
-  if (size) std::copy(sequence.begin(), sequence.end(), static_cast<Element*>(TFRAW_NOT_NULL(data, "data")));
+  if (!size) return;
+  if constexpr (is_contiguous<Sequence>) {
+    std::memcpy(TFRAW_NOT_NULL(data, "data"), sequence.data(), size);
+  } else {
+    std::copy(sequence.begin(), sequence.end(), static_cast<Element*>(TFRAW_NOT_NULL(data, "data")));
+  }
 }
 
 // At most `count` elements: fewer at the end, and none past it.

@@ -11,6 +11,7 @@
 
 #include "tensorflow/core/framework/op_kernel.h"
 #include "tensorflow/core/framework/resource_mgr.h"
+#include "tfraw_shim/guards/variable_types.h"
 #include "tfraw_shim/helpers/resources.h"
 
 #if __has_include("tensorflow/core/framework/resource_base.h")
@@ -167,19 +168,16 @@ inline Var* as_variable(const ResourceHandle& handle, ResourceBase& resource) {
   return handle.hash_code() == TypeIndex::Make<Var>().hash_code() ? static_cast<Var*>(&resource) : nullptr;
 }
 
-// Most ops on a variable take its type for granted, and find out by a CHECK while they hold its lock.
 inline Status check_variable(const OpKernel& kernel, Var& variable) {
   const std::string& op = kernel.type_string();
-  if (!starts_with(op, "Resource") && !starts_with(op, "Assign") && !starts_with(op, "ReadVariable")) return Status();
-  const AttrValue* wanted = attribute(kernel, "dtype");
-  if (!wanted && !(wanted = attribute(kernel, "T"))) return Status();
+  const DataType assumed = variable_types::assumed_by(kernel.def());
+  if (assumed == DT_INVALID) return Status();
   const Tensor& value = *variable.tensor();
   if (!variable.is_initialized && value.NumElements() == 0 && !starts_with(op, "AssignVariable")) {
     return errors::FailedPrecondition(op + " was given a variable that has no value yet: assign one first");
   }
-  if (value.dtype() == wanted->type() || value.dtype() == DT_INVALID) return Status();
-  return errors::InvalidArgument(op + " was given " + DataTypeString(wanted->type()) + " for a variable of " +
-                                 DataTypeString(value.dtype()));
+  if (value.dtype() == assumed || value.dtype() == DT_INVALID) return Status();
+  return errors::InvalidArgument(variable_types::mismatch(op, assumed, value.dtype()));
 }
 
 // Makes the op's resources reachable, and says whether it can run on them.

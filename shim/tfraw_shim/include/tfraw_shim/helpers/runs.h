@@ -260,6 +260,7 @@ class SharedSession {
     if (state_->is_local) handoffs::wrap(wrapped);
     std::lock_guard<std::recursive_mutex> lock(state_->mutex);
     const int time = rewrites::now();
+    stale_sessions::require_matching_variables(*state_->raw, wrapped);
     require_ok(state_->raw->Extend(wrapped));
     state_->note(wrapped, time);
     state_->mark = mark;
