@@ -1,5 +1,6 @@
 import json
 import operator
+import re
 
 import pytest
 
@@ -68,3 +69,12 @@ def test_no_match_is_an_error(pattern, message):
 def test_without_a_build_it_names_the_cure(tmp_path):
     done = run_tfraw("api", "Tensor", env={"TFRAW_BUILD": str(tmp_path)})
     assert done.returncode == 1 and "tfraw build" in done.stderr
+
+
+def test_a_common_word_gives_the_exact_matches_and_names_the_next():
+    short, whole = (run_tfraw("api", *options, "Slice", check=True).stdout for options in ([], ["--all"]))
+    assert len(short.splitlines()) < 100 < len(whole.splitlines())
+    described = [re.findall(r"Python: +(\S+)", text) for text in (short, whole)]
+    assert {"tfraw.Tensor.Slice", "tfraw.ops.Slice"} <= {*described[0]}
+    assert all(name.lower().endswith(".slice") for name in described[0]) and "tfraw.Tensor.SubSlice" in described[1]
+    assert f"The build has {len(described[1]) - len(described[0])} more" in short

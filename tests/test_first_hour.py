@@ -2,6 +2,7 @@
 
 import importlib.util
 import inspect
+import pydoc
 import re
 from pathlib import Path
 
@@ -86,6 +87,7 @@ def test_printing_is_safe_in_every_state():
         (tfraw, "Matmul", "Did you mean tfraw.ops.MatMul?"),
         (ops, "mat_mul", "Did you mean tfraw.ops.MatMul?"),
         (ops, "Placholder", "Did you mean tfraw.ops.Placeholder?"),
+        (ops, "TopKV2", "Did you mean tfraw.ops.TopK?"),
         (tfraw, "ClientSession", "Use tfraw.ScopeSession"),
     ],
 )
@@ -182,3 +184,25 @@ def test_help_tells_a_builder_from_a_setter(make, name, value, read, changes):
 def finalized(builder):
     builder.Finalize(node := tfraw.NodeDef()).check()
     return node
+
+
+@pytest.mark.parametrize("module", [tfraw, ops])
+def test_help_on_a_module_is_a_page_and_dir_has_every_name(module):
+    assert len(pydoc.render_doc(module).splitlines()) < 80 and len(dir(module)) > 500
+
+
+def test_help_on_tfraw_names_every_helper():
+    assert vars(tfraw)["_LAZY"].keys() <= {*re.findall(r"\w+", pydoc.render_doc(tfraw, renderer=pydoc.plaintext))}
+
+
+def test_help_starts_with_the_headers_summary():
+    summaries = [inspect.getdoc(each).split("\n\n")[1] for each in (tfraw.Tensor.Slice, tfraw.Tensor.SubSlice)]
+    assert summaries[0] == "Slice this tensor along the 1st dimension."  # A blank line follows it in the header.
+    assert summaries[1].startswith("Select a subslice")
+
+
+def test_an_object_offers_its_own_members_for_completion():
+    tensor = tfraw.Tensor(1.0)
+    assert {"Slice", "numpy", "close"} <= {*dir(tensor)} and not {"malloc", "position", "hashCode"} & {*dir(tensor)}
+    assert tensor.position() == 0 and "position" in dir(tfraw.Tensor.array(2))
+    assert "limit" in dir(tfraw.IntPointer(1))

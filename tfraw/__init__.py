@@ -1,6 +1,34 @@
-"""TensorFlow's C++ API. `tensorflow::X` is `tfraw.X`, and other namespaces are submodules, such as `tfraw.ops`.
+"""TensorFlow's C++ API, called from Python.
 
-The generated classes come from the build that `tfraw build` made, and each is loaded on its first use.
+C++ names are kept: `tensorflow::Tensor` is `tfraw.Tensor`, and other namespaces are submodules, such as `tfraw.ops`.
+These classes come from the build that `tfraw build` made. There are thousands, so they are not listed here:
+
+    help(tfraw.Tensor.Slice)    the C++ signature and comment of one member, or of a class
+    dir(tfraw)                  every name
+    tfraw api Slice             in a shell: search by part of a name
+
+tfraw adds these for common jobs. Each has its own help().
+
+Run ops
+    Kernel                      one op, with no graph
+    Function                    a tf.function, with less cost for each call
+    ScopeSession                a graph that you built with tfraw.ops
+Models and files
+    load_saved_model            call, inspect, edit, freeze and save a SavedModel
+    replace_op                  change an op throughout a graph
+    read_checkpoint, write_checkpoint, read_records, write_records
+Look into a running TensorFlow program
+    from_tf                     the C++ object behind a tensor, a variable or a graph
+    profile, MemoryByOp         which op takes the time, and which the memory
+Extend TensorFlow
+    register_op, graph_pass     an op, or a rewrite of graphs, in Python
+    include, cpp                bind another header, or your own C++
+    op, build_op_library        call your op on tf.Tensors, or compile it into a library
+Go lower
+    Pointer, PointerScope       the base of every wrapper, and JavaCPP's arrays and casts
+    raw                         the C functions themselves, through cffi
+
+A failed Status raises StatusError. A build that is missing or out of date raises BuildError.
 """
 
 from typing import TYPE_CHECKING

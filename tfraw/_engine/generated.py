@@ -21,6 +21,7 @@ from tfraw_ffi.constants import callable_constant
 _PROTOCOLS = tuple(
     f"__{name}__" for name in ("bytes", "contains", "delitem", "getitem", "iter", "len", "setitem", "str")
 )
+_USEFUL_ON_ONE_OBJECT = ("close", "isNull")  # Of Pointer's methods.
 _BRACES = 50  # As a rank: a tuple is a container before it is an aggregate.
 
 
@@ -39,6 +40,15 @@ class Generated(Pointer):
     _takes_keywords: ClassVar[bool] = False  # It is no aggregate, but has an `_init_fields` of its own.
     _item_form: ClassVar[str] = ""  # Of a container whose elements C packs.
     _lacks_constructors: ClassVar[bool] = False  # One that is not bound might take a lone integer.
+
+    def __dir__(self) -> list[str]:
+        """For completion. Pointer's methods for arrays and raw memory would bury the class's own, but still work."""
+        names = super().__dir__()
+        if self._tf_state is not None and self._tf_state.is_array:
+            return list(names)
+        own = {name for cls in type(self).__mro__ if cls not in Pointer.__mro__ for name in vars(cls)}
+        hidden = {name for name in dir(Pointer) if not name.startswith("_")} - own - {*_USEFUL_ON_ONE_OBJECT}
+        return [name for name in names if name not in hidden]
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:

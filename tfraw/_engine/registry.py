@@ -6,6 +6,7 @@ import functools
 import importlib
 import importlib.machinery
 import os
+import re
 import sys
 import threading
 import types
@@ -117,6 +118,8 @@ def _suggestion(namespace: str, name: str) -> str:
     tables = _tables()
     if name in tables.namespace(namespace).missing:
         return ""
+    if namespace == "ops" and (plain := re.sub(r"V\d+$", "", name)) in tables.namespace(namespace).links:
+        return f" Did you mean {PACKAGE}.ops.{plain}? C++ often leaves an op's version out of the name of its class."
     here = {f"{module_of(namespace)}.{each}" for each in dir(sys.modules[module_of(namespace)]) if each[0] != "_"}
     types = (f"{PACKAGE}.{path}" for path in tables.types if tables.is_module(path.rpartition(".")[0]))
     return did_you_mean(name, here.union(types))
@@ -195,12 +198,22 @@ def attach(
         return value
 
     def names() -> list[str]:
+        if _is_asked_by_help():
+            return []
         try:
             return sorted({*variables, *lazy, *_names(namespace)})
         except BuildError:
             return sorted({*variables, *lazy})
 
     return get, names
+
+
+def _is_asked_by_help() -> bool:
+    """`help(module)` would load and print every class that `dir` names. The module's docstring serves a reader better."""
+    frame: types.FrameType | None = sys._getframe(2)
+    while frame and frame.f_globals.get("__name__") == "inspect":
+        frame = frame.f_back
+    return frame is not None and frame.f_globals.get("__name__") == "pydoc"
 
 
 class _NamespaceImporter:
@@ -220,7 +233,10 @@ class _NamespaceImporter:
 
     def exec_module(self, module: types.ModuleType) -> None:
         namespace = module.__name__.partition(".")[2]
-        module.__doc__ = f"The C++ namespace {namespace.replace('.', '::')}."
+        module.__doc__ = (
+            f"The C++ namespace {namespace.replace('.', '::')}.\n\n"
+            f"dir({module.__name__}) lists its names, and help({module.__name__}.NAME) describes one."
+        )
         vars(module)["__getattr__"], vars(module)["__dir__"] = attach(vars(module), {}, namespace)
 
 

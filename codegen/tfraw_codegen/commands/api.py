@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 import json
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from tfraw_codegen.errors import UserError
@@ -13,7 +14,10 @@ if TYPE_CHECKING:
     from tfraw_codegen.inventory.members import Member
     from tfraw_codegen.inventory.wheel import WheelName
 
-_MOST_SHOWN = 20  # Of the names that only the wheel has.
+_MOST_DESCRIBED = 8
+_MOST_NAMED = 40
+_MOST_FROM_WHEEL = 5
+_FOR_MORE = "Give more of the name, or --all to see them."
 
 
 def register(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -26,7 +30,8 @@ def register(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) ->
         "match a whole name ('Class.*').",
     )
     parser.add_argument("pattern", metavar="PATTERN", help="what to look for")
-    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--all", action="store_true", help="describe every match, not only the best")
+    parser.add_argument("--json", action="store_true", help="print every match as JSON")
     parser.set_defaults(run=run)
 
 
@@ -53,12 +58,28 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         lists = {"members": list(map(_as_json, found)), "wheel": list(map(_wheel_json, elsewhere))}
         print(json.dumps({"tensorflow": manifest.tensorflow, **lists}, indent=1))
+    elif args.all:
+        print("\n\n".join([*map(_as_text, found), *map(_wheel_text, elsewhere)]))
     else:
-        blocks = [*map(_as_text, found), *map(_wheel_text, elsewhere[:_MOST_SHOWN])]
-        if (rest := len(elsewhere) - _MOST_SHOWN) > 0:
-            blocks.append(f"The wheel has {rest} more. Give more of the name, or --json for all.")
-        print("\n\n".join(blocks))
+        print("\n\n".join(_summary(found, elsewhere, args.pattern)))
     return 0
+
+
+def _summary(found: list[Member], elsewhere: list[WheelName], pattern: str) -> Iterator[str]:
+    """Describes the best matches, names the next ones and counts the rest."""
+    from tfraw_codegen.inventory.search import is_exact
+
+    best = found[:_MOST_DESCRIBED]
+    best = [member for member in best if is_exact(member, pattern)] or best
+    yield from map(_as_text, best)
+    if rest := found[len(best) :]:
+        names = list(dict.fromkeys((_python_name(each) or each.name).removeprefix("tfraw.") for each in rest))
+        listed = ", ".join(names[:_MOST_NAMED]) + (", ..." if len(names) > _MOST_NAMED else "")
+        lines = textwrap.wrap(listed, 100, initial_indent="  ", subsequent_indent="  ", break_long_words=False)
+        yield "\n".join([f"The build has {len(rest)} more. {_FOR_MORE}", *lines])
+    yield from map(_wheel_text, elsewhere[:_MOST_FROM_WHEEL])
+    if len(elsewhere) > _MOST_FROM_WHEEL:
+        yield f"The wheel has {len(elsewhere) - _MOST_FROM_WHEEL} more. {_FOR_MORE}"
 
 
 def _python_name(member: Member) -> str | None:

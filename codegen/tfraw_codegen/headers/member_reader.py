@@ -22,6 +22,9 @@ _is_inline = cursor_function("clang_Cursor_isFunctionInlined")
 _is_variadic = cursor_function("clang_Cursor_isVariadic")
 _comment_extent = cursor_function("clang_Cursor_getCommentRange", cindex.SourceRange)
 _COMMENT_MARKS = re.compile(r"^\s*(/{2,}[!<]? ?|/\*+[!<]? ?|\*(?!/) ?)|\s*\*+/\s*$", re.MULTILINE)
+_BRIEF = re.compile(r"[\\@]brief\b *")
+_BRIEF_AND_BLANK_LINE = re.compile(rb"^[ \t]*///? *[\\@]brief\b.*\n(?:[ \t]*//.*\n)*[ \t\r]*\n[ \t]*\Z", re.MULTILINE)
+_LONGEST_BRIEF = 1000
 _SHORT_BODY = re.compile(rb"[\w\s]*\{([^{}]{0,400})\}")
 _PACK = re.compile(r"[^=]*\.\.\.")
 _RETURNS_A_FIELD = re.compile(r"\s*return [&*]?\w+;\s*")
@@ -52,7 +55,16 @@ class MemberReader:
         return self._text_in(cursor.extent)
 
     def comment(self, cursor: Cursor) -> str:
-        return _COMMENT_MARKS.sub("", self._text_in(_comment_extent(cursor))).strip()
+        extent = _comment_extent(cursor)
+        text = self._text_in(extent)
+        parts = (text,) if not text or _BRIEF.search(text) else (self._brief_above(extent.start), text)
+        return _BRIEF.sub("", "\n\n".join(_COMMENT_MARKS.sub("", part).strip() for part in parts)).strip()
+
+    def _brief_above(self, start: cindex.SourceLocation) -> str:
+        """libclang ends a comment at a blank line, which some headers put after the summary."""
+        source = self.source(start.file.name)
+        found = _BRIEF_AND_BLANK_LINE.search(source, max(0, start.offset - _LONGEST_BRIEF), start.offset)
+        return found[0].decode(errors="replace") if found else ""
 
     def _text_in(self, extent: cindex.SourceRange) -> str:
         start = extent.start

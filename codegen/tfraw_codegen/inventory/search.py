@@ -36,6 +36,10 @@ def search(members: Iterable[Member], text: str) -> list[Member]:
     return [member for _, member in sorted(found, key=lambda entry: (entry[0], entry[1].owner, entry[1].name))]
 
 
+def is_exact(member: Member, text: str) -> bool:
+    return _plain(text) in (*_names(member), *map(str.lower, member.symbols))
+
+
 def _plain(name: str) -> str:
     return re.sub(
         r"^\.?(tfraw|tensorflow|tsl|absl|google(?=\.protobuf))\.", "", name.strip().replace("::", ".").lower()
