@@ -34,38 +34,36 @@ nav:
       - Overview: index.md
       - tutorial.md
       - troubleshooting.md
-  - Using tfraw:
-      - cpp-to-python.md
+  - Guides:
       - data.md
       - kernel.md
       - graphs.md
-      - files.md
       - models.md
+      - files.md
       - live.md
       - callbacks.md
-      - ownership.md
-      - javacpp.md
+      - add-ons.md
+      - deploy.md
       - embedding.md
       - java.md
-  - Binding more:
-      - add-ons.md
-      - add-a-header.md
-      - listings.md
-      - check.md
-      - rules.md
-      - rule-keys.md
-      - builds.md
-      - new-tensorflow.md
+  - Examples: examples.md
   - Reference:
       - reference.md
-      - classes/allocator.md
-      - classes/function-library-definition.md
-      - classes/kernel-and-device-op.md
-      - classes/params.md
-      - classes/stage-attrs.md
-  - Examples: examples.md
-  - About:
+      - cpp-to-python.md
+      - ownership.md
+      - javacpp.md
+      - builds.md
+      - listings.md
+      - rules.md
       - versions.md
+      - Worked classes:
+          - classes/allocator.md
+          - classes/function-library-definition.md
+          - classes/kernel-and-device-op.md
+          - classes/params.md
+          - classes/stage-attrs.md
+  - Internals:
+      - architecture.md
+      - internals.md
       - benchmarks.md
       - sweep.md
-      - architecture.md
