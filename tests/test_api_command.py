@@ -77,4 +77,4 @@ def test_a_common_word_gives_the_exact_matches_and_names_the_next():
     described = [re.findall(r"Python: +(\S+)", text) for text in (short, whole)]
     assert {"tfraw.Tensor.Slice", "tfraw.ops.Slice"} <= {*described[0]}
     assert all(name.lower().endswith(".slice") for name in described[0]) and "tfraw.Tensor.SubSlice" in described[1]
-    assert f"The build has {len(described[1]) - len(described[0])} more" in short
+    assert f"The build has {len(described[1]) - len(described[0])} more" in short and "Tensor.SubSlice" in short

@@ -209,11 +209,11 @@ def attach(
 
 
 def _is_asked_by_help() -> bool:
-    """`help(module)` would load and print every class that `dir` names. The module's docstring serves a reader better."""
+    """`help(module)` would load and print every class that `dir` names. The docstring serves a reader better."""
     frame: types.FrameType | None = sys._getframe(2)
     while frame and frame.f_globals.get("__name__") == "inspect":
         frame = frame.f_back
-    return frame is not None and frame.f_globals.get("__name__") == "pydoc"
+    return frame is not None and frame.f_code.co_name == "docmodule"  # Of pydoc, which may be `__main__`.
 
 
 class _NamespaceImporter:

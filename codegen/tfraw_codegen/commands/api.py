@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _MOST_DESCRIBED = 8
 _MOST_NAMED = 40
+_MOST_LISTED = 200  # For a pattern such as 'Tensor.*', which asks for a list.
 _MOST_FROM_WHEEL = 5
 _FOR_MORE = "Give more of the name, or --all to see them."
 
@@ -73,13 +74,20 @@ def _summary(found: list[Member], elsewhere: list[WheelName], pattern: str) -> I
     best = [member for member in best if is_exact(member, pattern)] or best
     yield from map(_as_text, best)
     if rest := found[len(best) :]:
-        names = list(dict.fromkeys((_python_name(each) or each.name).removeprefix("tfraw.") for each in rest))
-        listed = ", ".join(names[:_MOST_NAMED]) + (", ..." if len(names) > _MOST_NAMED else "")
+        listed = _next_names(rest, pattern)
         lines = textwrap.wrap(listed, 100, initial_indent="  ", subsequent_indent="  ", break_long_words=False)
         yield "\n".join([f"The build has {len(rest)} more. {_FOR_MORE}", *lines])
     yield from map(_wheel_text, elsewhere[:_MOST_FROM_WHEEL])
     if len(elsewhere) > _MOST_FROM_WHEEL:
         yield f"The wheel has {len(elsewhere) - _MOST_FROM_WHEEL} more. {_FOR_MORE}"
+
+
+def _next_names(members: list[Member], pattern: str) -> str:
+    names = list(dict.fromkeys((_python_name(each) or each.name).removeprefix("tfraw.") for each in members))
+    most = _MOST_LISTED if "*" in pattern else _MOST_NAMED
+    if "*" not in pattern:  # Every member of a class whose name matches is a match too, but a poor one.
+        names.sort(key=lambda name: (pattern.lower() not in name.rpartition(".")[2].lower(), len(name)))
+    return ", ".join(names[:most]) + (", ..." if len(names) > most else "")
 
 
 def _python_name(member: Member) -> str | None:
