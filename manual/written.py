@@ -43,8 +43,9 @@ def _members(cls: type, special: tuple[str, ...], note: str = "") -> list[Member
 
 
 def _member(name: str, value: Any, note: str) -> Member:
-    if not inspect.isroutine(value):
-        text = inspect.getdoc(value) if isinstance(value, property) else None
+    is_property = isinstance(value, property | functools.cached_property)  # `isroutine` accepts the latter.
+    if is_property or not inspect.isroutine(value):
+        text = inspect.getdoc(value) if is_property else None
         return Member(name, "attribute", paragraphs=[text] if text else [])
     try:
         signature = inspect.signature(value)
