@@ -244,3 +244,15 @@ def test_a_gradient_function_for_the_cpp_api():
     scope.DoShapeInference(node).check()
     tfraw.AddSymbolicGradients(scope, [tfraw.Output(node)], [x], slopes).check()
     np.testing.assert_array_equal(tfraw.ScopeSession(scope).run(slopes[0]), 2 * X)
+
+
+def test_importing_tensorflow_after_taking_one_of_its_names_raises():
+    script = """
+        import tfraw
+        tfraw.register_op("Simple", inputs=["x: float"], outputs=["y: float"], kernel=lambda x: x)
+        try:
+            import tensorflow
+        except ImportError as error:
+            print(error, tfraw.Kernel("Simple")(2.0).item())
+    """
+    assert "named Simple too" in (output := run_script(script)) and output.endswith("2.0\n")

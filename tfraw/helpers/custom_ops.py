@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tfraw._engine.registry import api
-from tfraw.helpers import unreached
+from tfraw.helpers import name_clashes, unreached
 from tfraw.helpers.attrs import has_one_output
 from tfraw.helpers.custom_op_definitions import Behaviour, Definition
 from tfraw.helpers.custom_op_kernels import kernel_factory_class
@@ -108,6 +108,7 @@ def register_op(
             _ops[name] = CustomOp(definition, is_ordered)
             if stateful is None:
                 api.OpRegistry._allow_in_datasets(name)
+            name_clashes.note_new_op(name)
             api.OpRegistry.Global().Register(builder.SetShapeFn(definition.infer_shapes).Finalize)
         elif name not in _ops:
             raise ValueError(f"an op named {name} is already registered. To replace its kernel, give a dtype")
