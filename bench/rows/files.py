@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import random
 import tempfile
 import time
@@ -57,11 +58,18 @@ def _records(path: str, work: str, records: list[bytes], compression: str, effor
                 writer.write(record)
         return len(records)
 
+    def remove() -> None:
+        for name in filter(os.path.exists, (path, f"{path}.theirs")):
+            os.unlink(name)
+
     def total(read: Callable[[str, str], Iterable[bytes]]) -> int:
         return sum(map(len, read(f"{path}.theirs", compression)))
 
     writers = {TFRAW: partial(tfraw.write_records, path, records, compression), "TFRecordWriter": write}
-    yield _row(f"Write {work}", writers, effort)
+    yield _row(f"Write {work}", writers, effort, before=remove)
+    if not compression:  # Here tfraw waits for the disk, so that a power cut leaves one of the two files.
+        yield _row(f"Replace a file of {work}", writers, effort)
+    write()
     # This is quicker than a TFRecordDataset, in batches too.
     readers = {TFRAW: tfraw.read_records, "tf_record_iterator": tf.compat.v1.io.tf_record_iterator}
     yield _row(f"Read {work}", {name: partial(total, read) for name, read in readers.items()}, effort)
@@ -73,14 +81,15 @@ def _made_records(count: int, size: int) -> list[bytes]:
     return [generator.randbytes(size // 2).hex().encode() for _ in range(count)]
 
 
-def _row(work: str, actions: dict[str, Any], effort: Effort) -> Row:
+def _row(work: str, actions: dict[str, Any], effort: Effort, before: Callable[[], None] = lambda: None) -> Row:
     assert len({action() for action in actions.values()}) == 1
-    jobs = {name: (_timed(action), 1) for name, action in actions.items()}
+    jobs = {name: (_timed(action, before), 1) for name, action in actions.items()}
     return Row(work, interleave(jobs, 2 * effort.long_rounds + 1), at_least(list(actions)[-1], 2))
 
 
-def _timed(action: Callable[[], object]) -> Job:
+def _timed(action: Callable[[], object], before: Callable[[], None]) -> Job:
     def job(_: int) -> float:
+        before()
         start = time.perf_counter()
         action()
         return time.perf_counter() - start

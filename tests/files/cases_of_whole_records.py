@@ -1,12 +1,16 @@
 """read_records and write_records, judged by TensorFlow's own reader and writer."""
 
+import bz2
+import contextlib
 import gzip
+import lzma
 import os
 import random
 import re
 import stat
 import threading
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -84,6 +88,10 @@ def test_the_wrong_compression_names_the_right_one(tmp_path):
         tfraw.read_records(tmp_path / "zlib", "GZIP")
     with pytest.raises(ValueError, match="is not compressed"):
         tfraw.read_records(tmp_path / "plain", "GZIP")
+    for name, compress in {"bzip2": bz2.compress, "xz": lzma.compress}.items():
+        (tmp_path / "other").write_bytes(compress((tmp_path / "plain").read_bytes()))
+        with pytest.raises(ValueError, match=f"is compressed with {name}"):
+            tfraw.read_records(tmp_path / "other")
     with pytest.raises(ValueError, match="GZIP, ZLIB"):
         tfraw.write_records(tmp_path / "plain", [], "bzip2")
     assert read_with_tensorflow(tmp_path / "plain") == [b"a"]
@@ -146,7 +154,7 @@ def test_mistakes_leave_the_old_file(tmp_path):
     for wrong in (7, None, np.zeros(2), tf.constant([b"a"])):
         with pytest.raises(TypeError, match="index 1"):
             tfraw.write_records(path, [b"a", wrong])
-    for wrong in (b"abc", "abc", tfraw.Example(), None):
+    for wrong in (b"abc", "abc", {"a": b"b"}, tfraw.Example(), None):
         with pytest.raises(TypeError, match="iterable of records"):
             tfraw.write_records(path, wrong)
     with pytest.raises(IsADirectoryError):
@@ -167,6 +175,26 @@ def test_a_file_is_rewritten_from_itself_through_a_link_and_keeps_its_mode(tmp_p
     tfraw.write_records(link, (each + b"!" for each in tfraw.read_records(link)))
     assert read_with_tensorflow(path) == [each + b"!" for each in records]
     assert link.is_symlink() and stat.S_IMODE(path.stat().st_mode) == 0o640
+
+
+def test_a_large_file_keeps_no_more_of_the_disk_than_it_fills(tmp_path):
+    records = [os.urandom(size) for size in (100_000, 1 << 17, 3 << 20, 7, 500_000)]
+    tfraw.write_records(path := tmp_path / "file", records)
+    assert read_with_tensorflow(path) == records and path.stat().st_blocks * 512 < path.stat().st_size + (1 << 20)
+
+
+def test_threads_that_take_from_one_reader_lose_no_record(tmp_path):
+    def take():
+        while True:
+            with contextlib.suppress(ValueError):  # As any generator, it serves one thread at a time.
+                return taken.extend(reader)
+
+    tfraw.write_records(tmp_path / "file", records := [b"%06d" % n for n in range(100_000)])
+    reader, taken = tfraw.read_records(tmp_path / "file"), []
+    with ThreadPoolExecutor(3) as pool:
+        for each in [pool.submit(take) for _ in range(3)]:
+            each.result()
+    assert sorted(taken) == records
 
 
 def test_a_pipe_stays_a_pipe(tmp_path):

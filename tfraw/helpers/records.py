@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import errno
-import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -25,7 +24,7 @@ def read_records(path: StrPath, compression: str | None = None) -> Iterator[byte
     The file shows its compression, so `compression` ("GZIP", "ZLIB" or "SNAPPY") is only checked. A truncated or
     corrupt file gives the records before the damage, and then raises StatusError with the offset.
     """
-    return itertools.chain.from_iterable(_batches(api.RecordBatchReader(_name(path), _spelled(compression))))
+    return _records_of(api.RecordBatchReader(_name(path), _spelled(compression)))
 
 
 def write_records(path: StrPath, records: Iterable[Any], compression: str | None = None) -> int:
@@ -33,7 +32,9 @@ def write_records(path: StrPath, records: Iterable[Any], compression: str | None
 
     `compression` is "GZIP", "ZLIB" or "SNAPPY". A file that is there stays as it is until the new one is whole.
     """
-    if isinstance(records, str | bytes | bytearray | memoryview | Message) or not isinstance(records, Iterable):
+    if isinstance(records, str | bytes | bytearray | memoryview | Mapping | Message) or not isinstance(
+        records, Iterable
+    ):
         raise TypeError(f"write_records() takes an iterable of records, not a {type(records).__name__}")
     compression = _spelled(compression)
     with replacing(_name(path)) as unfinished, api.RecordBatchWriter(unfinished, compression) as writer:
@@ -42,14 +43,15 @@ def write_records(path: StrPath, records: Iterable[Any], compression: str | None
     return count
 
 
-def _batches(reader: Any) -> Iterator[list[bytes]]:
+def _records_of(reader: Any) -> Iterator[bytes]:
+    """Not itertools.chain, which silently ends for all threads once two of them have asked for a record at once."""
     with reader:
         while True:
             with reader.read() as batch:
                 records = batch.numpy().tolist()
             if not records:
                 return
-            yield records
+            yield from records
 
 
 def _write_all(writer: Any, records: Iterable[Any]) -> int:
@@ -89,7 +91,8 @@ def _as_bytes(record: Any, index: int) -> bytes:
         return value.encode("utf-8", "surrogateescape")
     if isinstance(value, bytes | bytearray | memoryview):
         return bytes(value)
-    raise TypeError(f"a record must be bytes or a message, but the one at index {index} is a {type(record).__name__}")
+    found = f"{value.dtype} of shape {value.shape}" if isinstance(value, np.ndarray) else type(value).__name__
+    raise TypeError(f"a record must be one string or a message, but the one at index {index} has the type {found}")
 
 
 def _name(path: StrPath) -> str:

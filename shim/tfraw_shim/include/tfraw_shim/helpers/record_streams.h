@@ -13,6 +13,7 @@
 #include "tensorflow/core/platform/env.h"
 #include "tensorflow/core/platform/snappy.h"
 #include "tfraw_shim/core.h"
+#include "tfraw_shim/helpers/output_files.h"
 
 namespace tfraw::record_streams {
 
@@ -152,17 +153,21 @@ class Sink {
   Sink(const std::string& path, const std::string& compression)
       : is_gzip_(compression == "GZIP"), deflates_(is_gzip_ || compression == "ZLIB"), is_plain_(compression.empty()) {
     require_known(compression);
-    require_ok(tensorflow::Env::Default()->NewWritableFile(path, &file_));
+    file_ = output_files::open(path);
     checksum_ = is_gzip_ ? 0 : 1;
     if (deflates_) put(is_gzip_ ? std::string_view("\x1f\x8b\x08\0\0\0\0\0\0\x03", 10) : "\x78\x9c");
   }
 
   void append(std::string_view data) {
     while (block_.size() + data.size() >= kBlockSize) {
-      if (is_plain_ && data.size() >= kBlockSize / 2) return end_block(false), put(data);
-      const size_t room = kBlockSize - block_.size();
-      block_.append(data.substr(0, room)), data.remove_prefix(room);
-      end_block(false);
+      if (is_plain_ && block_.empty()) {  // Always whole blocks, for which Linux takes large pages.
+        const size_t whole = data.size() - data.size() % kBlockSize;
+        put(data.substr(0, whole)), data.remove_prefix(whole);
+      } else {
+        const size_t room = kBlockSize - block_.size();
+        block_.append(data.substr(0, room)), data.remove_prefix(room);
+        end_block(false);
+      }
     }
     block_.append(data);
   }

@@ -45,6 +45,18 @@ inline std::optional<std::string> compression_of(const tensorflow::RandomAccessF
   return std::nullopt;
 }
 
+// For a file that has none of TensorFlow's compressions.
+inline void refuse_other_compression(const tensorflow::RandomAccessFile& file, const std::string& path) {
+  constexpr std::pair<std::string_view, const char*> kMarks[] = {
+      {"BZh", "bzip2"}, {"\xfd" "7zXZ", "xz"}, {"\x28\xb5\x2f\xfd", "zstd"}, {"\x04\x22\x4d\x18", "lz4"}, {"PK\3\4", "zip"}};
+  char start[kHeader] = {};
+  record_streams::PlainSource(file).read(start, kHeader);
+  for (const auto& [mark, name] : kMarks) {
+    if (mark != std::string_view(start, mark.size())) continue;
+    fail(TFRAW_ERROR_VALUE, path + " is compressed with " + name + ", which TensorFlow cannot read. Decompress it first");
+  }
+}
+
 }  // namespace tfraw::record_frames
 
 namespace tfraw::records {
@@ -56,7 +68,9 @@ class RecordBatchReader {
   explicit RecordBatchReader(const std::string& path, const std::string& compression = "") : path_(path) {
     record_streams::require_known(compression);
     require_ok(tensorflow::Env::Default()->NewRandomAccessFile(path, &file_));
-    compression_ = record_frames::compression_of(*file_).value_or(compression);
+    const auto found = record_frames::compression_of(*file_);
+    if (!found) record_frames::refuse_other_compression(*file_, path);
+    compression_ = found.value_or(compression);
     if (!compression.empty() && compression != compression_) {
       fail(TFRAW_ERROR_VALUE, path + (compression_.empty() ? " is not compressed" : " is compressed with " + compression_) +
                                   ", but was opened as " + compression);
