@@ -56,3 +56,10 @@ def test_values_may_be_messages_and_containers_of_either_kind():
 def test_it_does_not_import_tensorflow():
     script = "import sys, tfraw; print(tfraw.NodeDef(name='n').name(), 'tensorflow' in sys.modules)"
     assert run_script(script).split() == ["n", "False"]
+
+
+def test_a_wrong_value_names_its_field():
+    with pytest.raises(TypeError, match=r"NodeDef\.op"):
+        tfraw.GraphDef(node=[{"name": "a", "op": 3}])
+    with pytest.raises(ValueError, match=r"VersionDef\.producer"):
+        tfraw.GraphDef(versions={"min_consumer": 1, "producer": 2**40})

@@ -20,7 +20,12 @@ def _made(cls: Any, value: Any) -> Any:
     wanted = cls.DESCRIPTOR
     if isinstance(value, Mapping):
         known = wanted.fields_by_name
-        return cls(**{name: _adapted(known[name], each) if name in known else each for name, each in value.items()})
+        fields = {name: _adapted(known[name], each) if name in known else each for name, each in value.items()}
+        try:
+            return cls(**fields)
+        except (TypeError, ValueError):
+            _name_the_wrong_field(cls, fields)
+            raise
     if isinstance(value, cls):
         return value
     is_ours = hasattr(value, "GetTypeName")
@@ -28,6 +33,16 @@ def _made(cls: Any, value: Any) -> Any:
     if given != wanted.full_name:
         raise TypeError(f"expected a {wanted.full_name} or a dict, got {given or type(value).__name__}")
     return cls.FromString(value.SerializeAsString() if is_ours else value.SerializeToString())
+
+
+def _name_the_wrong_field(cls: Any, fields: Mapping[str, Any]) -> None:
+    """Most of protobuf's errors do not."""
+    for name in (name for name in fields if name in cls.DESCRIPTOR.fields_by_name):
+        try:
+            cls(**{name: fields[name]})
+        except (TypeError, ValueError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"{cls.DESCRIPTOR.name}.{name}: {error}") from None
 
 
 def _adapted(field: Any, value: Any) -> Any:
