@@ -125,10 +125,20 @@ def test_a_file_or_a_folder_stands_for_the_prefix(tmp_path):
     manager = tf.train.CheckpointManager(tf.train.Checkpoint(v=model.v), str(tmp_path / "run"), 2)
     manager.save(), model.v.assign(2), manager.save()
     paths = {"model": 1, "model/variables": 1, "run": 2, "run/ckpt-1.index": 1, "run/ckpt-2.data-00000-of-00001": 2}
+    paths["run/checkpoint"] = 2
     assert {path: tfraw.read_checkpoint(tmp_path / path)[f"v{VALUE}"].item() for path in paths} == paths
     for path in ("", "absent", "model/saved_model.pb"):
         with pytest.raises(tfraw.StatusError, match=r"(no|not a) checkpoint"):
             tfraw.read_checkpoint(tmp_path / path)
+
+
+def test_the_folder_of_a_saver_is_read_after_it_has_moved(tmp_path):
+    (tmp_path / "old").mkdir()
+    with tf.Graph().as_default(), v1.Session() as session:
+        session.run(v1.Variable(3, name="w").initializer)
+        v1.train.Saver().save(session, str(tmp_path / "old" / "model"))
+    folder = (tmp_path / "old").rename(tmp_path / "new")
+    assert tfraw.read_checkpoint(folder)["w"].item() == tfraw.read_checkpoint(folder / "model.meta")["w"].item() == 3
 
 
 def training_state(name, start):

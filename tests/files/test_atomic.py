@@ -28,6 +28,26 @@ def test_a_checkpoint_is_whole_before_and_after_each_step(tmp_path, monkeypatch)
     assert seen == [[1], [2, 3], [2, 3], [2, 3]]
 
 
+def test_only_what_replaces_something_waits_for_the_disk(tmp_path, monkeypatch):
+    def write():
+        tfraw.write_records(tmp_path / "r", [b"a"])
+        tfraw.write_checkpoint(tmp_path / "c", {"a": 1})
+        with atomic.replacing(tmp_path / "folder") as unfinished:
+            os.makedirs(f"{unfinished}/inner")
+            tfraw.write_records(f"{unfinished}/inner/r", [])
+
+    def note(descriptor):
+        assert "/.tfraw-" in os.readlink(f"/proc/self/fd/{descriptor}")  # It has replaced nothing yet.
+        synced.add(os.fstat(descriptor).st_ino)
+
+    synced = set()
+    monkeypatch.setattr(os, "fsync", lambda descriptor: os.fstat(descriptor).st_ino in synced or note(descriptor))
+    write()
+    assert not synced
+    write()
+    assert synced >= {path.stat().st_ino for path in tmp_path.rglob("*")}
+
+
 def test_what_a_kill_leaves_goes_with_the_next_write(tmp_path):
     script = """
         import os, sys, tfraw

@@ -1,4 +1,4 @@
-"""Replaces a file or a folder in one step, so that an error, a kill or a full disk leaves the old one whole."""
+"""Replaces a file or a folder in one step: an error, a kill, a full disk or a power cut leaves the old or the new."""
 
 from __future__ import annotations
 
@@ -95,10 +95,10 @@ def locked(folder: Path, waits: bool = True) -> Iterator[bool]:
 
 
 def move_over(new: Path, target: Path) -> None:
-    """`new` lies in a stage, where an old folder ends up."""
-    with contextlib.suppress(FileNotFoundError, PermissionError):
-        if new.is_dir() == target.is_dir():
-            new.chmod(stat.S_IMODE(target.stat().st_mode))
+    """`new` lies in a stage, where an old folder ends up. It waits for the disk only if there is something to lose."""
+    if target.exists():
+        _keep_permissions(new, target)
+        sync(new)
     try:
         if new.is_dir() and target.is_dir():
             _exchange(new, target)
@@ -106,6 +106,38 @@ def move_over(new: Path, target: Path) -> None:
             new.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(target)) from None
+
+
+def sync(path: Path) -> None:
+    """Waits until a file, or a folder with all that is in it, is on the disk."""
+    if path.is_symlink() or not (path.is_dir() or path.is_file()):
+        return
+    try:
+        for inner in path.iterdir() if path.is_dir() else ():
+            sync(inner)
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.EACCES):  # Not every file can be asked.
+            raise
+
+
+def link_or_copy(path: StrPath, copy: StrPath) -> None:
+    try:
+        os.link(path, copy)
+    except OSError:  # Not every file system has links.
+        shutil.copy2(path, copy)
+
+
+def _keep_permissions(new: Path, old: Path) -> None:
+    with contextlib.suppress(FileNotFoundError, PermissionError):
+        if not new.is_symlink() and new.is_dir() == stat.S_ISDIR(mode := old.stat().st_mode):
+            for inner in new.iterdir() if new.is_dir() else ():
+                _keep_permissions(inner, old / inner.name)
+            new.chmod(stat.S_IMODE(mode))
 
 
 def _exchange(new: Path, target: Path) -> None:

@@ -11,7 +11,9 @@ from tfraw._engine.registry import api
 from tfraw.helpers.atomic import is_local
 from tfraw_ffi.errors import StatusError
 
-_FILE_SUFFIX = re.compile(r"\.(index|meta|data-\d{5,}-of-\d{5,})$")
+IN_MODEL = "variables/variables"  # The prefix of a SavedModel's checkpoint.
+_STATE_FILE = "checkpoint"
+_FILE_SUFFIX = re.compile(r"\.(index|data-\d{5,}-of-\d{5,})$")
 _LATEST = re.compile(rb'^model_checkpoint_path: *"(.*)"', re.MULTILINE)
 
 
@@ -20,10 +22,13 @@ def open_checkpoint(path: str) -> tuple[str, Any]:
     env = api.Env.Default()
     if is_local(path):
         path = os.path.join(os.getcwd(), path)  # Its data files are opened later.
-    if not _exists(f"{path}.index") and env.IsDirectory(path).ok():
-        path = _prefix_in(path)
-    for prefix in (path, _FILE_SUFFIX.sub("", path)):
-        if _exists(f"{prefix}.index"):
+    if not is_prefix(path):
+        if env.IsDirectory(path).ok():
+            path = _prefix_in(path)
+        elif os.path.basename(path) == _STATE_FILE:
+            path = _latest_in(os.path.dirname(path)) or path
+    for prefix in (path, _FILE_SUFFIX.sub("", path), path.removesuffix(".meta")):
+        if is_prefix(prefix):
             return prefix, api.CheckpointBundle(prefix)
     matches: list[str] = []
     if not (env.GetMatchingPaths(path, matches).ok() and matches):
@@ -31,14 +36,34 @@ def open_checkpoint(path: str) -> tuple[str, Any]:
     return path, _FirstFormat(path)
 
 
+def is_prefix(path: str) -> bool:
+    return _exists(f"{path}.index")
+
+
+def is_file_of(prefix: str, name: str) -> bool:
+    """Whether it is that checkpoint's index or one of its data files."""
+    return name.startswith(prefix) and bool(_FILE_SUFFIX.fullmatch(name, len(prefix)))
+
+
+def _latest_in(folder: str) -> str | None:
+    if not _exists(state := os.path.join(folder, _STATE_FILE)) or api.Env.Default().IsDirectory(state).ok():
+        return None
+    api.ReadFileToString(api.Env.Default(), state, text := bytearray()).check()
+    if not (latest := _LATEST.search(text)):
+        return None
+    name = os.fsdecode(codecs.escape_decode(latest[1])[0])
+    named = os.path.join(folder, name) if is_local(name) else name
+    beside = os.path.join(
+        folder, os.path.basename(name)
+    )  # A Saver writes the whole path, and the folder may have moved.
+    return beside if not is_prefix(named) and is_prefix(beside) else named
+
+
 def _prefix_in(folder: str) -> str:
-    if _exists(state := os.path.join(folder, "checkpoint")):
-        api.ReadFileToString(api.Env.Default(), state, text := bytearray()).check()
-        if latest := _LATEST.search(text):
-            prefix = os.fsdecode(codecs.escape_decode(latest[1])[0])
-            return os.path.join(folder, prefix) if is_local(prefix) else prefix
-    for prefix in (os.path.join(folder, "variables", "variables"), os.path.join(folder, "variables")):
-        if _exists(f"{prefix}.index"):
+    if latest := _latest_in(folder):
+        return latest
+    for prefix in (os.path.join(folder, IN_MODEL), os.path.join(folder, os.path.basename(IN_MODEL))):
+        if is_prefix(prefix):
             return prefix
     lacks = "it is no SavedModel with variables, and has no file `checkpoint` that names the latest"
     raise StatusError(

@@ -6,8 +6,6 @@ import contextlib
 import functools
 import itertools
 import os
-import re
-import shutil
 import sys
 import types
 from collections.abc import Iterable, Iterator, Mapping
@@ -21,8 +19,6 @@ from tfraw.mixins import live
 if TYPE_CHECKING:
     from tfraw_bindings import DataType, Tensor  # type: ignore[import-not-found, unused-ignore]
     from typing_extensions import Self
-
-_DATA_FILE = re.compile(r"\.data-\d{5,}-of-\d{5,}")
 
 
 class Checkpoint(Mapping[str, "Tensor"]):
@@ -149,18 +145,18 @@ def _publish(new: Path, target: Path) -> None:
         count = next(count for count in itertools.count(2) if not _data_of(target, count).exists())
         with api.CheckpointBundle(new) as bundle:
             bundle.write_index(interim := new.with_name("interim"), count)
-        try:
-            os.link(_data_of(new), _data_of(new, count))
-        except OSError:  # Not every file system has links.
-            shutil.copyfile(_data_of(new), _data_of(new, count))
+        atomic.link_or_copy(_data_of(new), _data_of(new, count))
+        atomic.sync(_data_of(new, count))
         atomic.move_over(_data_of(new, count), _data_of(target, count))
         atomic.move_over(interim, _index_of(target))
+    elif _index_of(target).exists():
+        atomic.sync(_data_of(new))
     has_other_shards = _index_of(target).exists()
     atomic.move_over(_data_of(new), _data_of(target))
     atomic.move_over(_index_of(new), _index_of(target))
+    kept = _data_of(target).name, _index_of(target).name
     for name in os.listdir(target.parent) if has_other_shards else ():
-        is_data = name.startswith(target.name) and _DATA_FILE.fullmatch(name, len(target.name))
-        if is_data and name != _data_of(target).name:
+        if name not in kept and checkpoint_formats.is_file_of(target.name, name):
             with contextlib.suppress(OSError):
                 target.with_name(name).unlink()
 

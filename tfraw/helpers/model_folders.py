@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import functools
 import os
 import shutil
 from collections.abc import Iterator
@@ -11,19 +12,19 @@ from pathlib import Path
 from typing import Any
 
 from tfraw._engine.registry import api
-from tfraw.helpers import atomic, meta_graphs
+from tfraw.helpers import atomic, checkpoint_formats, meta_graphs
 
 _GRAPH_FILES = ("saved_model.pb", "saved_model.pbtxt", "saved_model.cpb")
 # Keras 2 builds a model anew from this file, so it would undo an edit.
 _KERAS_FILE = "keras_metadata.pb"
-_OWN_PARTS = (*_GRAPH_FILES, _KERAS_FILE, "fingerprint.pb", "variables", "assets", "debug/saved_model_debug_info.pb")
+_OWN_PARTS = (*_GRAPH_FILES, _KERAS_FILE, "fingerprint.pb", "debug/saved_model_debug_info.pb")
 
 
 class Source:
     """The folder that a model was loaded from, and the files there that go with it."""
 
-    def __init__(self, folder: str | None) -> None:
-        name = folder and atomic.file_name(folder)
+    def __init__(self, folder: atomic.StrPath | None) -> None:
+        name = None if folder is None else atomic.file_name(folder)
         self.folder = os.path.realpath(name) if name and atomic.is_local(name) else name
         self._stamps = {path: _stamp(path) for path in _companions(self.folder)} if self.folder else {}
 
@@ -83,25 +84,32 @@ def replacing_model(folder: atomic.StrPath, source: Source) -> Iterator[Path]:
         os.chdir(target)
 
 
-def _refuse_other_graphs(folder: Path) -> None:
+def _graphs_in(folder: Path) -> list[Any]:
     saved = api.SavedModel()
-    if api.ReadSavedModel(str(folder), saved).ok() and saved.meta_graphs_size() > 1:
-        tags = [list(each.meta_info_def().tags()) for each in saved.meta_graphs()]
+    return list(saved.meta_graphs()) if api.ReadSavedModel(str(folder), saved).ok() else []
+
+
+def _refuse_other_graphs(folder: Path) -> None:
+    if len(tags := [list(each.meta_info_def().tags()) for each in _graphs_in(folder)]) > 1:
         raise ValueError(f"{folder} has graphs for the tags {tags}, and would keep only one. Save to another folder")
 
 
 def _link_other_files(old: Path, new: Path) -> None:
+    @functools.cache
+    def old_assets() -> set[str]:
+        return {f"assets/{asset.filename()}" for graph in _graphs_in(old) for asset in meta_graphs.assets_of(graph)}
+
+    def is_replaced(name: str) -> bool:
+        if (new / name).exists():  # Two folders are merged.
+            return (old / name).is_symlink() or not ((old / name).is_dir() and (new / name).is_dir())
+        if name.startswith("assets/"):
+            return name in old_assets()
+        return name in _OWN_PARTS or checkpoint_formats.is_file_of(checkpoint_formats.IN_MODEL, name)
+
     def left_out(folder: str, names: list[str]) -> list[str]:
-        inner = Path(folder).relative_to(old)
-        return [name for name in names if str(inner / name) in _OWN_PARTS or (new / inner / name).is_file()]
+        return [name for name in names if is_replaced(str(Path(folder, name).relative_to(old)))]
 
-    def link(path: str, copy: str) -> None:
-        try:
-            os.link(path, copy)
-        except OSError:
-            shutil.copy2(path, copy)
-
-    shutil.copytree(old, new, symlinks=True, ignore=left_out, copy_function=link, dirs_exist_ok=True)
+    shutil.copytree(old, new, symlinks=True, ignore=left_out, copy_function=atomic.link_or_copy, dirs_exist_ok=True)
     os.utime(new)
 
 
