@@ -194,6 +194,8 @@ def test_only_a_model_is_replaced_and_other_files_stay(text, tmp_path, monkeypat
         model.save("ram://model")
     with pytest.raises(TypeError, match="MetaGraphDef, got GraphDef"):
         model.save(folder, model.meta_graph_def.graph_def())
+    with pytest.raises(TypeError, match="names of signatures"):
+        model.freeze(["serving_default"])
     assert contents(tmp_path) == before
 
     model.save(odd := tmp_path / "a [1] é%s")
@@ -300,3 +302,76 @@ def test_a_variable_of_tensorflow_1_that_a_loop_changes_cannot_be_frozen(tmp_pat
         )
     with pytest.raises(ValueError, match=r"cannot freeze count.*AssignAdd"):
         tfraw.load_saved_model(tmp_path / "m").freeze()
+
+
+@pytest.mark.parametrize("is_inlined", [True, False])
+def test_a_model_that_takes_gradients_is_frozen(is_inlined, tmp_path):
+    module, x = tf.Module(), np.float32([1, -2])
+    module.gain = tf.Variable([3.0, 4.0])
+
+    @tf.function(input_signature=[tf.TensorSpec([2])])
+    def serve(x):
+        tf.raw_ops.DisableCopyOnRead(resource=module.gain.handle)
+        with tf.GradientTape() as tape:  # Its gradients ask for the variable's shape.
+            y = x * tf.gather(module.gain, [1, 1])
+            for _ in tf.range(2):
+                y *= module.gain
+        noise = 0 if is_inlined else 0 * tf.random.uniform([2], seed=1)
+        return {"y": tf.convert_to_tensor(tape.gradient(y, module.gain)) + noise}
+
+    tf.saved_model.save(module, tmp_path, serve)
+    (model := tfraw.load_saved_model(tmp_path)).save(tmp_path, model.freeze())
+    assert_both_give(tmp_path, x, serve(x))
+
+
+def test_other_files_among_the_variables_and_assets_stay(text, tmp_path):
+    folder, mine = text[0], {"assets/licence", "variables/best.index", "variables/variables.index.old"}
+    for name in (*mine, "variables/variables.data-00001-of-00002"):
+        (folder / name).write_text("mine")
+    x = zoo.compiled(tmp_path / "other")
+    (model := tfraw.load_saved_model(tmp_path / "other")).save(folder, model.freeze())
+    assert {str(name) for name, data in contents(folder).items() if data} == {"fingerprint.pb", "saved_model.pb", *mine}
+    assert_both_give(folder, x, model(x))
+
+
+def test_parts_that_are_links_and_private_files(text, tmp_path):
+    folder, x = text
+    (folder / "assets.extra").mkdir()
+    (folder / "assets.extra" / "warmup").write_text("requests")
+    for part in ("assets", "assets.extra", "variables"):
+        (folder / part).symlink_to((folder / part).rename(tmp_path / part))
+    private = [folder / "saved_model.pb", folder / "variables" / "variables.data-00000-of-00001"]
+    for path in private:
+        path.chmod(0o600)
+    model, linked = tfraw.load_saved_model(folder), contents(tmp_path / "variables")
+    model.save(folder)
+    assert_both_give(folder, x, model(x))
+    assert (folder / "assets.extra" / "warmup").read_text() == "requests" and contents(tmp_path / "variables") == linked
+    assert [path.stat().st_mode & 0o777 for path in private] == [0o600, 0o600]
+
+
+@pytest.mark.parametrize("name", ["plain", "a [1]"])
+def test_an_asset_that_a_call_reads_is_found_after_a_save_and_from_another_folder(name, tmp_path, monkeypatch):
+    module = tf.Module()
+    module.asset = tf.saved_model.Asset(zoo.words_beside(tmp_path / "model"))
+    serve = tf.function(lambda: {"y": tf.io.read_file(module.asset)}, input_signature=[])
+    tf.saved_model.save(module, tmp_path / "model", serve)
+    (tmp_path / "model").rename(tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    (model := tfraw.load_saved_model(name)).save(name)
+    monkeypatch.chdir("/")
+    assert model()["y"] == b"a\nb\nc\n"
+
+
+def test_a_model_that_has_lost_its_checkpoint_does_not_load(tmp_path):
+    module = tf.Module()
+    module.table = tf.lookup.experimental.MutableHashTable(tf.int32, tf.int32, -1)
+    tf.saved_model.save(module, tmp_path / "table")
+    zoo.compiled(tmp_path / "variable")
+    tf.saved_model.save(tf.Module(), tmp_path / "nothing", tf.function(lambda: {"y": 1}, input_signature=[]))
+    for folder in tmp_path.iterdir():
+        shutil.rmtree(folder / "variables")
+    for name in ("table", "variable"):
+        with pytest.raises(tfraw.StatusError, match=r"checkpoint is missing.*variables\.index"):
+            tfraw.load_saved_model(tmp_path / name)
+    assert tfraw.load_saved_model(tmp_path / "nothing")() == {"y": 1}

@@ -68,6 +68,22 @@ def test_a_lone_ragged_input_of_strings_needs_no_name(tmp_path):
     assert model(words)["y"].tolist() == model(tf.ragged.constant(words))["y"].tolist() == [b"A", b"BC"]
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_composite_values_without_items(version, tmp_path):
+    def shapes(r, s):
+        return {"r": tf.shape(r.flat_values), "s": tf.shape(s.indices)}
+
+    if version == 2:
+        model = saved(tmp_path, shapes, tf.RaggedTensorSpec([None, None, 3], tf.string, 1), tf.SparseTensorSpec([4, 4]))
+    else:
+        with tf.Graph().as_default(), zoo.v1.Session() as session:
+            inputs = {"r": zoo.v1.ragged.placeholder(tf.string, 1, [3]), "s": zoo.v1.sparse_placeholder(tf.float32)}
+            zoo.v1.saved_model.simple_save(session, str(tmp_path), inputs, shapes(**inputs))
+        model = tfraw.load_saved_model(tmp_path)
+    found = model(r=[[], []], s=([], [], [4, 4]))
+    assert found["r"].tolist() == [0, 3] and found["s"].tolist() == [0, 2]
+
+
 def test_an_extension_type_is_its_tensors(tmp_path):
     class Pair(tf.experimental.ExtensionType):
         __name__ = "tests.Pair"
@@ -135,6 +151,31 @@ def test_the_first_nan_in_a_loop(options, tmp_path):
     assert not any("untaken" in name for name in late)
     logarithms = [outputs[0] for name, outputs in late.items() if "culprit" in name]
     np.testing.assert_allclose(logarithms, [np.log(19), np.log(np.log(19) - 1), np.nan, np.nan], rtol=1e-5)
+
+
+def test_the_errors_of_node_values_have_the_nodes_own_names(tmp_path):
+    signature = saved(tmp_path, lambda x: {"y": tf.debugging.check_numerics(x, "bad")}, tf.TensorSpec([1]))[
+        "serving_default"
+    ]
+    for wrong in ([1.0, 2.0], ["text"], [np.nan]):
+        with pytest.raises(
+            (TypeError, ValueError, tfraw.StatusError), match=r"serving_default_x|CheckNumerics"
+        ) as raised:
+            signature.node_values(wrong)
+        assert "watcher" not in str(raised.value)
+
+
+@pytest.mark.parametrize("kind", [zoo.recurrent_with_dropout, zoo.with_vocabulary, zoo.of_tensorflow_1])
+def test_a_model_runs_the_graph_that_all_of_grappler_would_give(kind, tmp_path, monkeypatch):
+    def executed():
+        signature = tfraw.load_saved_model(tmp_path / "model")["serving_default"]
+        _, metadata = signature.run(x, tfraw.RunOptions(output_partition_graphs=True))
+        return sorted((node.op(), node.input_size()) for node in metadata.partition_graphs(0).node())
+
+    x = kind(tmp_path / "model")
+    ours = executed()
+    monkeypatch.setattr("tfraw.helpers.saved_model.without_idle_passes", lambda options, _: options)
+    assert ours == executed()
 
 
 def test_node_values_keep_the_random_numbers_of_xla(tmp_path):

@@ -68,7 +68,7 @@ def _inlined(graph: Any, wanted: list[str]) -> Any:
     owners = list(graph_defs.nodes_and_functions(graph))
     for owner in () if any(graph_defs.is_compiled(each) or has_seed(each) for each in owners) else owners:
         drop(attrs := owner.mutable_attr(), ["_noinline", graph_defs.MUST_COMPILE])
-        if isinstance(owner, api.NodeDef) and owner.op().removeprefix("Stateless") in ("If", "Case", "While"):
+        if isinstance(owner, api.NodeDef) and owner.op().removeprefix("Stateless") in graph_defs.CONTROL_FLOW:
             attrs["_lower_using_switch_merge"] = api.AttrValue.from_text("b: true")
     return graph_defs.inlined(graph, wanted)
 

@@ -101,7 +101,11 @@ class Body:
         if op in _READERS or op in _IS_INITIALIZED:
             if _SEED in variable and self._matters(node):
                 self._used_seeds.add(variable)
-            self._read_value(node)
+            self._read_value(node, data_type)
+            return ()
+        if op == "DisableCopyOnRead":
+            node.set_input(0, f"^{node_of(node.input(0))}")
+            become(node, "NoOp", {})
             return ()
         if op.removeprefix("Ref") in _PASSES_ON:  # TensorFlow 1 takes a variable into a branch or a loop with these.
             node.set_op(op := op.removeprefix("Ref"))
@@ -118,7 +122,7 @@ class Body:
         attrs["T"].set_type(data_type)
         return range(2 if op == "Switch" else attrs["num_outs"].i() if op == "_SwitchN" else 1)
 
-    def _read_value(self, node: Any) -> None:
+    def _read_value(self, node: Any, data_type: int) -> None:
         op = node.op()
         if self._is_function:  # There, an input names the output that it is.
             output = registered_op(op).output_arg(0).name()
@@ -127,7 +131,9 @@ class Body:
             node.set_input(0, f"^{node_of(node.input(0))}")
             return set_constant(node, api.Tensor.from_value(True))
         become(node, *_READERS[op])
-        if op == "ResourceGather":
+        if op == "VariableShape":
+            node.mutable_attr()["T"] = _type_attr(data_type)
+        elif op == "ResourceGather":
             axis = self._owner.add_node_def() if self._is_function else self._owner.add_node()
             axis.set_name(f"{node.name()}/frozen_axis")
             if not self._is_function:

@@ -9,6 +9,7 @@ from tfraw._engine.registry import api
 from tfraw.helpers.attrs import set_attr
 
 VARIABLES = ("VarHandleOp", "VariableV2", "Variable")
+CONTROL_FLOW = ("If", "Case", "While")  # Each has a Stateless twin.
 MUST_COMPILE = "_XlaMustCompile"
 _INLINING = """graph_options { rewrite_options {
     optimizers: "function" min_graph_nodes: -1 fail_on_optimizer_errors: true } }"""

@@ -27,6 +27,7 @@ from tfraw.helpers.libraries import rename_functions
 from tfraw.helpers.runs import Run
 from tfraw.mixins.dtypes import REFERENCE_TYPES, RESOURCE, VARIANT
 from tfraw.pointers.accounting import unscoped
+from tfraw_ffi.errors import StatusError
 
 _RECORDER = "TfrawRecordOutputs"
 # These only steer values, and TensorFlow needs them to be joined directly.
@@ -59,7 +60,7 @@ class Watcher:
         results = [gates.get(port_of(name), name) for name in fetches]
         copy = graph_defs.pruned(copy, [*results, *fed])
 
-        prefix = f"tfraw_watcher_{self._number}"
+        prefix = self._prefix = f"tfraw_watcher_{self._number}"
         rename = functools.partial(_prefixed, prefix, shared)
         session.extend(_joinable(copy, prefix, shared))
         self._run = Run(
@@ -70,6 +71,11 @@ class Watcher:
         recorded = self._recorded = []
         try:
             self._run.arrays_for(feeds)
+        except StatusError as error:  # The user knows the nodes by their own names.
+            raise StatusError(error.code, error.message.replace(f"{self._prefix}/", "")) from None
+        except (TypeError, ValueError, OverflowError) as error:
+            error.args = (str(error).replace(f"{self._prefix}/", ""),)
+            raise
         except BaseException as error:
             self.is_spoilt = not isinstance(error, Exception)
             raise

@@ -15,13 +15,14 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import NDArray
 
 from tfraw._engine.registry import api
-from tfraw.helpers import meta_graphs, model_folders
-from tfraw.helpers.graph_defs import node_of
+from tfraw.helpers import atomic, checkpoint_formats, graph_defs, meta_graphs, model_folders
+from tfraw.helpers.idle_passes import without_idle_passes
 from tfraw.helpers.model_edits import completed
 from tfraw.helpers.model_variables import Variables
 from tfraw.helpers.runs import Run, session_options
 from tfraw.helpers.signatures import Signature
 from tfraw.pointers.accounting import unscoped
+from tfraw_ffi.errors import StatusError
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -33,15 +34,6 @@ _WILDCARDS = "*?[\\"
 class _Signatures(dict[str, Signature]):
     def __missing__(self, name: str) -> Signature:
         raise KeyError(f"the model has no signature {name!r}; it has {list(self)}")
-
-
-class _Alias:
-    """Another name for a folder. TensorFlow takes the path of a checkpoint for a pattern."""
-
-    def __init__(self, folder: str) -> None:
-        descriptor = os.open(folder, os.O_PATH)
-        weakref.finalize(self, os.close, descriptor)
-        self.path = f"/proc/self/fd/{descriptor}"
 
 
 class _TemporaryFolder:
@@ -57,8 +49,14 @@ class LoadedModel:
     def __init__(self, meta_graph: Any, folder: str, source: model_folders.Source, options: Any) -> None:
         """`folder` has the checkpoint and the assets."""
         self._loaded, self._source, self._options = meta_graph, source, options
-        alias = _Alias(folder) if set(_WILDCARDS) & set(folder) and os.path.isdir(folder) else None
-        self._shared: Any = api.SharedSession(options, meta_graph, alias.path if alias else folder)
+        alias = None
+        if set(_WILDCARDS) & set(folder) and os.path.isdir(
+            folder
+        ):  # TensorFlow takes a checkpoint's path for a pattern.
+            alias = _TemporaryFolder()
+            (link := alias.path / "model").symlink_to(folder)
+            folder = str(link)
+        self._shared: Any = api.SharedSession(without_idle_passes(options, meta_graph), meta_graph, folder)
         if alias:
             self._shared._tf_ref.keep(alias)  # The model may read its assets at any time.
         self.signatures: Mapping[str, Signature] = _Signatures(
@@ -102,6 +100,8 @@ class LoadedModel:
         """
         from tfraw.helpers.freezing import freeze
 
+        if not all(isinstance(name, str) for name in signatures):
+            raise TypeError("freeze() takes the names of signatures, each as an argument of its own")
         names = [self[name].name for name in signatures or self.signatures]
         return freeze(self._present_graph(), self.session, names)
 
@@ -173,10 +173,11 @@ class LoadedModel:
         """With the model's own saver, which knows its tables and sharded variables, and the names that Python wants."""
         saver = self._loaded.saver_def()
         with self._lock, unscoped():
-            feeds, targets = [(saver.filename_tensor_name(), api.DT_STRING)], [node_of(saver.save_tensor_name())]
+            feeds = [(saver.filename_tensor_name(), api.DT_STRING)]
+            targets = [graph_defs.node_of(saver.save_tensor_name())]
             run = self._saver = self._saver or Run(self._open_session(), feeds, [], targets, optimizes=False)
-        (folder / "variables").mkdir(exist_ok=True)
-        run.arrays_for([os.fsencode(folder / "variables" / "variables")])
+        (prefix := folder / checkpoint_formats.IN_MODEL).parent.mkdir(exist_ok=True)
+        run.arrays_for([os.fsencode(prefix)])
 
 
 @unscoped()
@@ -192,9 +193,22 @@ def load_saved_model(path: Any, tags: str | Iterable[str] = "serve", options: An
     tags = {tags} if isinstance(tags, str) else set(tags)
     if meta_graphs.is_meta_graph(path):
         return _without_folder(api.MetaGraphDef(path), tags, options)
-    folder, meta_graph = os.fsdecode(path), api.MetaGraphDef()
+    source, meta_graph = model_folders.Source(atomic.file_name(path)), api.MetaGraphDef()
+    folder = source.folder or ""
     api.ReadMetaGraphDefFromSavedModel(folder, tags, meta_graph).check()
-    return LoadedModel(meta_graph, folder, model_folders.Source(folder), options)
+    _require_checkpoint(meta_graph, os.path.join(folder, checkpoint_formats.IN_MODEL))
+    return LoadedModel(meta_graph, folder, source, options)
+
+
+def _require_checkpoint(meta_graph: Any, prefix: str) -> None:
+    """TensorFlow's C++ loader goes on without one, and a mutable table would silently be empty."""
+    if (restorers := meta_graphs.restorers(meta_graph)) and not checkpoint_formats.is_prefix(prefix):
+        restored = graph_defs.reached(graph_defs.inputs_of(meta_graph.graph_def()), restorers)
+        ops = {node.op() for node in meta_graph.graph_def().node() if node.name() in restored}
+        if any(op in graph_defs.VARIABLES or op.startswith("Mutable") for op in ops):
+            raise StatusError(
+                api.StatusCode.kNotFound, f"the model's checkpoint is missing: there is no {prefix}.index"
+            )
 
 
 def _without_folder(meta_graph: Any, tags: set[str], options: Any) -> LoadedModel:

@@ -108,7 +108,8 @@ class Signature:
             raise TypeError(f"{self.name} takes the inputs {list(self.inputs)}, but got {list(inputs)}")
         if self._feeds.is_dense:
             return [*map(given.__getitem__, self.inputs)]
-        return [part for key, kind, count in self._feeds.layout for part in _split(key, kind, count, given[key])]
+        layout = self._feeds.layout
+        return [part for key, kind, count in layout for part in self._split(key, kind, count, given[key])]
 
     def _by_name(self, only: tuple[Any, ...], inputs: Mapping[str, Any]) -> Mapping[str, Any]:
         if len(only) == 1 and not inputs:
@@ -138,8 +139,21 @@ class Signature:
                 except TypeError:  # Then it is dense, and the others are missing.
                     continue
             if kind is not None:
-                spread.update(zip((key, *further), _split(key, kind, count, value), strict=True))
+                spread.update(zip((key, *further), self._split(key, kind, count, value), strict=True))
         return spread
+
+    def _split(self, key: str, kind: str, count: int, value: Any) -> list[Any]:
+        try:
+            parts = [value] if kind == "dense" else composites.split(kind, count, value)
+        except TypeError as error:
+            raise TypeError(f"cannot feed {key!r}: {error}") from None
+        if kind in ("sparse", "ragged") and isinstance(parts[0], list) and not parts[0]:
+            # An empty list does not show the shape that its items would have.
+            spec = self.inputs[key]
+            inner = [len(parts[2])] if kind == "sparse" else (spec.shape or ())[1 if spec.name else count :]
+            dtype = api.DT_INT64 if kind == "sparse" else api.DataType(spec.dtype)
+            parts[0] = api.Tensor(dtype, api.TensorShape([0, *(size or 0 for size in inner)]))
+        return parts
 
     def _is_sparse(self, key: str, further: list[str]) -> bool:
         indices, dense_shape = self.inputs[key], self.inputs[further[-1]]
@@ -176,10 +190,3 @@ class Signature:
         with self._lock:
             self._session, self._meta_graph, self._run, self._watcher = None, None, None, None
             self._runs_by_options = {}
-
-
-def _split(key: str, kind: str, count: int, value: Any) -> list[Any]:
-    try:
-        return [value] if kind == "dense" else composites.split(kind, count, value)
-    except TypeError as error:
-        raise TypeError(f"cannot feed {key!r}: {error}") from None
