@@ -22,8 +22,17 @@ def pythons(name):
     return type(getattr(tfraw, name)().to_python())
 
 
+def skip_unless_python_takes(fields):
+    if fields.keys() & {"attr", "features"}:
+        try:
+            pythons("NodeDef")(attr={"T": {}})
+        except TypeError:
+            pytest.skip("this release of protobuf takes no dict as a map's value")
+
+
 @pytest.mark.parametrize(("name", "fields"), FIELDS)
 def test_keywords_mean_what_they_do_in_pythons_protobuf(name, fields):
+    skip_unless_python_takes(fields)
     assert getattr(tfraw, name)(**fields).to_python() == pythons(name)(**fields)
 
 
@@ -32,6 +41,7 @@ def test_keywords_mean_what_they_do_in_pythons_protobuf(name, fields):
     [{"nam": "n"}, {"name": 1}, {"input": [1]}, {"attr": {"T": {"type": "DT_NO"}}}, {"attr": {"T": {"i": 2**63}}}],
 )
 def test_mistakes_raise_as_they_do_there(fields):
+    skip_unless_python_takes(fields)
     with pytest.raises((TypeError, ValueError)) as theirs:
         pythons("NodeDef")(**fields)
     with pytest.raises(theirs.type):
@@ -63,3 +73,5 @@ def test_a_wrong_value_names_its_field():
         tfraw.GraphDef(node=[{"name": "a", "op": 3}])
     with pytest.raises(ValueError, match=r"VersionDef\.producer"):
         tfraw.GraphDef(versions={"min_consumer": 1, "producer": 2**40})
+    with pytest.raises(TypeError, match=r"Int64List\.value"):
+        tfraw.Int64List(value=np.ones((2, 2), int))

@@ -57,7 +57,7 @@ def _adapted(field: Any, value: Any) -> Any:
         return _element(field, value)
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):  # Protobuf would split a string.
         raise TypeError(f"{field.full_name} takes a list, not a {type(value).__name__}")
-    return [_element(field, each) for each in value] if field.message_type else value
+    return [_element(field, each) for each in value] if field.message_type else list(value)
 
 
 def _element(field: Any, value: Any) -> Any:
