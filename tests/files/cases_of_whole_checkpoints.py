@@ -9,6 +9,7 @@ import pytest
 import tensorflow as tf
 
 import tfraw
+from support import is_before
 
 VALUE, GRAPH = "/.ATTRIBUTES/VARIABLE_VALUE", "_CHECKPOINTABLE_OBJECT_GRAPH"
 v1 = tf.compat.v1
@@ -89,7 +90,7 @@ def test_a_sharded_checkpoint_is_read_and_replaced_by_itself(tmp_path):
     values = np.arange(30_000, dtype=np.float32).reshape(30, 10, 100)
     options = tf.train.CheckpointOptions(experimental_sharding_callback=tf.train.experimental.MaxShardSizePolicy(1500))
     prefix = tf.train.Checkpoint(v=tf.Variable(values)).write(str(tmp_path / "c"), options)
-    assert len(os.listdir(tmp_path)) > 70
+    assert len(os.listdir(tmp_path)) > (30 if is_before("2.22") else 70)  # Older releases split less finely.
     (tmp_path / "c2.data-00000-of-00002").touch()
     tfraw.write_checkpoint(prefix, tfraw.read_checkpoint(prefix))
     assert sorted(os.listdir(tmp_path)) == ["c.data-00000-of-00001", "c.index", "c2.data-00000-of-00002"]
@@ -190,12 +191,12 @@ def test_a_keras_model_is_restored_under_another_name(tmp_path):
     for ours, theirs in zip(
         model.variables + optimizer.variables, other.variables + its_optimizer.variables, strict=True
     ):
-        np.testing.assert_array_equal(ours, theirs)
+        np.testing.assert_array_equal(ours.numpy(), theirs.numpy())
     alone = trained(0)[0]  # Its kernel is saved under the optimizer's name.
     tf.train.Checkpoint(net=alone).read(prefix).expect_partial().assert_existing_objects_matched()
-    np.testing.assert_array_equal(alone.variables[0], model.variables[0])
+    np.testing.assert_array_equal(alone.variables[0].numpy(), model.variables[0].numpy())
     tfraw.write_checkpoint(prefix, {each.path: each for each in model.variables})
-    np.testing.assert_array_equal(tf.train.load_variable(prefix, model.variables[0].path), model.variables[0])
+    np.testing.assert_array_equal(tf.train.load_variable(prefix, model.variables[0].path), model.variables[0].numpy())
 
 
 @pytest.mark.parametrize(
