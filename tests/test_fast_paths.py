@@ -200,16 +200,33 @@ def test_an_array_that_does_not_fit_a_field_is_refused():
         tfraw.FloatList().mutable_value().extend(np.array([1e300]))
 
 
-def test_a_large_message_works_as_a_small_one():
-    graph = tfraw.GraphDef()
-    for index in range(20_000):
-        graph.add_node().set_name(f"n{index}")
-    last = tfraw.GraphDef.FromString(graph.SerializeAsString()).node(19_999)
-    parsed, holder = tfraw.GraphDef.FromString(graph.SerializeAsString()), tfraw.MetaGraphDef()
-    assert parsed == graph and last.name() == "n19999" and repr(parsed).startswith('<GraphDef node { name: "n0" }')
-    first = parsed.node(0)
-    holder.set_allocated_graph_def(parsed)
-    assert holder.graph_def() == graph
-    for ended in (parsed.node_size, first.name):
-        with pytest.raises(ValueError, match="moved"):
-            ended()
+def test_the_repr_of_a_large_message_is_its_start():
+    graph = tfraw.GraphDef(
+        node=[{"name": f"n{index}", "attr": {"b": {"i": 2}, "a": {"s": b"x"}}} for index in range(999)]
+    )
+    assert repr(graph) == f"<GraphDef {' '.join(graph.to_text().split())[:200].rstrip()}>"
+
+
+def test_slices_and_assignments_are_those_of_a_list():
+    graph = tfraw.GraphDef(node=[{"name": str(index), "input": list("abcdef")} for index in range(9)])
+    nodes, field, model = graph.mutable_node(), graph.mutable_node(0).mutable_input(), list("abcdef")
+    for index in 2 * [slice(1, None), slice(None, None, -2), slice(4, 2), slice(-2, 99), -1, 0]:
+        assert field[index] == model[index]
+    field[1] = field[-1] = model[1] = model[-1] = "z"
+    assert field == model and list(reversed(field)) == model[::-1]
+    with pytest.raises(IndexError):
+        field[6] = "x"
+    gone, kept = nodes[3], nodes[7]
+    del nodes[2:6]
+    assert [node.name() for node in nodes] == list("01678") and kept.name() == "7"
+    with pytest.raises(ValueError, match=r"freed|removal"):
+        gone.name()
+
+
+def test_a_bytearray_that_cannot_grow_is_refused_before_the_call(tmp_path):
+    tfraw.write_records(tmp_path / "r", [b"first", b"second"])
+    tfraw.Env.Default().NewRandomAccessFile(tmp_path / "r", file := tfraw.RandomAccessFile.null()).check()
+    reader, record = tfraw.io.SequentialRecordReader(file), bytearray(1)
+    with memoryview(record), pytest.raises(BufferError):
+        reader.ReadRecord(record)
+    assert reader.ReadRecord(record).ok() and record == b"first"

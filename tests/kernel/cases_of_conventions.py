@@ -167,6 +167,8 @@ def test_kernels_that_are_made_alike_are_apart():
     assert second([1, 2], 0).numpy().tolist() == [3] and Kernel("Sum", keep_dims=False)([1, 2], 0).item() == 3
     seeded = {"dtype": np.float32, "seed": 1, "seed2": 2}
     assert Kernel("RandomUniform", **seeded)([3]).same_value(Kernel("RandomUniform", **seeded)([3]))
+    for zero in (0, -0.0, 0.0):
+        assert np.signbit(Kernel("Const", value=(1, zero), dtype=np.float32)()[1]) == np.signbit(zero)
     signs = [np.signbit(Kernel("LeakyRelu", alpha=alpha)(-1.0).item()) for alpha in (0.0, -0.0)]
     assert signs == [np.signbit(tf.raw_ops.LeakyRelu(features=-1.0, alpha=alpha)) for alpha in (0.0, -0.0)]
 
@@ -198,3 +200,6 @@ def test_tensorflows_tensors_arrive_the_same_each_time():
         with tf.GradientTape() as tape, pytest.raises(RuntimeError, match="GradientTape"):
             tape.watch(x)
             identity(x)
+        with tf.GradientTape() as tape, pytest.raises(RuntimeError, match="GradientTape"):
+            tape.watch(x)
+            identity([[x], [x]])

@@ -79,13 +79,15 @@ def test_any_handler_that_raises_ends_a_wait_and_loses_nothing():
     enqueue(queue, [1])
     interrupt(Kernel("QueueDequeueManyV2", **items), queue, 3)
     enqueue(queue, [2]), enqueue(queue, [3])
-    print(*Kernel("QueueDequeueManyV2", **items)(queue, 3)[0].numpy())
+    print(Kernel("QueueDequeueV2", **items)(queue)[0].item())
+    print(*Kernel("QueueDequeueManyV2", **items)(queue, 2)[0].numpy())
 
     put, take = Kernel("MapStage", **area), Kernel("MapUnstage", **area)
     put(np.int64(1), [0], [10])
     interrupt(take, np.int64(2), [0])
+    first = Kernel("MapUnstageNoKey", **area)([0])[1].item()
     put(np.int64(2), [0], [20])
-    print(take(np.int64(2), [0])[0].item(), take(np.int64(1), [0])[0].item())
+    print(take(np.int64(2), [0])[0].item(), first)
     """
     assert run_script(ALARM + script).split() == ["1", "2", "3", "20", "10"]
 

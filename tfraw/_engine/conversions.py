@@ -12,7 +12,7 @@ from tfraw._engine.accepts import TEXT, is_place_for, rank_conversion
 from tfraw._engine.choices import holds_for_conversion, remembering
 from tfraw._engine.traits import is_container
 from tfraw.pointers import NULL, BytePointer, Pointer
-from tfraw_ffi._native import HOLDS_FOR_TYPES, borrow, own, then
+from tfraw_ffi._native import HOLDS_FOR_TYPES, borrow, own, resizable, then
 from tfraw_ffi.table import TEXT_KEY
 
 _NO_CLASSES: dict[str, Any] = {}
@@ -109,7 +109,9 @@ def fillable(cls: Any) -> Callable[[Any], Any]:
     """What gives a container or string for the call to fill. A Python collection gets the contents afterwards."""
 
     def pick(value: Any) -> tuple[Callable[[Any], Any], int]:
-        is_collection = isinstance(value, list | dict | set | bytearray)
+        if isinstance(value, bytearray):
+            return functools.partial(then, resizable, converter(cls)), HOLDS_FOR_TYPES
+        is_collection = isinstance(value, list | dict | set)
         return converter(cls) if is_collection else functools.partial(_to_fill, cls), HOLDS_FOR_TYPES
 
     return remembering(pick)

@@ -25,8 +25,6 @@ def _owning_ref(value: Pointer) -> Any:
 
 
 def movable(lower: Callable[[Any], Any], value: Any) -> Any:
-    if hasattr(type(value), "_prepare_to_move") and not value._unusable(True):
-        value._prepare_to_move()
     ref = lower(value)
     if value is not NULL:
         _owning_ref(value)

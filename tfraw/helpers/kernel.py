@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import marshal
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -40,11 +41,12 @@ class Kernel(Runner):
     __slots__ = ("_recipe",)
 
     def __init__(self, op: Any, /, **attrs: Any) -> None:
-        key = (op, *attrs.items(), *map(type, attrs.values())) if attrs else op
         try:
-            recipe = _recipes[key]
-        except (KeyError, TypeError):
-            recipe = _recipe_for(op, attrs, key)
+            key = (op, *attrs, *map(_exactly, attrs.values())) if attrs else op
+            recipe = _recipes.get(key)
+        except (TypeError, ValueError):
+            key = recipe = None
+        recipe = recipe or _recipe_for(op, attrs, key)
         self._recipe, (_, _, signature, shared) = recipe, recipe
         self._start(shared() if shared else _new_runner(recipe), signature)
 
@@ -67,7 +69,7 @@ _recipes: dict[object, _Recipe] = {}
 @unscoped()
 def _recipe_for(op: Any, attrs: dict[str, Any], key: object) -> _Recipe:
     """Remembers it if all values are simple, since a program may make the same Kernel for each call."""
-    is_simple = type(op) is str and all(map(_is_simple, attrs.values()))
+    is_simple = key is not None and type(op) is str and all(map(_is_simple, attrs.values()))
     base = api.NodeDef(op) if hasattr(op, "DESCRIPTOR") or isinstance(op, api.NodeDef) else None
     if base is None and not isinstance(op, str | bytes):
         raise TypeError(f"expected the name of an op or a NodeDef, got {type(op).__name__}")
@@ -91,15 +93,18 @@ def _recipe_for(op: Any, attrs: dict[str, Any], key: object) -> _Recipe:
     return recipe
 
 
+def _exactly(value: Any) -> object:
+    """Tells apart what Python takes for equal, such as 1 and True, or 0.0 and -0.0."""
+    return (type(value), marshal.dumps(value, 2) if isinstance(value, float | list | tuple) else value)
+
+
 def _is_simple(value: Any) -> bool:
-    """Whether it is small, cannot change, and means the same as any equal value of its type. 0.0 equals -0.0."""
-    if type(value) is tuple:
-        return len(value) < _LONGEST_SIMPLE and all(type(item) is int for item in value)
+    """Whether it is small, and `_exactly` says all about it."""
+    if type(value) in (list, tuple):
+        return len(value) < _LONGEST_SIMPLE and all(type(item) in (int, float, bool, type(None)) for item in value)
     if isinstance(value, str | bytes):
         return len(value) < _LONGEST_SIMPLE
-    if isinstance(value, float):
-        return bool(value)
-    return value is None or isinstance(value, int | type | np.dtype) or hasattr(value, "as_datatype_enum")
+    return value is None or isinstance(value, int | float | type | np.dtype) or hasattr(value, "as_datatype_enum")
 
 
 @unscoped()

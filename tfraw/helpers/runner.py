@@ -87,10 +87,10 @@ class Runner(_native.Caller):
             if isinstance(value, HasTensor):
                 return _Tensor._behind(value)
             return _Tensor(value) if isinstance(value, _Tensor) and type(value) is not _Tensor else value
-        if not (is_array_like(value) or isinstance(value, np.generic)):
-            return value
         if self._signature.gives_floats:
             tapes.require_unwatched(value)
+        if not (is_array_like(value) or isinstance(value, np.generic)):
+            return value
         if arg.is_resource and live.is_variable(value):
             value = value.handle
         if tf_internals.is_eager_tensor(value):

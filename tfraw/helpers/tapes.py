@@ -28,7 +28,10 @@ def require_unwatched(value: Any) -> None:
     """For an input of any kind."""
     if "tensorflow.python.pywrap_tfe" not in sys.modules or none_records()():
         return
-    if tf_internals.is_eager_tensor(value):
+    if isinstance(value, list | tuple):
+        for item in value:
+            require_unwatched(item)
+    elif tf_internals.is_eager_tensor(value):
         require_all_unwatched([value], ())
     elif live.is_variable(value):
         require_all_unwatched([value.handle], [value])

@@ -10,15 +10,10 @@ from typing import TYPE_CHECKING, Any
 from tfraw._engine.conversions import to_bytes
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api, resolve
-from tfraw._engine.transfers import MOVED
 from tfraw.pointers import Pointer
-from tfraw.pointers.accounting import unscoped
-from tfraw_ffi._native import own
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-_LEAST_ON_ARENA = 1 << 16  # From here on, most of the time for parsing and freeing would go to malloc.
 
 
 class Message(Generated):
@@ -37,8 +32,6 @@ class Message(Generated):
     def FromString(cls, data: bytes) -> Self:
         """A new message from its serialised form. Raises ValueError if `data` is not one."""
         message: Any = cls()
-        if type(data) is bytes and len(data) >= _LEAST_ON_ARENA and cls is cls._generated_class:
-            message = _on_arena(message)
         if not message.ParseFromString(data):
             raise ValueError(f"these bytes are not a serialised {message.GetTypeName()}")
         parsed: Self = message
@@ -50,13 +43,6 @@ class Message(Generated):
         message = cls()
         api.ParseTextFormat(to_bytes(text).decode("utf-8-sig", "surrogateescape"), message)
         return message
-
-    def _prepare_to_move(self: Any) -> None:
-        """C++ deletes what it takes over, which an arena does not allow. So this becomes a copy."""
-        if self._tf_ref.owned and not self._tf_ref.release:
-            arena_ref = self._tf_ref
-            self._become(Pointer.__copy__(self))
-            arena_ref.retire(MOVED)
 
     def to_text(self) -> str:
         return str(api.PrintTextFormat(self))
@@ -97,20 +83,6 @@ class Message(Generated):
     @classmethod
     def _from_source(cls, value: Any) -> Any:
         return _class_named(value.DESCRIPTOR.full_name).FromString(value.SerializeToString())
-
-
-def _on_arena(model: Any) -> Any:
-    """An empty message like `model`, which owns the arena that it lies in."""
-    if not hasattr(getattr(api.protobuf, "Arena", None), "_new_like"):  # A listing may leave it out.
-        return model
-    with unscoped():
-        arena = api.protobuf.Arena()
-    message = own(model._tf_kind, arena._new_like(model))
-    ref, size = message._tf_ref, message._tf_ref.nbytes
-    ref.disown()
-    ref.own(None, size)
-    ref.finalizer = lambda address, kept=arena: None  # Not `keep`, which every copy of a part would inherit.
-    return message
 
 
 @functools.cache

@@ -28,6 +28,12 @@ FAST(made_and_put) {
     return outcome;
 }
 
+FAST(resizable) {
+    if (!takes(count, 1, 1) || !is_a(args[0], &PyByteArray_Type)) return NULL;
+    if (!((PyByteArrayObject *)args[0])->ob_exports) return Py_NewRef(args[0]);
+    return PyErr_Format(PyExc_BufferError, "the call would resize this bytearray, but an array or a view is using its memory");
+}
+
 FAST(or_else) {
     if (!takes(count, 2, PY_SSIZE_T_MAX)) return NULL;
     PyObject *result = PyObject_Vectorcall(args[0], args + 2, count - 2, NULL);

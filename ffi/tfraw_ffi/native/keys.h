@@ -35,7 +35,8 @@ static inline bool gather_trait(PyObject *value, Word *traits) {
     long number;
     if (PyLong_Check(value)) return read_integer(value, &number) && (*traits |= width_of(number), true);
     if (PyFloat_Check(value)) return *traits |= 1 << overflows_float(PyFloat_AS_DOUBLE(value)), true;
-    if (PyUnicode_Check(value) || PyBytes_Check(value) || value == Py_None || PyByteArray_Check(value) || PyComplex_Check(value))
+    if (PyUnicode_Check(value) || PyBytes_Check(value) || value == Py_None || PyByteArray_Check(value) || PyComplex_Check(value) ||
+        PySlice_Check(value))
         return true;
     if (PyObject_TypeCheck(value, wrapper_type)) {
         const Ref *ref = ref_of((Wrapper *)value);

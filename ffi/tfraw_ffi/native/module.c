@@ -105,7 +105,8 @@ PyMODINIT_FUNC PyInit__native(void) {
         METHOD("entry_at", entry_at), METHOD("note_collection", note_collection), METHOD("take_step", take_step),
         METHOD("count_copies_with", count_copies_with), METHOD("begin_callback", begin_callback),
         METHOD("construct", construct), METHOD("spread", spread), METHOD("then", then),
-        METHOD("made_and_put", made_and_put), METHOD("or_else", or_else), METHOD("leaking_on_error", leaking_on_error),
+        METHOD("made_and_put", made_and_put), METHOD("or_else", or_else), METHOD("resizable", resizable),
+        METHOD("leaking_on_error", leaking_on_error),
         METHOD("fail_at_exit", fail_at_exit), METHOD("interruption_check", interruption_check), {NULL},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tfraw_ffi._native", NULL, -1, functions};

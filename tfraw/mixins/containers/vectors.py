@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 
 _REMOVED = "was invalidated by a removal from its container"
+_FEW = 8
 
 
 class Vector(Sequential, Generic[In, Out]):
@@ -64,7 +65,10 @@ class Vector(Sequential, Generic[In, Out]):
     def __getitem__(self, index: slice) -> list[Out]: ...
     def __getitem__(self: Any, index: int | slice) -> Any:
         if isinstance(index, slice):
-            return [self._get(i) for i in range(len(self))[index]]
+            places = range(len(self))[index]
+            if self._item_form and places.step == 1 and len(places) > _FEW:
+                return list(self.from_packed(self.packed(places.start, len(places))))
+            return list(map(self._get, places))
         return self._get(self._from_end(index))
 
     def __iter__(self: Any) -> Iterator[Out]:
@@ -72,6 +76,9 @@ class Vector(Sequential, Generic[In, Out]):
         while index < self.size():
             yield self._get(index)
             index += 1
+
+    def __reversed__(self: Any) -> Iterator[Out]:
+        return map(self._get, range(len(self) - 1, -1, -1))
 
     def __eq__(self, other: object) -> bool:
         return list(self) == list(other) if isinstance(other, Vector | list | tuple) else NotImplemented
@@ -92,6 +99,10 @@ class Vector(Sequential, Generic[In, Out]):
         if callable(get := vars(cls).get("_get")):
             cls.__getitem__ = with_shortcuts(
                 Vector.__getitem__, lambda _, i: get if type(i) is int and i >= 0 else None
+            )
+        if cls._item_form and callable(put := vars(cls).get("_put")):
+            cls.__setitem__ = with_shortcuts(
+                Vector.__setitem__, lambda _, i, __: put if type(i) is int and i >= 0 else None
             )
 
     def _from_end(self, index: int) -> int:
@@ -171,6 +182,13 @@ class Vector(Sequential, Generic[In, Out]):
         if isinstance(index, slice) and index.step in (None, 1) and self._holds_values():
             start, stop, _ = index.indices(len(self))
             self._erase(start, max(start, stop))
+            return
+        if isinstance(index, slice) and index.step in (None, 1) and self._is_stable and self._holds_objects(0):
+            places, elements = range(len(self))[index], self[index]
+            with removing(self, places):
+                self._erase(places.start, places.start + len(places))
+            for element in elements:
+                element._tf_ref.retire(_REMOVED)
             return
         for i in sorted(range(len(self))[index], reverse=True) if isinstance(index, slice) else [self._from_end(index)]:
             element = self._get(i)  # Raises IndexError past the end.

@@ -197,6 +197,17 @@ class Run : public thread::ThreadPoolInterface, public std::enable_shared_from_t
 
 constexpr char kLabel[] = "tfraw_handoff";
 
+inline std::string place_of(const ResourceHandle& resource) { return resource.container() + "/" + resource.name(); }
+
+inline bool owes_items(const ResourceMgr& resources, const ResourceHandle& resource) {
+  Debts* debts = nullptr;
+  if (!resources.Lookup(kLabel, kLabel, &debts).ok()) return false;
+  const core::ScopedUnref unref(debts);
+  const Locked lock(the_lock());
+  const auto found = debts->items.find(place_of(resource));
+  return found != debts->items.end() && !found->second.empty();
+}
+
 class Wrapper : public AsyncOpKernel {
  public:
   explicit Wrapper(OpKernelConstruction* construction) : AsyncOpKernel(construction), role_(role_of(type_string())) {
@@ -252,8 +263,7 @@ class Wrapper : public AsyncOpKernel {
     if (!area_.empty()) return area_;
     const Tensor handle = input(context, type_string() == "MakeIterator" ? 1 : 0);
     if (handle.dtype() != DT_RESOURCE || handle.NumElements() != 1) return handle.SummarizeValue(2);
-    const ResourceHandle& resource = handle.flat<ResourceHandle>()(0);
-    return resource.container() + "/" + resource.name();
+    return handoffs::place_of(handle.flat<ResourceHandle>()(0));
   }
 
   std::shared_ptr<Item> item_for(OpKernelContext& context) const {
@@ -295,7 +305,7 @@ class Wrapper : public AsyncOpKernel {
     if (place == debts_->items.end()) return false;
     const Item& wanted = *call->item;
     const auto owed = std::find_if(place->second.begin(), place->second.end(),
-                                   [&](const auto& item) { return !item->key || !wanted.key || item->key == wanted.key; });
+                                   [&](const auto& item) { return !item->key || (wanted.key ? item->key == wanted.key : item->has_come); });
     if (owed == place->second.end()) return false;
     if ((*owed)->request != wanted.request) {
       call->context->SetStatus(absl::FailedPreconditionError(

@@ -87,11 +87,6 @@ inline std::string start_of_text(const google::protobuf::Message& message, int l
   return text;
 }
 
-// The address of a new message of this type, which lies in the arena.
-inline uintptr_t new_on_arena(const google::protobuf::Message& model, google::protobuf::Arena& arena) {
-  return reinterpret_cast<uintptr_t>(model.New(&arena));
-}
-
 // Equal maps have equal bytes here, whatever their order.
 inline bool have_same_fields(const google::protobuf::MessageLite& a, const google::protobuf::MessageLite& b) {
   const size_t size = a.ByteSizeLong();

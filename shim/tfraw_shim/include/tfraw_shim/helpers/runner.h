@@ -321,6 +321,7 @@ class KernelRunner {
     call->runner_in_use = in_use_;
     prepare(*call, instance, inputs);
     if (instance.staging) instance.staging->wait(call->params, call->inputs);
+    runner_waits::wait_for_batch(call->params, call->inputs);
     const runner_pace::Turn turn(function_ && waits_.may_spread() ? &pace_ : nullptr, call->params);
     // The device sees each op of a function.
     const bool is_checked = call->params.device == detail::Host::get().device && !function_;

@@ -11,6 +11,10 @@
 #include "tfraw_shim/helpers/runner_inputs.h"
 #include "tfraw_shim/interruptions.h"
 
+#ifdef TFRAW_HANDS_OFF
+#include "tensorflow/core/kernels/queue_base.h"
+#endif
+
 namespace tfraw::runner_waits {
 
 using namespace tensorflow;
@@ -19,7 +23,30 @@ inline bool is_named(std::string_view op, std::initializer_list<const char*> par
   return std::any_of(parts.begin(), parts.end(), [&](const char* part) { return op.find(part) != op.npos; });
 }
 
+template <class IsReady>
+void poll_until(IsReady is_ready) {
+  constexpr useconds_t kLongestPause = 1000;
+  for (useconds_t pause = 10; !is_ready(); pause = std::min(2 * pause, kLongestPause)) {
+    usleep(pause);
+    if (pause == kLongestPause && tfraw_is_interrupted()) interruptions::fail();
+  }
+}
+
 #ifdef TFRAW_HANDS_OFF
+// An op that has begun a batch cannot give it back to the queue. So it begins only once the batch is there, or the queue is full.
+inline void wait_for_batch(const OpKernelContext::Params& params, const runner_inputs::Tensors& inputs) {
+  const std::string_view op = params.op_kernel->type_string();
+  if (op != "QueueDequeueManyV2" && op != "QueueDequeueUpToV2") return;
+  if (inputs[0].NumElements() != 1 || inputs[1].NumElements() != 1) return;  // The op refuses them.
+  const ResourceHandle& handle = resources::only_handle(inputs[0]);
+  const bool is_queue = handle.device() == params.device->name() && handle.ValidateType<QueueInterface>().ok();
+  const resources::Reference found = is_queue ? runner_resources::reach(*params.resource_manager, handle) : nullptr;
+  if (!found) return;
+  const auto& queue = static_cast<const QueueBase&>(*found);
+  const int count = std::min(inputs[1].unaligned_flat<int32_t>()(0), queue.capacity());
+  poll_until([&] { return queue.size() >= count || queue.is_closed() || handoffs::owes_items(*params.resource_manager, handle); });
+}
+
 // What an op, and the functions that it calls, may do.
 struct Profile {
   Profile() = default;
@@ -117,6 +144,7 @@ struct Profile {
   Profile(const std::string&, const FunctionDefLibrary&) {}
   bool may_spread() const { return false; }
 };
+inline void wait_for_batch(const OpKernelContext::Params&, const runner_inputs::Tensors&) {}
 inline void wrap(NodeDef&) {}
 inline FunctionDefLibrary wrapped(FunctionDefLibrary library) { return library; }
 inline bool may_wait(OpKernel&) { return false; }
@@ -148,12 +176,7 @@ class StagingWatch {
     if (adds ? !capacity_ : peeks && inputs[0].NumElements() != 1) return;  // The op refuses such an index.
     const int index = peeks ? inputs[0].unaligned_flat<int32_t>()(0) : 0;
     const auto is_ready = [&](OpKernel& kernel) { return adds ? size(kernel, params) < capacity_ : size(kernel, params) > index; };
-    if (is_ready(*size_)) return;
-    constexpr useconds_t kLongestPause = 1000;
-    for (useconds_t pause = 10; !is_ready(*size_with_owed_); pause = std::min(2 * pause, kLongestPause)) {
-      usleep(pause);
-      if (pause == kLongestPause && tfraw_is_interrupted()) interruptions::fail();
-    }
+    if (!is_ready(*size_)) poll_until([&] { return is_ready(*size_with_owed_); });
   }
 
  private:
