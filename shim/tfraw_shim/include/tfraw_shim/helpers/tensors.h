@@ -128,6 +128,10 @@ inline Tensor allocate(StringPiece layout) { return Layout(layout).allocate(); }
 inline Tensor share_bytes(StringPiece packed, uintptr_t address, size_t size, bool writable, Keeper owner) {
   const Layout layout(packed);
   require(address % kAlignment == 0, "a tensor's memory must be aligned to 64 bytes");
+  // TensorFlow takes a buffer's size for that of the elements, and would copy the surplus past the end of a copy.
+  require_plain(layout.type);
+  const size_t width = element_size(layout.type), count = layout.shape.num_elements();
+  if (count <= size / width) size = count * width;
   auto* buffer = new SharedBuffer(reinterpret_cast<void*>(address), size, writable, std::move(owner));
   tensorflow::core::ScopedUnref unref(buffer);
   require_fits(layout.type, layout.shape, buffer);
@@ -146,6 +150,8 @@ inline Tensor deep_copy(const Tensor& tensor) {
   require_allocated(copy);
   if (tensor.dtype() == tensorflow::DT_RESOURCE) {
     copy_elements<tensorflow::ResourceHandle>(tensor, copy);
+  } else if (tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) && tensor.NumElements() > 0) {
+    std::memcpy(copy.data(), tensor.data(), copy.TotalBytes());  // The original's buffer may be larger.
   } else if (tensor.NumElements() > 0) {
     tensorflow::tensor::DeepCopy(tensor, &copy);
   }
