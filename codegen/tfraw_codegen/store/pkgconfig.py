@@ -50,7 +50,7 @@ def write_packages(
     )
     library = layout.library_path(addon)
     _write(
-        folder / f"lib/cmake/{name}/{name}-config.cmake",
+        folder / f"lib/cmake/{name}/{name}Config.cmake",  # CMake finds NAME-config.cmake only in lower case.
         f'get_filename_component(_{name}_root "${{CMAKE_CURRENT_LIST_DIR}}/../../.." ABSOLUTE)',
         "include(CMakeFindDependencyMacro)",
         *(f'find_dependency({package_name(each)} HINTS "${{_{name}_root}}")' for each in needs),
@@ -65,7 +65,7 @@ def write_packages(
         "endif()",
     )
     _write(
-        folder / f"lib/cmake/{name}/{name}-config-version.cmake",
+        folder / f"lib/cmake/{name}/{name}ConfigVersion.cmake",
         f"set(PACKAGE_VERSION {__version__})",
         "if(NOT PACKAGE_VERSION VERSION_LESS PACKAGE_FIND_VERSION)",
         "  set(PACKAGE_VERSION_COMPATIBLE TRUE)",
