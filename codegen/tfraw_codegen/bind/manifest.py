@@ -91,6 +91,7 @@ class Effect:
     parts: tuple[str, ...]
     element: str | None
     on_failure: bool
+    spares_views: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -164,6 +165,7 @@ class Manifest:
 
 def read_manifest(place: Path, areas: Sequence[str] | None = None) -> Manifest:
     """`place` is a build, a bundle, or the folder `manifest` of one. Without `areas`, it reads all."""
+    place = place.expanduser()
     folder = next((each for each in (place / "manifest", place) if (each / "types.json").is_file()), None)
     if folder is None:
         raise UserError(f"{place} has no manifest: give the folder of a build or a bundle")
@@ -294,4 +296,5 @@ def _effect(entry: Json) -> Effect:
     get = entry.get
     other, key = get("of") or get("holder") or get("until"), get("key") or get("part")
     parts, on_failure = tuple(get("parts", ())), get("on_failure", False)
-    return Effect(entry["kind"], entry["subject"], entry["says"], other, key, parts, get("element"), on_failure)
+    element, spares_views = get("element"), get("spares_views", False)
+    return Effect(entry["kind"], entry["subject"], entry["says"], other, key, parts, element, on_failure, spares_views)

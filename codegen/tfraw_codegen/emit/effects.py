@@ -33,6 +33,8 @@ def describe_effects(call: Call, name_of: Callable[[int], str], in_python: bool 
     entries = list(_of_result(call, name, subject, in_python))
     for effect in call.effects:
         for entry in _of_effect(effect, name, subject, in_python):
+            if call.spares_views and isinstance(effect, plans.Destroy):
+                entry["spares_views"] = True
             entries.append(entry | ({"on_failure": True} if (type(effect), effect.input) in on_failure else {}))
     return entries
 

@@ -139,6 +139,7 @@ class _Lowering:
             origin=function.origin,
             linker_name=function.linker_name,
             hazard=rule.hazard or "",
+            spares_views=bool(rule.destroys and rule.spares_views),
             member=self._whole.declaration,
             declared=member.variable or self._whole.function,
             listed_as=rule.listed_as,

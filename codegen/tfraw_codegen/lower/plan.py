@@ -172,6 +172,7 @@ class Call:
     waits: bool = True  # It may block, so Python releases the GIL.
     throws: bool = True
     leaves_receiver: bool = False  # It does not change its object.
+    spares_views: bool = False  # What it destroys only links to the objects that were reached through it.
     calls_back: bool = False
     named_as: frozenset[str] = frozenset()  # The guesses that its name fits.
     implicit: bool = False  # A constructor or an operator that C++ applies unasked.
