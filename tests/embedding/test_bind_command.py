@@ -1,11 +1,15 @@
 """What `tfraw bind` does for every language."""
 
+import itertools
 import json
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from support import run_tfraw
+from tfraw_codegen.bind.output import staged
 
 AREA = "containers/TensorVector"
 
@@ -27,11 +31,49 @@ def test_it_replaces_its_own_files_and_no_others(tmp_path):
     assert files_in(tmp_path) == before
 
 
-def test_it_refuses_to_overwrite_a_users_file(tmp_path):
-    (tmp_path / "Cargo.toml").write_text("mine")
+@pytest.mark.parametrize("name", ["Cargo.toml", "src", ".tfraw-rust.json"])
+def test_it_refuses_to_overwrite_a_users_file(name, tmp_path):
+    (tmp_path / name).write_text("mine")
     done = bind(tmp_path)
-    assert done.returncode == 1 and "Cargo.toml was not written by `tfraw bind rust`" in done.stderr
-    assert files_in(tmp_path) == {"Cargo.toml": b"mine"}
+    assert done.returncode == 1 and f"{name} was not written by `tfraw bind rust`" in done.stderr
+    assert files_in(tmp_path) == {name: b"mine"}
+
+
+def stage(out, *names):
+    with staged(out, "rust") as folder:
+        for name in names:
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(" ".join(names))
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_failure_at_any_step_changes_nothing(is_new, tmp_path, monkeypatch):
+    out, rename = tmp_path / "below/out", Path.rename
+    if not is_new:
+        stage(out, "same", "old/file")
+    before = sorted(tmp_path.rglob("*")), files_in(tmp_path)
+    for step in itertools.count():
+        calls = itertools.count()
+
+        def failing(source, target, calls=calls, step=step):
+            if next(calls) == step:
+                raise KeyboardInterrupt
+            return rename(source, target)
+
+        monkeypatch.setattr(Path, "rename", failing)
+        try:
+            stage(out, "same", "new/file")
+            break
+        except KeyboardInterrupt:
+            assert (sorted(tmp_path.rglob("*")), files_in(tmp_path)) == before
+    assert step > 0 and sorted(os.listdir(out)) == [".tfraw-rust.json", "new", "same"]
+
+
+def test_out_may_start_with_a_tilde_or_be_a_link(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "link").symlink_to("absent")
+    stage(Path("~/link"), "file")
+    assert (tmp_path / "absent/file").exists()
 
 
 @pytest.mark.parametrize(
@@ -58,6 +100,12 @@ def test_the_manifest_has_defaults_and_says_what_to_copy(build):
     assert params("tensorflow_core_framework_tensor", "Tensor.SummarizeValue")[2]["default"] is False
     assert any(p.get("spanned") for p in params("tensorflow_core_framework_op_kernel", "OpKernelContext.Params.inputs"))
     assert any(p.get("apart_from") == "self" for p in params("tensorflow_core_framework_graph_pb", "GraphDef.CopyFrom"))
+
+
+def test_the_manifest_says_that_nodes_outlast_their_edge(build):
+    functions = json.loads((build / "manifest/tensorflow_core_graph_graph.json").read_bytes())["functions"]
+    sparing = {f["python"] for f in functions if any(effect.get("spares_views") for effect in f.get("effects", ()))}
+    assert sparing == {"Graph.RemoveNode", "Graph.RemoveEdge", "Graph.RemoveControlEdge"}
 
 
 @pytest.mark.long

@@ -14,7 +14,9 @@ import pytest
 import saved_models
 from support import EXAMPLES, run_script, run_tfraw
 from tfraw_codegen.errors import UserError
-from tfraw_codegen.store.bundle_folder import replacing_bundle
+from tfraw_codegen.store.bundling import BUNDLE
+from tfraw_codegen.store.pkgconfig import write_packages
+from tfraw_codegen.store.replacing import replacing
 from tfraw_ffi import layout
 from tfraw_ffi.installation import find_installed
 
@@ -188,6 +190,16 @@ def test_a_bundle_has_what_programs_need_and_no_more(tool, bundled):
     assert f"glibc {max(versions, key=lambda version: list(map(int, version.split('.'))))} " in printed
 
 
+def test_cmake_tells_addons_apart_by_their_capitals(tool, tmp_path):
+    for name in ("", "Mine", "mine"):
+        write_packages(tmp_path, "2.22.0", name)
+    finds = (
+        f"find_package(tfraw_{n} 0.3 REQUIRED)\nget_target_property(x tfraw::{n} TYPE)\n" for n in ("Mine", "mine")
+    )
+    (tmp_path / "CMakeLists.txt").write_text(f"cmake_minimum_required(VERSION 3.13)\nproject(p NONE)\n{''.join(finds)}")
+    assert "Generating done" in tool("cmake", ".", f"-DCMAKE_PREFIX_PATH={tmp_path}", cwd=tmp_path).stdout
+
+
 def test_a_full_disk_leaves_nothing(tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
@@ -235,6 +247,7 @@ def test_an_addon_from_python_comes_with_those_below_it(tool, tmp_path):
         (["bundle", "new", "--addon", "absent"], "There is no add-on in"),
         (["bundle", "private"], "libbase.so is no part of a bundle"),
         (["bundle", "mine.h"], "is not a folder"),
+        (["bundle", "mine.h/below"], "mine.h is not a folder"),
     ],
 )
 def test_refusals_change_nothing(addon, arguments, message):
@@ -246,7 +259,7 @@ def test_refusals_change_nothing(addon, arguments, message):
 
 def test_only_an_earlier_bundle_is_replaced_and_only_by_a_whole_one(tmp_path):
     def write(name, fails=False):
-        with replacing_bundle(tmp_path, {}) as stage:
+        with replacing(tmp_path, BUNDLE) as stage:
             (stage / "lib").mkdir()
             (stage / "lib" / name).touch()
             if fails:

@@ -14,14 +14,20 @@ from pathlib import Path
 from tfraw_codegen import elf
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.store.builds import require_whole
-from tfraw_codegen.store.bundle_folder import replacing_bundle
 from tfraw_codegen.store.pkgconfig import package_name, write_packages
+from tfraw_codegen.store.replacing import Output, replacing
 from tfraw_ffi import layout
 from tfraw_ffi.installation import Installation
 from tfraw_ffi.loader import check_build
 from tfraw_ffi.locate import Build
 from tfraw_ffi.version import __version__
 
+BUNDLE = Output(
+    "tfraw-bundle",
+    "bundle.json",
+    "is no part of a bundle. Move it, or name a new or empty folder.",
+    shares_folder=False,
+)
 _OF_EVERY_LAYER = ("include/", "cdef/")
 _OF_THE_BASE = (*_OF_EVERY_LAYER, "manifest/", "manifest.schema.json", layout.MANIFEST_NAME)
 _GLIBC = re.compile(r"(libc|libm|libmvec|libdl|libpthread|librt|libutil|libresolv|ld-linux[\w-]*)\.so\.\d+")
@@ -45,7 +51,7 @@ def write_bundle(build: Build, addons: Sequence[Build], folder: Path) -> Bundle:
     libraries, from_system = _with_dependencies([*ours, *theirs])
     versions = _least_versions(libraries)
     facts = {"tfraw": __version__, "tensorflow": str(tensorflow), "addons": [addon.name for addon in addons]}
-    with replacing_bundle(folder, facts | {"needs": versions, "system_libraries": from_system}) as stage:
+    with replacing(folder, BUNDLE, facts | {"needs": versions, "system_libraries": from_system}) as stage:
         for name, source in _plain_files(build, addons, tensorflow):
             (stage / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, stage / name)
