@@ -16,6 +16,7 @@ public class Calls {
     static final int BATCH = 100; // Short loops that are called often, so that the JIT compiles them whole.
 
     static Tensor tensor = new Tensor(DataType.DT_FLOAT, new TensorShape(2, 3));
+    static Tensor foreign;
     static FunctionLibraryDefinition library = new FunctionLibraryDefinition(OpRegistry.Global(), new FunctionDefLibrary());
     static MemorySegment tensorAddress = MemorySegment.ofAddress(tensor.address());
     static MemorySegment libraryAddress = MemorySegment.ofAddress(library.address());
@@ -25,12 +26,18 @@ public class Calls {
         return Linker.nativeLinker().downcallHandle(SHIM.find(symbol).orElseThrow(), FunctionDescriptor.of(result, params));
     }
 
+    static Tensor copy() { return new Tensor(tensor); }
+
     static void check() {
         if (ERROR.get(JAVA_LONG, 0) != 0) throw new IllegalStateException();
     }
 
     static void number() {
         for (int i = 0; i < BATCH; i++) sum += tensor.dim_size(i & 1);
+    }
+
+    static void foreignNumber() {
+        for (int i = 0; i < BATCH; i++) sum += foreign.dim_size(i & 1);
     }
 
     static void numberByHand() throws Throwable {
@@ -54,6 +61,7 @@ public class Calls {
     }
 
     public static void main(String[] args) throws Throwable {
+        foreign = java.util.concurrent.CompletableFuture.supplyAsync(Calls::copy).get();
         BufferedReader requests = new BufferedReader(new InputStreamReader(System.in));
         for (String line; (line = requests.readLine()) != null; ) {
             String[] words = line.split(" ", 2);
@@ -61,7 +69,8 @@ public class Calls {
             for (long i = 0; i < batches; i++) {
                 switch (words[1]) {
                     case "number" -> number();
-                    case "number by hand" -> numberByHand();
+                    case "foreign" -> foreignNumber();
+                    case "number by hand", "foreign by hand" -> numberByHand();
                     case "string" -> string();
                     default -> stringByHand();
                 }

@@ -17,7 +17,11 @@ from tfraw_codegen.errors import UserError
 from tfraw_ffi.locate import find_build
 
 BY_HAND = "a hand-written downcall"
-_CALLS = {"number": "Java: `tensor.dim_size(i)`", "string": 'Java: `library.Contains("x")`'}
+_CALLS = {
+    "number": "Java: `tensor.dim_size(i)`",
+    "foreign": "Java: the same, on a tensor that another thread made",
+    "string": 'Java: `library.Contains("x")`',
+}
 _WARM_UP = 5_000_000  # Calls, for the JIT.
 
 

@@ -13,13 +13,12 @@ public class ServeSavedModel {
     public static void main(String[] args) {
         if (args.length != 4) fail("usage: ServeSavedModel FOLDER SIGNATURE INPUT OUTPUT");
         try (SavedModelBundle model = OpenSavedModel(args[0]); Arena arena = Arena.ofConfined()) {
-            // The tensor and the segment are the same memory, in both directions.
-            MemorySegment input = arena.allocate(4 * Float.BYTES, 64);
+            String[] feeds = {args[2]}, fetches = {args[3]};
+            Tensor x = new Tensor(DataType.DT_FLOAT, new TensorShape(2, 2));
+            MemorySegment input = x.asSegment(arena); // The same memory, until the arena is closed.
             for (int i = 0; i < 4; i++) input.setAtIndex(JAVA_FLOAT, i, i + 1);
 
-            String[] feeds = {args[2]}, fetches = {args[3]};
-            try (Tensor x = Tensor.wrap(DataType.DT_FLOAT, input, 2, 2);
-                    TensorVector fetched = RunSignature(model, args[1], feeds, new Tensor[] {x}, fetches)) {
+            try (x; TensorVector fetched = RunSignature(model, args[1], feeds, new Tensor[] {x}, fetches)) {
                 MemorySegment output = fetched.get(0).asSegment(arena);
                 System.out.println(Arrays.toString(output.toArray(JAVA_FLOAT)));
             }

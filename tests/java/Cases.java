@@ -163,6 +163,76 @@ public class Cases {
         ended("clear_node", slice::size);
     }
 
+    static Graph chain() {
+        Graph graph = new Graph(OpRegistry.Global());
+        ConvertGraphDefToGraph(new GraphConstructorOptions(), Samples.parsed(new GraphDef(),
+                "node { name: 'a' op: 'NoOp' attr { key: '_n' value { i: 3 } } } node { name: 'b' op: 'NoOp' input: '^a' }"), graph);
+        return graph;
+    }
+
+    public void viewsEndWhicheverWayTheirObjectWasReached() {
+        Graph graph = chain();
+        Node byId = graph.FindNodeId(2), walked = graph.op_nodes().iterator().next();
+        NodeDef first = byId.def();
+        walked.ClearAttr("_n");
+        ended("Node.ClearAttr", first::name);
+        NodeDef second = walked.def();
+        byId.set_name("c");
+        ended("Node.set_name", second::name);
+        NodeDef third = walked.def();
+        graph.RemoveNode(byId);
+        ended("Graph.RemoveNode", third::name);
+
+        Tensor tensor = new Tensor(1f);
+        FloatPointer data = new FloatPointer(tensor.data());
+        new TensorValue(tensor).tensor().put(new Tensor(2f));
+        ended("Tensor.put", data::get);
+
+        OpDef def = Samples.parsed(new OpDef(), "attr { name: 'n' }");
+        OpDef_AttrDef attr = def.attr(0);
+        new OpDefPtrToStatusFn(given -> null).call(def);
+        same("n", attr.name().getString());
+        new OpDefPtrToStatusFn(given -> {
+            given.Clear();
+            return null;
+        }).call(def);
+        ended("OpDef.Clear", attr::name);
+    }
+
+    public void theMemoryOfEachElementEndsWithThatElement() {
+        TensorVector tensors = new TensorVector(List.of(new Tensor(1), new Tensor(2), new Tensor(3)));
+        List<IntPointer> data = tensors.stream().map(tensor -> new IntPointer(tensor.data())).toList();
+        tensors.put(1, new Tensor(4));
+        ended("may have been freed", data.get(1)::get);
+        same(List.of(1, 3), List.of(data.get(0).get(), data.get(2).get()));
+    }
+
+    public void aGraphCanBeRewiredInAForLoop() {
+        Graph graph = chain();
+        Node last = graph.FindNodeId(3);
+        List<NodeDef> defs = new ArrayList<>();
+        for (Edge edge : last.in_edges()) {
+            Node source = edge.src();
+            graph.RemoveEdge(edge);
+            ended("Graph.RemoveEdge", edge::id);
+            for (int i = 0; i < 100; i++) graph.AddControlEdge(source, last, true);
+            defs.add(source.def());
+        }
+        for (Edge edge : last.in_edges()) graph.AddControlEdge(edge.src(), last, true);
+        same(200L, last.in_edges().size());
+        for (Node node : graph.op_nodes()) defs.add(node.def());
+        same(List.of("a", "a", "b"), defs.stream().map(def -> def.name().getString()).toList());
+        graph.Clear();
+        for (NodeDef def : defs) ended("Graph.Clear", def::name);
+    }
+
+    public void aClosedObjectCanBePrintedAndFoundInASet() {
+        Tensor tensor = new Tensor(1f);
+        Set<Tensor> open = new HashSet<>(List.of(tensor));
+        tensor.close();
+        same(true, open.remove(tensor) && tensor.toString().startsWith("Tensor[address="));
+    }
+
     public void aFoundFunctionOutlastsItsRemovalButNotClear() {
         FunctionLibraryDefinition library = Samples.FunctionLibraryDefinition();
         FunctionDef found = library.Find("f");
@@ -240,6 +310,24 @@ public class Cases {
         }
     }
 
+    public void manyThreadsShareAnObjectUntilItIsClosed() throws Exception {
+        Tensor probe = new Tensor(1f), tensor = new Tensor(probe);
+        CountDownLatch started = new CountDownLatch(150); // More than an owner has places for.
+        try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            List<Future<?>> readers = new ArrayList<>();
+            for (int i = 0; i < 150; i++) {
+                readers.add(threads.submit(() -> ended("closed", () -> {
+                    started.countDown();
+                    for (; ; Thread.yield()) same(1L, tensor.NumElements());
+                })));
+            }
+            started.await();
+            tensor.close();
+            for (Future<?> reader : readers) reader.get();
+        }
+        eventually(probe::RefCountIsOne);
+    }
+
     // Errors.
 
     public void errorsAreExceptions() {
@@ -286,6 +374,13 @@ public class Cases {
         try (ThreadPool pool = new ThreadPool(Env.Default(), "pool", 2)) {
             same(thrown, fails(Error.class, "", () -> pool.ParallelFor(1000, 100000, (first, last) -> { throw thrown; })));
         }
+    }
+
+    public void anEndlessRecursionThroughCppIsAnError() {
+        Fn[] function = new Fn[1];
+        function[0] = new Fn(() -> function[0].call());
+        fails(StackOverflowError.class, "nested too deeply", function[0]::call);
+        new Fn(() -> {}).call();
     }
 
     public void aCallbacksArgumentsEndWithIt() {
@@ -395,6 +490,17 @@ public class Cases {
         same(Set.of("a", "b"), new StringSet(Set.of("a", "b")));
     }
 
+    public void listsInsertAnywhereAndEntriesCanBeSet() {
+        TensorVector tensors = new TensorVector(List.of(new Tensor(1), new Tensor(2), new Tensor(3)));
+        tensors.add(0, tensors.get(2));
+        tensors.addAll(2, new ArrayList<>(tensors.subList(0, 2)));
+        same(List.of(3, 1, 3, 1, 2, 3), tensors.stream().map(tensor -> tensor.toIntArray()[0]).toList());
+        fails(IndexOutOfBoundsException.class, "", () -> tensors.add(7, new Tensor(0)));
+        NodeDef node = twoNodes().mutable_node(0);
+        node.mutable_attr().replaceAll((key, value) -> Samples.parsed(new AttrValue(), "i: " + (value.i() + 1)));
+        same(4L, node.attr().get("n").i());
+    }
+
     public void outArgumentsAreFilled() {
         AttrSlice slice = new AttrSlice(twoNodes().node(0));
         long[] number = {0};
@@ -456,15 +562,70 @@ public class Cases {
         fails(IllegalArgumentException.class, "Java heap", () -> Tensor.wrap(DT_FLOAT, MemorySegment.ofArray(new float[2]), 2));
     }
 
-    public void aTensorEndsWithItsArena() {
-        Tensor slice;
+    public void aTensorWrapsOnlyMemoryThatItCanKeep() throws Exception {
+        try (Arena confined = Arena.ofConfined(); Arena shared = Arena.ofShared()) {
+            for (Arena arena : List.of(confined, shared)) {
+                fails(IllegalArgumentException.class, "Arena.ofAuto()", () -> Tensor.wrap(DT_FLOAT, arena.allocate(8, 64), 2));
+            }
+        }
+        same(0L, Tensor.wrap(DT_FLOAT, MemorySegment.NULL, 0).NumElements());
+        MemorySegment direct = MemorySegment.ofBuffer(java.nio.ByteBuffer.allocateDirect(128).alignedSlice(64));
+        direct.set(JAVA_FLOAT, 0, 7);
+        Rendezvous rendezvous = Samples.Rendezvous();
+        String device = Samples.Device().name().getString();
+        RendezvousInterface.ParsedKey key = new RendezvousInterface.ParsedKey();
+        Rendezvous.ParseKey(Rendezvous.CreateKey(device, 1, device, "kept", new FrameAndIter(0, 0)), key);
+        rendezvous.Send(key, new RendezvousInterface.Args(), Tensor.wrap(DT_FLOAT, direct, 1), false);
+        direct = null;
+        collect();
+        Tensor received = new Tensor();
+        rendezvous.Recv(key, new RendezvousInterface.Args(), received, new BoolPointer(1L));
+        same(new float[] {7}, received.toFloatArray());
+    }
+
+    public void aTensorMayBeSmallerThanItsMemory() {
+        MemorySegment memory = Arena.ofAuto().allocate(1 << 20, 64);
+        memory.set(JAVA_FLOAT, 0, 7);
+        Tensor wrapped = Tensor.wrap(DT_FLOAT, memory, 1);
+        same(4L, wrapped.TotalBytes());
+        Tensor start = new Tensor(DT_FLOAT, new TensorShape(1), TensorCApi.Buffer(Tensor.wrap(DT_FLOAT, memory, 1 << 18)));
+        same(new float[] {7}, start.toFloatArray());
+
+        Session session = NewSession(new SessionOptions());
+        session.Create(Samples.parsed(new GraphDef(), """
+                node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } } }
+                node { name: 'put' op: 'Stage' input: 'x' attr { key: 'dtypes' value { list { type: DT_FLOAT } } }
+                       attr { key: 'shared_name' value { s: 'q' } } }
+                node { name: 'take' op: 'Unstage' attr { key: 'dtypes' value { list { type: DT_FLOAT } } }
+                       attr { key: 'shared_name' value { s: 'q' } } }"""));
+        for (Tensor tensor : List.of(wrapped, start)) { // The session copies what it keeps.
+            session.Run(List.of(new StringTensorPair("x", tensor)), List.of(), List.of("put"), null);
+            TensorVector taken = new TensorVector();
+            session.Run(List.of(), List.of("take"), List.of(), taken);
+            same(new float[] {7}, taken.get(0).toFloatArray());
+        }
+    }
+
+    public void aPointerEndsWithItsArena() {
+        Pointer pointer;
         MemorySegment shared;
         try (Arena arena = Arena.ofConfined()) {
-            slice = Tensor.wrap(DT_FLOAT, arena.allocate(8, 64), 2).Slice(0, 1);
-            shared = slice.asSegment();
+            shared = (pointer = new Pointer(arena.allocate(8))).asSegment();
         }
-        ended("Arena that was closed", slice::toFloatArray);
+        ended("Arena that was closed", pointer::zero);
         ended("", () -> shared.get(JAVA_FLOAT, 0));
+    }
+
+    public void aTensorsDataIsSharedAndHasBounds() {
+        Tensor tensor = Tensor.create(new float[] {1, 2}, 2);
+        tensor.tensor_data().asByteBuffer().asFloatBuffer().put(5);
+        FloatPointer data = new FloatPointer(tensor.data()).put(1, 6f);
+        same(new float[] {5, 6}, tensor.toFloatArray());
+        fails(IndexOutOfBoundsException.class, "beyond", () -> data.get(2));
+        same(8, tensor.tensor_data().getStringBytes().length);
+        same(0, new Tensor().tensor_data().getStringBytes().length);
+        Tensor fixed = Tensor.wrap(DT_FLOAT, Arena.ofAuto().allocate(8, 64).asReadOnly(), 2);
+        fails(UnsupportedOperationException.class, "const", () -> fixed.tensor_data().zero());
     }
 
     public void forgottenTensorsDoNotFillTheMemory() {

@@ -17,7 +17,11 @@ from tfraw_codegen.bind.manifest import RESULT, Class, Effect, Enum, Function, M
 from tfraw_codegen.emit.rendering import render
 
 # Classes with more methods in a template, and the members that those need.
-_EXTENDED = {"Tensor": {"_view", "_share_bytes", "_allocate", "TotalBytes", "dtype"}, "Status": {"ok"}}
+_EXTENDED = {
+    "Tensor": {"_view", "_share_bytes", "_allocate", "TotalBytes", "dtype", "data", "tensor_data"},
+    "Status": {"ok"},
+}
+_WRAPPED = {"Tensor": ("data", "tensor_data")}  # The template has these, and calls the function's with an underscore.
 _OF_OBJECT = ("getClass", "notify", "notifyAll", "wait", "wait long", "wait long int", "clone", "finalize")
 _METHOD = re.compile(
     r"^    (?! |private|return)[^=(\n]*(?:\(\"\w+\"\))?[^=(\n]* ([a-z][\w$]*)\(([^)]*)\)", re.MULTILINE
@@ -67,6 +71,7 @@ class Classes:
             name=path[-1],
             is_nested=len(path) > 1,
             parent=cls and self._parent(cls),
+            element=self._element_of_range(methods),
             type_arguments=[methods.routine_count, *self._layout(cls)],
             fields=sorted(constants),
             members=members,
@@ -77,6 +82,17 @@ class Classes:
             return self.names.source(cls.bases[0].name)
         elements = self._overloads.elements(cls.name)
         return f"{COLLECTIONS[cls.kind]}<{', '.join(elements)}>" if elements else "Pointer"
+
+    def _element_of_range(self, methods: Methods) -> str | None:
+        """What a for loop gives, if the class has C++'s iterators."""
+        begin, end = (methods.chosen.get((name, ())) for name in ("begin", "end"))
+        if not (begin and end and begin.function.result.cls and begin.function.receiver):
+            return None
+        steps = self._methods_of(begin.function.result.cls).chosen
+        if not {("multiply", ()), ("increment", ()), ("notEquals", (end.result,))} <= steps.keys():
+            return None
+        element = steps["multiply", ()].result
+        return BOXED.get(element, element)
 
     def _layout(self, cls: Class | None) -> list[str]:
         """The runtime's Type takes these: how to ask for its size, and how to cast to its base and back."""
@@ -106,6 +122,8 @@ class Classes:
             methods.reserve(CONSTRUCTOR, ("Pointer",))
             functions = [function for function in self._manifest.members.get(owner, ()) if function.name]
             methods.choose(functions + list(self._other_bases(cls) if cls else ()))
+            if _is_extended(owner, methods):
+                methods.hidden = {(name, ()) for name in _WRAPPED.get(owner, ())}
             self._visible[owner] = inherited | methods.declared
         return self._methods[owner]
 
@@ -136,6 +154,8 @@ class Classes:
             yield f"@FunctionalInterface public interface Lambda {{ {method} }}"
         if self._overloads.elements(cls.name) and not cls.bases:
             yield from self._hooks(cls, methods)
+        if element := self._element_of_range(methods):
+            yield render("java/range.java", element=element).rstrip()
         fields = [methods.chosen.get((field, ())) for field in ("first", "second")]
         if cls.kind == "pair" and fields[0] and fields[1]:
             a, b = fields[0].result, fields[1].result
@@ -153,7 +173,7 @@ class Classes:
                 "@Override public String toString() {\n    if (isNull()) return super.toString();\n"
                 f"    try (BytePointer text = {describer.name}()) {{ return text.getString(); }}\n}}"
             )
-        if cls.name in _EXTENDED and _EXTENDED[cls.name] <= {key[0] for key in methods.chosen}:
+        if _is_extended(cls.name, methods):
             yield render(f"java/{cls.name}.java").rstrip()
 
     def _arrays(self, cls: Class, methods: Methods, allocator: Function) -> Iterator[str]:
@@ -202,6 +222,10 @@ class Classes:
         stores = (f.inputs[-1] for f in self._manifest.members[cls.name] if f.name in ("_put", "push_back"))
         if any(stored.cls and stored.ownership == "borrowed" and not stored.nullable for stored in stores):
             yield "@Override boolean hasObjects$() { return true; }"
+
+
+def _is_extended(owner: str, methods: Methods) -> bool:
+    return owner in _EXTENDED and _EXTENDED[owner] <= {name for name, _ in methods.chosen}
 
 
 @functools.cache

@@ -19,6 +19,7 @@ from tfraw_codegen.errors import UserError
 
 RELEASE = 22  # The first with the final Foreign Function API.
 JAR = "tfraw.jar"
+_POINTER_SIZE = 8
 # A short job, for which the JVM's optimising compiler costs more than it saves.
 _JAVAC = ("-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-J-Xms256m", "-proc:none", "-nowarn", "-parameters")
 _CURE = f"Install JDK {RELEASE} or later, such as conda-forge's openjdk, and put it in JAVA_HOME or on the PATH."
@@ -67,13 +68,14 @@ def write_sources(manifest: Manifest, folder: Path) -> int:
 def _constants(manifest: Manifest) -> dict[str, int]:
     constants = {"ERROR_CALLBACK": -1, "ERROR_FIELD_NEXT": -1}  # Older builds have neither.
     constants |= {name.removeprefix("TFRAW_"): value for name, value in manifest.constants.items()}
-    for struct in ("error", "string"):
-        offset = 0
-        for field in manifest.structs[f"tfraw_{struct}"]:
-            size = NUMBERS[field.abi].size if field.abi in NUMBERS else 8
+    for struct, fields in manifest.structs.items():
+        name, offset = struct.removeprefix("tfraw_"), 0
+        for field in fields:
+            size = NUMBERS[field.abi].size if field.abi in NUMBERS else _POINTER_SIZE
             offset += -offset % size
-            constants[f"{struct}_field_{field.name}".upper()] = offset
-            offset += size
+            constants[f"{name}_field_{field.name}".upper()] = offset
+            offset += size * (field.extent or 1)
+        constants[f"{name}_bytes".upper()] = offset + -offset % _POINTER_SIZE
     return constants
 
 

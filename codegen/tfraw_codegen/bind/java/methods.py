@@ -45,6 +45,7 @@ class Methods:
         self._const_twins: dict[Key, Function] = {}
         self.chosen: dict[Key, Overload] = {}
         self.declared: dict[Key, Declared] = {}
+        self.hidden: set[Key] = set()  # Each becomes private, with an underscore.
 
     @property
     def routine_count(self) -> int:
@@ -157,14 +158,19 @@ class Methods:
             doc = javadoc(function.cpp) if function in documented else _documentation(function)
             documented.add(function)
             params = ", ".join(f"{argument.type} {argument.name}" for argument in overload.arguments if argument.type)
-            access = "" if self._is_private(function) else "public "
+            access, name = "" if self._is_private(function) else "public ", key[0]
+            if key in self.hidden:
+                access, name = "private ", f"_{name}"
             if function.kind == "constructor":
                 values = ", ".join(self._value(overload, index) for index in range(len(overload.arguments)))
                 body = f"super($); {self.routine(function)}.construct(this, new Object[] {{{values}}});"
                 yield f"{doc}\n{access}{self._class}({params}) {{ {body} }}"
             else:
-                head = f"{access}{'' if function.receiver else 'static '}{self._result(overload)} {key[0]}({params})"
-                yield f"{doc}\n{head} {{ {self._body(overload, self._const_twins.get(key))} }}"
+                head = f"{access}{'' if function.receiver else 'static '}{self._result(overload)} {name}({params})"
+                body = self._body(overload, self._const_twins.get(key))
+                if key == ("toString", ()) and function.receiver:  # Logs and debuggers call it on anything.
+                    body = f"if (isNull()) return address$(); {body}"
+                yield f"{doc}\n{head} {{ {body} }}"
 
     def _value(self, overload: Overload, index: int) -> str:
         param, argument = overload.function.inputs[index], overload.arguments[index]

@@ -73,6 +73,8 @@ class Plans:
         owner = self._classes.get(function.owner)
         if kind == "FREE_PARTS" and function.kind == "setter":
             kind = "SET_PARTS"
+        if effect.spares_views:
+            kind = "REMOVE"
         if kind == "VIEW" and owner and owner.kind in COLLECTIONS and function.name in ("_get", "_at"):
             element = 1
         keys = "/".join(re.sub(r"\W", "_", key) for key in ([effect.key] if effect.key else effect.parts))

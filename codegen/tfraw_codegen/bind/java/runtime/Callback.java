@@ -14,6 +14,9 @@ final class Callback {
     }
 
     private static final int CLOSING_MILLIS = 1000;
+
+    /** A stack that overflows on the way into a callback ends the JVM, so an endless recursion is stopped before. */
+    private static final int DEEPEST = 64;
     private static final Map<Long, Callback> LIVE = new ConcurrentHashMap<>();
     private static final Map<Integer, Long> STUBS = new ConcurrentHashMap<>();
     private static final Map<String, Slot[]> PLANS = new ConcurrentHashMap<>();
@@ -98,13 +101,14 @@ final class Callback {
         long outerSlot = scratch.errorSlot, top = scratch.top;
         try {
             long slot = scratch.take(Long.BYTES);
-            if (slot == 0) throw new StackOverflowError("callbacks are nested too deeply");
+            if (++scratch.depth > DEEPEST || slot == 0) throw new StackOverflowError("callbacks are nested too deeply");
             Native.write(scratch.errorSlot = slot, 0);
             return LIVE.get(raw[0]).run(raw);
         } catch (Throwable failure) {
             Failures.store(raw[raw.length - 1], failure);
             return 0;
         } finally {
+            scratch.depth--;
             scratch.errorSlot = outerSlot;
             scratch.top = top;
         }
@@ -121,7 +125,7 @@ final class Callback {
             }
             return reply;
         } finally {
-            for (Life life : lent) life.destroy("was lent to a callback that has returned");
+            for (Life life : lent) life.expire("was lent to a callback that has returned");
             endLoan();
         }
     }

@@ -4,7 +4,7 @@ import java.util.*;
 
 /** What a call does to lifetimes. Objects are named by their position among its inputs. */
 final class Effect {
-    enum Kind { VIEW, HOLD, INHERIT, LEND, MOVE, MOVE_CONTENTS, DESTROY, FREE_PARTS, SET_PARTS }
+    enum Kind { VIEW, HOLD, INHERIT, LEND, MOVE, MOVE_CONTENTS, DESTROY, REMOVE, FREE_PARTS, SET_PARTS }
 
     static final int NONE = -1, RESULT = -2;
 
@@ -47,7 +47,11 @@ final class Effect {
     }
 
     private void end(Call call, Pointer object, Life life) {
-        if (kind == Kind.DESTROY) {
+        if (kind == Kind.REMOVE && life != life.owner) {
+            life.remove("was destroyed by " + call.routine.name);
+            return;
+        }
+        if (kind == Kind.DESTROY || kind == Kind.REMOVE) {
             // Raw pointers into one object share a life, and this ends only one of them.
             if (life == life.owner) life.owner.disown();
             if (life == life.owner || object.type.family != null) life.destroy("was destroyed by " + call.routine.name);

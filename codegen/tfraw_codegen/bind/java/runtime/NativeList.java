@@ -2,7 +2,7 @@ package tfraw;
 
 import java.util.*;
 
-/** A vector, a repeated field or an array. An element that is an object is a view. It can grow only at its end. */
+/** A vector, a repeated field or an array. An element that is an object is a view. */
 public abstract class NativeList<E> extends Container implements List<E>, RandomAccess {
     NativeList(Type type) { super(type); }
 
@@ -50,10 +50,18 @@ public abstract class NativeList<E> extends Container implements List<E>, Random
         return true;
     }
 
+    @Override public final void add(int i, E value) { addAll(i, Collections.singletonList(value)); }
+
     @Override
-    public final void add(int i, E value) {
-        if (Objects.checkIndex(i, size() + 1) != size()) throw unsupported();
-        add$(value);
+    public final boolean addAll(int i, Collection<? extends E> all) {
+        int before = size();
+        Objects.checkIndex(i, before + 1);
+        // Growing ends the views of its own elements, which may be among these.
+        List<E> added = new ArrayList<>();
+        for (E element : all) added.add(element instanceof Pointer view && view.life.owner == life.owner ? detached(element) : element);
+        for (E element : added) add$(element);
+        if (i < before) Collections.rotate(subList(i, size()), added.size());
+        return !added.isEmpty();
     }
 
     @Override
@@ -65,19 +73,13 @@ public abstract class NativeList<E> extends Container implements List<E>, Random
 
     @Override
     public final void sort(Comparator<? super E> order) {
-        List<E> sorted = detachedAll(this);
+        List<E> sorted = new ArrayList<>();
+        for (E element : this) sorted.add(detached(element));
         sorted.sort(order);
         for (int i = 0; i < sorted.size(); i++) put$(i, sorted.get(i));
     }
 
-    private List<E> detachedAll(Collection<? extends E> elements) {
-        List<E> all = new ArrayList<>();
-        for (E element : elements) all.add(detached(element));
-        return all;
-    }
-
     @Override public final boolean addAll(Collection<? extends E> all) { return addAll(size(), all); }
-    @Override public final boolean addAll(int i, Collection<? extends E> all) { return asJava().addAll(i, all == this ? detachedAll(all) : all); }
     @Override public final boolean contains(Object value) { return asJava().contains(value); }
     @Override public final boolean containsAll(Collection<?> all) { return asJava().containsAll(all); }
     @Override public final int indexOf(Object value) { return asJava().indexOf(value); }

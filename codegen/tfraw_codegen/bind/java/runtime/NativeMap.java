@@ -51,7 +51,14 @@ public abstract class NativeMap<K, V> extends Keyed<K> implements Map<K, V> {
                     @Override
                     public Entry<K, V> next() {
                         K key = keys.next();
-                        return new AbstractMap.SimpleImmutableEntry<>(key, get$(key));
+                        return new AbstractMap.SimpleEntry<>(key, get$(key)) {
+                            @Override
+                            public V setValue(V value) {
+                                V before = put(key, value);
+                                super.setValue(get$(key));
+                                return before;
+                            }
+                        };
                     }
                 };
             }

@@ -1,6 +1,6 @@
 package tfraw;
 
-import java.lang.foreign.MemorySegment;
+import java.lang.foreign.*;
 import java.lang.invoke.*;
 import java.lang.ref.Reference;
 import java.util.*;
@@ -14,12 +14,13 @@ final class Owner extends Life {
     static final Owner PROCESS = borrowed(null);
     static final Owner NULL = ended("is null"), CLOSED = ended("was closed");
 
-    private static final VarHandle USES, BUSY;
+    private static final int GUESTS = 64; // A power of two.
+    private static final Class<?> AUTOMATIC = Arena.ofAuto().scope().getClass(), GLOBAL = Arena.global().scope().getClass();
+    private static final VarHandle USES;
 
     static {
         try {
             USES = MethodHandles.lookup().findVarHandle(Owner.class, "uses", int.class);
-            BUSY = MethodHandles.lookup().findVarHandle(Owner.class, "busy", int.class);
         } catch (ReflectiveOperationException impossible) {
             throw new AssertionError(impossible);
         }
@@ -40,11 +41,11 @@ final class Owner extends Life {
     /** A Java object whose memory this is. */
     Object memory;
 
-    /** The stack of the thread that made it, or null if it is not counted. */
-    final Scratch maker;
+    /** The thread that made it, or null if it is not counted. */
+    private final Caller maker;
 
-    /** That thread's running quick calls. Nobody else writes it, so a call takes one fence instead of two atomic steps. */
-    private volatile int busy;
+    /** Other threads that use it, by their id. It is replaced and never changed. */
+    private volatile Caller[] guests;
 
     private volatile int uses = 1;
     private MemorySegment release;
@@ -61,7 +62,7 @@ final class Owner extends Life {
     private Owner(Place place, boolean isCounted) {
         super(null, place);
         this.isCounted = isCounted;
-        maker = isCounted ? Scratch.get() : null;
+        maker = isCounted ? new Caller() : null;
     }
 
     static Owner borrowed(Place place) { return new Owner(place, false); }
@@ -94,10 +95,32 @@ final class Owner extends Life {
         if (isLast()) finish();
     }
 
-    /** For the maker's thread, in place of `retain`. */
-    void enter() { busy = (int) BUSY.get(this) + 1; }
+    /** What this thread enters in place of `retain`, or null if it has to retain. */
+    Caller caller() {
+        Thread thread = Thread.currentThread();
+        if (maker == null || maker.thread == thread) return maker;
+        Caller[] all = guests;
+        int index = (int) thread.threadId() & GUESTS - 1;
+        Caller guest = all == null ? null : all[index];
+        if (guest != null && guest.thread == thread) return guest;
+        return guest != null && guest.thread.isAlive() ? null : admit(index, guest);
+    }
 
-    void leave() { BUSY.setRelease(this, (int) BUSY.get(this) - 1); }
+    private synchronized Caller admit(int index, Caller before) {
+        Caller[] all = guests == null ? new Caller[GUESTS] : guests.clone();
+        if (all[index] != before) return null;
+        all[index] = new Caller();
+        guests = all;
+        return all[index];
+    }
+
+    private boolean isBusy() {
+        Caller[] all = guests;
+        if (all != null) for (Caller guest : all) if (guest != null && guest.isBusy()) return true;
+        return maker.isBusy();
+    }
+
+    boolean isReleased() { return uses == 0; }
 
     private boolean isLast() { return isCounted && (int) USES.getAndAdd(this, -1) == 1; }
 
@@ -121,7 +144,7 @@ final class Owner extends Life {
     void finish() {
         ArrayDeque<Owner> next = null;
         for (Owner owner = this; owner != null; owner = next == null ? null : next.poll()) {
-            if (owner.busy != 0) {
+            if (owner.isBusy()) {
                 Reaper.finishLater(owner);
                 continue;
             }
@@ -131,6 +154,7 @@ final class Owner extends Life {
                 function = owner.release;
                 owner.release = null;
                 owner.dropAll(dropped);
+                Aliases.remove(owner);
             }
             if (function != null) Native.call(function, owner.released);
             for (Owner each : dropped) {
@@ -163,9 +187,11 @@ final class Owner extends Life {
 
     /** It has memory of this scope. */
     void dependOn(MemorySegment.Scope scope) {
-        String kind = scope.getClass().getSimpleName(); // Nobody can close these two, so calls need not look.
-        if (!kind.equals("ImplicitSession") && !kind.equals("GlobalSession")) keep(null, List.of(scope));
+        if (canBeClosed(scope)) keep(null, List.of(scope));
     }
+
+    /** Java has no method that says so. The scope of an array or a direct buffer is a kind of the global one. */
+    static boolean canBeClosed(MemorySegment.Scope scope) { return !AUTOMATIC.isInstance(scope) && !GLOBAL.isInstance(scope); }
 
     /** It points to nothing any more. */
     void emptied() {
@@ -213,6 +239,7 @@ final class Owner extends Life {
         if (subject instanceof Life life) {
             life.owner.retain();
             if (life.holders == null) life.holders = new HashSet<>(2);
+            Aliases.add(life);
             life.holders.add(this);
         } else {
             MemorySegment.Scope[] more = scopes == null ? new MemorySegment.Scope[1] : Arrays.copyOf(scopes, scopes.length + 1);

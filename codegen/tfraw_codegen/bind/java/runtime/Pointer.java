@@ -26,6 +26,7 @@ public class Pointer implements AutoCloseable {
 
     /** How many bytes there really are, or -1 if nobody knows. */
     long extent = -1;
+    private int hash;
 
     Pointer(Type type) { this.type = type; }
 
@@ -59,6 +60,15 @@ public class Pointer implements AutoCloseable {
         position = limit = capacity = 0;
         extent = -1;
         owns = isReadOnly = false;
+    }
+
+    /** Makes what one of its iterators gave a view of this object, so that it outlasts the iterator. */
+    final <E> E adoptView$(E element) {
+        if (element instanceof Pointer view && !view.owns) {
+            view.life = life.view(view.life.place, null);
+            view.anchor = anchor;
+        }
+        return element;
     }
 
     final void sized(long count) {
@@ -321,13 +331,18 @@ public class Pointer implements AutoCloseable {
         return type.family == null || p.type.family == null ? current == p.current : type.place(current).equals(p.type.place(p.current));
     }
 
+    /** It stays the same once the object has ended, so that a set still finds it. */
     @Override
     public int hashCode() {
-        return Long.hashCode(isNull() || current == 0 || type.family == null ? current : type.place(current).address());
+        if (life == Owner.NULL) return 0;
+        if (!isNull()) hash = Long.hashCode(current == 0 || type.family == null ? current : type.place(current).address());
+        return hash;
     }
 
     @Override
-    public String toString() {
+    public String toString() { return address$(); }
+
+    final String address$() {
         return className$() + "[address=0x" + Long.toHexString(address) + ",position=" + position + ",limit=" + limit + ",capacity=" + capacity + "]";
     }
 }

@@ -73,14 +73,13 @@ final class Routine {
 
     private long quick(Pointer self, int count, long a, long b) {
         Life life = self.life;
-        Owner owner = life.owner;
-        Scratch scratch = owner.maker;
-        if (scratch != null && scratch.thread == Thread.currentThread()) {
-            owner.enter();
+        Caller caller = life.owner.caller();
+        if (caller != null) {
+            caller.enter();
             try {
-                if (self.isPlainlyUsable(life, changesSelf)) return invoke(scratch, self, count, a, b);
+                if (self.isPlainlyUsable(life, changesSelf)) return invoke(caller.scratch, self, count, a, b);
             } finally {
-                owner.leave();
+                caller.leave();
                 Reference.reachabilityFence(self);
             }
         }

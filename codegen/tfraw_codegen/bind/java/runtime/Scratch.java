@@ -9,12 +9,14 @@ final class Scratch {
         @Override protected Scratch initialValue() { return new Scratch(); }
     };
 
-    final Thread thread = Thread.currentThread();
     private final MemorySegment memory = Arena.ofAuto().allocate(SIZE, 16);
 
     /** Null between calls. A callback has a slot of its own, since the call around it is still running. */
     long errorSlot = memory.address();
     long top = errorSlot + 16;
+
+    /** How many callbacks are running. */
+    int depth;
 
     static Scratch get() { return OF_THREAD.get(); }
 

@@ -1,0 +1,26 @@
+package tfraw;
+
+import java.lang.invoke.*;
+
+/** One thread's running quick calls on one owner. Nobody else writes it, so a call takes one fence and no atomic step. */
+final class Caller {
+    private static final VarHandle BUSY;
+
+    static {
+        try {
+            BUSY = MethodHandles.lookup().findVarHandle(Caller.class, "busy", int.class);
+        } catch (ReflectiveOperationException impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
+    final Thread thread = Thread.currentThread();
+    final Scratch scratch = Scratch.get();
+    private volatile int busy;
+
+    void enter() { busy = (int) BUSY.get(this) + 1; }
+
+    void leave() { BUSY.setRelease(this, (int) BUSY.get(this) - 1); }
+
+    boolean isBusy() { return busy != 0; }
+}
