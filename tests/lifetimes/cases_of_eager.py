@@ -151,3 +151,12 @@ def test_an_executor_needs_a_limit_that_it_can_meet(make):
     with pytest.raises(ValueError, match="must not be negative"):
         getattr(tfraw, make)(True, False, -1)
     assert getattr(tfraw, make)(False, False, -1)
+
+
+def test_a_tensor_keeps_its_values_when_a_handle_is_made_of_it():
+    device = tfraw.DeviceFactory.NewDevice("CPU", tfraw.SessionOptions(), "/job:localhost/replica:0/task:0")
+    policy, devices = tfraw.ContextDevicePlacementPolicy(0), tfraw.StaticDeviceMgr(device)
+    rest = False, tfraw.NewLocalRendezvous(1), None, None, True, False
+    context, tensor = tfraw.EagerContext(tfraw.SessionOptions(), policy, False, devices, *rest), tfraw.Tensor(3.0)
+    context.CreateLocalHandleFromTFTensor(tensor, "")
+    assert tensor.item() == 3
