@@ -10,7 +10,7 @@ MATRIX ?= test-examples
 export TFRAW_TEST_WHEELS ?= $(abspath build/wheels)
 # Likewise the tests on JavaCPP's own Javadoc pages, which are not ours to ship.
 export TFRAW_TEST_LISTINGS ?= $(abspath ../shared/listings)
-# The tests that `make test-cffi` runs again without the accelerator.
+# The tests that `make test-cffi` runs again on the cffi engine.
 ON_CFFI ?= generator reference lifetimes callbacks kernel/cases_of_values.py
 # The oldest and the newest Python that TENSORFLOW has wheels for, and the newest GCC.
 PYTHONS ?= python3.10 python3.14

@@ -20,7 +20,7 @@ api: Any = tfraw  # Untyped, since its names depend on the build.
 
 
 def start(variant: str, name: str, arguments: Sequence[str], **variables: str) -> Worker:
-    """This Python, with the accelerator or on the cffi path."""
+    """This Python, on the default engine or on the cffi path."""
     variables |= {"TFRAW_ENGINE": "cffi"} if variant == CFFI else {}
     return Worker(f"{name}-{variant.split()[0]}", [sys.executable, *arguments], **variables)
 
