@@ -151,7 +151,8 @@ inline Tensor deep_copy(const Tensor& tensor) {
   if (tensor.dtype() == tensorflow::DT_RESOURCE) {
     copy_elements<tensorflow::ResourceHandle>(tensor, copy);
   } else if (tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) && tensor.NumElements() > 0) {
-    std::memcpy(copy.data(), tensor.data(), copy.TotalBytes());  // The original's buffer may be larger.
+    const StringPiece bytes = copy.tensor_data();  // The original's buffer may be larger.
+    std::memcpy(const_cast<char*>(bytes.data()), tensor.tensor_data().data(), bytes.size());
   } else if (tensor.NumElements() > 0) {
     tensorflow::tensor::DeepCopy(tensor, &copy);
   }
