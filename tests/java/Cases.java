@@ -317,11 +317,14 @@ public class Cases {
             List<Future<?>> readers = new ArrayList<>();
             for (int i = 0; i < 150; i++) {
                 readers.add(threads.submit(() -> ended("closed", () -> {
+                    same(1L, tensor.NumElements());
                     started.countDown();
+                    started.await(); // Threads that only yield can keep the others from ever starting.
                     for (; ; Thread.yield()) same(1L, tensor.NumElements());
                 })));
             }
             started.await();
+            Thread.sleep(20);
             tensor.close();
             for (Future<?> reader : readers) reader.get();
         }
