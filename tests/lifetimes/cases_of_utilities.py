@@ -232,7 +232,7 @@ def unknown_field():
             ValueError,
             "no Status",
         ),
-        (lambda: inference([[1]]).requested_input_tensor(0), tfraw.StatusError, "inputs"),
+        (lambda: inference([[1]]), tfraw.StatusError, "inputs"),
         (returned_into_an_operation, TypeError, "something other"),
         (marked_as_deleted, ValueError, "has sessions"),
         (lambda: tfraw.protobuf.UnknownFieldSet().field(0), IndexError, "out of range"),
