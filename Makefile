@@ -126,7 +126,7 @@ lint: $(VENV)/installed
 build: $(VENV)/installed
 	$(BIN)/tfraw build
 
-$(VENV)/installed: pyproject.toml hatch_build.py $(wildcard ffi/tfraw_ffi/native/*) $(addprefix shim/tfraw_shim/include/,tfraw/runtime.h tfraw/values.h tfraw_shim/call_slots.h)
+$(VENV)/installed: pyproject.toml hatch_build.py $(wildcard ffi/tfraw_ffi/native/* tfraw/native/*) $(addprefix shim/tfraw_shim/include/,tfraw/runtime.h tfraw/values.h tfraw_shim/call_slots.h)
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]' '$(TENSORFLOW)'
 	touch $@

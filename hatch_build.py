@@ -1,4 +1,4 @@
-"""Compiles the engine when tfraw is installed: its C extension, and its cffi module."""
+"""Compiles the engine when tfraw is installed: its C extensions, and its cffi module."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ import setuptools
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 PACKAGE = Path("ffi/tfraw_ffi")
+EXTENSIONS = {PACKAGE: "_native", Path("tfraw"): "_tensors"}  # Each has its sources in `native/`.
 INCLUDE = Path("shim/tfraw_shim/include")
 # Addresses are integers here, as they are in the engine.
 LIBC = """
@@ -41,22 +42,23 @@ class EngineHook(BuildHookInterface):  # type: ignore[type-arg]
         root = Path(self.root)
         self._work = tempfile.TemporaryDirectory()
         work = Path(self._work.name)
-        for made in (_compile_extension(root, work), _write_cffi_module(root, work)):
+        outputs = [(package, _compile_extension(root, package, work)) for package in EXTENSIONS]
+        for package, made in [*outputs, (PACKAGE, _write_cffi_module(root, work))]:
             if version == "editable":
-                (root / PACKAGE / made.name).unlink(missing_ok=True)  # A running program may have it mapped.
-                shutil.copy(made, root / PACKAGE)
+                (root / package / made.name).unlink(missing_ok=True)  # A running program may have it mapped.
+                shutil.copy(made, root / package)
             else:
-                build_data["force_include"][str(made)] = f"{PACKAGE.name}/{made.name}"
+                build_data["force_include"][str(made)] = f"{package.name}/{made.name}"
         build_data.update(pure_python=False, infer_tag=True)
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._work.cleanup()
 
 
-def _compile_extension(root: Path, work: Path) -> Path:
-    source, flags = str(root / PACKAGE / "native/module.c"), ["-O2", "-fno-plt"]
-    include_dirs = [str(root / INCLUDE), numpy.get_include()]
-    extension = setuptools.Extension("_native", [source], include_dirs, extra_compile_args=flags)
+def _compile_extension(root: Path, package: Path, work: Path) -> Path:
+    source, flags = str(root / package / "native/module.c"), ["-O2", "-fno-plt"]
+    include_dirs = [str(root / INCLUDE), str(root / PACKAGE / "native"), numpy.get_include()]
+    extension = setuptools.Extension(EXTENSIONS[package], [source], include_dirs, extra_compile_args=flags)
     command: Any = setuptools.Distribution({"ext_modules": [extension]}).get_command_obj("build_ext")
     command.build_lib = command.build_temp = str(work)
     command.ensure_finalized()

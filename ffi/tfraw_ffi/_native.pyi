@@ -1,4 +1,4 @@
-"""The compiled part of the engine: lifetimes, calls, the memory of choices, and tensors. See `native/`."""
+"""The compiled part of the engine: lifetimes, calls, and the memory of choices. See `native/`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar, final
@@ -28,6 +28,9 @@ class Kind:
     ) -> Kind: ...
     def become(self, model: Kind, /) -> None:
         """Takes the family, release, size and flags of `model`, once a class that was only declared is defined."""
+
+    def release_quickly_if(self, thunk: int, /) -> None:
+        """Keep the GIL to release an object that holds nothing, if this member, which cannot fail, gives true."""
 
 @final
 class Ref:
@@ -238,13 +241,8 @@ class Placing:
 def construct(cls: type, constructor: Callable[..., None], /, *values: Any) -> Any: ...
 def spread(function: Callable[..., Any], values: tuple[Any, ...], /) -> Any: ...
 def then(first: Callable[..., Any], second: Callable[[Any], Any], /, *values: Any) -> Any: ...
-def made_and_put(make: Callable[[], Any], put: Callable[[Any, Any], Any], value: Any, /) -> Any: ...
-def resizable(data: bytearray, /) -> bytearray: ...
 def or_else(first: Callable[..., Any], second: Callable[..., Any], /, *values: Any) -> Any:
     """What `first` gives, or if that raises, what `second` does."""
-
-def run_key(output: type, hash_output: Callable[[Any], int], /, *groups: tuple[object, ...]) -> tuple[object, ...]:
-    """Equal for groups that have the same strings, Outputs of the same hashes, and the very same other objects."""
 
 def pack_elements(values: object, form: str, /) -> bytes | None:
     """The data for a container's `from_packed`. None unless the items of this list, tuple or array plainly fit."""
@@ -257,41 +255,3 @@ class Iterating:
         cls, size: object, get: object, packed: object = ..., form: str = ..., is_binary: bool = ..., /
     ) -> Iterating: ...
     def __call__(self, container: object, /) -> Iterator[Any]: ...
-
-def connect_tensors(
-    kind: Kind,
-    exchange: object,
-    view: object,
-    view_strings: object,
-    data_type_of: Callable[[Any], int | None],
-    dtype_of: Callable[[int], object],
-    share: Callable[[Any], object],
-    /,
-) -> None:
-    """Tensor's kind and three of its members, which all below need. An array whose dtype gives None is left alone."""
-
-def connect_eager_tensors(kind: type, handle_of: int, tensor_in: object, has_no_tape: Callable[[], bool], /) -> None:
-    """Lets a Caller take TensorFlow's own tensors. `tensor_in` gives an address, or 0, for that of a handle."""
-
-def array_of_tensor(tensor: object, /) -> Any: ...
-def tensor_of_value(value: object, data_type: int, /) -> Any:
-    """A new Tensor, or NotImplemented unless the value plainly fits the type, which may be 0."""
-
-GIVES_TENSOR: int
-GIVES_TUPLE: int
-GIVES_ARRAYS: int  # A list of them, or else a PendingRun.
-
-class Caller:
-    """Passes all inputs in one native call. What that leaves alone goes to the subclass's `_call_slowly(inputs)`."""
-
-    def __call__(self, /, *inputs: Any) -> Any: ...
-    def _connect(
-        self, member: object, receiver: Wrapper, lists: bytes, gives: int, detail: object = ..., pending: Kind = ..., /
-    ) -> None:
-        """`lists` says for each input whether it is one. The member's last argument is `detail`."""
-
-    def _exchange(self, inputs: Iterable[Any], member: object = ..., convert: object = ..., /) -> Any:
-        """The outputs. NotImplemented, with nothing done, unless all inputs are plainly right.
-
-        Another `member` gets `convert` as its last argument, and a loose value with no type for what C cannot read.
-        """

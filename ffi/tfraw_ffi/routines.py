@@ -37,10 +37,10 @@ def form_of(number: str) -> str:
 
 
 class Intake(NamedTuple):
-    """What else C lowers by itself: a list for a container, a C string, one wrapper for a `T**`, or an array."""
+    """What else C lowers by itself: a list or a bytearray, a C string, one wrapper for a `T**`, or an array."""
 
-    kind: Literal["", "list", "c text", "slot", "numbers"] = ""
-    maker: object = None  # The container's `from_packed`, the Kind of `T`, or the typed pointer.
+    kind: Literal["", "list", "bytearray", "c text", "slot", "numbers"] = ""
+    maker: object = None  # The container's `from_packed`, the string's class, the Kind of `T`, or the typed pointer.
     item_form: str = "void"
     is_const: bool = False
     is_plain: bool = False  # `T` does nothing of its own when a wrapper is filled.

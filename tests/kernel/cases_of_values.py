@@ -1,7 +1,9 @@
 """Values that cross in bulk. `make test-cffi` runs these too, so both engines have to agree with NumPy."""
 
+import itertools
 import struct
 
+import ml_dtypes
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -99,3 +101,40 @@ def test_a_slice_with_a_wrong_element_changes_nothing():
     with pytest.raises(TypeError):
         numbers[:2] = [5, "six"]
     assert list(numbers) == [1, 2, 3]
+
+
+NUMBERS = [*TYPES, np.uint16, np.uint64, np.complex128, ml_dtypes.bfloat16, ml_dtypes.float8_e5m2]
+EDGES = [0, 1, -1, 127, 128, 255, 256, 65504, 65520, 2**31, 2**53, 2**63, 0.1, 1 + 2**-11 + 2**-40, 6e-8, 1e39, np.inf]
+
+
+def kind_of(dtype):
+    """0 for integers, 1 for floats, and 2 for complex numbers."""
+    return {"i": 0, "u": 0, "c": 2}.get(np.dtype(dtype).kind, 1)
+
+
+@pytest.mark.parametrize("given", NUMBERS)
+def test_any_numbers_convert_as_in_numpy_or_are_refused(given):
+    with np.errstate(all="ignore"):
+        for wanted, edge in itertools.product(NUMBERS, EDGES):
+            array = np.full(300, edge, float).astype(given)
+            if kind_of(wanted) < kind_of(given):
+                with pytest.raises(TypeError, match="cannot make a tensor of"):
+                    Tensor.from_value(array, wanted)
+                continue
+            expected = (array.astype(float) if kind_of(given) == 1 else array).astype(wanted)
+            if kind_of(wanted):
+                fits = np.isfinite(expected[0]) or not np.isfinite(array[0])
+            else:
+                fits = int(expected[0]) == int(array[0])
+            if fits:
+                np.testing.assert_array_equal(Tensor.from_value(array, wanted).numpy(), expected, strict=True)
+            else:
+                with pytest.raises(OverflowError, match="out of range"):
+                    Tensor.from_value(array, wanted)
+
+
+@pytest.mark.skipif(not hasattr(tfraw, "DT_FLOAT4_E2M1FN"), reason="this release has no such type")
+def test_a_float_without_infinity_does_not_saturate():
+    assert Tensor.from_value([6.0, -0.5], tfraw.DT_FLOAT4_E2M1FN).numpy().tolist() == [6.0, -0.5]
+    with pytest.raises(OverflowError):
+        Tensor.from_value(8.0, tfraw.DT_FLOAT4_E2M1FN)

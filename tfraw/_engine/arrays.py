@@ -13,6 +13,8 @@ from tfraw.pointers.state import Origin, state_of
 from tfraw_ffi._native import Ref, borrow, own
 from tfraw_ffi.c import ffi, libc
 
+_ADDRESSES = ffi.typeof("uintptr_t *")
+
 
 def c_string(value: Any, count: int | None = None) -> Any:
     if value is NULL:
@@ -146,9 +148,10 @@ class Slots:
             self._array = PointerPointer([self._element(item) for item in items])
         if isinstance(count, Pointer | list) or getattr(count, "ndim", None):  # The call writes to it too.
             count = count[0]
-        _require_elements(count, self._array._remaining())
+        length = self._array._remaining()
+        _require_elements(count, length)
         self._ref = usable_ref(self._array, False)
-        self._before = self._addresses(count)
+        self._before = self._addresses(max(1, count or 1) if length is None else length)
 
     def _element(self, item: Any) -> Any:
         if (
@@ -163,10 +166,8 @@ class Slots:
             raise TypeError(f"expected a {self._cls._native.key} or None, got {type(item).__name__}")
         return self._cls.cast(item)
 
-    def _addresses(self, count: int | None) -> list[int]:
-        length = self._array._remaining()
-        length = max(1, count or 1) if length is None else length
-        addresses: list[int] = ffi.unpack(ffi.cast("uintptr_t *", self.__index__()), length)
+    def _addresses(self, length: int) -> list[int]:
+        addresses: list[int] = ffi.unpack(ffi.cast(_ADDRESSES, operator.index(self._ref)), length)
         return addresses
 
     def __index__(self) -> int:

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from tfraw._engine import callbacks, lifting, loans, lowering, statuses
+from tfraw._engine import callbacks, conversions, lifting, loans, lowering, statuses
 from tfraw._engine.effects import overwrites_status, step_of
 from tfraw._engine.resolving import Resolve
 from tfraw_ffi import drivers, library, plans, unread
@@ -37,6 +37,9 @@ def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, res
         lift, ok = lift.but(watched=False), statuses.shared_ok(resolve(lift.cls))
         watch = Step(lambda result, values, held: result._tf_writable and statuses.watch(result, path))
         checks.append(watch._replace(kind="watch result", constants=(ok,)))
+
+    if isinstance(lift, plans.Owner) and hasattr(resolve(lift.cls), "_watch_pointees") and "._" not in path:
+        checks.append(Step(lambda result, values, held: conversions.watch_pointees(result)))
 
     ending = (plans.Move, plans.MoveContents, plans.Consume, plans.Destroy)
     routine = Routine(

@@ -12,7 +12,7 @@ from tfraw._engine.accepts import TEXT, is_place_for, rank_conversion
 from tfraw._engine.choices import holds_for_conversion, remembering
 from tfraw._engine.traits import is_container
 from tfraw.pointers import NULL, BytePointer, Pointer
-from tfraw_ffi._native import HOLDS_FOR_TYPES, borrow, own, resizable, then
+from tfraw_ffi._native import HOLDS_FOR_TYPES, borrow, own, then
 from tfraw_ffi.table import TEXT_KEY
 
 _NO_CLASSES: dict[str, Any] = {}
@@ -104,20 +104,13 @@ def own_copy(cls: Any, value: Any) -> Any:
     return value.__copy__()._tf_ref if type(value) is cls else converter(cls)(value)
 
 
-@functools.cache
-def fillable(cls: Any) -> Callable[[Any], Any]:
-    """What gives a container or string for the call to fill. A Python collection gets the contents afterwards."""
-
-    def pick(value: Any) -> tuple[Callable[[Any], Any], int]:
-        if isinstance(value, bytearray):
-            return functools.partial(then, resizable, converter(cls)), HOLDS_FOR_TYPES
-        is_collection = isinstance(value, list | dict | set)
-        return converter(cls) if is_collection else functools.partial(_to_fill, cls), HOLDS_FOR_TYPES
-
-    return remembering(pick)
-
-
-def _to_fill(cls: Any, value: Any) -> Any:
+def to_fill(cls: Any, value: Any) -> Any:
+    """A container or string for the call to fill. A Python collection gets the contents afterwards."""
+    if isinstance(value, bytearray):
+        value.append(0)  # It raises BufferError now, and not after the call, if an array is using the memory.
+        value.pop()
+    if isinstance(value, list | dict | set | bytearray):
+        return converter(cls)(value)
     key = cls._native.key
     ref = ref_as(value, key, writing=True)
     if ref is not None:
@@ -136,3 +129,9 @@ def write_back(cls: Any, value: Any, ref: Any) -> None:
         borrow(cls._tf_kind, ref.address, True, ref)._write_to(value)
     elif value._native and value._native.parts:
         ref.restructure("was in a container that a call has refilled")
+        watch_pointees(value)
+
+
+def watch_pointees(container: Any) -> None:
+    if hasattr(container, "_watch_pointees"):
+        container._watch_pointees()

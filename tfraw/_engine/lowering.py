@@ -70,7 +70,11 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
             found = Input("address", conversions.converter(resolve(key), writable), key=key, writable=writable)
             return _in_bulk(found, resolve(key))
         case plans.Fillable(key):
-            return _in_bulk(Input("address", conversions.fillable(resolve(key)), key=key, writable=True), resolve(key))
+            cls: Any = resolve(key)
+            found = Input("address", partial(conversions.to_fill, cls), key=key, writable=True)
+            return (
+                found._replace(intake=Intake("bytearray", cls)) if hasattr(cls, "putString") else _in_bulk(found, cls)
+            )
         case plans.Structs(key, writable, str(dtype)):
             return Input("address", partial(arrays.complex_numbers, resolve(key), writable, dtype))
         case plans.Structs(key, writable):

@@ -94,7 +94,7 @@ class _Steps:
     def _converted(self: Any, value: Any, index: int) -> Any:
         if value is None:
             raise TypeError(f"the kernel of {self._definition.name} returned None for its output {index}")
-        return dtypes.array_of(value, self._types[index]).astype(self._dtypes[index], copy=False)
+        return api.Tensor.from_value(value, self._types[index]).numpy()
 
     def _handle_output(self: Any, context: Any, value: Any, index: int) -> Any:
         if self._types[index] == dtypes.RESOURCE and isinstance(value, api.ResourceBase):

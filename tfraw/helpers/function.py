@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tfraw._engine.registry import api
+from tfraw._tensors import GIVES_TENSOR
 from tfraw.helpers import libraries, tapes
 from tfraw.helpers.runner import Runner, Signature
 from tfraw.mixins import live, tf_internals
 from tfraw.pointers.accounting import unscoped
-from tfraw_ffi._native import GIVES_TENSOR
 
 
 class Function(Runner):

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from tfraw import _tensors
 from tfraw._engine.accepts import is_array_like
 from tfraw._engine.registry import api
 from tfraw.helpers import tapes
 from tfraw.helpers.attrs import has_one_output, is_list
 from tfraw.mixins import arrays, live, tf_internals
 from tfraw.mixins.c_tensors import HasTensor
-from tfraw.mixins.dtypes import RESOURCE, as_array
+from tfraw.mixins.dtypes import RESOURCE
+from tfraw.mixins.values import as_array
 from tfraw.pointers import Pointer
-from tfraw_ffi import _native
 from tfraw_ffi.errors import INVALID_ARGUMENT, StatusError
 
 if TYPE_CHECKING:
@@ -46,12 +47,12 @@ class Signature(NamedTuple):
         """`definition` is the OpDef of `node`. The runner supplies the last `captured` of its inputs."""
         given = list(definition.input_arg())[: definition.input_arg_size() - captured]
         inputs = tuple(_Input(arg.name(), is_list(arg), arg.type() == RESOURCE) for arg in given)
-        gives = _native.GIVES_TENSOR if has_one_output(definition) else _native.GIVES_TUPLE
+        gives = _tensors.GIVES_TENSOR if has_one_output(definition) else _tensors.GIVES_TUPLE
         gives_floats = tapes.may_have_gradient(definition, node.attr())
         return cls(definition.name(), inputs, bytes(arg.is_list for arg in inputs), gives, gives_floats)
 
 
-class Runner(_native.Caller):
+class Runner(_tensors.Caller):
     __slots__ = ("__weakref__", "_runner", "_signature")
 
     def _start(self, runner: Any, signature: Signature) -> None:

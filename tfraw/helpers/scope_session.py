@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, overload
 from numpy.typing import NDArray
 
 from tfraw._engine.registry import api
+from tfraw._tensors import run_key
 from tfraw.helpers.runs import Run, session_options
 from tfraw.mixins import graph_edits
 from tfraw.mixins.dtypes import REFERENCE_TYPES
 from tfraw.pointers.accounting import unscoped
-from tfraw_ffi._native import run_key
 
 if TYPE_CHECKING:
     from typing_extensions import Self

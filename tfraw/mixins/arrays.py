@@ -1,4 +1,4 @@
-"""Moves data between NumPy arrays and tensors. C does the work, in `native/arrays.h`."""
+"""Moves data between NumPy arrays and tensors. C does the work, in `tfraw/native/arrays.h`."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tfraw import _tensors
 from tfraw._engine.registry import api
 from tfraw.mixins.dtypes import STRING, data_type_of, numpy_dtype
-from tfraw_ffi import _native
+from tfraw_ffi import library
 from tfraw_ffi.c import ffi
 
 ALIGNMENT = 64
@@ -30,8 +31,10 @@ def _layout(dtype: np.dtype[Any], shape: tuple[int, ...]) -> tuple[bytes, bool]:
 
 def connect(tensor: Any) -> None:
     """Takes the class Tensor, before any other function here is called."""
+    (test,) = tensor._is_quick_to_release.overloads.entries
+    tensor._tf_kind.release_quickly_if(library.address(test.plan.symbol))
     members = tensor._exchange, tensor._view, tensor._view_strings
-    _native.connect_tensors(tensor._tf_kind, *members, _plain_type, numpy_dtype, lambda array: shared(array, True))
+    _tensors.connect_tensors(tensor._tf_kind, *members, _plain_type, numpy_dtype, lambda array: shared(array, True))
 
 
 def _plain_type(dtype: np.dtype[Any]) -> int | None:
@@ -46,11 +49,11 @@ def _plain_type(dtype: np.dtype[Any]) -> int | None:
 def copied(array: NDArray[Any]) -> Any:
     allocate = api.Tensor._allocate  # Loading the class connects it.
     if (
-        tensor := _native.tensor_of_value(array.astype(object) if array.dtype.kind in "SUT" else array, 0)
+        tensor := _tensors.tensor_of_value(array.astype(object) if array.dtype.kind in "SUT" else array, 0)
     ) is not NotImplemented:
         return tensor
     if data_type_of(array.dtype) == STRING:
-        return _native.tensor_of_value(np.array([*map(_encoded, array.flat)], object).reshape(array.shape), 0)
+        return _tensors.tensor_of_value(np.array([*map(_encoded, array.flat)], object).reshape(array.shape), 0)
     layout = _layout(array.dtype, array.shape)[0]
     tensor = allocate(layout)
     np.copyto(view(tensor), array)
@@ -91,7 +94,9 @@ def refusal_to_share(obstacle: str) -> ValueError:
     return ValueError(f"a tensor cannot share this array's memory: {obstacle}. Leave out copy=False to copy it")
 
 
-view: Callable[[Any], NDArray[Any]] = _native.array_of_tensor  # It keeps the tensor's buffer alive. Strings are copied.
+view: Callable[[Any], NDArray[Any]] = (
+    _tensors.array_of_tensor
+)  # It keeps the tensor's buffer alive. Strings are copied.
 
 
 def is_asked_by_tensorflow() -> bool:

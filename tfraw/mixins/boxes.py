@@ -13,7 +13,6 @@ from tfraw._engine.conversions import to_bytes
 from tfraw._engine.generated import Generated
 from tfraw.mixins.containers.collection import Sized
 from tfraw.pointers import BytePointer, Pointer, ownership, state
-from tfraw_ffi._native import made_and_put
 from tfraw_ffi.plans import FLOATS
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
@@ -164,7 +163,7 @@ class String(Sized):
 
     @classmethod
     def _maker(cls: Any, value: Any) -> Any:
-        return functools.partial(made_and_put, cls, cls.putString)
+        return cls
 
     @classmethod
     def _plain_contents(cls: Any) -> tuple[type, Any]:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import functools
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from google.protobuf import message_factory
 
 from tfraw.mixins.python_messages import python_class
+
+Adapter = Callable[[Any], Any]
 
 
 def fill(message: Any, fields: Mapping[str, Any]) -> None:
@@ -17,10 +20,11 @@ def fill(message: Any, fields: Mapping[str, Any]) -> None:
 
 def _made(cls: Any, value: Any) -> Any:
     """A Python message of this class, from a dict or from a message: ours, or one of another descriptor pool."""
-    wanted = cls.DESCRIPTOR
-    if isinstance(value, Mapping):
-        known = wanted.fields_by_name
-        fields = {name: _adapted(known[name], each) if name in known else each for name, each in value.items()}
+    if type(value) is dict or isinstance(value, Mapping):
+        fields, adapters = dict(value), _adapters(cls)
+        for name, each in value.items():
+            if name in adapters and each is not None:
+                fields[name] = adapters[name](each)
         try:
             return cls(**fields)
         except (TypeError, ValueError):
@@ -28,7 +32,7 @@ def _made(cls: Any, value: Any) -> Any:
             raise
     if isinstance(value, cls):
         return value
-    is_ours = hasattr(value, "GetTypeName")
+    wanted, is_ours = cls.DESCRIPTOR, hasattr(value, "GetTypeName")
     given = value.GetTypeName() if is_ours else getattr(getattr(value, "DESCRIPTOR", None), "full_name", None)
     if given != wanted.full_name:
         raise TypeError(f"expected a {wanted.full_name} or a dict, got {given or type(value).__name__}")
@@ -45,25 +49,34 @@ def _name_the_wrong_field(cls: Any, fields: Mapping[str, Any]) -> None:
             raise kind(f"{cls.DESCRIPTOR.name}.{name}: {error}") from None
 
 
-def _adapted(field: Any, value: Any) -> Any:
-    """The value as Python's protobuf takes it for this field."""
-    if value is None:
-        return None
-    if field.message_type and field.message_type.GetOptions().map_entry:
+@functools.cache
+def _adapters(cls: Any) -> dict[str, Adapter]:
+    """For each field whose values Python's protobuf does not take as they are."""
+    found = {field.name: _adapter(field) for field in cls.DESCRIPTOR.fields}
+    return {name: adapter for name, adapter in found.items() if adapter}
+
+
+def _adapter(field: Any) -> Adapter | None:
+    is_map = field.message_type and field.message_type.GetOptions().map_entry
+    element = field.message_type.fields_by_name["value"] if is_map else field
+    cls = element.message_type and message_factory.GetMessageClass(element.message_type)
+
+    def message(value: Any) -> Any:
+        try:
+            return _made(cls, value)
+        except TypeError as error:
+            raise TypeError(f"{element.name}: {error}") from None
+
+    def mapping(value: Any) -> Any:
         if not hasattr(value, "items"):
             raise TypeError(f"{field.full_name} takes a mapping, not a {type(value).__name__}")
-        return {key: _element(field.message_type.fields_by_name["value"], each) for key, each in value.items()}
-    if not (field.is_repeated if hasattr(field, "is_repeated") else field.label == field.LABEL_REPEATED):
-        return _element(field, value)
-    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):  # Protobuf would split a string.
-        raise TypeError(f"{field.full_name} takes a list, not a {type(value).__name__}")
-    return [_element(field, each) for each in value] if field.message_type else list(value)
+        return {key: message(each) if cls else each for key, each in value.items()}
 
+    def repeated(value: Any) -> Any:
+        # Protobuf would split a string.
+        if type(value) is not list and (isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable)):
+            raise TypeError(f"{field.full_name} takes a list, not a {type(value).__name__}")
+        return list(map(message, value) if cls else value)
 
-def _element(field: Any, value: Any) -> Any:
-    if field.message_type is None:
-        return value
-    try:
-        return _made(message_factory.GetMessageClass(field.message_type), value)
-    except TypeError as error:
-        raise TypeError(f"{field.name}: {error}") from None
+    is_repeated = field.is_repeated if hasattr(field, "is_repeated") else field.label == field.LABEL_REPEATED
+    return mapping if is_map else repeated if is_repeated else message if cls else None

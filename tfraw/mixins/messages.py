@@ -21,12 +21,10 @@ class Message(Generated):
     _takes_keywords = True
 
     def _init_fields(self, values: tuple[Any, ...], named: Mapping[str, Any]) -> None:
-        from tfraw.mixins.message_fields import fill
-
         if values:
             raise TypeError(f"a {type(self).__name__} takes its fields by keyword, and nothing else beside them")
         self._generated_class.__init__(self)
-        fill(self, named)
+        _filler()(self, named)
 
     @classmethod
     def FromString(cls, data: bytes) -> Self:
@@ -83,6 +81,14 @@ class Message(Generated):
     @classmethod
     def _from_source(cls, value: Any) -> Any:
         return _class_named(value.DESCRIPTOR.full_name).FromString(value.SerializeToString())
+
+
+@functools.cache
+def _filler() -> Any:
+    """Importing Python's protobuf takes longer than all of tfraw."""
+    from tfraw.mixins.message_fields import fill
+
+    return fill
 
 
 @functools.cache

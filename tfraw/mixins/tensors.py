@@ -10,11 +10,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from tfraw._engine.accepts import is_array_like
 from tfraw._engine.registry import api
-from tfraw.mixins import arrays, dtypes
+from tfraw._tensors import array_of_tensor, tensor_of_value
+from tfraw.mixins import arrays, dtypes, values
 from tfraw.mixins.array_syntax import Compared, Subscripted, plain
 from tfraw.mixins.javacpp import AbstractTensor
 from tfraw.pointers import Pointer
-from tfraw_ffi._native import array_of_tensor, tensor_of_value
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -49,9 +49,11 @@ class Tensor(Subscripted, AbstractTensor):
 
         Without `dtype`, an array keeps its type; Python's integers become int32 or else int64, and floats float32.
         """
-        data_type = None if dtype is None else dtypes.as_data_type(dtype)
-        tensor: Self = NotImplemented if data_type == 0 else tensor_of_value(value, data_type or 0)
-        return arrays.copied(dtypes.array_of(value, data_type)) if tensor is NotImplemented else tensor
+        data_type = 0 if dtype is None else dtypes.as_data_type(dtype)
+        if dtype is not None and not data_type:
+            raise TypeError("no tensor can have the type DT_INVALID")
+        tensor: Self = tensor_of_value(value, data_type)
+        return values.tensor_of(value, data_type) if tensor is NotImplemented else tensor
 
     @classmethod
     def from_dlpack(cls, source: Any, copy: bool | None = None) -> Self:
@@ -159,7 +161,7 @@ class Tensor(Subscripted, AbstractTensor):
 
     @classmethod
     def _from_source(cls, value: Any) -> Any:
-        return arrays.copied(dtypes.as_array(value)) if is_array_like(value) else super()._from_source(value)
+        return arrays.copied(values.as_array(value)) if is_array_like(value) else super()._from_source(value)
 
 
 class Elements(Compared):

@@ -106,5 +106,4 @@ class PointerPointer(Pointer):
         store(self, self._resolve(index) * SLOT_BYTES, _as_pointer(value))
 
     def _store(self, index: int, wrapper: Pointer | None) -> None:
-        """Record a call's result. If that later dies, the array stays usable for the next call."""
-        store(self, index * SLOT_BYTES, wrapper, dies_with_target=False)
+        store(self, index * SLOT_BYTES, wrapper, is_result=True)

@@ -16,8 +16,11 @@ SLOT_BYTES: int = ffi.sizeof("void *")
 _handed_over: list[tuple[Ref, object]] = []  # Each with what it points to.
 
 
-def store(holder: Pointer, offset: int, target: Pointer | None, dies_with_target: bool = True) -> None:
-    """Write `target`'s address `offset` bytes past the holder's position, and keep its memory alive."""
+def store(holder: Pointer, offset: int, target: Pointer | None, is_result: bool = False) -> None:
+    """Write `target`'s address `offset` bytes past the holder's position, and keep its memory alive.
+
+    The holder ends with its target, unless that is a call's result: then it stays usable for the next call.
+    """
     anchor, slot = locate(holder, offset, SLOT_BYTES, writing=True)
     view = ref = None
     if target is not None and target is not NULL:  # type: ignore[comparison-overlap]
@@ -25,7 +28,7 @@ def store(holder: Pointer, offset: int, target: Pointer | None, dies_with_target
         if not state.is_null(target):
             ref = state.current(target)
             # A private view, since the caller may move or close its own wrapper.
-            view = views.wrap(type(target), views.rebased(target))
+            view = target if is_result and ref.peer is None else views.wrap(type(target), views.rebased(target))
     ffi.cast("uintptr_t *", slot)[0] = 0 if ref is None else ref.address
     if ref is not None and ref.root is anchor.root:
         view = None  # Keeping a view of itself would leak the holder.
@@ -41,7 +44,7 @@ def store(holder: Pointer, offset: int, target: Pointer | None, dies_with_target
     else:
         numbers.targets[slot] = view
     # C++ may keep the array after its wrapper has gone.
-    anchor.hold(ref if dies_with_target else view, ("slot", slot))
+    anchor.hold(view if is_result else ref, ("slot", slot))
 
 
 def _hand_over(ref: Ref) -> None:

@@ -1,17 +1,5 @@
 /* Lists of numbers or strings, packed as the shim's `helpers/bulk.h` describes. */
 
-static inline bool is_sequence(PyObject *value) { return PyList_CheckExact(value) || PyTuple_CheckExact(value); }
-
-/* False for anything but a plain str or bytes, and for a str that has no UTF-8. */
-static inline bool read_text(PyObject *value, tfraw_string *text) {
-    Py_ssize_t size = 0;
-    text->data = NULL;
-    if (PyBytes_CheckExact(value)) text->data = PyBytes_AS_STRING(value), size = PyBytes_GET_SIZE(value);
-    else if (PyUnicode_CheckExact(value) && !(text->data = PyUnicode_AsUTF8AndSize(value, &size))) PyErr_Clear();
-    text->size = size;
-    return text->data;
-}
-
 static PyObject *pack_array(PyArrayObject *array, Shape shape) {
     char kind = PyArray_DESCR(array)->kind;
     if (PyArray_NDIM(array) != 1 || shape.form == TEXT || !strchr("biuf", kind)) return NULL;

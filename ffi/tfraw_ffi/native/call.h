@@ -147,7 +147,6 @@ static __attribute__((noinline)) PyObject *make_call(Call *call, Frame *frame, P
     Value raw;
     if (is_made) {
         push(frame, (Word)&error);
-        Ref *spared = root_to_spare(&claim), *outer = spared ? begin_sparing(spared) : NULL;
         begin_call();
         claim.delays_fork = call->waits || call->through_cffi;
         if (call->through_cffi) {
@@ -158,7 +157,6 @@ static __attribute__((noinline)) PyObject *make_call(Call *call, Frame *frame, P
             if (thread) __atomic_store_n(&claim.delays_fork, false, __ATOMIC_RELAXED), PyEval_RestoreThread(thread);
         }
         end_call();
-        if (spared) end_sparing(outer);
     }
     if (lock) drop_quick_lock(lock);
     if (is_claimed) delist(&claim);
@@ -169,7 +167,7 @@ static __attribute__((noinline)) PyObject *make_call(Call *call, Frame *frame, P
     return unless_signalled(conclude(call, raw, subject, made), signal);
 }
 
-/* The same for most calls: one that is bare, while no other is running, and that changes nothing with observers. */
+/* The same for most calls: one that is bare, while no other is running. */
 INLINED PyObject *make_bare_call(Call *call, Frame *frame, PyObject *subject, const Made *made) {
     tfraw_error *error = NULL;
     push(frame, (Word)&error);
@@ -197,8 +195,7 @@ static PyObject *call_vectorcall(PyObject *self, PyObject *const *args, size_t f
     Frame frame;
     frame.word_count = frame.real_count = 0;
     if (!fill_frame(call, &frame, values, held, &begun)) explain(call, values);
-    else if (call->is_bare && !claims && !adoption_hook && !has_observers(held, call->writes))
-        result = make_bare_call(call, &frame, subject, &(Made){values, held, begun});
+    else if (call->is_bare && !claims && !adoption_hook) result = make_bare_call(call, &frame, subject, &(Made){values, held, begun});
     else result = make_call(call, &frame, subject, &(Made){values, held, begun});
     for (Py_ssize_t i = 0; i < begun; i++) Py_XDECREF(held[i]);
     return result;

@@ -117,32 +117,3 @@ static inline bool begin_claim(Claim *claim) {
     if (!claim->has_begun) delist(claim);
     return claim->has_begun;
 }
-
-/* By another input of this call, or by a call further up the stack. */
-static bool is_used_elsewhere(const Claim *ours, Py_ssize_t index) {
-    for (const Claim *other = claims; other; other = other->older) {
-        for (Py_ssize_t j = 0; other->thread == &this_thread && j < other->count; j++) {
-            bool is_another = other->held[j] && is_ref(other->held[j]) && (other != ours || j != index);
-            if (is_another && same_object((Ref *)other->held[j], (Ref *)ours->held[index])) return true;
-        }
-    }
-    return false;
-}
-
-static inline bool has_observers(PyObject *const *held, uint64_t writes) {
-    for (uint64_t rest = writes; rest; rest &= rest - 1) {
-        PyObject *ref = held[__builtin_ctzll(rest)];
-        if (ref && is_ref(ref) && ((Ref *)ref)->root->observer_count) return true;
-    }
-    return false;
-}
-
-/* The root of an object that the call changes, if a pointer to one of its parts may be read afterwards. */
-static inline Ref *root_to_spare(const Claim *claim) {
-    for (uint64_t rest = claim->writes; rest; rest &= rest - 1) {
-        int index = __builtin_ctzll(rest);
-        Ref *ref = claim->held[index] && is_ref(claim->held[index]) ? (Ref *)claim->held[index] : NULL;
-        if (ref && (ref->root->observer_count || (claims && is_used_elsewhere(claim, index)))) return ref->root;
-    }
-    return NULL;
-}

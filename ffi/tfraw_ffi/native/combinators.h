@@ -21,19 +21,6 @@ FAST(then) {
     return first;
 }
 
-FAST(made_and_put) {
-    PyObject *arguments[] = {takes(count, 3, 3) ? PyObject_CallNoArgs(args[0]) : NULL, args[count - 1]};
-    PyObject *outcome = arguments[0] ? PyObject_Vectorcall(args[1], arguments, 2, NULL) : NULL;
-    Py_XDECREF(arguments[0]);
-    return outcome;
-}
-
-FAST(resizable) {
-    if (!takes(count, 1, 1) || !is_a(args[0], &PyByteArray_Type)) return NULL;
-    if (!((PyByteArrayObject *)args[0])->ob_exports) return Py_NewRef(args[0]);
-    return PyErr_Format(PyExc_BufferError, "the call would resize this bytearray, but an array or a view is using its memory");
-}
-
 FAST(or_else) {
     if (!takes(count, 2, PY_SSIZE_T_MAX)) return NULL;
     PyObject *result = PyObject_Vectorcall(args[0], args + 2, count - 2, NULL);

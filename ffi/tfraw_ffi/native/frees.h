@@ -13,8 +13,8 @@
     static void watch_##name(void *start, uintptr_t second, uintptr_t third) {                          \
         if (!start) return;                                                                             \
         size_t size = is_sized ? second : malloc_usable_size(start);                                    \
-        if (!is_put_off(&(Block){(uintptr_t)start, size, real_##name, second, third}))                  \
-            real_##name(start, second, third);                                                          \
+        Block *pinned = note_freed(&(Block){(uintptr_t)start, size, real_##name, second, third});       \
+        pinned ? drop_claim(pinned) : real_##name(start, second, third);                                \
     }
 DELETERS(DEFINE_WATCHER)
 

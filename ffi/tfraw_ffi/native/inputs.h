@@ -1,7 +1,7 @@
 /* Puts a call's arguments into its frame. Whatever is not plainly right goes through the input's Python function. */
 
 /* The shortcuts of `routines.py`. */
-typedef enum { LOWERED, AS_LIST, AS_C_TEXT, AS_SLOT, AS_NUMBERS } Intake;
+typedef enum { LOWERED, AS_LIST, AS_BYTEARRAY, AS_C_TEXT, AS_SLOT, AS_NUMBERS } Intake;
 
 typedef struct {
     Shape shape;
@@ -13,7 +13,7 @@ typedef struct {
 
     Intake intake;
     Shape item;
-    PyObject *maker; /* Of a list, what makes its container. Of a slot, its Kind. Of numbers, their pointer class. */
+    PyObject *maker; /* Of a list or a bytearray, what makes its container. Of a slot, its Kind. Of numbers, their pointer class. */
     int is_const, is_plain;
 } Input;
 
@@ -24,7 +24,7 @@ static inline int words_of(Form form) {
 }
 
 static bool read_input(PyObject *fields, Input *input, bool takes_shortcuts) {
-    static const char *intakes[] = {"", "list", "c text", "slot", "numbers"};
+    static const char *intakes[] = {"", "list", "bytearray", "c text", "slot", "numbers"};
     const char *form, *intake, *item;
     if (!PyArg_ParseTuple(fields, "sOiOpppp(sOspp)", &form, &input->lower, &input->count, &input->key, &input->writable,
                           &input->nullable, &input->kept, &input->kept_apart, &intake, &input->maker, &item,
@@ -91,8 +91,11 @@ static PyObject *lower_text(const Input *input, PyObject *value) {
     return data;
 }
 
-static PyObject *lower_list(const Input *input, PyObject *value) {
-    PyObject *packed = input->writable && !PyList_CheckExact(value) ? NULL : pack_items(value, input->item);
+static inline bool is_resizable(PyObject *value) { return PyByteArray_CheckExact(value) && !((PyByteArrayObject *)value)->ob_exports; }
+
+static PyObject *lower_collection(const Input *input, PyObject *value) {
+    PyObject *packed = input->intake == AS_BYTEARRAY ? (is_resizable(value) ? PyBytes_FromObject(value) : NULL)
+                     : input->writable && !PyList_CheckExact(value) ? NULL : pack_items(value, input->item);
     PyObject *container = packed ? PyObject_CallOneArg(input->maker, packed) : NULL;
     Py_XDECREF(packed);
     if (container) Py_SETREF(container, Py_NewRef((PyObject *)ref_of((Wrapper *)container)));
@@ -123,7 +126,7 @@ static PyObject *lower_numbers(const Input *input, PyObject *value, PyObject *co
 static __attribute__((noinline)) PyObject *lower(const Input *input, PyObject *value, PyObject *const *values) {
     PyObject *arguments[] = {value, input->count < 0 ? NULL : values[input->count]};
     PyObject *lowered = input->shape.form == TEXT || input->intake == AS_C_TEXT ? lower_text(input, value)
-                      : input->intake == AS_LIST ? lower_list(input, value)
+                      : input->intake == AS_LIST || input->intake == AS_BYTEARRAY ? lower_collection(input, value)
                       : input->intake == AS_SLOT ? lower_slot(input, value)
                       : input->intake == AS_NUMBERS ? lower_numbers(input, value, arguments[1]) : NULL;
     return lowered || PyErr_Occurred() ? lowered : PyObject_Vectorcall(input->lower, arguments, input->count < 0 ? 1 : 2, NULL);

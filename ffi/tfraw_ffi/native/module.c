@@ -10,12 +10,12 @@
 #include <sys/syscall.h>
 
 #include "tfraw/runtime.h"
-#include "tfraw/values.h"
 #include "tfraw_shim/call_slots.h"
+
+static PyTypeObject kind_type, ref_type, *wrapper_type;
 
 /* Lifetimes. Each part builds on those before it. */
 #include "ref_index.h"
-#include "sparing.h"
 #include "frees.h"
 #include "threads.h"
 #include "ref_graph.h"
@@ -29,6 +29,7 @@
 
 /* Calls. */
 #include "registers.h"
+#include "plain_values.h"
 #include "numpy_values.h"
 #include "numbers.h"
 #include "bulk.h"
@@ -46,12 +47,7 @@
 #include "method.h"
 #include "iteration.h"
 
-/* Tensors. */
-#include "scratch.h"
-#include "nests.h"
-#include "arrays.h"
-#include "exchange.h"
-#include "run_keys.h"
+#include "interface.h"
 
 static void before_fork(void) {
     if (Py_IsInitialized() && PyGILState_Check()) wait_for_other_calls();
@@ -81,7 +77,6 @@ static bool make_shared_objects(void) {
            (was_interrupted = PyUnicode_FromString("was given to a call that was interrupted")) &&
            (lost_target = PyUnicode_FromString("points to an object that is no longer valid")) &&
            (upcasts_name = PyUnicode_InternFromString("_tf_upcasts")) &&
-           (call_slowly_name = PyUnicode_InternFromString("_call_slowly")) &&
            (fspath_name = PyUnicode_InternFromString("__fspath__")) && (unbox_name = PyUnicode_InternFromString("_unbox")) &&
            (acquire_name = PyUnicode_InternFromString("acquire")) && (release_name = PyUnicode_InternFromString("release")) &&
            (choose_name = PyUnicode_InternFromString("choose"));
@@ -98,27 +93,22 @@ PyMODINIT_FUNC PyInit__native(void) {
         METHOD("is_any_call_running", is_any_call_running), METHOD("new_call", new_call),
         METHOD("watch_frees", watch_frees), METHOD("summarize_with", summarize_with), METHOD("traits_of", traits_of),
         METHOD("has_other_views", has_other_views), METHOD("clear_on_main_thread", clear_on_main_thread),
-        METHOD("drop_entry", drop_entry), METHOD("connect_tensors", connect_tensors),
-        METHOD("connect_eager_tensors", connect_eager_tensors),
-        METHOD("array_of_tensor", array_of_tensor), METHOD("tensor_of_value", tensor_of_value),
-        METHOD("pack_elements", pack_elements), METHOD("run_key", run_key), METHOD("new_context", new_context),
+        METHOD("drop_entry", drop_entry), METHOD("pack_elements", pack_elements), METHOD("new_context", new_context),
         METHOD("entry_at", entry_at), METHOD("note_collection", note_collection), METHOD("take_step", take_step),
         METHOD("count_copies_with", count_copies_with), METHOD("begin_callback", begin_callback),
         METHOD("construct", construct), METHOD("spread", spread), METHOD("then", then),
-        METHOD("made_and_put", made_and_put), METHOD("or_else", or_else), METHOD("resizable", resizable),
-        METHOD("leaking_on_error", leaking_on_error),
+        METHOD("or_else", or_else), METHOD("leaking_on_error", leaking_on_error),
         METHOD("fail_at_exit", fail_at_exit), METHOD("interruption_check", interruption_check), {NULL},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tfraw_ffi._native", NULL, -1, functions};
     PyObject *module = PyModule_Create(&definition);
     bool is_made = module && ADD_TYPE(&kind_type) && ADD_TYPE(&ref_type) && ADD_TYPE(&method_type) && ADD_TYPE(&entry_type) &&
-                   PyType_Ready(&call_type) == 0 && PyType_Ready(&slot_type) == 0 && ADD_TYPE(&placing_type) && PyType_Ready(&memory_type) == 0 &&
-                   PyType_Ready(&iterator_type) == 0 && ADD_TYPE(&iterating_type) && ADD_TYPE(&caller_type) &&
-                   make_shared_objects() && ADD_TYPE(wrapper_type) &&
+                   PyType_Ready(&call_type) == 0 && PyType_Ready(&slot_type) == 0 && ADD_TYPE(&placing_type) &&
+                   PyType_Ready(&iterator_type) == 0 && ADD_TYPE(&iterating_type) &&
+                   make_shared_objects() && ADD_TYPE(wrapper_type) && add_interface(module) &&
                    PyModule_AddObjectRef(module, "NULL_REF", (PyObject *)null_ref) == 0 && ADD_NUMBER(MAY_BLOCK) &&
                    ADD_NUMBER(VALUE_LIKE) && ADD_NUMBER(INDEPENDENT) && ADD_NUMBER(ROOT_OWNED) &&
                    ADD_NUMBER(EXCLUSIVE) && ADD_NUMBER(HAS_VECTOR) && ADD_NUMBER(SHARES) && ADD_NUMBER(REUSES_ROOM) &&
-                   ADD_NUMBER(GIVES_TENSOR) && ADD_NUMBER(GIVES_TUPLE) && ADD_NUMBER(GIVES_ARRAYS) &&
                    ADD_NUMBER(HOLDS_ONCE) && ADD_NUMBER(HOLDS_FOR_OUTLINES) &&
                    ADD_NUMBER(HOLDS_FOR_COUNT) && ADD_NUMBER(HOLDS_FOR_TYPES) && ADD_NUMBER(HOLDS_FOR_TRAITS);
     if (!is_made) Py_CLEAR(module);

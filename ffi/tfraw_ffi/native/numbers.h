@@ -36,16 +36,6 @@ static inline Word narrowed(Word word, Shape shape) {
 /* A cast to float would make it infinite. */
 static inline bool overflows_float(double real) { return isinf((float)real) && !isinf(real); }
 
-static inline long read_long(PyObject *number, int *overflow) {
-#if PY_VERSION_HEX >= 0x030C0000
-    if (PyUnstable_Long_IsCompact((PyLongObject *)number)) return PyUnstable_Long_CompactValue((PyLongObject *)number);
-#else
-    if (Py_SIZE(number) == 0 || Py_SIZE(number) == 1)
-        return Py_SIZE(number) ? ((PyLongObject *)number)->ob_digit[0] : 0;
-#endif
-    return PyLong_AsLongAndOverflow(number, overflow);
-}
-
 static __attribute__((noinline)) bool read_numpy_integer(PyObject *value, long *number) {
     PyObject *plain = is_numpy_integer(value) ? PyNumber_Index(value) : NULL;
     int overflow = !plain;

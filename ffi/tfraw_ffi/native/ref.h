@@ -35,6 +35,7 @@ typedef struct Kind {
     PyObject *key;
     struct Kind *family; /* Tells an object from its first member, which has the same address. */
     Release release;
+    bool (*is_quick)(void *, void *); /* If set, it tells the objects whose destructor does not wait after all. */
     size_t size;
     int flags;
 } Kind;
@@ -53,7 +54,6 @@ typedef struct Ref {
     PyObject *death; /* Why it may no longer be used; NULL while it may. */
     bool is_cut;     /* It has died together with its views. One whose memory was freed dies alone. */
     bool is_freed, was_indexed;
-    bool is_observer; /* It stands for a holder, or views what could be destroyed in place. See `sparing.h`. */
     bool is_pin;     /* It stands for an array on this memory, which cannot be told of its end. */
     bool is_shared;  /* It holds for an object that C++ may have too, and lets go only if that has been freed. */
     bool is_tether;  /* It is the view through which a holder keeps its parent. */
@@ -72,8 +72,8 @@ typedef struct Ref {
     size_t epoch;       /* Counts the times that elements moved, since `kept` is keyed by their addresses. */
     struct Ref *holder; /* Borrowed: set on the view through which a holder keeps its parent. */
     PyObject *entries;  /* By key, the Entries of the callbacks that the native object stores. */
-    unsigned observer_count, spared_bytes, tether_count, entries_to_prune; /* Of a root. */
-    struct Block *block; /* Of a pin, the one that it lies in. Of a root, the youngest in a ring of those spared. */
+    unsigned tether_count, entries_to_prune; /* Of a root. */
+    struct Block *block; /* Of a pin: the one that it lies in, once C++ has freed that. */
 
     PyObject *tag; /* The part of the parent that this views. */
     struct Ref *parent, *root;
@@ -94,7 +94,15 @@ typedef struct {
     bool writable;
 } Wrapper;
 
-static PyTypeObject kind_type, ref_type, *wrapper_type;
+/* What another extension needs to make wrappers and calls of its own. It is the capsule `tfraw_ffi._native.interface`. */
+typedef struct {
+    PyTypeObject *kind_type, *wrapper_type;
+    PyObject *(*own)(Kind *kind, uintptr_t address);
+    int (*hold)(Ref *ref, PyObject *value, PyObject *key);
+    int (*inherit)(Ref *ref, Ref *source, bool same_class);
+    /* Calls a function that reads these Refs. If one of them has ended, it gives False instead. */
+    PyObject *(*call_reading)(PyObject *const *refs, Py_ssize_t ref_count, PyObject *function, PyObject *const *args, Py_ssize_t count);
+} Interface;
 
 #define INLINED static inline __attribute__((always_inline))
 #define RARE static __attribute__((cold, noinline))

@@ -224,7 +224,7 @@ static int hold(Ref *ref, PyObject *value, PyObject *key) {
         /* As its tag, a Python subclass's instance is held with it. */
         Ref *tether = new_ref(target->address, target->kind, target, target->root->peer);
         if (tether && (root->owned || root->kept)) tether->holder = root;
-        if (tether) mark_as_observer(tether), tether->is_tether = true, tether->root->tether_count += 1;
+        if (tether) tether->is_tether = true, tether->root->tether_count += 1;
         value = (PyObject *)tether;
     } else {
         Py_INCREF(value);

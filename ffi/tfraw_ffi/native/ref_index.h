@@ -103,14 +103,14 @@ static inline Ref *view_at(uintptr_t address, const Kind *kind, const Ref *paren
 
 typedef void (*Deleter)(void *, uintptr_t, uintptr_t); /* Those with fewer parameters ignore the rest. */
 
-/* Memory that C++ frees. With claims on it, it is given back only when the last of them goes. */
+/* Memory that C++ frees. A NumPy array cannot be told of that, so each pin in it has a claim, and it is given back only
+ * when the last of them goes. */
 typedef struct Block {
     uintptr_t start;
     size_t size;
     Deleter deleter;
     uintptr_t second, third;
     size_t claim_count;
-    struct Block *younger, *next_in_bucket, **bucket_link;
 } Block;
 
 /* `*lasting` becomes a copy of `block` on the heap, which starts with a claim of the thread that frees it. */
@@ -118,6 +118,12 @@ static Block *claim_block(const Block *block, Block **lasting) {
     if (!*lasting && (*lasting = malloc(sizeof(Block)))) **lasting = *block, (*lasting)->claim_count = 1;
     if (*lasting) __atomic_add_fetch(&(*lasting)->claim_count, 1, __ATOMIC_RELAXED);
     return *lasting;
+}
+
+static void drop_claim(Block *block) {
+    if (__atomic_sub_fetch(&block->claim_count, 1, __ATOMIC_ACQ_REL)) return;
+    block->deleter((void *)block->start, block->second, block->third);
+    free(block);
 }
 
 static void note_freed_among(Ref *first, const Block *block, Block **lasting) {

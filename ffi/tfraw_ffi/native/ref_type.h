@@ -14,6 +14,7 @@ static PyObject *kind_new(PyTypeObject *type, PyObject *args, PyObject *keywords
     kind->key = Py_NewRef(key);
     kind->family = family == Py_None ? kind : ((Kind *)family)->family;
     kind->release = (Release)release;
+    kind->is_quick = NULL;
     kind->size = (size_t)size;
     kind->flags = flags;
     return Py_NewRef((PyObject *)kind); /* The second reference is for all its Refs. */
@@ -29,13 +30,20 @@ FAST(kind_become) {
     Py_RETURN_NONE;
 }
 
+FAST(kind_release_quickly_if) {
+    uintptr_t function;
+    if (!takes(count, 1, 1) || !read_address(args[0], &function)) return NULL;
+    ((Kind *)self)->is_quick = (void *)function;
+    Py_RETURN_NONE;
+}
+
 static PyTypeObject kind_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "tfraw_ffi._native.Kind",
     .tp_basicsize = sizeof(Kind),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = kind_new,
-    .tp_methods = (PyMethodDef[]){METHOD("become", kind_become), {NULL}},
+    .tp_methods = (PyMethodDef[]){METHOD("become", kind_become), METHOD("release_quickly_if", kind_release_quickly_if), {NULL}},
     .tp_members = (PyMemberDef[]){
         {"key", T_OBJECT, offsetof(Kind, key), READONLY}, {"flags", T_INT, offsetof(Kind, flags), READONLY}, {NULL},
     },

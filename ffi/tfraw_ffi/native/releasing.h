@@ -11,6 +11,11 @@ static void call_and_report(PyObject *callable, uintptr_t address) {
     Py_XDECREF(result);
 }
 
+static inline bool may_block(const Ref *ref) {
+    const Kind *kind = ref->kind;
+    return (kind->flags & MAY_BLOCK) && !(kind->is_quick && !ref->kept && kind->is_quick((void *)ref->address, NULL));
+}
+
 static inline void release_object(Ref *ref) {
     /* An exception may be on its way up, and the destructor may call Python. */
     PyObject *type = NULL, *error, *traceback;
@@ -20,7 +25,7 @@ static inline void release_object(Ref *ref) {
     if (ref->finalizer) call_and_report(ref->finalizer, ref->address);
     if (ref->release && !ref->is_freed) { /* Or else C++ took it over unannounced, and has deleted it. */
         if (ref->release == free) note_freed(&(Block){ref->address, ref->nbytes});
-        ref->kind->flags & MAY_BLOCK ? release_without_gil(ref) : ref->release((void *)ref->address);
+        may_block(ref) ? release_without_gil(ref) : ref->release((void *)ref->address);
     }
     if (type) PyErr_Restore(type, error, traceback);
 }
@@ -43,9 +48,8 @@ RARE void release_garbage(Ref *root) {
 static inline void destroy(Ref *ref) {
     if (ref->entries) forget_entries(ref);
     if (ref->owned) release_object(ref);
-    if (ref->is_observer && !--ref->root->observer_count) let_blocks_go(ref->root, 0);
     if (ref->is_tether && !--ref->root->tether_count && ref->root->is_garbage) release_garbage(ref->root);
-    if (ref->block) ref->is_pin ? drop_claim(ref->block) : let_blocks_go(ref, 0);
+    if (ref->block) drop_claim(ref->block);
     let_go_of_targets(ref);
     Py_XDECREF((PyObject *)ref->parent);
     Py_XDECREF(ref->if_unread);

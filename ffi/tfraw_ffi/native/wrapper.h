@@ -122,9 +122,7 @@ static inline PyObject *make_view(Kind *kind, uintptr_t address, bool writable, 
     if (ref) return wrap(NULL, (Ref *)Py_NewRef((PyObject *)ref), writable);
     if (!(ref = new_ref(address, kind, parent, tag))) return NULL;
     enter_index(ref, false);
-    if (parent && parent->root->kept && lies_in_spared_block(address)) kill_tree(ref, was_freed, false);
     if (parent) find_vector(ref);
-    if (parent && (parent->kind->flags & REUSES_ROOM) && !owner && ref->element != ref) mark_as_observer(ref);
     return wrap(NULL, ref, writable);
 }
 

@@ -4,6 +4,8 @@
 // compiler has left the code that runs destructors and releases locks. Once the message exists, nothing can unwind.
 
 #ifdef LogMessageFatal
+#include <cxxabi.h>
+
 #include "tfraw_shim/call_slots.h"
 #include "tfraw_shim/catching.h"
 #include "tfraw_shim/frames.h"
@@ -12,14 +14,38 @@
 namespace tfraw::checks {
 namespace {
 
-// While these run, other threads may use their locals, which unwinding would destroy.
+// These hand work to other threads, and do some on their own meanwhile. Unwinding would destroy locals that the others use.
+constexpr std::string_view kSchedulers[] = {
+    "Eigen::ThreadPoolDevice::parallelFor(",
+    "::EvalParallelContext<",
+    "::thread::ThreadPool::ParallelFor(",
+    "::thread::ThreadPool::ParallelForFixedBlockSizeScheduling(",
+    "::thread::ThreadPool::ParallelForWithWorkerId(",
+    "tensorflow::Shard(",
+    "tensorflow::Sharder::Do(",
+    "tensorflow::Executor::Run(",
+    "tensorflow::Executor::RunAsync(",
+    "tensorflow::GraphRunner::Run(",
+    "tensorflow::DirectSession::Run(",
+    "tensorflow::DirectSession::RunCallable(",
+    "tensorflow::DirectSession::RunInternal(",
+    "tensorflow::DirectSession::PRun(",
+    "tensorflow::DirectSession::PRunSetup(",
+    "tensorflow::MasterSession::Run(",
+    "tensorflow::MasterSession::RunCallable(",
+    "tensorflow::FunctionLibraryRuntimeImpl::Run(",
+    "tensorflow::FunctionLibraryRuntimeImpl::RunSync(",
+    "tensorflow::ProcessFunctionLibraryRuntime::Run(",
+    "tensorflow::ProcessFunctionLibraryRuntime::RunSync(",
+    "tensorflow::PartitionedCallOp::RunFunction(",
+    "tensorflow::KernelAndDeviceFunc::Run(",
+};
+
 bool shares_its_stack(std::string_view symbol) {
-  for (const std::string_view name : {"Run", "PRun", "Shard", "ParallelFor", "parallelFor"}) {
-    for (size_t at = 0; (at = symbol.find(name, at + 1)) != symbol.npos;) {
-      if (std::isdigit(symbol[at - 1])) return true;  // In a linker name, a length comes before each name.
-    }
-  }
-  return false;
+  const std::unique_ptr<char, void (*)(void*)> name(abi::__cxa_demangle(symbol.data(), nullptr, nullptr, nullptr), std::free);
+  return name && std::any_of(std::begin(kSchedulers), std::end(kSchedulers), [&](std::string_view scheduler) {
+    return std::strstr(name.get(), scheduler.data());
+  });
 }
 
 // Whether the calls that led here came in through the shim, and not from TensorFlow's own Python, or on its threads.

@@ -13,6 +13,7 @@ from tfraw._engine.choices import with_shortcuts
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import resolve
 from tfraw.mixins import bulk
+from tfraw.mixins.containers import pointees
 from tfraw.mixins.containers.collection import (
     ABSENT,
     Cursor,
@@ -95,6 +96,8 @@ class Vector(Sequential, Generic[In, Out]):
             return range(max(n, 0), len(self)) if is_count(n) else range(0)
 
         track_removals(cls, "resize", removed)
+        if cls._holds_pointers() and "_get" in vars(cls):
+            pointees.equip(cls)
         bulk.equip(cls)
         if callable(get := vars(cls).get("_get")):
             cls.__getitem__ = with_shortcuts(
@@ -159,6 +162,7 @@ class Vector(Sequential, Generic[In, Out]):
         return self
 
     def __setitem__(self: Any, index: Any, value: Any) -> None:
+        pointees.forget(self)
         if not isinstance(index, slice):
             index = self._from_end(index)
             with removing(self, [index]):

@@ -39,7 +39,7 @@ class Typing {
     attr_count_ = op.attr_size();
   }
 
-  // Appends the tensors, those of lists in line, and the length of each list. A loose value that does not plainly
+  // Appends the tensors, those of lists in line, and the length of each list. A loose value that does not
   // fit, or has no type, goes to `convert`. Without that, the result is false.
   bool take(const tfraw_exchange& exchange, Tensors& tensors, Lengths& lengths, const Convert* convert) const {
     gtl::InlinedVector<DataType, 16> types(attr_count_, DT_INVALID);
@@ -68,10 +68,11 @@ class Typing {
       Tensor& tensor = tensors[each.place];
       const DataType type = input.fixed != DT_INVALID || input.attr == kAlone ? input.fixed : types[input.attr];
       const DataType wanted = type == DT_INVALID ? input.preferred : type;
-      values::Fit fit = each.value->type ? values::to_tensor(*each.value, wanted, tensor) : values::Fit::kUnsure;
-      if (fit == values::Fit::kNo && type == DT_INVALID) fit = values::to_tensor(*each.value, DT_INVALID, tensor);
-      if (fit != values::Fit::kYes && !convert) return false;
-      if (fit != values::Fit::kYes) tensor = (*convert)(each.place, wanted, type != DT_INVALID);
+      const auto fits = [&](DataType as) { return each.value->type && values::to_tensor(*each.value, as, tensor) == values::Fit::kYes; };
+      if (!fits(wanted) && !(type == DT_INVALID && fits(DT_INVALID))) {
+        if (!convert) return false;
+        tensor = (*convert)(each.place, wanted, type != DT_INVALID);
+      }
       if (input.attr != kAlone) types[input.attr] = tensor.dtype();
     }
     return true;

@@ -1,11 +1,10 @@
 // Makes tensors of the values in `tfraw/values.h`, and hands tensors back.
 #pragma once
 
-#include <cmath>
 #include <cstdlib>
-#include <limits>
 
 #include "tfraw/values.h"
+#include "tfraw_shim/helpers/casts.h"
 #include "tfraw_shim/helpers/tensors.h"
 
 namespace tfraw::values {
@@ -14,69 +13,7 @@ using tensorflow::DataType;
 using tensorflow::Tensor;
 using Outputs = tensorflow::gtl::InlinedVector<std::unique_ptr<Tensor>, 4>;
 
-// kUnsure leaves the value to the caller's language, which may round it otherwise, or warn.
-enum class Fit { kYes, kNo, kUnsure };
-
-template <class To, class From>
-Fit convert(From from, To& to) {
-  if constexpr (std::is_integral_v<To>) {
-    to = static_cast<To>(from);
-    return static_cast<From>(to) == from && (from >= 0 || std::is_signed_v<To>) ? Fit::kYes : Fit::kNo;
-  } else if constexpr (std::is_floating_point_v<To>) {
-    to = static_cast<To>(from);
-    return std::isinf(to) && !std::isinf(from) ? Fit::kUnsure : Fit::kYes;
-  } else if constexpr (sizeof(To) == 2) {
-    const float single = static_cast<float>(from);
-    uint32_t bits;
-    std::memcpy(&bits, &single, sizeof(bits));
-    to = static_cast<To>(single);
-    const bool may_round_twice = bits % 4096 == 0 && static_cast<long double>(single) != static_cast<long double>(from);
-    return may_round_twice || !std::isfinite(static_cast<float>(to)) ? Fit::kUnsure : Fit::kYes;
-  } else {
-    typename To::value_type real;
-    const Fit fit = convert(from, real);
-    to = real;
-    return fit;
-  }
-}
-
-template <class To, class From>
-Fit convert_all(const void* from, void* to, int64_t count) {
-  if constexpr (std::is_integral_v<To> && !std::is_integral_v<From>) {
-    return count ? Fit::kNo : Fit::kYes;
-  } else {
-    for (int64_t i = 0; i < count; ++i) {
-      From number;
-      std::memcpy(&number, static_cast<const char*>(from) + i * sizeof(From), sizeof(From));
-      if (const Fit fit = convert(number, static_cast<To*>(to)[i]); fit != Fit::kYes) return fit;
-    }
-    return Fit::kYes;
-  }
-}
-
-using Converter = Fit (*)(const void*, void*, int64_t);
-
-template <class From>
-Converter converter_to(DataType type) {
-  using namespace tensorflow;
-  switch (type) {
-    case DT_FLOAT: return convert_all<float, From>;
-    case DT_DOUBLE: return convert_all<double, From>;
-    case DT_HALF: return convert_all<Eigen::half, From>;
-    case DT_BFLOAT16: return convert_all<bfloat16, From>;
-    case DT_COMPLEX64: return convert_all<complex64, From>;
-    case DT_COMPLEX128: return convert_all<complex128, From>;
-    case DT_INT8: return convert_all<int8_t, From>;
-    case DT_INT16: return convert_all<int16_t, From>;
-    case DT_INT32: return convert_all<int32_t, From>;
-    case DT_INT64: return convert_all<int64_t, From>;
-    case DT_UINT8: return convert_all<uint8_t, From>;
-    case DT_UINT16: return convert_all<uint16_t, From>;
-    case DT_UINT32: return convert_all<uint32_t, From>;
-    case DT_UINT64: return convert_all<uint64_t, From>;
-    default: return nullptr;
-  }
-}
+enum class Fit { kYes, kOtherKind, kOutOfRange };
 
 inline Tensor allocate(DataType type, const tfraw_value& value) {
   require(0 <= value.length && value.length < TFRAW_MOST_DIMENSIONS, "a tensor cannot have this rank");
@@ -118,25 +55,26 @@ inline Tensor as_it_is(const tfraw_value& value) {
   return tensor;
 }
 
-// It rounds floats, but never drops a fraction or the high bits of an integer.
+// A loose bool may stand for a number, as in Python. With no elements, any type will do.
 inline Fit as_type(const tfraw_value& value, DataType type, Tensor& tensor) {
   if (value.kind == TFRAW_VALUE_TENSOR || value.type == type) return tensor = as_it_is(value), Fit::kYes;
-  const Converter converter = value.type == tensorflow::DT_INT64    ? converter_to<int64_t>(type)
-                              : value.type == tensorflow::DT_DOUBLE ? converter_to<double>(type)
-                                                                    : nullptr;
-  if (!converter) return Fit::kUnsure;
+  if (type != tensorflow::DT_STRING && !casts::numbers_of(type).parts) return Fit::kOtherKind;
   tensor = allocate(type, value);
-  return converter(value.data, tensorflow::DMAHelper::base(&tensor), tensor.NumElements());
+  if (!tensor.NumElements()) return Fit::kYes;
+  const DataType given = type_of(value);
+  if (!casts::is_widening(given, type) || (given == tensorflow::DT_BOOL && value.kind != TFRAW_VALUE_LOOSE)) return Fit::kOtherKind;
+  const bool fits = casts::convert(given, value.data, type, tensorflow::DMAHelper::base(&tensor), tensor.NumElements());
+  return fits ? Fit::kYes : Fit::kOutOfRange;
 }
 
-// With no type, loose integers become int32 if they fit, and loose floats float, as in TensorFlow's Python API.
+// With no type, loose integers become int32 or else int64, and loose floats float, as in TensorFlow's Python API.
 inline Fit to_tensor(const tfraw_value& value, DataType type, Tensor& tensor) {
-  if (type != tensorflow::DT_INVALID) return as_type(value, type, tensor);
-  if (value.kind == TFRAW_VALUE_LOOSE) {
-    if (value.type == tensorflow::DT_DOUBLE) return as_type(value, tensorflow::DT_FLOAT, tensor);
-    if (value.type == tensorflow::DT_INT64 && as_type(value, tensorflow::DT_INT32, tensor) == Fit::kYes) return Fit::kYes;
-  }
-  return tensor = as_it_is(value), Fit::kYes;
+  using namespace tensorflow;
+  if (type != DT_INVALID) return as_type(value, type, tensor);
+  if (value.kind != TFRAW_VALUE_LOOSE) return tensor = as_it_is(value), Fit::kYes;
+  type = type_of(value);
+  if (!DataTypeIsInteger(type)) return as_type(value, DataTypeIsFloating(type) ? DT_FLOAT : type, tensor);
+  return as_type(value, DT_INT32, tensor) == Fit::kYes ? Fit::kYes : as_type(value, DT_INT64, tensor);
 }
 
 template <class T>
@@ -157,11 +95,16 @@ inline void hand_over(Outputs& outputs, tfraw_exchange& exchange) {
 
 // Gives a tensor for each input.
 inline bool make_tensors(uintptr_t address, DataType type) {
+  using tensorflow::DataTypeString;
   tfraw_exchange& exchange = at<tfraw_exchange>(address);
   Outputs outputs;
-  for (size_t i = 0; i < exchange.input_count; ++i) {
+  for (const tfraw_value* value = exchange.inputs; value != exchange.inputs + exchange.input_count; ++value) {
     outputs.push_back(std::make_unique<Tensor>());
-    if (to_tensor(exchange.inputs[i], type, *outputs.back()) != Fit::kYes) return false;
+    const Fit fit = to_tensor(*value, type, *outputs.back());
+    if (fit == Fit::kOutOfRange) fail(TFRAW_ERROR_OVERFLOW, "a value is out of range for " + DataTypeString(outputs.back()->dtype()));
+    if (fit == Fit::kOtherKind) {
+      fail(TFRAW_ERROR_TYPE, "cannot make a tensor of " + DataTypeString(type) + " from " + DataTypeString(type_of(*value)) + " values");
+    }
   }
   return hand_over(outputs, exchange), true;
 }

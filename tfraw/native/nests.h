@@ -3,10 +3,12 @@
 enum { DT_DOUBLE = 2, DT_STRING = 7, DT_INT64 = 9, DT_BOOL = 10 }; /* Part of TensorFlow's file formats. */
 enum { DEEPEST_NEST = 32 };
 
+typedef union { double real; int64_t whole; } Number;
+
 typedef struct {
     Scratch *scratch;
     tfraw_value *value;
-    union { bool *bools; Value *reals; tfraw_string *strings; void *any; } elements;
+    union { bool *bools; Number *numbers; tfraw_string *strings; void *any; } elements;
     size_t count;
 } Nest;
 
@@ -15,14 +17,14 @@ static inline bool read_leaf(Nest *nest, PyObject *leaf) {
     size_t at = nest->count++;
     if (*type == DT_STRING) return read_text(leaf, &nest->elements.strings[at]) && keep(nest->scratch, leaf);
     if (*type == DT_BOOL) return nest->elements.bools[at] = leaf == Py_True, PyBool_Check(leaf);
-    Value *numbers = nest->elements.reals;
+    Number *numbers = nest->elements.numbers;
     if (PyFloat_CheckExact(leaf)) {
-        for (size_t i = 0; *type == DT_INT64 && i < at; i++) numbers[i].wide = (double)(int64_t)numbers[i].word;
-        return *type = DT_DOUBLE, numbers[at].wide = PyFloat_AS_DOUBLE(leaf), true;
+        for (size_t i = 0; *type == DT_INT64 && i < at; i++) numbers[i].real = (double)numbers[i].whole;
+        return *type = DT_DOUBLE, numbers[at].real = PyFloat_AS_DOUBLE(leaf), true;
     }
     int overflow = !PyLong_CheckExact(leaf);
     long number = overflow ? 0 : read_long(leaf, &overflow);
-    numbers[at] = *type == DT_INT64 ? (Value){.word = number} : (Value){.wide = (double)number};
+    numbers[at] = *type == DT_INT64 ? (Number){.whole = number} : (Number){.real = (double)number};
     return !overflow;
 }
 

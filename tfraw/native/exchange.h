@@ -43,7 +43,7 @@ FAST(connect_eager_tensors) {
 static bool add_eager_tensor(Inputs *inputs, PyObject *given, tfraw_value *value) {
     PyObject *has_no_tape = PyObject_CallNoArgs(eager.has_no_tape);
     Py_XDECREF(has_no_tape);
-    PyObject *address = has_no_tape == Py_True ? call_on_address(eager.tensor_in, NULL, eager.handle_of(given), NULL) : NULL;
+    PyObject *address = has_no_tape == Py_True ? call_on_address(eager.tensor_in, NULL, eager.handle_of(given)) : NULL;
     *value = (tfraw_value){TFRAW_VALUE_TENSOR, .data = address ? PyLong_AsVoidPtr(address) : NULL};
     Py_XDECREF(address);
     return value->data && keep(&inputs->scratch, given);
@@ -77,11 +77,11 @@ static bool add_list(Inputs *inputs, PyObject *given) {
 
 /* An output may share an input's buffer, and so needs whatever that needs, such as its allocator. */
 static PyObject *own_output(void *address, const Inputs *inputs, PyObject *receiver) {
-    PyObject *tensor = make_owner(NULL, tensors.kind, (uintptr_t)address, true);
-    Ref *ref = tensor ? ref_of((Wrapper *)tensor) : NULL;
-    int outcome = ref && receiver ? inherit(ref, ref_of((Wrapper *)receiver), false) : 0;
+    PyObject *tensor = engine->own(tensors.kind, (uintptr_t)address);
+    Ref *ref = tensor ? ((Wrapper *)tensor)->ref : NULL;
+    int outcome = ref && receiver && ((Wrapper *)receiver)->ref ? engine->inherit(ref, ((Wrapper *)receiver)->ref, false) : 0;
     for (size_t i = 0; ref && !outcome && i < inputs->refs.count; i++)
-        outcome = inherit(ref, ((Ref **)inputs->refs.items)[i], false);
+        outcome = engine->inherit(ref, ((Ref **)inputs->refs.items)[i], false);
     if (outcome) Py_CLEAR(tensor);
     return tensor;
 }
@@ -109,45 +109,36 @@ static PyObject *collect(const tfraw_exchange *exchange, Inputs *inputs, PyObjec
     return results;
 }
 
-static inline bool are_alive(const Growing *refs) {
-    if (are_still_usable(refs->items, refs->count)) return true;
-    PyErr_Clear(); /* Python says which input it was. */
-    return false;
-}
-
 typedef struct {
     PyObject_HEAD
     PyObject *member, *receiver, *detail; /* `member(receiver, address of the exchange, detail)` makes the call. */
     PyObject *lists;                      /* A byte for each input: whether it is a list. */
     PyObject *pending_kind;
     int gives;
-    bool marks_odd_values;
+    bool marks_odd_values, loosens_arrays;
 } Caller;
 
 static PyObject *cross(const Caller *caller, Inputs *inputs) {
-    if (!are_alive(&inputs->refs)) Py_RETURN_NOTIMPLEMENTED;
-    Claim claim = {inputs->refs.items, inputs->refs.count};
-    bool may_have_waited = claims != NULL;
-    if (!begin_claim(&claim)) return NULL;
     void *few[8];
     tfraw_exchange exchange = {inputs->values.items, inputs->values.count, few, Py_ARRAY_LENGTH(few)};
-    PyObject *is_done = may_have_waited && !are_alive(&inputs->refs)
-                            ? Py_NewRef(Py_False)
-                            : call_on_address(caller->member, caller->receiver, &exchange, caller->detail);
-    delist(&claim);
+    PyObject *address = PyLong_FromVoidPtr(&exchange), *arguments[] = {caller->receiver, address, caller->detail};
+    if (!address) return NULL;
+    PyObject *is_done = engine->call_reading(inputs->refs.items, inputs->refs.count, caller->member,
+                                             arguments + !caller->receiver, 1 + !!caller->receiver + !!caller->detail);
+    Py_DECREF(address);
     Py_XDECREF(is_done);
-    if (is_done == Py_False) Py_RETURN_NOTIMPLEMENTED;
+    if (is_done == Py_False) Py_RETURN_NOTIMPLEMENTED; /* Python says which input it was. */
 
     PyObject *result = collect(&exchange, inputs, caller->receiver, caller->gives);
     if (exchange.outputs != few) free(exchange.outputs);
     if (!exchange.pending) return result;
     Kind *kind = (Kind *)caller->pending_kind;
     if (!result) return kind->release(exchange.pending), NULL;
-    Py_SETREF(result, make_owner(NULL, kind, (uintptr_t)exchange.pending, true));
-    Ref *ref = result ? ref_of((Wrapper *)result) : NULL;
-    int outcome = ref ? hold(ref, (PyObject *)ref_of((Wrapper *)caller->receiver), NULL) : 0;
+    Py_SETREF(result, engine->own(kind, (uintptr_t)exchange.pending));
+    Ref *ref = result ? ((Wrapper *)result)->ref : NULL;
+    int outcome = ref && ((Wrapper *)caller->receiver)->ref ? engine->hold(ref, (PyObject *)((Wrapper *)caller->receiver)->ref, NULL) : 0;
     for (size_t i = 0; ref && !outcome && i < inputs->refs.count; i++)
-        outcome = inherit(ref, ((Ref **)inputs->refs.items)[i], false);
+        outcome = engine->inherit(ref, ((Ref **)inputs->refs.items)[i], false);
     if (outcome) Py_CLEAR(result);
     return result;
 }
@@ -163,15 +154,18 @@ static PyObject *exchange_values(const Caller *caller, PyObject *const *values, 
     for (Py_ssize_t i = 0; is_read && i < count; i++)
         is_read = caller->lists && PyBytes_AS_STRING(caller->lists)[i] ? add_list(&inputs, values[i])
                                                                        : add_value(&inputs, values[i]);
+    if (is_read && caller->loosens_arrays) ((tfraw_value *)inputs.values.items)->kind = TFRAW_VALUE_LOOSE;
     PyObject *result = is_read ? cross(caller, &inputs) : PyErr_Occurred() ? NULL : Py_NewRef(Py_NotImplemented);
     end_scratch(&inputs.scratch);
     return result;
 }
 
 FAST(tensor_of_value) {
-    if (!takes(count, 2, 2) || !has_tensors()) return NULL;
-    if (PyObject_TypeCheck(args[0], wrapper_type)) Py_RETURN_NOTIMPLEMENTED;
-    return exchange_values(&(Caller){.member = tensors.exchange, .detail = args[1], .gives = GIVES_TENSOR}, args, 1);
+    if (!takes(count, 2, 3) || !has_tensors()) return NULL;
+    if (PyObject_TypeCheck(args[0], engine->wrapper_type)) Py_RETURN_NOTIMPLEMENTED;
+    Caller caller = {.member = tensors.exchange, .detail = args[1], .gives = GIVES_TENSOR};
+    caller.loosens_arrays = optional(args, count, 2) == Py_True;
+    return exchange_values(&caller, args, 1);
 }
 
 #define SELF ((Caller *)self)
@@ -208,9 +202,9 @@ static void caller_dealloc(PyObject *self) {
 }
 
 FAST(caller_connect) {
-    if (!takes(count, 4, 6) || !has_tensors() || !is_a(args[1], wrapper_type) || !is_a(args[2], &PyBytes_Type)) return NULL;
+    if (!takes(count, 4, 6) || !has_tensors() || !is_a(args[1], engine->wrapper_type) || !is_a(args[2], &PyBytes_Type)) return NULL;
     if (SELF->member) return PyErr_Format(PyExc_TypeError, "this %s is made already", Py_TYPE(self)->tp_name);
-    if ((SELF->gives = PyLong_AsLong(args[3])) < 0 || (count == 6 && !is_a(args[5], &kind_type))) return NULL;
+    if ((SELF->gives = PyLong_AsLong(args[3])) < 0 || (count == 6 && !is_a(args[5], engine->kind_type))) return NULL;
     SELF->receiver = Py_NewRef(args[1]), SELF->lists = Py_NewRef(args[2]);
     SELF->detail = Py_XNewRef(optional(args, count, 4)), SELF->pending_kind = optional(args, count, 5);
     SELF->member = Py_NewRef(args[0]);
@@ -221,7 +215,7 @@ FAST(caller_connect) {
 
 static PyTypeObject caller_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "tfraw_ffi._native.Caller",
+    .tp_name = "tfraw._tensors.Caller",
     .tp_basicsize = sizeof(Caller),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
     .tp_new = PyType_GenericNew,

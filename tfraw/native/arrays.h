@@ -8,7 +8,7 @@ static struct {
 } tensors;
 
 FAST(connect_tensors) {
-    if (!takes(count, 7, 7) || !is_a(args[0], &kind_type) || _import_array() < 0) return NULL;
+    if (!takes(count, 7, 7) || !is_a(args[0], engine->kind_type)) return NULL;
     if (!(tensors.data_types = PyDict_New()) || !(tensors.dtypes = PyDict_New())) return NULL;
     PyObject **places[] = {&tensors.exchange,     &tensors.view,     &tensors.view_strings,
                            &tensors.data_type_of, &tensors.dtype_of, &tensors.share};
@@ -31,10 +31,10 @@ static inline PyObject *remembered(PyObject *answers, PyObject *function, PyObje
     return stored;
 }
 
-/* `member(receiver, address, more)`, without those that are null. */
-static inline PyObject *call_on_address(PyObject *member, PyObject *receiver, const void *address, PyObject *more) {
-    PyObject *number = PyLong_FromVoidPtr((void *)address), *arguments[] = {receiver, number, more};
-    PyObject *result = number ? PyObject_Vectorcall(member, arguments + !receiver, 1 + !!receiver + !!more, NULL) : NULL;
+/* `member(receiver, address)`, without the receiver if that is null. */
+static inline PyObject *call_on_address(PyObject *member, PyObject *receiver, const void *address) {
+    PyObject *number = PyLong_FromVoidPtr((void *)address), *arguments[] = {receiver, number};
+    PyObject *result = number ? PyObject_Vectorcall(member, arguments + !receiver, 1 + !!receiver, NULL) : NULL;
     Py_XDECREF(number);
     return result;
 }
@@ -82,7 +82,7 @@ static void memory_dealloc(PyObject *self) {
 
 static PyTypeObject memory_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "tfraw_ffi._native.TensorMemory",
+    .tp_name = "tfraw._tensors.TensorMemory",
     .tp_basicsize = sizeof(Memory),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_dealloc = memory_dealloc,
@@ -95,7 +95,7 @@ static PyObject *copy_strings(PyObject *pinned, const tfraw_view *view) {
     npy_intp count = PyArray_SIZE(array);
     PyObject **items = PyArray_DATA(array);
     tfraw_string *strings = PyMem_New(tfraw_string, count + 1);
-    PyObject *done = strings ? call_on_address(tensors.view_strings, pinned, strings, NULL) : PyErr_NoMemory();
+    PyObject *done = strings ? call_on_address(tensors.view_strings, pinned, strings) : PyErr_NoMemory();
     for (npy_intp i = 0; done && i < count; i++) {
         Py_XSETREF(items[i], PyBytes_FromStringAndSize(strings[i].data, strings[i].size));
         if (!items[i]) Py_CLEAR(done);
@@ -118,7 +118,7 @@ static PyObject *view_numbers(PyObject *pinned, const tfraw_view *view, bool is_
                                            (npy_intp *)view->sizes, NULL, data, is_writable * NPY_ARRAY_WRITEABLE, NULL);
     Memory *memory = array ? PyObject_New(Memory, &memory_type) : NULL;
     if (memory) {
-        memory->ref = Py_NewRef((PyObject *)ref_of((Wrapper *)pinned));
+        memory->ref = Py_NewRef((PyObject *)((Wrapper *)pinned)->ref);
         memory->data = data, memory->size = PyArray_NBYTES((PyArrayObject *)array), memory->is_writable = is_writable;
     }
     if (!memory || PyArray_SetBaseObject((PyArrayObject *)array, (PyObject *)memory) < 0) Py_CLEAR(array);
@@ -127,9 +127,9 @@ static PyObject *view_numbers(PyObject *pinned, const tfraw_view *view, bool is_
 
 static PyObject *array_on(PyObject *tensor) {
     tfraw_view view;
-    PyObject *pinned = call_on_address(tensors.view, tensor, &view, NULL);
+    PyObject *pinned = call_on_address(tensors.view, tensor, &view);
     if (!pinned) return NULL;
-    bool is_writable = view.is_writable && PyObject_TypeCheck(tensor, wrapper_type) && ((Wrapper *)tensor)->writable;
+    bool is_writable = view.is_writable && PyObject_TypeCheck(tensor, engine->wrapper_type) && ((Wrapper *)tensor)->writable;
     PyObject *array = view.type == DT_STRING ? copy_strings(pinned, &view) : view_numbers(pinned, &view, is_writable);
     Py_DECREF(pinned);
     return array;
