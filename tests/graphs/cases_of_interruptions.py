@@ -205,4 +205,6 @@ def test_a_raw_session_refuses_to_run_a_kernel_that_was_replaced():
     tfraw.register_op("Square", dtype=np.int32, kernel=np.negative)
     with pytest.raises(ValueError, match="Square was replaced"):
         run()
+    with pytest.raises(ValueError, match="Square was replaced"):
+        tfraw.RunSession(raw, [value.output().name()], 1, [tfraw.Tensor(3)], 1, ["y"], 1, None, 0)
     assert session.run("y", {value: 3}) == -3

@@ -41,7 +41,8 @@ def test_bools_are_no_numbers(scope):
         ops.Sum(scope, [True, True], 0)
 
 
-def test_a_raw_session_shares_no_memory_with_its_caller(scope):
+@pytest.mark.parametrize("by_c_arrays", [False, True])
+def test_a_raw_session_shares_no_memory_with_its_caller(scope, by_c_arrays):
     fed = ops.Placeholder(scope.WithOpName("fed"), tfraw.DT_FLOAT)
     handle = ops.VarHandleOp(scope, tfraw.DT_FLOAT, tfraw.PartialTensorShape([2]))
     ops.AssignVariableOp(scope.WithOpName("assign"), handle, fed)
@@ -49,7 +50,11 @@ def test_a_raw_session_shares_no_memory_with_its_caller(scope):
     scope.ToGraphDef(graph := tfraw.GraphDef()).check()
     session = tfraw.NewSession(tfraw.SessionOptions())
     session.Create(graph).check()
-    session.Run([("fed", tensor := tfraw.Tensor.from_value([1.0, 2.0]))], [], ["assign"], []).check()
+    tensor = tfraw.Tensor.from_value([1.0, 2.0])
+    if by_c_arrays:
+        tfraw.RunSession(session, ["fed"], 1, [tensor], 1, None, 0, ["assign"], 1)
+    else:
+        session.Run([("fed", tensor)], [], ["assign"], []).check()
     for _ in range(2):
         tensor[:] = 9
         session.Run([], ["read"], [], fetched := []).check()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,11 +52,8 @@ class Definition:
         return values
 
     def infer_shapes(self, context: Any) -> None:
-        function = self.behaviour.bound_shape(context.GetAttr)
-        shapes: Sequence[Shape] = [None] * context.num_outputs()
-        if function is not None:
-            inputs = [_read_shape(context, context.input(index)) for index in range(context.num_inputs())]
-            shapes = self.output_shapes(function, inputs, len(shapes))
+        inputs = [_read_shape(context, context.input(index)) for index in range(context.num_inputs())]
+        shapes = self.output_shapes(self.behaviour.bound_shape(context.GetAttr), context.num_outputs(), *inputs)
         for index, shape in enumerate(shapes):
             if shape is None:
                 context.set_output(index, context.UnknownShape())
@@ -64,7 +61,9 @@ class Definition:
                 dims = [context.UnknownDim() if size is None else context.MakeDim(size) for size in shape]
                 context.set_output(index, context.MakeShape(dims))
 
-    def output_shapes(self, function: Callable[..., Any], inputs: Iterable[Shape], count: int) -> list[Shape]:
+    def output_shapes(self, function: Callable[..., Any] | None, count: int, *inputs: Shape) -> list[Shape]:
+        if function is None:
+            return [None] * count
         shapes = self.each_output(function(*inputs), count, "shape function")
         return [None if shape is None else self._checked_shape(shape) for shape in shapes]
 

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import functools
-import itertools
-import math
-import struct
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, NoReturn
+import inspect
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, NoReturn
 
 import numpy as np
 
 from tfraw._engine.registry import api
 from tfraw.helpers import native_kernels
-from tfraw.helpers.attrs import fits_shape
 from tfraw.helpers.custom_op_definitions import Definition, Shape
 from tfraw.mixins import arrays, dtypes
-from tfraw_ffi.c import ffi
 from tfraw_ffi.errors import StatusError
 
 _MOST_REMEMBERED_SHAPES = 256
-_BYTES = ffi.typeof("char *")
 _HANDLES = (dtypes.RESOURCE, dtypes.VARIANT)
 
 
@@ -29,37 +26,27 @@ class _Steps:
 
     def _set_up(self: Any, definition: Definition) -> None:
         self._definition = definition
+        self._takes_handle = [self.input_type(index) in _HANDLES for index in range(self.num_inputs())]
         self._types = [self.output_type(index) for index in range(self.num_outputs())]
         self._dtypes = [None if each in _HANDLES else dtypes.numpy_dtype(each) for each in self._types]
         self._bind()
 
     def _bind(self: Any) -> None:
         behaviour, find_attr = self._definition.behaviour, self.def_().attr().__getitem__
-        shape, definition, count = behaviour.bound_shape(find_attr), self._definition, len(self._dtypes)
-
-        @functools.lru_cache(_MOST_REMEMBERED_SHAPES)
-        def plan(layout: bytes) -> tuple[list[_Input], list[Shape]]:
-            inputs = list(_read_inputs(layout))
-            shapes = [described.shape for described in inputs]
-            return inputs, definition.output_shapes(shape, shapes, count) if shape else [None] * count
-
-        self._kernel, self._plan, self._behaviour = behaviour.bound_kernel(find_attr), plan, behaviour
+        shapes = functools.partial(self._definition.output_shapes, behaviour.bound_shape(find_attr), len(self._types))
+        self._output_shapes = functools.lru_cache(_MOST_REMEMBERED_SHAPES)(shapes)
+        self._kernel, self._behaviour = behaviour.bound_kernel(find_attr), behaviour
 
     def _start(self: Any, context: Any) -> tuple[Any, list[Shape] | None]:
         """What the kernel returned, and the shapes that were promised. No shapes mean that the outputs are set."""
         if self._definition.behaviour is not self._behaviour:
             self._bind()
-        described, shapes = self._plan(context._describe_inputs())
-        inputs = []
-        for index, shape, dtype, nbytes in described:
-            if not nbytes:
-                inputs.append(_handle_input(context, index) if dtype is None else arrays.view(context.input(index)))
-                continue
-            # Quicker than `arrays.view`, by what the plan already knows. The destructor only holds the Ref.
-            pointer = ffi.gc(ffi.cast(_BYTES, context._input_address(index)), context._copy_input(index)._tf_ref.__eq__)
-            array: Any = np.ndarray(shape, dtype, ffi.buffer(pointer, nbytes))
-            array.setflags(False)
-            inputs.append(array)
+        inputs, input_shapes = [], []
+        for index, is_handle in enumerate(self._takes_handle):
+            tensor = context.input(index)
+            inputs.append(_handle_input(context, tensor) if is_handle else arrays.view(tensor))
+            input_shapes.append(tuple(tensor.shape()) if is_handle else inputs[-1].shape)
+        shapes = self._output_shapes(*input_shapes)
         if (native := self._behaviour.native) is None:
             return self._kernel(*inputs), shapes
         name = self._definition.name
@@ -72,24 +59,17 @@ class _Steps:
     def _finish(self: Any, context: Any, result: Any, shapes: list[Shape] | None) -> None:
         if shapes is None:
             return
-        definition = self._definition
-        values = (result,) if definition.gives_one else definition.each_output(result, len(shapes), "kernel")
-        for index, value in enumerate(values):
+        for index, value in enumerate(self._definition.each_output(result, len(shapes), "kernel")):
             dtype = self._dtypes[index]
             if dtype is None:
                 context.set_output(index, self._handle_output(context, value, index))
                 continue
             if type(value) is not np.ndarray or value.dtype is not dtype:
                 value = self._converted(value, index)
-            if value.shape != shapes[index]:
+            if shapes[index] not in (None, value.shape):
                 self._check_shape(value.shape, shapes[index], index)
             # Always a copy: the kernel may keep its array and change it later.
-            if dtype.hasobject:
-                context.set_output(index, arrays.copied(value))
-            elif value.nbytes <= arrays.SMALL_BYTES:
-                context._set_output_bytes(index, _packed(value.shape), value.tobytes())
-            else:
-                np.copyto(_allocated(context, index, value.shape), value)
+            context.set_output(index, arrays.copied(value))
 
     def _converted(self: Any, value: Any, index: int) -> Any:
         if value is None:
@@ -104,130 +84,86 @@ class _Steps:
         wanted = "a ResourceBase or its handle" if self._types[index] == dtypes.RESOURCE else "a Tensor of variants"
         raise TypeError(f"output {index} of {self._definition.name} must be {wanted}, not a {type(value).__name__}")
 
-    def _check_shape(self: Any, actual: tuple[int, ...], promised: Shape, index: int) -> None:
-        if promised is not None and not fits_shape(actual, promised):
+    def _check_shape(self: Any, actual: tuple[int, ...], promised: tuple[int | None, ...], index: int) -> None:
+        pairs = zip(actual, promised, strict=False)
+        if len(actual) != len(promised) or any(wanted not in (None, size) for size, wanted in pairs):
             raise ValueError(
                 f"output {index} of {self._definition.name} has the shape {actual}, "
                 f"but its shape function says {promised}"
             )
 
 
-def _as_future(result: Any) -> Any:
-    if not hasattr(result, "add_done_callback") and not hasattr(result, "__await__"):
-        return None
-    from tfraw.helpers.futures import as_future  # Importing asyncio takes a while.
+class _Kernel(_Steps, api.OpKernel):  # type: ignore[misc]
+    def Compute(self, context: Any) -> None:
+        result, shapes = self._start(context)
+        if type(result) is not np.ndarray and (future := _as_future(result)):
+            result = future.result()
+        self._finish(context, result, shapes)
 
-    return as_future(result)
 
-
-@functools.cache
-def _kernel_class() -> Any:
-    """Made on first use, since it derives from a generated class."""
-
-    class ArrayKernel(_Steps, api.OpKernel):  # type: ignore[misc]
-        def Compute(self, context: Any) -> None:
-            result, shapes = self._start(context)
-            if type(result) is not np.ndarray and (future := _as_future(result)):
-                result = future.result()
+class _AsyncKernel(_Steps, api.AsyncOpKernel):  # type: ignore[misc]
+    def ComputeAsync(self, context: Any, done: Any) -> None:
+        result, shapes = self._start(context)
+        if (future := _as_future(result)) is None:
             self._finish(context, result, shapes)
+            return done()  # type: ignore[no-any-return]
+        first, manager = threading.Lock(), context.cancellation_manager()
+        token = manager and manager.get_cancellation_token()
 
-    return ArrayKernel
+        def end(outcome: Callable[[], Any]) -> None:
+            if not first.acquire(blocking=False):  # The future and a cancellation may both come.
+                return
+            try:
+                if manager:
+                    manager.TryDeregisterCallback(token)
+                self._finish(context, outcome(), shapes)
+            except BaseException as error:
+                done.fail(error)
+            else:
+                done()
+
+        def cancel() -> None:
+            end(_cancelled)
+            future.cancel()
+
+        if manager and not manager.RegisterCallback(token, cancel):
+            cancel()
+        future.add_done_callback(lambda _: end(future.result))
 
 
-def _take(only: list[bool]) -> bool:
-    """True for exactly one of the threads that call it."""
-    try:
-        return only.pop()
-    except IndexError:
-        return False
+class KernelFactory(api.kernel_factory.OpKernelFactory):  # type: ignore[misc]
+    def __init__(self, definition: Definition) -> None:
+        super().__init__()
+        self._definition = definition
+
+    def Create(self, construction: Any) -> Any:
+        kernel = (_AsyncKernel if self._definition.behaviour.is_asynchronous else _Kernel)(construction)
+        kernel._set_up(self._definition)
+        return kernel
+
+
+def _as_future(result: Any) -> Future[Any] | None:
+    """None for a result that is there already."""
+    if not inspect.iscoroutine(result):
+        return result if isinstance(result, Future) else None
+    from tfraw.helpers import coroutines  # Importing asyncio takes a while.
+
+    return coroutines.start(result)
 
 
 def _cancelled() -> NoReturn:
     raise StatusError(api.StatusCode.kCancelled, "the op was cancelled")
 
 
-@functools.cache
-def _asynchronous_kernel_class() -> Any:
-    class AsyncArrayKernel(_Steps, api.AsyncOpKernel):  # type: ignore[misc]
-        def ComputeAsync(self, context: Any, done: Any) -> None:
-            result, shapes = self._start(context)
-            if (future := _as_future(result)) is None:
-                self._finish(context, result, shapes)
-                return done()  # type: ignore[no-any-return]
-            unfinished, manager = [True], context.cancellation_manager()
-            token = manager and manager.get_cancellation_token()
-
-            def end(outcome: Callable[[], Any]) -> None:
-                if not _take(unfinished):  # The future and a cancellation may both come.
-                    return
-                try:
-                    if manager:
-                        manager.TryDeregisterCallback(token)
-                    self._finish(context, outcome(), shapes)
-                except BaseException as error:
-                    done.fail(error)
-                else:
-                    done()
-
-            def cancel() -> None:
-                end(_cancelled)
-                future.cancel()
-
-            if manager and not manager.RegisterCallback(token, cancel):
-                cancel()
-            future.add_done_callback(lambda _: end(future.result))
-
-    return AsyncArrayKernel
-
-
-@functools.cache
-def kernel_factory_class() -> Any:
-    class Factory(api.kernel_factory.OpKernelFactory):  # type: ignore[misc]
-        def __init__(self, definition: Definition) -> None:
-            super().__init__()
-            self._definition = definition
-
-        def Create(self, construction: Any) -> Any:
-            is_asynchronous = self._definition.behaviour.is_asynchronous
-            kernel = (_asynchronous_kernel_class() if is_asynchronous else _kernel_class())(construction)
-            kernel._set_up(self._definition)
-            return kernel
-
-    return Factory
-
-
-def _handle_input(context: Any, index: int) -> Any:
-    """A Var, another ResourceBase, or else the Tensor itself."""
-    tensor = context._copy_input(index)
+def _handle_input(context: Any, tensor: Any) -> Any:
+    """A Var, another ResourceBase, or else a Tensor that outlives the context."""
     if tensor.dtype() != dtypes.RESOURCE or tensor.NumElements() != 1:
-        return tensor
-    variable = context._input_variable(index)
-    return context._input_resource(index) if variable is None else variable
+        return api.Tensor(tensor)
+    variable = context._variable_for(tensor)
+    return context._resource_for(tensor) if variable is None else variable
 
 
 def _allocated(context: Any, index: int, shape: Any) -> Any:
     output = api.Tensor.null()
     context.allocate_output(index, list(shape), output).check()
     return arrays.view(output)
-
-
-class _Input(NamedTuple):
-    position: int
-    shape: tuple[int, ...]
-    dtype: np.dtype[Any] | None  # None for resources and variants.
-    nbytes: int  # 0 if there is no memory to view, as for strings.
-
-
-def _read_inputs(layout: bytes) -> Iterator[_Input]:
-    numbers = iter(memoryview(layout).cast("q"))
-    for position, data_type in enumerate(numbers):
-        shape = tuple(itertools.islice(numbers, next(numbers)))
-        dtype = None if data_type in _HANDLES else dtypes.numpy_dtype(data_type)
-        yield _Input(
-            position, shape, dtype, 0 if dtype is None or dtype.hasobject else math.prod(shape) * dtype.itemsize
-        )
-
-
-@functools.lru_cache(_MOST_REMEMBERED_SHAPES)
-def _packed(shape: tuple[int, ...]) -> bytes:
-    return struct.pack(f"{len(shape)}q", *shape)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -12,7 +13,8 @@ from tfraw._engine.registry import api
 from tfraw.helpers import name_clashes, unreached
 from tfraw.helpers.attrs import has_one_output
 from tfraw.helpers.custom_op_definitions import Behaviour, Definition
-from tfraw.helpers.custom_op_kernels import kernel_factory_class
+from tfraw.helpers.custom_op_kernels import KernelFactory
+from tfraw.helpers.graph_defs import registered_op
 from tfraw.helpers.op_functions import OpFunction, wrapper_for
 from tfraw.mixins import tf_internals
 from tfraw.mixins.dtypes import as_data_type
@@ -32,7 +34,8 @@ class CustomOp(OpFunction):
         self._definition = definition
         self._gradient: Callable[..., Any] | None = None
 
-    def _make_wrapper(self) -> Callable[..., Any]:
+    @functools.cached_property
+    def _wrapper(self) -> Callable[..., Any]:
         if not self._is_ordered:
             _let_calls_overlap(self.name)
         return wrapper_for(self.name)
@@ -119,7 +122,7 @@ def register_op(
             )
         op = _ops[name]
         op._definition.behaviour = behaviour
-        if not any(each.priority() == 0 for each in api.GetRegisteredKernelsForOp(name).kernel()):
+        if 0 not in _priorities(name):
             _register_kernel(op._definition, _kernel_def(name, {}))
         elif stateful is False:  # Its old results may have been folded into constants.
             api.OpRegistry._note_new_kernel(name)
@@ -131,13 +134,16 @@ def register_op(
 def note_cpp_kernels(name: str) -> None:
     """An add-on has registered kernels for this op. Whatever has prepared the old ones must not go on with them."""
     with _lock:
-        priorities = {each.priority() for each in api.GetRegisteredKernelsForOp(name).kernel()}
-        if len(priorities) > 1:
+        if len(_priorities(name)) > 1:
             _ops.pop(name, None)  # Its function would no longer be called.
             api.OpRegistry._note_new_kernel(name)
             _forget_kernels(name)
             if "tensorflow" in sys.modules:
                 unreached.refuse_earlier_users(name, {})
+
+
+def _priorities(op: str) -> set[int]:
+    return {kernel.priority() for kernel in api.GetRegisteredKernelsForOp(op).kernel()}
 
 
 def _let_calls_overlap(name: str) -> None:
@@ -161,8 +167,7 @@ def _definition(op_def: Any, kernel: Callable[..., Any], shape: Any, asynchronou
 
 
 def _replace_kernel(name: str, dtype: Any, kernel: Callable[..., Any], shape: Any, asynchronous: bool) -> CustomOp:
-    op_def = api.OpDef.null()
-    if not api.OpRegistry.Global().LookUpOpDef(name, op_def).ok():
+    if (op_def := registered_op(name)) is None:
         raise ValueError(f"there is no op {name!r} whose kernel could be replaced")
     if name in _WITHOUT_KERNELS:
         raise ValueError(f"TensorFlow runs {name} without its kernel, so that cannot be replaced")
@@ -174,9 +179,7 @@ def _replace_kernel(name: str, dtype: Any, kernel: Callable[..., Any], shape: An
         op = _replacements.setdefault(key, CustomOp(definition))
         op._definition.behaviour = definition.behaviour
         # A new one also the second time, as a kernel for overlapping types may have come between.
-        priority = max(
-            [_LEAST_PRIORITY, *(each.priority() + 1 for each in api.GetRegisteredKernelsForOp(name).kernel())]
-        )
+        priority = max(_LEAST_PRIORITY, max(_priorities(name), default=0) + 1)
         for twin, label in [(api.OpRegistry._twin(name), ""), (name, ""), *_onednn_twins(op_def)]:
             _register_kernel(op._definition, _kernel_def(twin, constraints, priority, label))
         api.OpRegistry._enforce_kernel(_kernel_def(name, constraints, priority))
@@ -231,4 +234,4 @@ def _kernel_def(op: str, constraints: Mapping[str, int], priority: int = 0, labe
 
 
 def _register_kernel(definition: Definition, kernel_def: Any) -> None:
-    api.kernel_factory.OpKernelRegistrar(kernel_def, "tfraw.register_op", kernel_factory_class()(definition))
+    api.kernel_factory.OpKernelRegistrar(kernel_def, "tfraw.register_op", KernelFactory(definition))

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine.registry import api
-from tfraw._engine.suggestions import did_you_mean
+from tfraw.mixins.status import similar_ops
 
 
 class OpFunction:
@@ -16,17 +16,15 @@ class OpFunction:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._wrapper: Callable[..., Any] | None = None
 
     def __call__(self, /, *inputs: Any, **attrs: Any) -> Any:
-        if self._wrapper is None:
-            self._wrapper = self._make_wrapper()
         return self._wrapper(*inputs, **attrs)
 
     def __repr__(self) -> str:
         return f"<op {self.name}>"
 
-    def _make_wrapper(self) -> Callable[..., Any]:
+    @functools.cached_property
+    def _wrapper(self) -> Callable[..., Any]:
         return wrapper_for(self.name)
 
 
@@ -38,10 +36,7 @@ def op(name: str) -> OpFunction:
     if not isinstance(name, str):
         raise TypeError(f"op() takes the name of an op, not a {type(name).__name__}")
     if api.OpRegistry.Global().LookUp(name) is None:
-        api.OpRegistry.Global().Export(False, known := api.OpList())
-        raise ValueError(
-            f"no op named {name!r} is registered.{did_you_mean(name, {each.name() for each in known.op()})}"
-        )
+        raise ValueError(f"no op named {name!r} is registered.{similar_ops(name)}")
     return OpFunction(name)
 
 

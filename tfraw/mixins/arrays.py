@@ -17,7 +17,6 @@ from tfraw_ffi import _native
 from tfraw_ffi.c import ffi
 
 ALIGNMENT = 64
-SMALL_BYTES = 4096  # Up to here a second copy is quicker than a second call.
 _ADDRESS = ffi.typeof("uintptr_t")
 
 
@@ -45,14 +44,12 @@ def _plain_type(dtype: np.dtype[Any]) -> int | None:
 
 def copied(array: NDArray[Any]) -> Any:
     allocate = api.Tensor._allocate  # Loading the class connects it.
-    if (
-        tensor := _native.tensor_of_value(array.astype(object) if array.dtype.kind in "SUT" else array, 0)
-    ) is not NotImplemented:
+    is_text = array.dtype.kind in "SUT"
+    if (tensor := _native.tensor_of_value(array.astype(object) if is_text else array, 0)) is not NotImplemented:
         return tensor
     if data_type_of(array.dtype) == STRING:
         return _native.tensor_of_value(np.array([*map(_encoded, array.flat)], object).reshape(array.shape), 0)
-    layout = _layout(array.dtype, array.shape)[0]
-    tensor = allocate(layout)
+    tensor = allocate(_layout(array.dtype, array.shape)[0])
     np.copyto(view(tensor), array)
     return tensor
 

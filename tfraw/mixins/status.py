@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import re
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 from tfraw._engine import statuses
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
+from tfraw._engine.suggestions import did_you_mean
 from tfraw.pointers import Pointer
+from tfraw.pointers.accounting import unscoped
 from tfraw_ffi import failures, unread
 from tfraw_ffi.errors import StatusError
 
@@ -102,8 +106,14 @@ def _refusing_bools(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], 
 
 
 def _with_suggestion(error: StatusError) -> StatusError:
-    if "not registered" in error.message:
-        from tfraw.mixins.op_names import suggestion_for
-
-        error._suggestion = suggestion_for(error.message)
+    if unknown := re.search("Op type not registered '([^']+)'", error.message):
+        with contextlib.suppress(AttributeError, TypeError):  # A build from a listing may lack the registry.
+            error._suggestion = similar_ops(unknown[1])
     return error
+
+
+@unscoped()
+def similar_ops(name: str) -> str:
+    """A sentence with the registered ops that are spelt much like it, or nothing."""
+    api.OpRegistry.Global().Export(True, definitions := api.OpList())
+    return did_you_mean(name, {op.name() for op in definitions.op()} - {name})

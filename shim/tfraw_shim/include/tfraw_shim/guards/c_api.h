@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 
 #include <map>
-#include <mutex>
 
 #include "tensorflow/c/c_api_internal.h"
 #include "tensorflow/c/eager/c_api.h"
@@ -15,6 +14,7 @@
 #include "tensorflow/core/framework/op_def_util.h"
 #include "tfraw_shim/guards/arguments.h"
 #include "tfraw_shim/guards/builders.h"
+#include "tfraw_shim/guards/globals.h"
 #include "tfraw_shim/guards/nodes.h"
 #include "tfraw_shim/guards/outputs.h"
 #include "tfraw_shim/guards/sizes.h"
@@ -51,7 +51,7 @@ inline std::string take_text(char* from_malloc) {
 }
 
 inline void require_shape(const int64_t* dims, int count) {
-  if (count > 0) require_array(dims, count);
+  require_array(dims, count);
   sizes::shape_of(dims, count);
 }
 
@@ -86,9 +86,7 @@ inline TF_Tensor* blank_tensor(TF_DataType dtype, const int64_t* dims, int count
     if (tensor && size) std::memset(TF_TensorData(tensor), 0, size);
     return tensor;
   }
-  tensors::require_room_for(type, shape);
-  tensorflow::Tensor objects(type, shape);
-  tensors::require_allocated(objects);
+  tensorflow::Tensor objects = tensors::allocated(type, shape);
   const tensorflow::TensorBuffer* buffer = tensorflow::DMAHelper::buffer(&objects);
   require(size <= (buffer ? buffer->size() : 0), "the elements of this dtype are objects, and `len` is more than they take");
   return new TF_Tensor{new tensorflow::TensorInterface(std::move(objects))};
@@ -110,28 +108,20 @@ inline TF_OperationDescription* hand_over(TF_OperationDescription* description) 
   return contents;
 }
 
-// A copy of a TF_WhileParams shares its graphs and arrays, which only one of the two may finish or abort.
-class CopiedLoops {
- public:
-  static void forget(const TF_WhileParams& loop) {
-    std::lock_guard<std::mutex> lock(mutex_);
-    has_ended_.erase(loop.cond_graph);
-  }
+// A copy of a TF_WhileParams shares its graphs and arrays, which only one of the two may finish or abort. So this says
+// of each loop that has a copy whether it has ended.
+struct CopiedLoops : std::map<const TF_Graph*, bool> {
+  static void forget(const TF_WhileParams& loop) { globals::Locked<CopiedLoops>()->erase(loop.cond_graph); }
 
   static void add(const TF_WhileParams& loop) {
-    std::lock_guard<std::mutex> lock(mutex_);
-    if (loop.cond_graph) has_ended_.emplace(loop.cond_graph, false);
+    if (loop.cond_graph) globals::Locked<CopiedLoops>()->emplace(loop.cond_graph, false);
   }
 
   static void end(const TF_WhileParams* loop) {
-    std::lock_guard<std::mutex> lock(mutex_);
-    const auto entry = has_ended_.find(TFRAW_NOT_NULL(loop, "params")->cond_graph);
-    require(entry == has_ended_.end() || !std::exchange(entry->second, true), "a copy of this loop has ended it already");
+    const globals::Locked<CopiedLoops> loops;
+    const auto entry = loops->find(TFRAW_NOT_NULL(loop, "params")->cond_graph);
+    require(entry == loops->cend() || !std::exchange(entry->second, true), "a copy of this loop has ended it already");
   }
-
- private:
-  static inline std::mutex mutex_;
-  static inline std::map<const TF_Graph*, bool> has_ended_;
 };
 
 // Mistakes in a TF_Output or a TF_Input that some functions report in a TF_Status.

@@ -111,10 +111,7 @@ inline bool is_earlier_result(Tensor& tensor) {
 
 inline Tensor allocated(DataType type, const TensorShape& shape) {
   static auto* const allocator = new ReadersAllocator;
-  tensors::require_room_for(type, shape);
-  Tensor tensor(allocator, type, shape);
-  tensors::require_allocated(tensor);
-  return tensor;
+  return tensors::allocated(type, shape, allocator);
 }
 
 // Fills `target` from the stored slices, of which there are none for a tensor that was saved whole.

@@ -9,11 +9,10 @@
 #include <atomic>
 #include <fstream>
 #include <iterator>
-#include <map>
-#include <mutex>
 #include <set>
 
 #include "tfraw_shim/core.h"
+#include "tfraw_shim/guards/globals.h"
 
 extern "C" __attribute__((visibility("default"))) FILE* _IO_list_all;  // glibc's open streams.
 
@@ -105,27 +104,15 @@ inline void require_threads() {
 }
 
 // A pool that was made before a fork has no threads in the child. One that the child makes has.
-class Pools {
- public:
+struct Pools : std::set<std::pair<pid_t, const void*>> {
   static void note_new(const void* pool) {
-    if (!detail::forked) return;
-    const std::lock_guard<std::mutex> lock(mutex_);
-    made_here().insert(pool);
+    if (detail::forked) globals::Locked<Pools>()->emplace(getpid(), pool);
   }
 
   static void require_threads(const void* pool) {
-    if (!detail::forked) return;
-    const std::lock_guard<std::mutex> lock(mutex_);
-    require(made_here().count(pool), "this pool was made before a fork, which does not copy threads", TFRAW_ERROR_EXCEPTION);
+    require(!detail::forked || globals::Locked<Pools>()->count({getpid(), pool}),
+            "this pool was made before a fork, which does not copy threads", TFRAW_ERROR_EXCEPTION);
   }
-
- private:
-  static std::set<const void*>& made_here() {
-    static auto* const by_process = new std::map<pid_t, std::set<const void*>>;
-    return (*by_process)[getpid()];
-  }
-
-  static inline std::mutex mutex_;
 };
 
 // A destructor that joins threads must be skipped when this is true.

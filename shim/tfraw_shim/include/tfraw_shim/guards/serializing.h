@@ -7,6 +7,7 @@
 
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/message.h"
+#include "google/protobuf/wire_format_lite.h"
 #include "tfraw_shim/core.h"
 
 namespace tfraw::serializing {
@@ -37,21 +38,8 @@ inline bool is_ascii(std::string_view text) {
 }
 
 inline bool is_utf8(std::string_view text) {
-  if (is_ascii(text)) return true;
-  for (size_t at = 0; at < text.size();) {
-    uint32_t point = static_cast<unsigned char>(text[at++]);
-    if (point < 0x80) continue;
-    const size_t more = (point >= 0xC0) + (point >= 0xE0) + (point >= 0xF0);
-    if (!more || point >= 0xF8 || more > text.size() - at) return false;
-    point &= 0x3F >> more;
-    for (const size_t end = at + more; at < end; ++at) {
-      if ((text[at] & 0xC0) != 0x80) return false;
-      point = point << 6 | (text[at] & 0x3F);
-    }
-    constexpr uint32_t kLeast[] = {0, 0x80, 0x800, 0x10000};
-    if (point < kLeast[more] || point > 0x10FFFF || (point >= 0xD800 && point <= 0xDFFF)) return false;
-  }
-  return true;
+  using google::protobuf::internal::WireFormatLite;
+  return WireFormatLite::VerifyUtf8String(text.data(), text.size(), WireFormatLite::SERIALIZE, "");
 }
 
 template <class Field>
@@ -100,7 +88,7 @@ inline const FieldDescriptor* unreadable_field(std::string_view bytes, const Des
     const FieldDescriptor* field = field_of(type, tag >> 3);
     if (field && field->type() == FieldDescriptor::TYPE_MESSAGE) {
       if (const auto* found = depth == kDeepest ? field : unreadable_field(value, *field->message_type(), depth + 1)) return found;
-    } else if (field && field->type() == FieldDescriptor::TYPE_STRING && !is_utf8(value) && must_be_utf8(*field, 0)) {
+    } else if (field && field->type() == FieldDescriptor::TYPE_STRING && must_be_utf8(*field, 0) && !is_utf8(value)) {
       return field;
     }
   }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <thread>
 
 #include "tfraw_shim/core.h"
+#include "tfraw_shim/guards/globals.h"
 
 namespace tfraw::waiting {
 
@@ -23,37 +23,23 @@ bool is_free(const Mutex& mutex) {
 }
 
 // A writer that only waits keeps readers out too. So this records which thread has locked a mutex through the shim.
-class Writers {
- public:
-  static void add(const void* mutex) {
-    std::lock_guard<std::mutex> lock(mutex_);
-    threads_[mutex] = std::this_thread::get_id();
-  }
-
-  static void remove(const void* mutex) {
-    std::lock_guard<std::mutex> lock(mutex_);
-    threads_.erase(mutex);
-  }
+struct Writers : std::map<const void*, std::thread::id> {
+  static void add(const void* mutex) { globals::Locked<Writers>()->insert_or_assign(mutex, std::this_thread::get_id()); }
+  static void remove(const void* mutex) { globals::Locked<Writers>()->erase(mutex); }
 
   static bool has_this_thread(const void* mutex) {
-    std::lock_guard<std::mutex> lock(mutex_);
-    const auto entry = threads_.find(mutex);
-    return entry != threads_.end() && entry->second == std::this_thread::get_id();
+    const globals::Locked<Writers> writers;
+    return writers->count(mutex) && writers->at(mutex) == std::this_thread::get_id();
   }
-
- private:
-  static inline std::mutex mutex_;
-  static inline std::map<const void*, std::thread::id> threads_;
 };
 
 // How many shared locks each thread has taken through the shim.
-class Readers {
- public:
+struct Readers : std::map<std::pair<const void*, std::thread::id>, int> {
   static int change(const void* mutex, int step) {
-    std::lock_guard<std::mutex> lock(mutex_);
-    const auto entry = counts_.emplace(std::make_pair(mutex, std::this_thread::get_id()), 0).first;
+    const globals::Locked<Readers> counts;
+    const auto entry = counts->emplace(std::make_pair(mutex, std::this_thread::get_id()), 0).first;
     const int count = entry->second += step;
-    if (count <= 0) counts_.erase(entry);
+    if (count <= 0) counts->erase(entry);
     return count;
   }
 
@@ -63,10 +49,6 @@ class Readers {
   static void require_at_most_one(const void* mutex) {
     require(change(mutex, 0) < 2, "this thread has locked the mutex twice, so it would wait for itself");
   }
-
- private:
-  static inline std::mutex mutex_;
-  static inline std::map<std::pair<const void*, std::thread::id>, int> counts_;
 };
 
 template <class Mutex>

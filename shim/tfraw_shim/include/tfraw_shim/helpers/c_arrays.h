@@ -1,13 +1,10 @@
 // Tensors and runs from plain C arrays, for callers to whom each container costs several calls.
 #pragma once
 
+#include "tfraw_shim/guards/file_systems.h"
 #include "tfraw_shim/guards/forks.h"
 #include "tfraw_shim/guards/sessions.h"
-#include "tfraw_shim/helpers/tensors.h"
-#if __has_include("tensorflow/core/public/session.h")
-#include "tensorflow/core/public/session.h"
-#include "tfraw_shim/helpers/fetches.h"
-#endif
+
 #if __has_include("tensorflow/cc/saved_model/loader.h")
 #include "tensorflow/cc/saved_model/loader.h"
 #endif
@@ -17,7 +14,7 @@ namespace tfraw::c_arrays {
 using tensorflow::DataType;
 using tensorflow::Tensor;
 using Names = std::vector<std::string>;
-using Feeds = std::vector<std::pair<std::string, Tensor>>;
+using Feeds = sessions::NamedTensors;
 
 inline void require_array(const void* first, long long count, const std::string& name) {
   if (count < 0) fail(TFRAW_ERROR_VALUE, "the length of " + name + " must not be negative");
@@ -66,8 +63,7 @@ inline void require_bytes(DataType type, const tensorflow::TensorShape& shape, c
 inline Tensor tensor_from(DataType type, const int64_t* dims, int num_dims, const void* data, size_t size) {
   const tensorflow::TensorShape shape = shape_of(dims, num_dims);
   require_bytes(type, shape, data, size);
-  Tensor tensor(type, shape);
-  tensors::require_allocated(tensor);
+  Tensor tensor = tensors::allocated(type, shape);
   if (size) std::memcpy(tensorflow::DMAHelper::base(&tensor), data, size);
   return tensor;
 }
@@ -82,25 +78,27 @@ inline void copy_out(const Tensor& tensor, DataType type, void* data, size_t siz
   if (size) std::memmove(data, tensorflow::DMAHelper::base(&tensor), size);
 }
 
-#if __has_include("tensorflow/core/public/session.h")
 inline std::vector<Tensor> run(tensorflow::Session& session, const Feeds& feeds, const Names& fetches, const Names& targets) {
   forks::require_threads();
+  stale_sessions::require_current(session);
   Names fed;
   for (const auto& feed : feeds) fed.push_back(feed.first);
   const run_state::Echoes echoes(fed, fetches);
   std::vector<Tensor> fetched;
-  if (!echoes.are_all() || !targets.empty()) require_ok(session.Run(feeds, echoes.computed, targets, &fetched));
+  const auto raw_run = [&](const auto&... all) { return session.Run(all...); };
+  if (!echoes.are_all() || !targets.empty()) require_ok(sessions::run(session, raw_run, feeds, echoes.computed, targets, &fetched));
   echoes.insert(fetched, [&](size_t feed) { return feeds[feed].second; });
   run_state::detach(fetched);
   return fetched;
 }
-#endif
 
 #if __has_include("tensorflow/cc/saved_model/loader.h")
 inline std::unique_ptr<tensorflow::SavedModelBundle> open_saved_model(const char* folder) {
   forks::require_threads();
+  file_systems::refuse_nul_in_names();
   auto bundle = std::make_unique<tensorflow::SavedModelBundle>();
   require_ok(tensorflow::LoadSavedModel({}, {}, TFRAW_NOT_NULL(folder, "folder"), {"serve"}, bundle.get()));
+  stale_sessions::note(*bundle->session, bundle->meta_graph_def.graph_def());
   return bundle;
 }
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "tfraw_shim/core.h"
+#include "tfraw_shim/guards/globals.h"
 
 #if __has_include("tensorflow/cc/framework/grad_op_registry.h")
 #include <map>
-#include <mutex>
 
 #include "tensorflow/cc/framework/grad_op_registry.h"
 #include "tensorflow/cc/ops/math_ops.h"
@@ -20,21 +20,11 @@ struct Entry {
   bool is_default;
 };
 
-struct Table {
-  std::mutex mutex;
-  std::map<std::string, Entry> by_op;
-};
-
-inline Table& table() {
-  static auto* const table = new Table;
-  return *table;
-}
+using Table = globals::Locked<std::map<std::string, Entry>>;  // By op.
 
 inline Status dispatch(const Scope& scope, const Operation& op, const std::vector<Output>& grad_inputs,
                        std::vector<Output>* grad_outputs) {
-  std::unique_lock<std::mutex> lock(table().mutex);
-  const auto function = table().by_op.at(op.node()->type_string()).function;
-  lock.unlock();
+  const auto function = Table()->at(op.node()->type_string()).function;
   Status status = (*function)(scope, op, grad_inputs, grad_outputs);
   if (status.ok() && grad_outputs->size() != static_cast<size_t>(op.num_inputs())) {
     return errors::InvalidArgument("the gradient of ", op.node()->type_string(), " must give one output for each input");
@@ -46,13 +36,13 @@ inline Status dispatch(const Scope& scope, const Operation& op, const std::vecto
 inline bool set(ops::GradOpRegistry& registry, const std::string& op, Function function, bool is_default) {
   require(static_cast<bool>(function), "the gradient function is empty");
   Entry entry{std::make_shared<const Function>(std::move(function)), is_default};
-  std::lock_guard<std::mutex> lock(table().mutex);
-  if (const auto found = table().by_op.find(op); found != table().by_op.end()) {
+  const Table table;
+  if (const auto found = table->find(op); found != table->end()) {
     if (is_default || !found->second.is_default) return false;
     return std::swap(found->second, entry), true;
   }
   if (ops::GradFunc known; registry.Lookup(op, &known).ok()) return false;
-  table().by_op.emplace(op, std::move(entry));
+  table->emplace(op, std::move(entry));
   return registry.Register(op, dispatch);
 }
 

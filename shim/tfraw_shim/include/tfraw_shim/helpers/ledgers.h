@@ -80,14 +80,9 @@ inline void install() {
     tensorflow::SubAllocator* CreateSubAllocator(int) override { return nullptr; }  // Only NUMA asks for one.
   };
   constexpr int kPriority = 1000;  // TensorFlow's own factories have up to 200.
-  static std::mutex mutex;
-  static bool is_installed = false;
-  std::lock_guard<std::mutex> lock(mutex);
-  if (is_installed) return;
   auto& registry = *tensorflow::AllocatorFactoryRegistry::singleton();
   registry.Register(__FILE__, __LINE__, "tfraw.MemoryByOp", kPriority,
                     registries::prepared(registry, "tfraw.MemoryByOp", kPriority, new Factory));
-  is_installed = true;
 }
 
 }  // namespace tfraw::ledger_state
@@ -97,7 +92,7 @@ namespace tfraw::ledgers {
 // Counts CPU allocations by op. The first one must be made before TensorFlow's first tensor.
 class MemoryLedger {
  public:
-  MemoryLedger() { ledger_state::install(); }
+  MemoryLedger() { [[maybe_unused]] static const bool is_installed = (ledger_state::install(), true); }
   MemoryLedger(const MemoryLedger&) = delete;
   ~MemoryLedger() { record(false); }
 

@@ -50,6 +50,16 @@ inline bool may_change_state(const tensorflow::OpDef& op) {
   return may_keep_inputs(op) && !only_looks && !absl::EndsWith(op.name(), "Dataset");
 }
 
+// The node's op, which may be a function, and the functions that its attributes name.
+inline std::vector<std::string> callees_of(const tensorflow::NodeDef& node) {
+  std::vector<std::string> names = {node.op()};
+  for (const auto& attr : node.attr()) {
+    if (attr.second.has_func()) names.push_back(attr.second.func().name());
+    for (const auto& function : attr.second.list().func()) names.push_back(function.name());
+  }
+  return names;
+}
+
 using Ops = std::unordered_set<const tensorflow::OpDef*>;
 
 class Outline {
@@ -106,14 +116,9 @@ class Outline {
   static std::string function_key(const std::string& name) { return name + "()"; }
 
   static void note_op(const tensorflow::NodeDef& node, Entry& entry) {
-    if (const auto* registered = tensorflow::OpRegistry::Global()->LookUp(node.op())) {
-      entry.ops.push_back(&registered->op_def);
-    } else {
-      entry.needs.push_back(function_key(node.op()));
-    }
-    for (const auto& attr : node.attr()) {
-      if (attr.second.has_func()) entry.needs.push_back(function_key(attr.second.func().name()));
-      for (const auto& function : attr.second.list().func()) entry.needs.push_back(function_key(function.name()));
+    for (const std::string& name : callees_of(node)) {
+      const auto* registered = tensorflow::OpRegistry::Global()->LookUp(name);
+      registered ? entry.ops.push_back(&registered->op_def) : entry.needs.push_back(function_key(name));
     }
   }
 

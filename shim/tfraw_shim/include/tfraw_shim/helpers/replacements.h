@@ -12,6 +12,7 @@
 #include "tensorflow/core/framework/kernel_def_util.h"
 #include "tensorflow/core/framework/op_kernel.h"
 #include "tfraw_shim/helpers/compiled.h"
+#include "tfraw_shim/helpers/outlines.h"
 #include "tfraw_shim/helpers/rewrites.h"
 
 namespace tfraw::fields {
@@ -25,6 +26,8 @@ namespace detail {
 
 using namespace tensorflow;
 using Kernels = std::multimap<std::string, std::pair<KernelDef, int>>;  // By op, each with the time that it came.
+
+using LockedKernels = globals::Locked<Kernels>;  // Those that replace stock ones.
 
 inline bool is_replaced(const Kernels& kernels, const NodeDef& node, int since = 0) {
   const auto [first, last] = kernels.equal_range(node.op());
@@ -87,32 +90,17 @@ class Renamer {
 
 class RenamingPass : public GraphOptimizationPass {
  public:
-  static RenamingPass& get() {
-    static RenamingPass* const pass = [] {
-      constexpr int kAfterInlining = 20;
-      auto* made = new RenamingPass;
-      made->set_name("tfraw_replacements");
-      OptimizationPassRegistry::Global()->Register(OptimizationPassRegistry::PRE_PLACEMENT, kAfterInlining,
-                                                   std::unique_ptr<GraphOptimizationPass>(made));
-      return made;
-    }();
-    return *pass;
-  }
-
-  void add(const KernelDef& kernel) {
-    std::lock_guard<std::mutex> lock(mutex_);
-    kernels_.emplace(kernel.op(), std::pair(kernel, rewrites::now() + 1));
-  }
-
-  Kernels kernels() {
-    std::lock_guard<std::mutex> lock(mutex_);
-    return kernels_;
+  static void install() {
+    constexpr int kAfterInlining = 20;
+    auto pass = std::make_unique<RenamingPass>();
+    pass->set_name("tfraw_replacements");
+    OptimizationPassRegistry::Global()->Register(OptimizationPassRegistry::PRE_PLACEMENT, kAfterInlining, std::move(pass));
   }
 
   Status Run(const GraphOptimizationPassOptions& options) override {
     if (!options.graph || !*options.graph) return Status();
     Graph& graph = **options.graph;
-    Renamer renamer(kernels(), options.flib_def);
+    Renamer renamer(*LockedKernels(), options.flib_def);
     std::vector<std::pair<Node*, NodeDef>> changes;
     for (Node* node : graph.op_nodes()) {
       if (node->IsConstant()) continue;  // It may be large, and TensorFlow reads its value without a kernel.
@@ -141,9 +129,6 @@ class RenamingPass : public GraphOptimizationPass {
     graph.RemoveNode(old);
     return status;
   }
-
-  std::mutex mutex_;
-  Kernels kernels_;
 };
 
 inline OpKernel* refuse_to_compile(OpKernelConstruction* construction) {
@@ -159,12 +144,8 @@ inline bool may_run(const std::string& name, const std::string& op, const Functi
   const FunctionDef* function = seen.insert(name).second ? library.Find(name) : nullptr;
   if (!function) return false;
   for (const NodeDef& node : function->node_def()) {
-    if (may_run(node.op(), op, library, seen)) return true;
-    for (const auto& attr : node.attr()) {
-      if (attr.second.has_func() && may_run(attr.second.func().name(), op, library, seen)) return true;
-      for (const auto& each : attr.second.list().func()) {
-        if (may_run(each.name(), op, library, seen)) return true;
-      }
+    for (const std::string& callee : outlines::callees_of(node)) {
+      if (may_run(callee, op, library, seen)) return true;
     }
   }
   return false;
@@ -199,7 +180,8 @@ inline std::string twin(const std::string& op) {
 // From now on, nodes that fit this kernel get the twin op, and XLA refuses them.
 inline void enforce(const tensorflow::KernelDef& kernel) {
   twin(kernel.op());
-  detail::RenamingPass::get().add(kernel);
+  [[maybe_unused]] static const bool is_installed = (detail::RenamingPass::install(), true);
+  detail::LockedKernels()->emplace(kernel.op(), std::pair(kernel, rewrites::now() + 1));
   auto* for_xla = new tensorflow::KernelDef(kernel);
   for_xla->set_device_type("XLA_CPU_JIT");
   tensorflow::kernel_factory::OpKernelRegistrar(for_xla, "tfraw::replacements", detail::refuse_to_compile);
@@ -208,7 +190,7 @@ inline void enforce(const tensorflow::KernelDef& kernel) {
 
 // Whether a kernel that fits this node has come after `time`, as `rewrites::now` counts it.
 inline bool is_replaced_since(const tensorflow::NodeDef& node, int time) {
-  return rewrites::kernel_changed_at(node.op()) > time && detail::is_replaced(detail::RenamingPass::get().kernels(), node, time);
+  return rewrites::kernel_changed_at(node.op()) > time && detail::is_replaced(*detail::LockedKernels(), node, time);
 }
 
 // Drops only what may run this op. Clearing the whole cache would start every seeded random op over.

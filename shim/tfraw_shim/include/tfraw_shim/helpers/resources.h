@@ -2,9 +2,10 @@
 #pragma once
 
 #if __has_include("tensorflow/core/framework/resource_base.h")
+#include "tensorflow/core/framework/op_kernel.h"
 #include "tensorflow/core/framework/resource_mgr.h"
 #include "tensorflow/core/framework/resource_var.h"
-#include "tfraw_shim/helpers/array_kernels.h"
+#include "tfraw_shim/helpers/tensors.h"
 
 namespace tfraw::resources {
 
@@ -113,17 +114,17 @@ inline ResourceMgr& manager_of(const OpKernelContext& context) {
 }
 
 // The handle of the input that has this resource, or else a new one, which keeps the resource alive.
-inline Tensor handle_for(const OpKernelContext& context, ResourceBase& resource) {
+inline Tensor handle_for(OpKernelContext& context, ResourceBase& resource) {
   ResourceMgr& manager = manager_of(context);
   for (int index = 0; index < context.num_inputs(); ++index) {
-    const Tensor& input = array_kernels::input(context, index);
+    if (!context.has_input(index) || context.input_is_ref(index)) continue;
+    const Tensor& input = context.input(index);
     if (input.dtype() != DT_RESOURCE || input.NumElements() != 1) continue;
     const ResourceHandle& handle = only_handle(input);
     if (handle.resource().get() == &resource || find(manager, handle).get() == &resource) return input;
   }
   const TypeIndex type = dynamic_cast<Var*>(&resource) ? TypeIndex::Make<Var>() : TypeIndex::Make<ResourceBase>();
-  Tensor tensor(DT_RESOURCE, TensorShape());
-  tensors::require_allocated(tensor);
+  Tensor tensor = tensors::allocated(DT_RESOURCE, TensorShape());
   resource.Ref();
   ResourceHandle& handle = tensor.scalar<ResourceHandle>()();
   handle = ResourceHandle::MakeRefCountingHandle(&resource, context.device()->name(), type);

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
-#include <mutex>
 #include <set>
 
 #include "tensorflow/core/framework/function.pb.h"
 #include "tensorflow/core/framework/node_def.pb.h"
 #include "tensorflow/core/protobuf/config.pb.h"
 #include "tfraw_shim/core.h"
+#include "tfraw_shim/guards/globals.h"
 
 namespace tfraw::rewrites {
 namespace detail {
@@ -18,33 +18,26 @@ namespace detail {
 inline std::atomic<int> clock{0};  // It counts the changes.
 
 struct Changes {
-  // Never destroyed, since runs may go on while the process exits.
-  static Changes& get() {
-    static auto* changes = new Changes;
-    return *changes;
-  }
-
-  std::mutex mutex;
   std::map<std::string, int> kernels_changed_at;  // By op.
   std::vector<int64_t> passes;
   int passes_set_at = 0;  // 0 while there are none.
 };
+
+using Locked = globals::Locked<Changes>;
 
 }  // namespace detail
 
 inline int now() { return detail::clock.load(std::memory_order_acquire); }
 
 inline void note_new_kernel(const std::string& op) {
-  auto& changes = detail::Changes::get();
-  std::lock_guard<std::mutex> lock(changes.mutex);
-  changes.kernels_changed_at[op] = ++detail::clock;
+  const detail::Locked changes;
+  changes->kernels_changed_at[op] = ++detail::clock;
 }
 
 inline int kernel_changed_at(const std::string& op) {
-  auto& changes = detail::Changes::get();
-  std::lock_guard<std::mutex> lock(changes.mutex);
-  const auto found = changes.kernels_changed_at.find(op);
-  return found == changes.kernels_changed_at.end() ? 0 : found->second;
+  const detail::Locked changes;
+  const auto found = changes->kernels_changed_at.find(op);
+  return found == changes->kernels_changed_at.end() ? 0 : found->second;
 }
 
 // Grappler's own passes fuse and fold ops away, and it runs custom ones after them. So this leaves it only inlining and
@@ -71,18 +64,13 @@ inline void add_passes(tensorflow::ConfigProto& config, const std::vector<int64_
 
 // From now on, these passes apply to every graph that the shim's helpers prepare.
 inline void set_passes(const std::vector<int64_t>& numbers) {
-  auto& changes = detail::Changes::get();
-  std::lock_guard<std::mutex> lock(changes.mutex);
+  const detail::Locked changes;
   const int time = ++detail::clock;
-  changes.passes = numbers;
-  changes.passes_set_at = numbers.empty() ? 0 : time;
+  changes->passes = numbers;
+  changes->passes_set_at = numbers.empty() ? 0 : time;
 }
 
-inline std::vector<int64_t> passes() {
-  auto& changes = detail::Changes::get();
-  std::lock_guard<std::mutex> lock(changes.mutex);
-  return changes.passes;
-}
+inline std::vector<int64_t> passes() { return detail::Locked()->passes; }
 
 // The config for a new call of a function.
 inline tensorflow::ConfigProto config_for(const tensorflow::FunctionDef& function, tensorflow::ConfigProto config) {
@@ -115,10 +103,9 @@ class Watch {
 
  private:
   [[gnu::cold]] int look_again() const {
-    auto& changes = detail::Changes::get();
-    std::lock_guard<std::mutex> lock(changes.mutex);
-    int version = is_graph_ ? changes.passes_set_at : 0;
-    for (const auto& [op, time] : changes.kernels_changed_at) version = std::max(version, ops_.count(op) ? time : 0);
+    const detail::Locked changes;
+    int version = is_graph_ ? changes->passes_set_at : 0;
+    for (const auto& [op, time] : changes->kernels_changed_at) version = std::max(version, ops_.count(op) ? time : 0);
     known_ = static_cast<uint64_t>(now()) << 32 | version;
     return version;
   }

@@ -34,8 +34,6 @@ constexpr std::chrono::milliseconds kShortRun{20}, kLongestWait{50};
 constexpr std::chrono::microseconds kTinyRun{100};
 constexpr unsigned kTinyRunsForTwin = 32;
 
-struct Exchanging;
-
 struct Outcome {
   Tensors fetched;
   tensorflow::RunMetadata metadata;
@@ -228,13 +226,6 @@ class SharedSession {
     state_ = std::make_shared<run_state::Session>(std::unique_ptr<tensorflow::Session>(raw), options);
   }
 
-  // Takes the session out of a bundle that was loaded with these options.
-  SharedSession(const tensorflow::SessionOptions& options, tensorflow::SavedModelBundle& bundle) {
-    require(bundle.session != nullptr, "this bundle has no session");
-    state_ = std::make_shared<run_state::Session>(std::move(bundle.session), options);
-    state_->note(bundle.meta_graph_def.graph_def(), 0);
-  }
-
   // Loads the graph of the SavedModel in `folder`, restores its variables and runs its initializer.
   SharedSession(const tensorflow::SessionOptions& options, const tensorflow::MetaGraphDef& meta_graph, const std::string& folder) {
     forks::require_threads();
@@ -342,21 +333,12 @@ class PendingRun {
 // One choice of feeds, fetches and targets, prepared for many runs. Threads can share it.
 class RunPlan {
  public:
-  RunPlan(const SharedSession& session, const tensorflow::CallableOptions& options) : RunPlan(session, options, true) {}
-
   // Without `optimizes`, Grappler leaves the graph as it is, which is quicker for few runs.
   RunPlan(const SharedSession& session, const tensorflow::CallableOptions& options, bool optimizes)
       : options_(options), callable_(std::make_shared<run_state::Callable>(session.state_, options, optimizes)) {}
 
   // Fills `fetched` and gives null, or else gives the run to wait for. The session keeps no memory of `feeds`.
-  std::unique_ptr<PendingRun> run(const std::vector<tensorflow::Tensor>& feeds, std::vector<tensorflow::Tensor>* fetched) const {
-    return start(feeds, fetched);
-  }
-
- private:
-  friend struct run_state::Exchanging;
-
-  std::unique_ptr<PendingRun> start(run_state::Tensors feeds, run_state::Tensors* fetched) const {
+  std::unique_ptr<PendingRun> run(std::vector<tensorflow::Tensor> feeds, std::vector<tensorflow::Tensor>* fetched) const {
     callable_->session->require_open();
     check(feeds);
     if (callable_->keeps_feeds) run_state::detach(feeds);
@@ -373,6 +355,7 @@ class RunPlan {
     return pending->wait(fetched) ? nullptr : std::move(pending);
   }
 
+ private:
   // Since the first preparation, a kernel was replaced or the graph passes have changed.
   std::shared_ptr<run_state::Callable> prepared_for(int version) const {
     std::lock_guard<std::recursive_mutex> lock(callable_->session->mutex);
@@ -400,13 +383,6 @@ class RunPlan {
 
 namespace tfraw::run_state {
 
-struct Exchanging {
-  // Feeds that were made for this run need no second copy.
-  static runs::PendingRun* start(const runs::RunPlan& plan, Tensors feeds, Tensors* fetched) {
-    return plan.start(std::move(feeds), fetched).release();
-  }
-};
-
 // `types` has each feed's DataType, as an int32.
 inline bool exchange_with(const runs::RunPlan& plan, tfraw_exchange& exchange, std::string_view types) {
   require(types.size() == exchange.input_count * sizeof(int32_t), "each feed needs one type");
@@ -418,7 +394,7 @@ inline bool exchange_with(const runs::RunPlan& plan, tfraw_exchange& exchange, s
       return false;
     }
   }
-  exchange.pending = Exchanging::start(plan, std::move(feeds), &fetched);
+  exchange.pending = plan.run(std::move(feeds), &fetched).release();
   values::Outputs outputs;
   for (tensorflow::Tensor& tensor : fetched) outputs.push_back(std::make_unique<tensorflow::Tensor>(std::move(tensor)));
   return values::hand_over(outputs, exchange), true;

@@ -42,6 +42,13 @@ inline void require_allocated(const Tensor& tensor) {
   require(tensor.IsInitialized(), "the allocator gave this tensor no memory", TFRAW_ERROR_MEMORY);
 }
 
+inline Tensor allocated(DataType type, const TensorShape& shape, tensorflow::Allocator* allocator = nullptr) {
+  require_room_for(type, shape);
+  Tensor tensor = allocator ? Tensor(allocator, type, shape) : Tensor(type, shape);
+  require_allocated(tensor);
+  return tensor;
+}
+
 // New memory has whatever a freed tensor left there.
 inline void zero(const Tensor& tensor) {
   if (!tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) || tensor.NumElements() == 0) return;
@@ -91,39 +98,24 @@ inline bool is_writable(const Tensor& tensor) {
   return !shared || shared->writable;
 }
 
-// Lists of numbers cross as one string of native int64 values, which is far cheaper than a vector.
-inline long long take_number(StringPiece& numbers) {
-  int64_t number;
-  require(numbers.size() >= sizeof(number), "the packed numbers end too early");
-  std::memcpy(&number, numbers.data(), sizeof(number));
-  numbers.remove_prefix(sizeof(number));
-  return number;
-}
-
-inline void append_number(std::string& numbers, int64_t number) {
-  numbers.append(reinterpret_cast<const char*>(&number), sizeof(number));
-}
-
-// Packed: the DataType, then each size.
+// The DataType and then each size, packed as native int64 values in one string, which is far cheaper than a vector.
 struct Layout {
-  explicit Layout(StringPiece packed) : type(static_cast<DataType>(take_number(packed))) {
-    tensorflow::gtl::InlinedVector<tensorflow::int64, 6> sizes;
-    while (!packed.empty()) sizes.push_back(take_number(packed));
-    shape = tfraw::sizes::shape_of(sizes.data(), sizes.size());
-  }
-
-  Tensor allocate() const {
-    require_room_for(type, shape);
-    Tensor tensor(type, shape);
-    require_allocated(tensor);
-    return tensor;
+  explicit Layout(StringPiece packed) {
+    require(!packed.empty() && packed.size() % sizeof(int64_t) == 0, "the packed numbers end too early");
+    tensorflow::gtl::InlinedVector<tensorflow::int64, 7> numbers(packed.size() / sizeof(int64_t));
+    std::memcpy(numbers.data(), packed.data(), packed.size());
+    type = static_cast<DataType>(numbers[0]);
+    shape = sizes::shape_of(numbers.data() + 1, numbers.size() - 1);
   }
 
   DataType type;
   TensorShape shape;
 };
 
-inline Tensor allocate(StringPiece layout) { return Layout(layout).allocate(); }
+inline Tensor allocate(StringPiece packed) {
+  const Layout layout(packed);
+  return allocated(layout.type, layout.shape);
+}
 
 inline Tensor share_bytes(StringPiece packed, uintptr_t address, size_t size, bool writable, Keeper owner) {
   const Layout layout(packed);
@@ -138,18 +130,14 @@ inline Tensor share_bytes(StringPiece packed, uintptr_t address, size_t size, bo
   return Tensor(layout.type, layout.shape, buffer);
 }
 
-template <class T>
-void copy_elements(const Tensor& from, Tensor& to) {
-  std::copy_n(from.unaligned_flat<T>().data(), from.NumElements(), to.unaligned_flat<T>().data());
-}
-
 // Unlike tensor::DeepCopy, this takes every type and alignment.
 inline Tensor deep_copy(const Tensor& tensor) {
   require(tensor.IsInitialized(), "this tensor has no memory");
   Tensor copy(tensor.dtype(), tensor.shape());
   require_allocated(copy);
   if (tensor.dtype() == tensorflow::DT_RESOURCE) {
-    copy_elements<tensorflow::ResourceHandle>(tensor, copy);
+    using tensorflow::ResourceHandle;
+    std::copy_n(tensor.unaligned_flat<ResourceHandle>().data(), tensor.NumElements(), copy.unaligned_flat<ResourceHandle>().data());
   } else if (tensorflow::DataTypeCanUseMemcpy(tensor.dtype()) && tensor.NumElements() > 0) {
     const StringPiece bytes = copy.tensor_data();  // The original's buffer may be larger.
     std::memcpy(const_cast<char*>(bytes.data()), tensor.tensor_data().data(), bytes.size());

@@ -1,10 +1,9 @@
-"""What an asynchronous kernel returns, as a Future."""
+"""Runs the coroutines of asynchronous kernels."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
-import inspect
 import os
 import threading
 from collections.abc import Coroutine
@@ -16,15 +15,13 @@ _thread = threading.local()
 _loops: dict[int, asyncio.AbstractEventLoop] = {}  # By process, since a fork does not copy the loop's thread.
 
 
-def as_future(result: Any) -> Future[Any] | None:
-    """None for a result that is there already. A coroutine starts on a thread that all kernels share."""
-    if not inspect.iscoroutine(result):
-        return result if isinstance(result, Future) else None
+def start(coroutine: Coroutine[Any, Any, Any]) -> Future[Any]:
+    """On a thread that all kernels share."""
     future: Future[Any] = Future()
     if getattr(_thread, "runs_a_loop", False):  # One kernel has called another, and blocks the loop until that ends.
-        threading.Thread(target=_run_apart, args=(_settle(future, result),), daemon=True).start()
+        threading.Thread(target=_run_apart, args=(_settle(future, coroutine),), daemon=True).start()
     else:
-        asyncio.run_coroutine_threadsafe(_settle(future, result), _event_loop())
+        asyncio.run_coroutine_threadsafe(_settle(future, coroutine), _event_loop())
     return future
 
 
