@@ -335,3 +335,10 @@ def test_a_function_heeds_the_options_of_the_optimizer():
         np.testing.assert_array_equal(tfraw.Function(checked)(nans), checked(tf.constant(nans)))
     finally:
         tf.config.optimizer.set_experimental_options({"debug_stripper": False, "min_graph_nodes": 4})
+
+
+def test_a_model_is_frozen_after_one_of_its_kernels_was_replaced(tmp_path):
+    gain = tf.Variable([1.0, 2.0])
+    model = saved(tmp_path, concrete(lambda x: {"y": tf.math.atanh(x * gain)}, tf.TensorSpec([2])), gain)
+    tfraw.register_op("Atanh", dtype=np.float32, kernel=np.negative)
+    assert model.with_graph(model.freeze())([3, 3])["y"].tolist() == [-3, -6]

@@ -264,13 +264,11 @@ def test_a_kill_leaves_the_old_model_and_nothing_imports_tensorflow(text, tmp_pa
     assert contents(text[0]) == before
 
 
-def test_a_frozen_graph_loads_by_itself_unless_it_has_assets(text, tmp_path):
+def test_a_model_that_runs_a_frozen_graph_is_saved(tmp_path):
     x = zoo.compiled(tmp_path / "plain")
-    frozen = tfraw.load_saved_model(tmp_path / "plain").freeze()
-    tfraw.load_saved_model(frozen).save(tmp_path / "frozen")
+    model = tfraw.load_saved_model(tmp_path / "plain")
+    model.with_graph(model.freeze()).save(tmp_path / "frozen")
     assert_both_give(tmp_path / "frozen", x, in_tensorflow(tmp_path / "plain", x))
-    with pytest.raises(ValueError, match="with_graph"):
-        tfraw.load_saved_model(tfraw.load_saved_model(text[0]).freeze())
 
 
 def test_a_model_with_another_graph_leaves_no_files(text, tmp_path, monkeypatch):

@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tfraw._engine.registry import addons
+from tfraw.helpers.atomic import StrPath, file_name, replacing
 from tfraw_ffi import library
 from tfraw_ffi.errors import BuildError
 from tfraw_ffi.loader import check_build
 from tfraw_ffi.wheel_index import advice, declarations
 
-StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]
 _Found = tuple[Path, ...]
 MOST_TEXT_BYTES = 4 << 20
@@ -59,7 +59,6 @@ def build_op_library(source: Paths, path: StrPath, *, lib: Paths = (), include_d
     `source` is a text, as for `cpp`, or one or more files. The libraries in `lib` must be put beside the result.
     """
     from tfraw._engine.addons import compile_op_library
-    from tfraw.helpers.atomic import file_name, replacing
 
     if not isinstance(source, str | os.PathLike | Iterable) or isinstance(source, bytes):
         raise TypeError(f"build_op_library() takes C++ as a str, or files, not {type(source).__name__}")

@@ -6,7 +6,7 @@ import numbers
 import operator
 import os
 import struct
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from tfraw._engine.registry import api
@@ -37,7 +37,7 @@ def set_attr(target: Any, attr_type: str, value: Any, dtype: Any = None) -> None
         items = target.mutable_list()
         for item in value:
             _store(items, attr_type[5:-1], item, in_list=True)
-    elif attr_type == "tensor" and not isinstance(value, Pointer) and not _is_message(value):
+    elif attr_type == "tensor" and not isinstance(value, Pointer) and not message_type(value):
         _store(target, attr_type, api.Tensor.from_value(value, dtype), in_list=False)
     else:
         _store(target, attr_type, value, in_list=False)
@@ -49,7 +49,7 @@ def _store(message: Any, kind: str, value: Any, in_list: bool) -> None:
         store(_as_scalar(kind, value))
         return
     part = getattr(message, f"{'add' if in_list else 'mutable'}_{kind}")()
-    if kind == "func" or _is_message(value):
+    if kind == "func" or message_type(value):
         part.CopyFrom(value)
     elif kind == "shape":
         _as_shape(value).AsProto(part)
@@ -57,8 +57,10 @@ def _store(message: Any, kind: str, value: Any, in_list: bool) -> None:
         (value if isinstance(value, api.Tensor) else api.Tensor.from_value(value)).AsProtoTensorContent(part)
 
 
-def _is_message(value: Any) -> bool:
-    return hasattr(value, "GetTypeName") or hasattr(value, "DESCRIPTOR")
+def message_type(value: Any) -> str:
+    """Such as `tensorflow.GraphDef`, for one of tfraw's messages or one of Python's. Else it is empty."""
+    name = value.GetTypeName() if hasattr(value, "GetTypeName") else None
+    return str(name or getattr(getattr(value, "DESCRIPTOR", None), "full_name", ""))
 
 
 def _as_scalar(kind: str, value: Any) -> Any:
@@ -81,11 +83,6 @@ def _as_shape(value: Any) -> Any:
 def shape_from(proto: Any) -> tuple[int | None, ...] | None:
     """None stands for an unknown size or rank."""
     return None if proto.unknown_rank() else tuple(dim.size() if dim.size() >= 0 else None for dim in proto.dim())
-
-
-def fits_shape(sizes: Sequence[int], shape: Sequence[int | None]) -> bool:
-    """None in `shape` stands for any size."""
-    return len(sizes) == len(shape) and all(wanted in (None, size) for size, wanted in zip(sizes, shape, strict=True))
 
 
 def tensor_from(proto: Any, what: str) -> Any:

@@ -53,9 +53,8 @@ def _latest_in(folder: str) -> str | None:
         return None
     name = os.fsdecode(codecs.escape_decode(latest[1])[0])
     named = os.path.join(folder, name) if is_local(name) else name
-    beside = os.path.join(
-        folder, os.path.basename(name)
-    )  # A Saver writes the whole path, and the folder may have moved.
+    # A Saver writes the whole path, and the folder may have moved.
+    beside = os.path.join(folder, os.path.basename(name))
     return beside if not is_prefix(named) and is_prefix(beside) else named
 
 

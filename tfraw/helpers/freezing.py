@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from tfraw._engine.registry import api
@@ -17,8 +17,11 @@ from tfraw.mixins.dtypes import RESOURCE
 _FILLS = ("InitializeTable", "LookupTableImport")
 
 
-def freeze(meta_graph: Any, session: Any, signatures: Iterable[str]) -> Any:
-    """A MetaGraphDef with only these signatures and the initializer, whose variables have the session's values."""
+def freeze(meta_graph: Any, session: Any, run_for: Callable[..., Any], signatures: Iterable[str]) -> Any:
+    """A MetaGraphDef with only these signatures and the initializer, whose variables have the session's values.
+
+    `run_for(fetches=...)` gives a Run of that session.
+    """
     frozen = api.MetaGraphDef(meta_graph)
     frozen.clear_saver_def()
     frozen.mutable_meta_info_def().clear_stripped_op_list()
@@ -32,7 +35,7 @@ def freeze(meta_graph: Any, session: Any, signatures: Iterable[str]) -> Any:
     graph = _inlined(pruned(frozen.graph_def(), wanted), wanted)
     initializer = pruned(graph, initializers)
     _refuse_saved_state(meta_graph, graph, initializer)
-    _replace_variables(graph, session, _settle_assignments(frozen, graph, initializer), wanted)
+    _replace_variables(graph, session, run_for, _settle_assignments(frozen, graph, initializer), wanted)
     frozen.mutable_graph_def().Swap(pruned(graph, wanted))
     for function in frozen.graph_def().library().function():
         if inner := [node.name() for node in function.node_def() if node.op() in VARIABLES]:
@@ -97,12 +100,10 @@ def _resources(graph: Any) -> dict[bytes, str]:
     return found
 
 
-def _replace_variables(graph: Any, session: Any, spared: set[str], wanted: list[str]) -> None:
+def _replace_variables(graph: Any, session: Any, run_for: Any, spared: set[str], wanted: list[str]) -> None:
     body = Body(graph, wanted)
     variables = [node for node in graph.mutable_node() if node.op() in VARIABLES and node.name() not in spared]
-    fetched = api.TensorVector()
-    if variables:
-        session.Run([], [f"{variable.name()}:0" for variable in variables], [], fetched).check()
+    fetched = run_for(fetches=[f"{each.name()}:0" for each in variables]).fetched_tensors() if variables else []
     for variable, tensor in zip(variables, fetched, strict=True):
         is_handle = tensor.dtype() == RESOURCE
         value = variable_behind(tensor, session).tensor() if is_handle else tensor

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tfraw._engine.registry import api
-from tfraw.helpers.graph_defs import drop, node_of, registered_op
+from tfraw.helpers.graph_defs import callees, drop, node_of, registered_op
 
 _HANDLE_HINTS = ("_output_shapes", "_handle_dtypes", "_handle_shapes", "_read_only_resource_inputs")
 _PASSES_ON = {"Identity", "Enter", "Exit", "Switch", "Merge", "NextIteration", "_SwitchN", "StopGradient"}
@@ -132,7 +132,7 @@ class Body:
             return set_constant(node, api.Tensor.from_value(True))
         become(node, *_READERS[op])
         if op == "VariableShape":
-            node.mutable_attr()["T"] = _type_attr(data_type)
+            node.mutable_attr().setdefault("T").set_type(data_type)
         elif op == "ResourceGather":
             axis = self._owner.add_node_def() if self._is_function else self._owner.add_node()
             axis.set_name(f"{node.name()}/frozen_axis")
@@ -141,7 +141,7 @@ class Body:
             attrs = node.mutable_attr()
             set_constant(axis, api.Tensor.from_value(attrs["batch_dims"].i() if "batch_dims" in attrs else 0))
             node.mutable_input().insert(2, self._output(axis, 0))
-            attrs["Taxis"] = _type_attr(api.DT_INT32)
+            attrs.setdefault("Taxis").set_type(api.DT_INT32)
 
     def _rename(self, old: str, new: str) -> None:
         for node, index in self._consumers[old]:
@@ -156,7 +156,7 @@ class Body:
         returned = {
             (name, function.name()): self._outermost._function(function.name())._accept(argument, variable, data_type)
             for name, value in attrs.items()
-            for function in ([value.func()] if value.has_func() else value.list().func())
+            for function in callees(value)
         }
         passed, *others = (found for (name, _), found in returned.items() if name != "cond")
         if any(found != passed for found in others) or (caller == "While" and passed != {argument}):
@@ -214,17 +214,10 @@ def _takes_ref(node: Any, index: int) -> bool:
     return index < len(arguments) and bool(arguments[index].is_ref())
 
 
-def _type_attr(data_type: int) -> Any:
-    attr = api.AttrValue()
-    attr.set_type(data_type)
-    return attr
-
-
 def set_constant(node: Any, tensor: Any) -> None:
     become(node, "Const", {})
-    attrs = node.mutable_attr()
-    attrs["dtype"], attrs["value"] = _type_attr(tensor.dtype()), api.AttrValue()
-    tensor.AsProtoTensorContent(attrs["value"].mutable_tensor())
+    node.mutable_attr().setdefault("dtype").set_type(tensor.dtype())
+    tensor.AsProtoTensorContent(node.mutable_attr().setdefault("value").mutable_tensor())
 
 
 def become(node: Any, op: str, renamed: dict[str, str]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from tfraw._engine.registry import api
+from tfraw.helpers.graph_defs import body_of, redirect_calls
 
 _MARK = "_rewritten_by_"
 
@@ -39,13 +40,8 @@ def rewrite_functions(
 
     def redirect(nodes: Iterable[Any]) -> None:
         for node in nodes:
-            if node.op() == "SymbolicGradient" or is_spared(node):  # A gradient is found by its function's name.
-                continue
-            node.set_op(redirected(node.op()))
-            for value in node.mutable_attr().values():
-                callees = [value.mutable_func()] if value.has_func() else []
-                for callee in value.mutable_list().mutable_func() if value.list().func_size() else callees:
-                    callee.set_name(redirected(callee.name()))
+            if node.op() != "SymbolicGradient" and not is_spared(node):  # A gradient is found by its function's name.
+                redirect_calls(node, redirected)
 
     if graph.library().function_size():
         redirect(graph.mutable_node())
@@ -57,10 +53,7 @@ def is_changed_by(rewrite: Callable[[Any], Any], library: Any) -> bool:
 
 
 def _rewritten(function: Any, library: Any, rewrite: Callable[[Any], Any]) -> Any:
-    body, before = api.FunctionBody.null(), api.GraphDef()
-    api.FunctionDefToBodyHelper(function, api.AttrSlice(), library, body).check()
-    body.graph().ToGraphDef(before)
-    before.clear_library()
+    before = body_of(function, library)
     if (after := rewrite(before)) == before:
         return api.FunctionDef(function)
     options, graph, made = api.GraphConstructorOptions(), api.Graph(library), api.FunctionDef()
@@ -71,8 +64,7 @@ def _rewritten(function: Any, library: Any, rewrite: Callable[[Any], Any]) -> An
     # Callers know the old names of the outputs, and the graph says nothing of which nodes must run.
     result = api.FunctionDef(function)
     result.clear_node_def()
-    for node in made.node_def():
-        result.add_node_def().CopyFrom(node)
+    result.mutable_node_def().extend(made.node_def())
     for old, new in zip(result.mutable_signature().mutable_input_arg(), made.signature().input_arg(), strict=True):
         old.set_name(new.name())
     for old, new in zip(function.signature().output_arg(), made.signature().output_arg(), strict=True):

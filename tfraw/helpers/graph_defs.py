@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from tfraw._engine.registry import api
@@ -56,6 +56,30 @@ def nodes_and_functions(graph: Any) -> Iterator[Any]:
     for function in graph.mutable_library().mutable_function():
         yield function
         yield from function.mutable_node_def()
+
+
+def body_of(function: Any, library: Any) -> Any:
+    """A GraphDef of the function's nodes, without a library. Raises StatusError."""
+    body, graph = api.FunctionBody.null(), api.GraphDef()
+    api.FunctionDefToBodyHelper(function, api.AttrSlice(), library, body).check()
+    body.graph().ToGraphDef(graph, False)
+    return graph
+
+
+def callees(attr: Any) -> Iterable[Any]:
+    """The NameAttrLists in an AttrValue."""
+    return [attr.func()] if attr.has_func() else attr.list().func()
+
+
+def redirect_calls(node: Any, new_name: Callable[[str], str]) -> None:
+    """`new_name` is asked about the node's op, and about each function that its attributes name."""
+    node.set_op(new_name(node.op()))
+    pending = list(node.mutable_attr().values())
+    for attr in pending:
+        listed = attr.mutable_list().mutable_func() if attr.list().func_size() else ()
+        for callee in [attr.mutable_func()] if attr.has_func() else listed:
+            callee.set_name(new_name(callee.name()))
+            pending += callee.mutable_attr().values()
 
 
 def is_compiled(node_or_function: Any) -> bool:

@@ -6,13 +6,15 @@ import contextlib
 import functools
 import itertools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from tfraw._engine.registry import api
 from tfraw.helpers import unreached
+from tfraw.helpers.attrs import message_type
 from tfraw.helpers.blocks import Block
 from tfraw.helpers.function_bodies import is_rewritten, rewrite_functions
+from tfraw.helpers.graph_defs import is_compiled
 from tfraw.mixins import tf_internals
 from tfraw.mixins.graph_optimizers import require_valid
 from tfraw.pointers.accounting import unscoped
@@ -44,14 +46,14 @@ def graph_pass(rewrite: Callable[[Any], Any], config: Any = None) -> _Pass:
 
 class _Pass(Block, contextlib.ContextDecorator):
     def __init__(self, rewrite: Callable[[Any], Any], config: Any) -> None:
-        self.rewrite, self._config = rewrite, config
+        self._rewrite, self._config = rewrite, config
         self._number = next(_numbers)
         self._config_before: bytes | None = None
         self._error: BaseException | None = None
 
     def _recreate_cm(self) -> _Pass:
         """For each call of a function that it decorates."""
-        return _Pass(self.rewrite, self._config)
+        return _Pass(self._rewrite, self._config)
 
     def _begin(self) -> None:
         _register()
@@ -64,9 +66,19 @@ class _Pass(Block, contextlib.ContextDecorator):
         self._config_before = before
         config.ParseFromString(_with_passes(before, (self._number,)))
 
-    def note(self, error: BaseException) -> None:
-        if self._is_open and self._error is None:
-            self._error = error
+    def applied_to(self, original: Any) -> Any:
+        """A new graph. The first error is kept for the end of the block."""
+        try:
+            if any(map(is_compiled, original.node())):
+                raise ValueError(_COMPILED)
+            result = self._rewrite(graph := api.GraphDef(original))
+            if result is not None and message_type(result) != "tensorflow.GraphDef":
+                raise TypeError(f"a graph pass returns a GraphDef or None, not a {type(result).__name__}")
+        except BaseException as error:
+            if self._is_open and self._error is None:
+                self._error = error
+            raise
+        return graph if result is None or result is graph else api.GraphDef(result)
 
     def _finish(self) -> None:
         error, self._error = self._error, None
@@ -105,7 +117,7 @@ def _hook_functions() -> None:
     def call_with_passes(eager: Any, name: Any, *arguments: Any, **named: Any) -> Any:
         if not (numbers := _everywhere):
             return call(eager, name, *arguments, **named)
-        if _is_compiled(tf_internals.eager_context_of(eager).FindFunctionDef(name)):
+        if (function := tf_internals.eager_context_of(eager).FindFunctionDef(name)) and is_compiled(function):
             raise ValueError(_COMPILED)
         before = eager.function_call_options
         try:
@@ -118,17 +130,7 @@ def _hook_functions() -> None:
     with _lock:
         if context.Context.call_function.__module__ != __name__:
             context.Context.call_function = call_with_passes
-            unreached.watch_for_passes(_present_rewrite)
-
-
-def _present_rewrite() -> Callable[[Any], Any] | None:
-    passes = [*filter(None, map(_passes.get, _everywhere))]
-    return functools.partial(_rewritten_by, passes) if passes else None
-
-
-def _is_compiled(function_or_node: Any) -> bool:
-    attrs = function_or_node.attr() if function_or_node is not None else {}
-    return "_XlaMustCompile" in attrs and bool(attrs["_XlaMustCompile"].b())
+            unreached.watch_for_passes(lambda: _rewrite_for(_everywhere) if _everywhere else None)
 
 
 def _register() -> None:
@@ -154,9 +156,8 @@ def _optimizer_class() -> Any:
         def Optimize(self, cluster: Any, item: Any, optimized: Any) -> None:
             rewritten = api.grappler.GrapplerItem(item)
             if not is_rewritten(item.id()):
-                passes = [*filter(None, map(_passes.get, self._numbers))]
-                graph = _rewritten_by(passes, item.graph())
-                rewrite_functions(graph, functools.partial(_rewritten_by, passes), "_".join(map(str, self._numbers)))
+                rewrite = _rewrite_for(self._numbers)
+                rewrite_functions(graph := rewrite(item.graph()), rewrite, "_".join(map(str, self._numbers)))
                 require_valid(graph, item)
                 rewritten.graph(graph)
             rewritten.optimization_options().optimize_function_library(False)  # The outer run does that, if it is to.
@@ -168,24 +169,7 @@ def _optimizer_class() -> Any:
     return PythonPass
 
 
-def _rewritten_by(passes: list[_Pass], graph: Any) -> Any:
-    for enabled in passes:
-        try:
-            graph = _rewritten(enabled, graph)
-        except BaseException as error:
-            enabled.note(error)
-            raise
-    return graph if passes else api.GraphDef(graph)
-
-
-def _rewritten(enabled: _Pass, original: Any) -> Any:
-    if any(map(_is_compiled, original.node())):
-        raise ValueError(_COMPILED)
-    graph = api.GraphDef(original)
-    result = enabled.rewrite(graph)
-    if result is None or isinstance(result, api.GraphDef):
-        return graph if result is None else result
-    if type(result).__name__ != "GraphDef":
-        raise TypeError(f"a graph pass returns a GraphDef or None, not a {type(result).__name__}")
-    graph.ParseFromString(result.SerializeToString())
-    return graph
+def _rewrite_for(numbers: Iterable[int]) -> Callable[[Any], Any]:
+    """What gives a new graph, by those of these passes whose blocks have not ended by now."""
+    steps = [each.applied_to for each in map(_passes.get, numbers) if each] or [api.GraphDef]
+    return lambda graph: functools.reduce(lambda result, step: step(result), steps, graph)

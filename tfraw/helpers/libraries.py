@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from tfraw._engine.registry import api
+from tfraw.helpers.attrs import message_type
+from tfraw.helpers.graph_defs import redirect_calls
 from tfraw.mixins import live
 from tfraw.mixins.dtypes import VARIANT
 
@@ -32,7 +34,7 @@ def add_function(library: Any, function: Any) -> Any:
     elif isinstance(getattr(function, "library", None), api.FunctionDefLibrary):
         library.MergeFrom(function.library)
         function = function.definition
-    elif _message_type(function) != "tensorflow.FunctionDef":
+    elif message_type(function) != "tensorflow.FunctionDef":
         raise TypeError(f"expected a FunctionDef, a Function or a concrete function, got {type(function).__name__}")
     added = library.add_function()
     added.CopyFrom(function)
@@ -43,9 +45,9 @@ def new_library(source: Any) -> Any:
     """A FunctionDefLibrary from another, from a FunctionLibraryDefinition, from functions, or from None."""
     if isinstance(source, api.FunctionLibraryDefinition):
         return source.ToProto()
-    if _message_type(source) == "tensorflow.FunctionDefLibrary":
+    if message_type(source) == "tensorflow.FunctionDefLibrary":
         return api.FunctionDefLibrary(source)
-    if source is not None and (_message_type(source) or not isinstance(source, Iterable)):
+    if source is not None and (message_type(source) or not isinstance(source, Iterable)):
         expected = "a FunctionDefLibrary, a FunctionLibraryDefinition or a list of functions"
         raise TypeError(f"expected {expected}, got {type(source).__name__}")
     library = api.FunctionDefLibrary()
@@ -69,30 +71,19 @@ def kept_apart(op_def: Any, node: Any, library: Any) -> tuple[Any, Any]:
 def rename_functions(library: Any, callers: Iterable[Any], suffix: str) -> None:
     """In the library, and in these nodes from outside it."""
     names = {each.signature().name(): f"{each.signature().name()}_{suffix}" for each in library.function()}
+
+    def renamed(name: str) -> str:
+        return names.get(name, name)
+
     nodes = list(callers)
     for function in library.mutable_function():
-        function.mutable_signature().set_name(names[function.signature().name()])
+        function.mutable_signature().set_name(renamed(function.signature().name()))
         nodes += function.mutable_node_def()
-    for each in nodes:
-        each.set_op(names.get(each.op(), each.op()))
-        _rename_in(each.mutable_attr(), names)
+    for node in nodes:
+        redirect_calls(node, renamed)
     for gradient in library.mutable_gradient():
-        gradient.set_function_name(names.get(gradient.function_name(), gradient.function_name()))
-        gradient.set_gradient_func(names.get(gradient.gradient_func(), gradient.gradient_func()))
-
-
-def _rename_in(attrs: Any, names: dict[str, str]) -> None:
-    for value in attrs.values():
-        listed = value.mutable_list().mutable_func() if value.list().func_size() else ()
-        for reference in [value.mutable_func()] if value.has_func() else listed:
-            reference.set_name(names.get(reference.name(), reference.name()))
-            _rename_in(reference.mutable_attr(), names)
-
-
-def _message_type(value: Any) -> str:
-    """Of one of tfraw's messages or one of Python's, and else empty."""
-    name = value.GetTypeName() if hasattr(value, "GetTypeName") else None
-    return str(name or getattr(getattr(value, "DESCRIPTOR", None), "full_name", ""))
+        gradient.set_function_name(renamed(gradient.function_name()))
+        gradient.set_gradient_func(renamed(gradient.gradient_func()))
 
 
 def has_seed(node: Any) -> bool:

@@ -15,11 +15,6 @@ ASSIGNMENTS = ("Assign", "AssignVariableOp")
 _NOT_CALLABLE = (INIT_SIGNATURE, "__saved_model_train_op")
 
 
-def is_meta_graph(value: object) -> bool:
-    """Ours or Python's."""
-    return isinstance(value, api.MetaGraphDef) or type(value).__name__ == "MetaGraphDef"
-
-
 def signatures_of(meta_graph: Any) -> dict[str, Any]:
     """Those that can be called."""
     return {name: each for name, each in sorted(meta_graph.signature_def().items()) if name not in _NOT_CALLABLE}
@@ -71,6 +66,10 @@ def restorers(meta_graph: Any) -> list[str]:
     return [node_of(name)] if (name := meta_graph.saver_def().restore_op_name()) else []
 
 
+def run_on_loading(meta_graph: Any) -> list[str]:
+    return [*restorers(meta_graph), *initializers(meta_graph)]
+
+
 def asset_assignments(meta_graph: Any, graph: Any) -> dict[str, set[str]]:
     """The initializer's nodes that store the path of an asset, each with the variables that get it."""
     if not (assets := asset_nodes(meta_graph)):
@@ -95,19 +94,17 @@ def forget_objects(meta_graph: Any) -> None:
 def loading_part(meta_graph: Any) -> Any:
     """A MetaGraphDef with only what a loader runs."""
     part, saver = api.MetaGraphDef(), meta_graph.saver_def()
-    wanted = [*initializers(meta_graph), *asset_nodes(meta_graph)]
+    wanted = [*run_on_loading(meta_graph), *asset_nodes(meta_graph), saver.filename_tensor_name()]
     _name_initializer(part, meta_graph)
     if restorers(meta_graph):
         part.mutable_saver_def().CopyFrom(saver)
-        wanted += [saver.restore_op_name(), saver.filename_tensor_name()]
-    for asset in assets_of(meta_graph):
-        part.add_asset_file_def().CopyFrom(asset)
+    part.mutable_asset_file_def().extend(assets_of(meta_graph))
     part.mutable_graph_def().Swap(pruned(meta_graph.graph_def(), wanted))
     return part
 
 
 def _name_initializer(target: Any, source: Any) -> None:
     for name in initializers(source):
-        collection = api.CollectionDef()
+        collection = target.mutable_collection_def().setdefault(INIT_COLLECTIONS[0])
+        collection.Clear()
         collection.mutable_node_list().add_value(name)
-        target.mutable_collection_def()[INIT_COLLECTIONS[0]] = collection

@@ -8,6 +8,7 @@ from typing import Any
 
 from tfraw._engine.registry import api
 from tfraw.helpers import graph_defs, meta_graphs
+from tfraw.helpers.attrs import message_type
 from tfraw.helpers.graph_defs import node_of
 from tfraw.mixins.dtypes import REFERENCE_TYPES
 from tfraw_ffi.errors import StatusError
@@ -17,7 +18,7 @@ _CONTEXT_COLLECTIONS = ("cond_context", "while_context")
 
 def completed(edited: Any, loaded: Any) -> Any:
     """A copy of `edited` that C++ and Python load alike. Raises ValueError for a fault that `loaded` does not have."""
-    if not meta_graphs.is_meta_graph(edited):
+    if message_type(edited) != "tensorflow.MetaGraphDef":
         raise TypeError(f"expected a MetaGraphDef, got {type(edited).__name__}")
     result = api.MetaGraphDef(edited)
     graph, info = result.graph_def(), result.mutable_meta_info_def()
@@ -101,11 +102,9 @@ def _import(graph: Any, target: Any) -> Any:
 
 
 def _body_faults(function: Any, library: Any, is_compiled: bool) -> Iterator[str]:
-    body, nodes, imported = api.FunctionBody.null(), api.GraphDef(), api.Graph(library)
+    imported = api.Graph(library)
     try:
-        api.FunctionDefToBodyHelper(function, api.AttrSlice(), library, body).check()
-        body.graph().ToGraphDef(nodes, False)
-        _import(nodes, imported).check()
+        _import(graph_defs.body_of(function, library), imported).check()
     except StatusError as error:
         yield error.message
     else:
@@ -123,7 +122,7 @@ def _call_faults(nodes: Any, functions: dict[str, Any]) -> Iterator[str]:
     for node in nodes:
         attrs = node.attr()
         for value in (attrs[name] for name in _function_attrs(node.op()) if name in attrs):
-            for callee in [value.func()] if value.has_func() else value.list().func():
+            for callee in graph_defs.callees(value):
                 if (name := callee.name()) not in functions:
                     if name and graph_defs.registered_op(name) is None:
                         yield f"{node.name()} calls {name}, which is not in the library"
@@ -167,7 +166,7 @@ def _state_faults(meta_graph: Any) -> Iterator[str]:
     """What a signature needs, and neither its caller nor the loader gives a value."""
     graph = meta_graph.graph_def()
     inputs, ops = graph_defs.inputs_of(graph), {node.name(): node.op() for node in graph.node()}
-    loaded = graph_defs.reached(inputs, [*meta_graphs.restorers(meta_graph), *meta_graphs.initializers(meta_graph)])
+    loaded = graph_defs.reached(inputs, meta_graphs.run_on_loading(meta_graph))
     for key, signature in meta_graphs.signatures_of(meta_graph).items():
         fed, fetched = (
             [node_of(name) for info in side.values() for name, _ in meta_graphs.parts_of(info)]

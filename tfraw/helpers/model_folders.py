@@ -23,24 +23,24 @@ _OWN_PARTS = (*_GRAPH_FILES, _KERAS_FILE, "fingerprint.pb", "debug/saved_model_d
 class Source:
     """The folder that a model was loaded from, and the files there that go with it."""
 
-    def __init__(self, folder: atomic.StrPath | None) -> None:
-        name = None if folder is None else atomic.file_name(folder)
-        self.folder = os.path.realpath(name) if name and atomic.is_local(name) else name
-        self._stamps = {path: _stamp(path) for path in _companions(self.folder)} if self.folder else {}
+    def __init__(self, folder: atomic.StrPath) -> None:
+        name = atomic.file_name(folder)
+        self.folder = os.path.realpath(name) if atomic.is_local(name) else name
+        self._stamps = {path: _stamp(path) for path in _companions(self.folder)}
 
     def require_assets(self, meta_graph: Any) -> None:
         """Raises unless the assets are still those that were loaded."""
         for asset in meta_graphs.assets_of(meta_graph):
-            if self.folder is None or not os.path.exists(Path(self.folder, "assets", asset.filename())):
+            if not os.path.exists(Path(self.folder, "assets", asset.filename())):
                 raise FileNotFoundError(errno.ENOENT, f"the model's asset is not in {self.folder}", asset.filename())
         for path, stamp in self._stamps.items():
-            if path.is_relative_to(Path(self.folder or "", "assets")) and _stamp(path) != stamp:
+            if path.is_relative_to(Path(self.folder, "assets")) and _stamp(path) != stamp:
                 raise ValueError(f"the asset {path} has changed since the model was loaded")
 
     def copy_to(self, folder: Path, is_edited: bool) -> None:
         """The copies keep their times, so a model can be saved over its own folder again and again."""
         for path, stamp in self._stamps.items():
-            name = path.relative_to(self.folder or "")
+            name = path.relative_to(self.folder)
             if stamp and stamp == _stamp(path) and not (is_edited and str(name) == _KERAS_FILE):
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(path, folder / name)

@@ -18,11 +18,8 @@ class Variables(Mapping[str, NDArray[Any]]):
     """Each lookup gives a read-only copy of one variable."""
 
     def __init__(self, meta_graph: Any, session: Any) -> None:
-        graph, loading = (
-            meta_graph.graph_def(),
-            [*meta_graphs.restorers(meta_graph), *meta_graphs.initializers(meta_graph)],
-        )
-        with_values = graph_defs.reached(graph_defs.inputs_of(graph), loading)
+        graph = meta_graph.graph_def()
+        with_values = graph_defs.reached(graph_defs.inputs_of(graph), meta_graphs.run_on_loading(meta_graph))
         with_values.difference_update(*meta_graphs.asset_assignments(meta_graph, graph).values())
         nodes = (node for node in graph.node() if node.op() in graph_defs.VARIABLES and node.name() in with_values)
         # For each, the DataType of a reference variable, which is TensorFlow 1's kind, or None.

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from tfraw._engine.registry import api
-from tfraw.helpers.attrs import set_attr
+from tfraw.helpers.attrs import is_list, message_type, set_attr
 from tfraw.helpers.graph_defs import drop, functions_of, node_of, registered_op
 from tfraw_ffi.errors import StatusError
 
@@ -26,14 +26,13 @@ def replace_op(graph: Any, old: Any, new: Any, /, **attrs: Any) -> int:
     An op is given by its name, or as `register_op` returned it. A node keeps its name, its inputs, and the attributes
     that the new op has too; keywords set others. If a node does not fit, this raises ValueError and changes nothing.
     """
-    if hasattr(graph, "DESCRIPTOR") and graph.DESCRIPTOR.name in ("GraphDef", "MetaGraphDef"):
-        ours = getattr(api, graph.DESCRIPTOR.name)(graph)
-        count = replace_op(ours, old, new, **attrs)
+    if (kind := message_type(graph).removeprefix("tensorflow.")) not in ("GraphDef", "MetaGraphDef"):
+        raise TypeError(f"expected a GraphDef or a MetaGraphDef, got {type(graph).__name__}")
+    if not isinstance(graph, api.GraphDef | api.MetaGraphDef):
+        count = replace_op(ours := getattr(api, kind)(graph), old, new, **attrs)
         graph.ParseFromString(ours.SerializeAsString())
         return count
-    if not isinstance(graph, api.GraphDef | api.MetaGraphDef):
-        raise TypeError(f"expected a GraphDef or a MetaGraphDef, got {type(graph).__name__}")
-    is_meta = isinstance(graph, api.MetaGraphDef)
+    is_meta = kind == "MetaGraphDef"
     # A model describes its own ops, so one that this process lacks can be replaced too.
     described = {op.name(): op for op in graph.meta_info_def().stripped_op_list().op()} if is_meta else {}
     graph = graph.mutable_graph_def() if is_meta else graph
@@ -136,9 +135,8 @@ def _converted(node: Any, op: Any, given: dict[str, Any], inputs: list[_Slot], o
 def _inferred(arguments: Any, slots: list[_Slot]) -> Iterator[tuple[str, Any]]:
     """The attributes that follow from these tensors. A list takes all those that the other arguments leave."""
     rest, spare = list(slots), len(slots) - len(arguments)
-    lists = sum(bool(argument.number_attr() or argument.type_list_attr()) for argument in arguments)
-    for argument in arguments if lists < 2 else ():
-        count = max(0, 1 + spare) if argument.number_attr() or argument.type_list_attr() else 1
+    for argument in arguments if sum(map(is_list, arguments)) < 2 else ():
+        count = max(0, 1 + spare) if is_list(argument) else 1
         own, rest = rest[:count], rest[count:]
         if argument.number_attr():
             yield argument.number_attr(), _attr("int", len(own))

@@ -29,12 +29,9 @@ class Run(_native.Caller):
         options = api.CallableOptions()
         if run_options is not None:
             options.mutable_run_options().CopyFrom(run_options)
-        for name, _ in feeds:
-            options.add_feed(name)
-        for name in fetches:
-            options.add_fetch(name)
-        for name in targets:
-            options.add_target(name)
+        options.mutable_feed().extend([name for name, _ in feeds])
+        options.mutable_fetch().extend(list(fetches))
+        options.mutable_target().extend(list(targets))
         self._plan = api.RunPlan(session, options, optimizes)
         self._feeds = feeds
         self._tensor, self._tensors = api.Tensor, api.TensorVector

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 DEFAULT_SIGNATURE = "serving_default"
-_WILDCARDS = "*?[\\"
+_WILDCARDS = "*?[\\"  # TensorFlow takes the path of a checkpoint for a pattern.
 
 
 class _Signatures(dict[str, Signature]):
@@ -50,9 +50,7 @@ class LoadedModel:
         """`folder` has the checkpoint and the assets."""
         self._loaded, self._source, self._options = meta_graph, source, options
         alias = None
-        if set(_WILDCARDS) & set(folder) and os.path.isdir(
-            folder
-        ):  # TensorFlow takes a checkpoint's path for a pattern.
+        if set(_WILDCARDS) & set(folder) and os.path.isdir(folder):
             alias = _TemporaryFolder()
             (link := alias.path / "model").symlink_to(folder)
             folder = str(link)
@@ -64,7 +62,7 @@ class LoadedModel:
         )
         self._lock = threading.Lock()
         self._variables: Variables | None = None
-        self._saver: Run | None = None
+        self._runs: dict[object, Run] = {}
 
     def __getitem__(self, name: str) -> Signature:
         return self.signatures[name]
@@ -103,15 +101,15 @@ class LoadedModel:
         if not all(isinstance(name, str) for name in signatures):
             raise TypeError("freeze() takes the names of signatures, each as an argument of its own")
         names = [self[name].name for name in signatures or self.signatures]
-        return freeze(self._present_graph(), self.session, names)
+        return freeze(self._present_graph(), self.session, self._run_for, names)
 
     def with_graph(self, meta_graph: Any) -> LoadedModel:
         """A new model that runs this edited or frozen MetaGraphDef, with these assets and a copy of these variables."""
         graph = self._checked(meta_graph)
         if not meta_graphs.restorers(graph):
-            return LoadedModel(graph, self._source.folder or "", self._source, self._options)
+            return LoadedModel(graph, self._source.folder, self._source, self._options)
         temporary = _TemporaryFolder()
-        (temporary.path / "assets").symlink_to(Path(self._source.folder or "", "assets"))
+        (temporary.path / "assets").symlink_to(Path(self._source.folder, "assets"))
         self._write_checkpoint(temporary.path)
         model = LoadedModel(graph, str(temporary.path), self._source, self._options)
         shutil.rmtree(temporary.path / "variables")
@@ -140,7 +138,7 @@ class LoadedModel:
         if (shared := self._shared) is not None:
             shared.cancel()
         with self._lock:
-            self._shared, self._saver = None, None
+            self._shared, self._runs = None, {}
         for part in (*self.signatures.values(), self._variables):
             if part is not None:
                 part._close()
@@ -169,35 +167,38 @@ class LoadedModel:
         self._source.require_assets(graph)
         return graph
 
+    @unscoped()
+    def _run_for(self, feeds: Iterable[Any] = (), fetches: Iterable[str] = (), targets: Iterable[str] = ()) -> Run:
+        """A run that is no signature's. Each is prepared once, since the session would keep every copy."""
+        key = tuple(feeds), tuple(fetches), tuple(targets)
+        with self._lock:
+            if key not in self._runs:
+                self._runs[key] = Run(self._open_session(), *key, optimizes=False)
+            return self._runs[key]
+
     def _write_checkpoint(self, folder: Path) -> None:
         """With the model's own saver, which knows its tables and sharded variables, and the names that Python wants."""
         saver = self._loaded.saver_def()
-        with self._lock, unscoped():
-            feeds = [(saver.filename_tensor_name(), api.DT_STRING)]
-            targets = [graph_defs.node_of(saver.save_tensor_name())]
-            run = self._saver = self._saver or Run(self._open_session(), feeds, [], targets, optimizes=False)
+        feeds = [(saver.filename_tensor_name(), api.DT_STRING)]
+        run = self._run_for(feeds, targets=[graph_defs.node_of(saver.save_tensor_name())])
         (prefix := folder / checkpoint_formats.IN_MODEL).parent.mkdir(exist_ok=True)
         run.arrays_for([os.fsencode(prefix)])
 
 
 @unscoped()
-def load_saved_model(path: Any, tags: str | Iterable[str] = "serve", options: Any = None) -> LoadedModel:
+def load_saved_model(path: atomic.StrPath, tags: str | Iterable[str] = "serve", options: Any = None) -> LoadedModel:
     """Loads the graph with these tags from a SavedModel's folder, and restores its variables. Raises StatusError.
 
-    In place of the folder, a frozen MetaGraphDef with no assets will do. `options` is a SessionOptions or a
-    ConfigProto. An op that is pinned to an absent device runs on the CPU.
+    `options` is a SessionOptions or a ConfigProto. An op that is pinned to an absent device runs on the CPU.
     A SavedModel is a program: load only those that you trust.
     """
     options = session_options(options)
     options.config().set_allow_soft_placement(True)
     tags = {tags} if isinstance(tags, str) else set(tags)
-    if meta_graphs.is_meta_graph(path):
-        return _without_folder(api.MetaGraphDef(path), tags, options)
-    source, meta_graph = model_folders.Source(atomic.file_name(path)), api.MetaGraphDef()
-    folder = source.folder or ""
-    api.ReadMetaGraphDefFromSavedModel(folder, tags, meta_graph).check()
-    _require_checkpoint(meta_graph, os.path.join(folder, checkpoint_formats.IN_MODEL))
-    return LoadedModel(meta_graph, folder, source, options)
+    source, meta_graph = model_folders.Source(path), api.MetaGraphDef()
+    api.ReadMetaGraphDefFromSavedModel(source.folder, tags, meta_graph).check()
+    _require_checkpoint(meta_graph, os.path.join(source.folder, checkpoint_formats.IN_MODEL))
+    return LoadedModel(meta_graph, source.folder, source, options)
 
 
 def _require_checkpoint(meta_graph: Any, prefix: str) -> None:
@@ -209,12 +210,3 @@ def _require_checkpoint(meta_graph: Any, prefix: str) -> None:
             raise StatusError(
                 api.StatusCode.kNotFound, f"the model's checkpoint is missing: there is no {prefix}.index"
             )
-
-
-def _without_folder(meta_graph: Any, tags: set[str], options: Any) -> LoadedModel:
-    if meta_graphs.restorers(meta_graph) or meta_graphs.assets_of(meta_graph):
-        raise ValueError("this graph needs the variables or assets of its model: call model.with_graph(graph)")
-    empty = api.MetaGraphDef()
-    for tag in sorted(tags):
-        empty.mutable_meta_info_def().add_tags(tag)
-    return LoadedModel(completed(meta_graph, empty), "", model_folders.Source(None), options)

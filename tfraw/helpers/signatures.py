@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import threading
 from collections.abc import Mapping
@@ -62,13 +61,12 @@ class Signature:
         self._defaults = {key: tensor_from(proto, f"the default of {key}") for key, proto in defaults.items()}
         self._meta_graph, self._session = meta_graph, session
         self._lock, self._watching = threading.Lock(), threading.Lock()
-        self._run: Run | None = None
-        self._runs_by_options: dict[bytes, Run] = {}
+        self._runs: dict[bytes | None, Run] = {}  # By their serialised RunOptions.
         self._watcher: Watcher | None = None
 
     def __call__(self, /, *only: Any, **inputs: Any) -> dict[str, Any]:
         values = self._in_order(only, inputs)
-        return (self._run or self._prepare()).arrays_for(values, self._named)  # type: ignore[no-any-return]
+        return (self._runs.get(None) or self._prepare()).arrays_for(values, self._named)  # type: ignore[no-any-return]
 
     def run(self, inputs: Any, options: Any = None) -> tuple[dict[str, Any], Any]:
         """A call with RunOptions, for tracing or a timeout. It gives the outputs, and the RunMetadata."""
@@ -177,16 +175,13 @@ class Signature:
 
     @unscoped()
     def _prepare(self, options: Any = None) -> Run:
+        key = None if options is None else options.SerializeAsString()
         with self._lock:
-            prepare = functools.partial(Run, self._open_session(), self._feeds.tensors, self._fetches.names)
-            if options is None:
-                run = self._run = self._run or prepare()
-                return run
-            if (key := options.SerializeAsString()) not in self._runs_by_options:
-                self._runs_by_options[key] = prepare(run_options=options)
-            return self._runs_by_options[key]
+            if key not in self._runs:
+                session = self._open_session()
+                self._runs[key] = Run(session, self._feeds.tensors, self._fetches.names, run_options=options)
+            return self._runs[key]
 
     def _close(self) -> None:
         with self._lock:
-            self._session, self._meta_graph, self._run, self._watcher = None, None, None, None
-            self._runs_by_options = {}
+            self._session, self._meta_graph, self._watcher, self._runs = None, None, None, {}

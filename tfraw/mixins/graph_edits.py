@@ -5,15 +5,9 @@ from __future__ import annotations
 import functools
 import weakref
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
-
-class Reader(Protocol):
-    def _note_edit(self, node: Any) -> None: ...
-
-
-readers: weakref.WeakSet[Reader] = weakref.WeakSet()
-
+readers: weakref.WeakSet[Any] = weakref.WeakSet()  # Each has a method `_note_edit(node)`.
 # For each member of Graph or Node, the place and the name of the argument that it changes.
 _CHANGED = {
     "AddEdge": (3, "dest"), "AddControlEdge": (2, "dest"), "UpdateEdge": (3, "dst"), "RemoveNode": (1, "node"),

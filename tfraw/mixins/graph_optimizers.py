@@ -11,6 +11,16 @@ from tfraw_ffi import failures
 from tfraw_ffi.errors import StatusError
 
 _FAILURE = "failed_graph_optimizer"
+# Nodes that fail a run. `_make_fail` adds the text of the first.
+_ASSERTION = """
+node { name: "failed_graph_optimizer/message" op: "Const" attr { key: "dtype" value { type: DT_STRING } }
+       attr { key: "value" value { tensor { dtype: DT_STRING tensor_shape {} } } } }
+node { name: "failed_graph_optimizer/false" op: "Const" attr { key: "dtype" value { type: DT_BOOL } }
+       attr { key: "value" value { tensor { dtype: DT_BOOL tensor_shape {} bool_val: false } } } }
+node { name: "failed_graph_optimizer" op: "Assert" attr { key: "T" value { list { type: DT_STRING } } }
+       input: ["failed_graph_optimizer/false", "failed_graph_optimizer/message"]
+       attr { key: "summarize" value { i: 1 } } }
+"""
 
 
 class CustomGraphOptimizer(Generated):
@@ -81,23 +91,9 @@ def _make_fail(graph: Any, item: Any, message: str) -> None:
     results = [node for node in graph.mutable_node() if node.name() in names]
     for node in results:
         node.add_input(f"^{_FAILURE}")
-    device = results[0].device() if results else ""
-    for part, value in {"false": False, "message": f"a graph optimizer failed: {message}"}.items():
-        tensor = api.Tensor.from_value(value)
-        constant = _add_node(graph, f"{_FAILURE}/{part}", "Const", device, f"type: {tensor.dtype():d}", "dtype")
-        value_attr = api.AttrValue()
-        tensor.AsProtoField(value_attr.mutable_tensor())
-        constant.mutable_attr()["value"] = value_attr
-    failure = _add_node(graph, _FAILURE, "Assert", device, "list { type: DT_STRING }", "T")
-    failure.mutable_attr()["summarize"] = api.AttrValue.from_text("i: 1")
-    failure.add_input(f"{_FAILURE}/false")
-    failure.add_input(f"{_FAILURE}/message")
-
-
-def _add_node(graph: Any, name: str, op: str, device: str, types: str, type_attr: str) -> Any:
-    node = graph.add_node()
-    node.set_name(name)
-    node.set_op(op)
-    node.set_device(device)
-    node.mutable_attr()[type_attr] = api.AttrValue.from_text(types)
-    return node
+    assertion = api.GraphDef.from_text(_ASSERTION)
+    text = assertion.mutable_node(0).mutable_attr()["value"].mutable_tensor()
+    text.add_string_val(f"a graph optimizer failed: {message}")
+    for node in assertion.mutable_node():
+        node.set_device(results[0].device() if results else "")
+    graph.MergeFrom(assertion)

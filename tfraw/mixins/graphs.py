@@ -1,18 +1,14 @@
-"""Graphs, and the inputs and outputs of ops."""
+"""Graphs, their ops, and the outputs of those."""
 
 from __future__ import annotations
 
 import enum
 import functools
-import os
 from collections.abc import Iterator
 from typing import Any
 
-from tfraw._engine.accepts import is_array_like
-from tfraw._engine.conversions import without_paths
 from tfraw._engine.generated import Generated
-from tfraw._engine.registry import api
-from tfraw.mixins import graph_edits, printing
+from tfraw.mixins import graph_edits
 from tfraw.mixins.printing import Printed, graph_summary, node_summary, slot_summary
 from tfraw.pointers import Pointer
 
@@ -38,8 +34,11 @@ class Graph(Drawable, Printed):
         return f"of {graph_summary(self)}"
 
 
-class Node(printing.Node):
+class Node(Printed):
     __slots__ = ()
+
+    def _summary(self) -> str:
+        return node_summary(self)
 
     @classmethod
     def _complete(cls: Any) -> None:
@@ -54,36 +53,6 @@ class Node(printing.Node):
             return found
 
         cls.attrs = holding_the_def
-
-
-class Input(Printed):
-    """Besides what C++ converts, an Input takes an array, a number, a string, a Path or nested lists of them."""
-
-    __slots__ = ()
-
-    def _summary(self: Any) -> str:
-        if self.node() is not None:
-            return slot_summary(self.node(), self.index())
-        return repr(f"{self.node_name()}:{self.index()}") if self.node_name() else repr(self.tensor())
-
-    @classmethod
-    def _rank_source(cls, value: Any, exact: bool) -> int | None:
-        if isinstance(value, Pointer):
-            return super()._rank_source(value, exact)
-        return 50 if _is_constant(value) else None
-
-    @classmethod
-    def _from_source(cls, value: Any) -> Any:
-        if isinstance(value, Pointer):
-            return super()._from_source(value)
-        make: Any = cls
-        return make(api.Tensor.from_value(without_paths(value)))
-
-
-def _is_constant(value: object) -> bool:
-    if isinstance(value, list | tuple):
-        return all(map(_is_constant, value))
-    return isinstance(value, int | float | complex | str | bytes | os.PathLike) or is_array_like(value)
 
 
 class Symbolic(Printed):

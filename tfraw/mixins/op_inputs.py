@@ -13,8 +13,8 @@ from tfraw._engine.accepts import is_array_like
 from tfraw._engine.conversions import without_paths
 from tfraw._engine.generated import Generated
 from tfraw._engine.registry import api
-from tfraw.mixins import graphs
 from tfraw.mixins.dtypes import REFERENCE_TYPES
+from tfraw.mixins.printing import Printed, slot_summary
 from tfraw.pointers import Pointer
 from tfraw_ffi import plans
 
@@ -32,8 +32,28 @@ _OPS = {
 }  # fmt: skip
 
 
-class Input(graphs.Input):
+class Input(Printed):
+    """Besides what C++ converts, an Input takes an array, a number, a string, a Path or nested lists of them."""
+
     __slots__ = ()
+
+    def _summary(self: Any) -> str:
+        if self.node() is not None:
+            return slot_summary(self.node(), self.index())
+        return repr(f"{self.node_name()}:{self.index()}") if self.node_name() else repr(self.tensor())
+
+    @classmethod
+    def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        if isinstance(value, Pointer):
+            return super()._rank_source(value, exact)
+        return 50 if _is_constant(value) else None
+
+    @classmethod
+    def _from_source(cls, value: Any) -> Any:
+        if isinstance(value, Pointer):
+            return super()._from_source(value)
+        make: Any = cls
+        return make(api.Tensor.from_value(without_paths(value)))
 
     @staticmethod
     def _wrap_call(call: Callable[..., Any], plan: plans.Plan, path: str) -> Callable[..., Any]:
@@ -146,9 +166,15 @@ def _is_python_type(kind: type) -> bool:
     return issubclass(kind, _PYTHON_VALUES) and not issubclass(kind, np.generic)
 
 
+def _is_constant(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_constant, value))
+    return isinstance(value, _PYTHON_VALUES) or is_array_like(value)
+
+
 def _is_untyped(value: Any) -> bool:
     if isinstance(value, list | tuple):
-        return graphs._is_constant(value)
+        return _is_constant(value)
     return _is_python_type(type(value))
 
 
@@ -243,7 +269,7 @@ def _typed(op: str, arguments: Sequence[_Argument], values: list[Any]) -> list[A
 
 def _with_dtype(call: Callable[..., Any]) -> Callable[..., Any]:
     def constant(scope: Any, value: Any, dtype: int) -> Any:
-        is_plain = not isinstance(value, Pointer) and graphs._is_constant(value)
+        is_plain = not isinstance(value, Pointer) and _is_constant(value)
         return call(scope, api.Tensor.from_value(without_paths(value), dtype) if is_plain else value, dtype)
 
     return constant

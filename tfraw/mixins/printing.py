@@ -67,13 +67,6 @@ def graph_summary(graph: Any) -> str:
     return counted("op", [name for name, _ in zip(names, range(_MOST_LISTED), strict=False)], graph.num_op_nodes())
 
 
-class Node(Printed):
-    __slots__ = ()
-
-    def _summary(self) -> str:
-        return node_summary(self)
-
-
 class Operation(Printed):
     __slots__ = ()
 
