@@ -72,9 +72,8 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
         case plans.Fillable(key):
             cls: Any = resolve(key)
             found = Input("address", partial(conversions.to_fill, cls), key=key, writable=True)
-            return (
-                found._replace(intake=Intake("bytearray", cls)) if hasattr(cls, "putString") else _in_bulk(found, cls)
-            )
+            is_string = hasattr(cls, "putString")
+            return found._replace(intake=Intake("bytearray", cls)) if is_string else _in_bulk(found, cls)
         case plans.Structs(key, writable, str(dtype)):
             return Input("address", partial(arrays.complex_numbers, resolve(key), writable, dtype))
         case plans.Structs(key, writable):

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tfraw import _tensors
 from tfraw._engine.accepts import is_array_like
 from tfraw._engine.registry import api
+from tfraw._tensors import GIVES_TENSOR, GIVES_TUPLE, Caller
 from tfraw.helpers import tapes
 from tfraw.helpers.attrs import has_one_output, is_list
 from tfraw.mixins import arrays, live, tf_internals
@@ -47,12 +47,12 @@ class Signature(NamedTuple):
         """`definition` is the OpDef of `node`. The runner supplies the last `captured` of its inputs."""
         given = list(definition.input_arg())[: definition.input_arg_size() - captured]
         inputs = tuple(_Input(arg.name(), is_list(arg), arg.type() == RESOURCE) for arg in given)
-        gives = _tensors.GIVES_TENSOR if has_one_output(definition) else _tensors.GIVES_TUPLE
+        gives = GIVES_TENSOR if has_one_output(definition) else GIVES_TUPLE
         gives_floats = tapes.may_have_gradient(definition, node.attr())
         return cls(definition.name(), inputs, bytes(arg.is_list for arg in inputs), gives, gives_floats)
 
 
-class Runner(_tensors.Caller):
+class Runner(Caller):
     __slots__ = ("__weakref__", "_runner", "_signature")
 
     def _start(self, runner: Any, signature: Signature) -> None:

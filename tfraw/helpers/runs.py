@@ -8,13 +8,13 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from tfraw import _tensors
 from tfraw._engine.registry import api
+from tfraw._tensors import GIVES_ARRAYS, Caller
 
 Finish = Callable[[list[NDArray[Any]], Any], Any]
 
 
-class Run(_tensors.Caller):
+class Run(Caller):
     """One choice of feeds, fetches and targets, all by name. `feeds` gives each name with its DataType."""
 
     def __init__(
@@ -37,7 +37,7 @@ class Run(_tensors.Caller):
         self._tensor, self._tensors = api.Tensor, api.TensorVector
         types = array.array("i", [dtype for _, dtype in feeds]).tobytes()
         member, pending = api.RunPlan._exchange, api.PendingRun._tf_kind
-        self._connect(member, self._plan, bytes(len(feeds)), _tensors.GIVES_ARRAYS, types, pending)
+        self._connect(member, self._plan, bytes(len(feeds)), GIVES_ARRAYS, types, pending)
 
     def arrays_for(self, values: Collection[Any], finish: Finish | None = None) -> Any:
         """The list of results, or what `finish` makes of that and of the PendingRun, if there was one.

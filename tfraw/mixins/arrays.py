@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tfraw import _tensors
 from tfraw._engine.registry import api
+from tfraw._tensors import array_of_tensor, connect_tensors, tensor_of_value
 from tfraw.mixins.dtypes import STRING, data_type_of, numpy_dtype
 from tfraw_ffi import library
 from tfraw_ffi.c import ffi
@@ -33,7 +33,7 @@ def connect(tensor: Any) -> None:
     (test,) = tensor._is_quick_to_release.overloads.entries
     tensor._tf_kind.release_quickly_if(library.address(test.plan.symbol))
     members = tensor._exchange, tensor._view, tensor._view_strings
-    _tensors.connect_tensors(tensor._tf_kind, *members, _plain_type, numpy_dtype, lambda array: shared(array, True))
+    connect_tensors(tensor._tf_kind, *members, _plain_type, numpy_dtype, lambda array: shared(array, True))
 
 
 def _plain_type(dtype: np.dtype[Any]) -> int | None:
@@ -48,10 +48,10 @@ def _plain_type(dtype: np.dtype[Any]) -> int | None:
 def copied(array: NDArray[Any]) -> Any:
     allocate = api.Tensor._allocate  # Loading the class connects it.
     is_text = array.dtype.kind in "SUT"
-    if (tensor := _tensors.tensor_of_value(array.astype(object) if is_text else array, 0)) is not NotImplemented:
+    if (tensor := tensor_of_value(array.astype(object) if is_text else array, 0)) is not NotImplemented:
         return tensor
     if data_type_of(array.dtype) == STRING:
-        return _tensors.tensor_of_value(np.array([*map(_encoded, array.flat)], object).reshape(array.shape), 0)
+        return tensor_of_value(np.array([*map(_encoded, array.flat)], object).reshape(array.shape), 0)
     tensor = allocate(_layout(array.dtype, array.shape)[0])
     np.copyto(view(tensor), array)
     return tensor
@@ -91,9 +91,8 @@ def refusal_to_share(obstacle: str) -> ValueError:
     return ValueError(f"a tensor cannot share this array's memory: {obstacle}. Leave out copy=False to copy it")
 
 
-view: Callable[[Any], NDArray[Any]] = (
-    _tensors.array_of_tensor
-)  # It keeps the tensor's buffer alive. Strings are copied.
+# It keeps the tensor's buffer alive. Strings are copied.
+view: Callable[[Any], NDArray[Any]] = array_of_tensor
 
 
 def is_asked_by_tensorflow() -> bool:

@@ -11,8 +11,8 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from tfraw import _tensors
 from tfraw._engine.registry import api
+from tfraw._tensors import connect_eager_tensors
 from tfraw.mixins import capsules
 
 _PROBE_INDICES = (0x1234567, 0x7654321)
@@ -74,7 +74,7 @@ def let_callers_take(eager_tensor: type, has_no_tape: Callable[[], bool]) -> Non
     _require_built_release()
     function: Any = _exported("_Z18EagerTensor_HandlePK7_object", ctypes.c_void_p, ctypes.py_object)
     handle_of = ctypes.cast(function, ctypes.c_void_p)
-    _tensors.connect_eager_tensors(eager_tensor, handle_of.value or 0, api.EagerContext._plain_tensor_in, has_no_tape)
+    connect_eager_tensors(eager_tensor, handle_of.value or 0, api.EagerContext._plain_tensor_in, has_no_tape)
 
 
 @functools.cache

@@ -211,7 +211,7 @@ class Vector(Sequential, Generic[In, Out]):
     @classmethod
     def _holds_pointers(cls) -> bool:
         part = cls._native.parts[0] if cls._native.parts else None
-        return part is not None and part.nullable and isinstance(part.passing, plans.Object)
+        return part is not None and part.nullable and isinstance(part.passing, plans.Object | plans.Convertible)
 
     def _init_otherwise(self: Any, arguments: tuple[Any, ...], constructors: Overloads | None) -> bool:
         """From a size, from a sequence, or from the values themselves."""

@@ -52,7 +52,7 @@ inline void note(Session& session, const GraphDef& graph) {
     const auto [entry, is_new] = record->kinds.try_emplace(key);
     if (!is_new) return;
     const OpRegistrationData* op = OpRegistry::Global()->LookUp(node.op());
-    if (op && outlines::may_keep_inputs(op->op_def)) record->may_keep_feeds = true;
+    if (op && op_traits::may_keep_inputs(op->op_def)) record->may_keep_feeds = true;
     entry->second.second = rewrites::now();
     entry->second.first.set_op(node.op());
     for (const auto& [name, type] : types) (*entry->second.first.mutable_attr())[std::string(name)].set_type(type);

@@ -13,41 +13,29 @@
 #include "tensorflow/core/framework/op.h"
 #include "tensorflow/core/graph/tensor_id.h"
 #include "tfraw_shim/helpers/handoffs.h"
+#include "tfraw_shim/helpers/op_traits.h"
 
 namespace tfraw::outlines {
 
-inline bool moves_items(const tensorflow::OpDef& op) { return handoffs::role_of(op.name()) != handoffs::Role::kNone; }
+using op_traits::is_named;
 
-inline bool is_named(const tensorflow::OpDef& op, std::initializer_list<const char*> parts) {
-  return std::any_of(parts.begin(), parts.end(), [&](const char* part) { return absl::StrContains(op.name(), part); });
-}
+inline bool moves_items(const tensorflow::OpDef& op) { return handoffs::role_of(op.name()) != handoffs::Role::kNone; }
 
 // Whether an op may wait for another run, a file or a peer, or may loop. A stateful op does unless it is known not to.
 inline bool may_wait(const tensorflow::OpDef& op) {
-  if (is_named(op, {"While", "NextIteration"}) || op.name() == "For" || moves_items(op)) return true;
+  if (is_named(op.name(), {"While", "NextIteration"}) || op.name() == "For" || moves_items(op)) return true;
   if (!op.is_stateful() || op.name() == "If" || op.name() == "Case") return false;
-  return is_named(op, {"Queue", "Dataset", "Accumulator"}) ||
-         !is_named(op, {"Variable", "VarHandle", "VarIsInitialized", "ResourceApply", "ResourceSparseApply", "ResourceGather",
-                        "ResourceScatter", "Random", "TruncatedNormal", "Multinomial", "Assert", "HashTable", "LookupTable",
-                        "PartitionedCall", "DisableCopyOnRead"});
-}
-
-// Whether an op may store an input beyond the run, or write to one. A stateful op does unless it is known not to.
-inline bool may_keep_inputs(const tensorflow::OpDef& op) {
-  static const std::unordered_set<std::string> readers = {
-      "Assert", "Case", "DisableCopyOnRead", "If", "LookupTableFindV2", "LookupTableSizeV2", "Multinomial", "RandomStandardNormal",
-      "RandomUniform", "RandomUniformInt", "ReadVariableOp", "ResourceGather", "ResourceGatherNd", "StatefulPartitionedCall",
-      "TruncatedNormal", "VarIsInitializedOp", "VariableShape", "While"};
-  const auto& inputs = op.input_arg();
-  if (is_named(op, {"Inplace"}) || std::any_of(inputs.begin(), inputs.end(), [](const auto& arg) { return arg.is_ref(); })) return true;
-  return op.is_stateful() && !inputs.empty() && !readers.count(op.name());
+  return is_named(op.name(), {"Queue", "Dataset", "Accumulator"}) ||
+         !is_named(op.name(), {"Variable", "VarHandle", "VarIsInitialized", "ResourceApply", "ResourceSparseApply", "ResourceGather",
+                               "ResourceScatter", "Random", "TruncatedNormal", "Multinomial", "Assert", "HashTable", "LookupTable",
+                               "PartitionedCall", "DisableCopyOnRead"});
 }
 
 // Taking an item does not count, since that can be undone. Nor does making a dataset.
 inline bool may_change_state(const tensorflow::OpDef& op) {
   const handoffs::Role role = handoffs::role_of(op.name());
   const bool only_looks = role == handoffs::Role::kTake || role == handoffs::Role::kSize || role == handoffs::Role::kPeek;
-  return may_keep_inputs(op) && !only_looks && !absl::EndsWith(op.name(), "Dataset");
+  return op_traits::has_side_effects(op) && !only_looks && !absl::EndsWith(op.name(), "Dataset");
 }
 
 // The node's op, which may be a function, and the functions that its attributes name.

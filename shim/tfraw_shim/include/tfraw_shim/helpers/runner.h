@@ -188,8 +188,7 @@ class KernelRunner {
       }
     }
     // State must not share the caller's memory, and the Inplace ops write to theirs on purpose.
-    copies_inputs_ = (!function_ && runner_functions::may_keep_or_change_inputs(*op_)) ||
-                     runner_functions::may_keep_or_change_inputs(library);
+    copies_inputs_ = (!function_ && op_traits::may_keep_inputs(*op_)) || runner_functions::may_keep_inputs(library);
     waits_ = runner_waits::Profile(function_ ? "" : op_->name(), library);
   }
   KernelRunner(const KernelRunner&) = delete;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tensorflow/core/framework/node_def_util.h"
+#include "tfraw_shim/helpers/op_traits.h"
 #include "tfraw_shim/helpers/rewrites.h"
 #include "tfraw_shim/helpers/runner_host.h"
 
@@ -21,23 +22,13 @@ inline bool has_function_attr(const OpDef& op) {
   return false;
 }
 
-inline bool may_keep_or_change_inputs(const OpDef& op) {
-  const auto starts_with = [&](const char* start) { return op.name().rfind(start, 0) == 0; };
-  if (!op.is_stateful()) return starts_with("Inplace") || starts_with("PyFunc") || op.name() == "_ParallelConcatUpdate";
-  for (const char* only_reads : {"ReadVariable", "AssignAdd", "AssignSub", "ResourceApply", "ResourceSparseApply",
-                                 "ResourceGather", "ResourceScatter"}) {
-    if (starts_with(only_reads)) return false;
-  }
-  return true;
-}
-
 // A hand-written function need not say in its signature that it has state.
-inline bool may_keep_or_change_inputs(const FunctionDefLibrary& library) {
+inline bool may_keep_inputs(const FunctionDefLibrary& library) {
   for (const FunctionDef& function : library.function()) {
     for (const NodeDef& node : function.node_def()) {
       const OpDef* op = nullptr;
       if (!OpRegistry::Global()->LookUpOpDef(node.op(), &op).ok()) continue;
-      if (may_keep_or_change_inputs(*op)) return true;
+      if (op_traits::may_keep_inputs(*op)) return true;
     }
   }
   return false;

@@ -18,10 +18,7 @@
 namespace tfraw::runner_waits {
 
 using namespace tensorflow;
-
-inline bool is_named(std::string_view op, std::initializer_list<const char*> parts) {
-  return std::any_of(parts.begin(), parts.end(), [&](const char* part) { return op.find(part) != op.npos; });
-}
+using op_traits::is_named;
 
 template <class IsReady>
 void poll_until(IsReady is_ready) {

@@ -140,7 +140,7 @@ class Callable {
     for (const tensorflow::OpDef* op : ops) {
       may_wait |= outlines::may_wait(*op);
       moves_items |= session->is_local && outlines::moves_items(*op);
-      keeps_feeds |= outlines::may_keep_inputs(*op);
+      keeps_feeds |= op_traits::may_keep_inputs(*op);
       changes_state |= outlines::may_change_state(*op);
       watch.add(op->name());
     }
@@ -149,6 +149,13 @@ class Callable {
     for (const std::string& name : options.feed()) feed_shapes.push_back(session->outline.shape_to_feed(name));
     if (session->is_local) session->catch_up(ops);
     if (!echoes_.are_all() || !options.target().empty()) require_ok(session->prepare(options, optimizes, &handle_));
+  }
+
+  ~Callable() {
+    if (!session->is_local || session->is_closed || forks::threads_are_lost()) return;
+    for (const Handle handle : {handle_, unpooled_handle_.load()}) {
+      if (handle != kNone) session->raw->ReleaseCallable(handle).IgnoreError();
+    }
   }
 
   bool will_be_short() const { return !may_wait && last_time_.load() < kShortRun && !session->has_stragglers; }
