@@ -6,8 +6,9 @@ import msgspec
 import pytest
 
 from support import older_wheel, run_tfraw
-from tfraw_codegen.inventory.members import Declared, analyse_tensorflow, read_manifest
+from tfraw_codegen.inventory.members import analyse_tensorflow, read_manifest
 from tfraw_codegen.inventory.signatures import plain_name, signature_of
+from tfraw_codegen.manifest import Declared
 from tfraw_ffi.locate import find_build
 
 
@@ -112,7 +113,7 @@ def test_a_member_with_the_same_signature_has_the_same_symbol(old_wheel):
         found = {}
         for function in manifest.functions:
             declared = signature_of(function.declared) if function.declared.type else plain_name(function.cpp)
-            key = (function.owner, plain_name(function.name), function.kind, declared)
+            key = (function.owner, plain_name(function.cpp_name), function.kind, declared)
             found.setdefault(key, set()).add(function.symbol)
         return found
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -134,12 +134,12 @@ def collector_off() -> Iterator[None]:
             gc.enable()
 
 
-def analyse_request(request: Request) -> Analysis:
+def analyse_request(request: Request, narrow: Callable[[Surface], Surface] = lambda surface: surface) -> Analysis:
     """For the commands that compile nothing."""
     progress = Progress(quiet=not sys.stderr.isatty())
     return with_vendored_headers(
         find_target(request.tensorflow),
-        lambda target: analyse(settle_surface(request, target), find_compiler(target.flags), progress),
+        lambda target: analyse(narrow(settle_surface(request, target)), find_compiler(target.flags), progress),
     )
 
 

@@ -1,6 +1,5 @@
 """The `tfraw` command."""
 
-import argparse
 import errno
 import importlib
 import os
@@ -9,46 +8,23 @@ import sys
 import threading
 from collections.abc import Sequence
 
+from tfraw_codegen.commands.parser import make_parser
 from tfraw_codegen.errors import UserError
 from tfraw_ffi.errors import BuildError
-from tfraw_ffi.version import __version__
 
-# Modules of tfraw_codegen.commands, in the order of --help.
-COMMANDS = (
-    "build",
-    "rebuild",
-    "addon",
-    "read",
-    "check",
-    "api",
-    "diff",
-    "info",
-    "wheel",
-    "bundle",
-    "bind",
-    "clean",
-)
-
-_EPILOG = """\
-Start with `tfraw build`. `tfraw COMMAND --help` describes a command.
-
-environment:
-  TFRAW_BUILD  the build that Python uses, instead of the one in the cache
-  TFRAW_CACHE  the cache folder (default: $XDG_CACHE_HOME/tfraw or ~/.cache/tfraw)
-  CXX          the C++ compiler (default: g++)"""
 _SIGNALLED = 128
 _REPEAT_SECONDS = 0.01
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = _parser()
+    parser = make_parser()
     args = parser.parse_args(argv)
-    if "run" not in args:
+    if not args.command:
         parser.print_help(sys.stderr)
         return 2
     unwind_on_termination()
     try:
-        status: int = args.run(args)
+        status: int = importlib.import_module(f"tfraw_codegen.commands.{args.command}").run(args) or 0
         sys.stdout.flush()
     except (UserError, BuildError) as error:
         return _fail(str(error))
@@ -61,20 +37,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("tfraw: interrupted", file=sys.stderr)
         return _SIGNALLED + signal.SIGINT
     return status
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="tfraw",
-        description="TensorFlow's C++ API for Python and any other FFI, generated from the stock pip wheel.",
-        epilog=_EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("--version", action="version", version=f"tfraw {__version__}")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name in COMMANDS:
-        importlib.import_module(f"tfraw_codegen.commands.{name}").register(subparsers)
-    return parser
 
 
 def unwind_on_termination() -> None:

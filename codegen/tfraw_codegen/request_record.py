@@ -1,11 +1,11 @@
 """A request as build.json keeps it, and as a command line."""
 
-from __future__ import annotations
-
+import argparse
 import hashlib
+import json
 import shlex
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,62 +28,35 @@ PATH_OPTIONS = {
 ELSEWHERE = Path("/<another machine>")
 _OWN_RULES = CPP_RULES[0].parent
 _KEPT_LISTINGS = "listings"
-_PATH_FIELDS = (*PATH_OPTIONS, "below")
-_PLAIN_FIELDS = ("strict", "sees_all", "name", "text", "template", "arguments", "subclass")
-
-
-class _Record(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """Empty for a plain `tfraw build`."""
-
-    tensorflow: str | None = None
-    listings: list[str] = []
-    headers: list[str] = []
-    include_dirs: list[str] = []
-    libraries: list[str] = []
-    rules: list[str] = []
-    base_rules: list[str] | None = None
-    strict: bool = False
-    listing_texts: dict[str, str] = {}  # Of the listings that only tfraw has, by path.
-    below: list[str] = []
-    sees_all: bool = False
-    name: str | None = None
-    text: str | None = None
-    template: str | None = None
-    arguments: tuple[str, ...] = ()
-    subclass: str | None = None
+_TEXTS = "listing_texts"  # The record's key for the contents of those listings that only tfraw has, by path.
 
 
 def to_record(request: Request) -> dict[str, Any]:
-    request = request.anchored()
-    base_rules = [
-        str(path.relative_to(_OWN_RULES) if path.is_relative_to(_OWN_RULES) else path.absolute())
-        for path in request.base_rules
-    ]
-    fields: dict[str, Any] = {field: list(map(str, getattr(request, field))) for field in _PATH_FIELDS}
-    fields |= {field: getattr(request, field) for field in _PLAIN_FIELDS}
-    record = _Record(
-        tensorflow=str(request.tensorflow) if request.tensorflow else None,
-        base_rules=None if request.base_rules == DEFAULT_RULES else base_rules,
-        listing_texts={str(path): path.read_text("utf-8") for path in request.listings if _is_kept(path)},
-        **fields,
-    )
-    return {name: value for name, value in msgspec.structs.asdict(record).items() if value != getattr(_Record(), name)}
+    """The fields that are not at their default, so it is empty for a plain `tfraw build`."""
+    request, plain = request.anchored(), Request()
+    names = [field.name for field in fields(request) if getattr(request, field.name) != getattr(plain, field.name)]
+    record = {name: getattr(request, name) for name in names}
+    if request.base_rules != DEFAULT_RULES:
+        record["base_rules"] = [
+            path.relative_to(_OWN_RULES) if path.is_relative_to(_OWN_RULES) else path.absolute()
+            for path in request.base_rules
+        ]
+    if texts := {str(path): path.read_text("utf-8") for path in request.listings if _is_kept(path)}:
+        record[_TEXTS] = texts
+    return dict(json.loads(json.dumps(record, default=str)))
 
 
-def from_record(data: object) -> Request:
-    """Raises ValueError if `data` is something else."""
+def from_record(record: Any) -> Request:
+    """Raises ValueError if it is something else, or has a field that only a later tfraw knows."""
     try:
-        record = msgspec.convert(data, _Record)
+        request = msgspec.convert(record, Request, dec_hook=lambda _type, name: Path(name))
+        texts = msgspec.convert(record.get(_TEXTS, {}), dict[str, str])
     except msgspec.ValidationError as error:
         raise ValueError(str(error)) from None
-    fields: dict[str, Any] = {field: tuple(map(Path, getattr(record, field))) for field in _PATH_FIELDS}
-    fields |= {field: getattr(record, field) for field in _PLAIN_FIELDS}
-    texts = record.listing_texts
-    fields["listings"] = tuple(keep_listing(texts[name]) if name in texts else Path(name) for name in record.listings)
-    request = Request(tensorflow=Path(record.tensorflow) if record.tensorflow else None, **fields)
-    if record.base_rules is not None:
-        request = replace(request, base_rules=tuple(_OWN_RULES / name for name in record.base_rules))
-    return request
+    if unknown := record.keys() - {_TEXTS, *(field.name for field in fields(request))}:
+        raise ValueError(f"it has the field {min(unknown)}")
+    listings = tuple(keep_listing(texts[str(path)]) if str(path) in texts else path for path in request.listings)
+    return replace(request, listings=listings, base_rules=tuple(_OWN_RULES / path for path in request.base_rules))
 
 
 def without_places(record: dict[str, Any]) -> dict[str, Any]:
@@ -94,8 +67,8 @@ def without_places(record: dict[str, Any]) -> dict[str, Any]:
 
     packed = {name: value for name, value in record.items() if name != "tensorflow"}
     packed |= {field: list(map(hidden, record[field])) for field in (*PATH_OPTIONS, "base_rules") if field in record}
-    if "listing_texts" in record:
-        packed["listing_texts"] = {hidden(name): text for name, text in record["listing_texts"].items()}
+    if _TEXTS in record:
+        packed[_TEXTS] = {hidden(name): text for name, text in record[_TEXTS].items()}
     return packed
 
 
@@ -112,6 +85,11 @@ def keep_listing(text: str) -> Path:
 
 def _is_kept(listing: Path) -> bool:
     return listing.parent == layout.cache_root() / _KEPT_LISTINGS and listing.is_file()
+
+
+def from_options(args: argparse.Namespace) -> Request:
+    paths: dict[str, Any] = {field: tuple(getattr(args, field)) for field in PATH_OPTIONS}
+    return Request(tensorflow=args.tf, **paths)
 
 
 def build_command(request: Request, out: Path | None) -> str:

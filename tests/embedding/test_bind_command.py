@@ -78,7 +78,7 @@ def test_out_may_start_with_a_tilde_or_be_a_link(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("types", "message"),
-    [(None, "has no manifest"), ("{", "is damaged"), ("[]", "is damaged"), ('{"format": 2}', "has manifest format 2")],
+    [(None, "has no manifest"), ("{", "is damaged"), ("[]", "is damaged"), ('{"format": 2}', "a later tfraw")],
 )
 def test_a_bad_manifest_is_named(types, message, tmp_path):
     if types:

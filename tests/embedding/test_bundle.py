@@ -13,8 +13,8 @@ import pytest
 
 import saved_models
 from support import EXAMPLES, run_script, run_tfraw
+from tfraw_codegen.commands.bundle import BUNDLE
 from tfraw_codegen.errors import UserError
-from tfraw_codegen.store.bundling import BUNDLE
 from tfraw_codegen.store.pkgconfig import write_packages
 from tfraw_codegen.store.replacing import replacing
 from tfraw_ffi import layout

@@ -1,4 +1,6 @@
 import os
+import pkgutil
+import re
 import shlex
 import shutil
 import subprocess
@@ -6,7 +8,8 @@ import sys
 
 import pytest
 
-from tfraw_codegen.cli import COMMANDS, main
+from tfraw_codegen import commands
+from tfraw_codegen.cli import main
 from tfraw_ffi.version import __version__
 
 
@@ -20,7 +23,8 @@ def test_version_and_help(capsys):
     assert subprocess.check_output([sys.executable, "-m", "tfraw", "--version"], text=True) == f"tfraw {__version__}\n"
     assert main([]) == 2
     help_text = capsys.readouterr().err
-    assert all(f"\n    {name} " in help_text for name in COMMANDS)
+    modules = {module.name for module in pkgutil.iter_modules(commands.__path__)} - {"parser"}
+    assert set(re.findall(r"^    (\w+) ", help_text, re.MULTILINE)) == modules
 
 
 @pytest.mark.builds

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.builds
 # `tfraw build`, but with none of TensorFlow's headers, so that it takes seconds.
 BUILD = """
 from pathlib import Path
-from tfraw_codegen.commands.making import make_build
+from tfraw_codegen.commands.build import make_build
 from tfraw_codegen.pipeline import Options
 from tfraw_codegen.request import Request
 from tfraw_codegen.rules import CPP_RULES

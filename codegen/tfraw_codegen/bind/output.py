@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from tfraw_codegen.bind.manifest import Function
 from tfraw_codegen.emit.rendering import write
+from tfraw_codegen.manifest import Function
 from tfraw_codegen.store.replacing import Output, replacing
 
 LEFT_OUT = "left-out.txt"

@@ -1,1 +1,1 @@
-"""One module for each command. Each has `register(subparsers)`, and imports what it needs only when it runs."""
+"""One module for each command, with a function `run`. Only that of the command which was given is imported."""

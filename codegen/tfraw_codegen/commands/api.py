@@ -1,18 +1,15 @@
 """`tfraw api`: finds members."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from tfraw_codegen.errors import UserError
-
-if TYPE_CHECKING:
-    from tfraw_codegen.inventory.members import Member
-    from tfraw_codegen.inventory.wheel import WheelName
+from tfraw_codegen.inventory.members import Member, members_of, read_manifest, types_of
+from tfraw_codegen.inventory.search import is_exact, search
+from tfraw_codegen.inventory.wheel import WheelName, search_wheel
+from tfraw_ffi.locate import find_build
 
 _MOST_DESCRIBED = 8
 _MOST_NAMED = 40
@@ -21,27 +18,7 @@ _MOST_FROM_WHEEL = 5
 _FOR_MORE = "Give more of the name, or --all to see them."
 
 
-def register(subparsers: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
-    parser = subparsers.add_parser(
-        "api",
-        help="find members, and show their C++, C and Python names",
-        description="Finds classes, enums and members of the build in use, bound or not, and then in the rest of the "
-        "wheel, with the tfraw.include line for each. PATTERN is part of a C++ or Python name (Class::method, "
-        "Class.method) or of a C symbol (tfraw_Class__), in any case. With * or ? it must "
-        "match a whole name ('Class.*').",
-    )
-    parser.add_argument("pattern", metavar="PATTERN", help="what to look for")
-    parser.add_argument("--all", action="store_true", help="describe every match, not only the best")
-    parser.add_argument("--json", action="store_true", help="print every match as JSON")
-    parser.set_defaults(run=run)
-
-
-def run(args: argparse.Namespace) -> int:
-    from tfraw_codegen.inventory.members import members_of, read_manifest, types_of
-    from tfraw_codegen.inventory.search import search
-    from tfraw_codegen.inventory.wheel import search_wheel
-    from tfraw_ffi.locate import find_build
-
+def run(args: argparse.Namespace) -> None:
     if not args.pattern.strip():
         raise UserError("The pattern is empty. Give part of a name, or '*' for everything.")
     build = find_build()
@@ -63,13 +40,10 @@ def run(args: argparse.Namespace) -> int:
         print("\n\n".join([*map(_as_text, found), *map(_wheel_text, elsewhere)]))
     else:
         print("\n\n".join(_summary(found, elsewhere, args.pattern)))
-    return 0
 
 
 def _summary(found: list[Member], elsewhere: list[WheelName], pattern: str) -> Iterator[str]:
     """Describes the best matches, names the next ones and counts the rest."""
-    from tfraw_codegen.inventory.search import is_exact
-
     best = found[:_MOST_DESCRIBED]
     best = [member for member in best if is_exact(member, pattern)] or best
     yield from map(_as_text, best)
@@ -83,7 +57,7 @@ def _summary(found: list[Member], elsewhere: list[WheelName], pattern: str) -> I
 
 
 def _next_names(members: list[Member], pattern: str) -> str:
-    names = list(dict.fromkeys((_python_name(each) or each.name).removeprefix("tfraw.") for each in members))
+    names = list(dict.fromkeys((_python_name(each) or each.cpp_name).removeprefix("tfraw.") for each in members))
     most = _MOST_LISTED if "*" in pattern else _MOST_NAMED
     if "*" not in pattern:  # Every member of a class whose name matches is a match too, but a poor one.
         names.sort(key=lambda name: (pattern.lower() not in name.rpartition(".")[2].lower(), len(name)))
@@ -92,6 +66,10 @@ def _next_names(members: list[Member], pattern: str) -> str:
 
 def _python_name(member: Member) -> str | None:
     return member.python and f"tfraw.{member.python.removesuffix('.__init__')}"
+
+
+def _effects(member: Member) -> list[str]:
+    return list(dict.fromkeys(effect.says for effect in member.effects))
 
 
 def _as_json(member: Member) -> dict[str, object]:
@@ -103,14 +81,14 @@ def _as_json(member: Member) -> dict[str, object]:
         "location": member.location,
         "bound": bool(member.symbols),
         "reason": member.reason,
-        "effects": member.effects,
+        "effects": _effects(member),
     }
 
 
 def _as_text(member: Member) -> str:
     rows = [("Python", _python_name(member)), *(("C", symbol) for symbol in member.symbols)]
     rows += [("C header", member.area and f"tfraw/{member.area}.h"), ("Not bound", member.reason)]
-    rows += [("Declared", member.location), *(("C effect", sentence) for sentence in member.effects)]
+    rows += [("Declared", member.location), *(("C effect", sentence) for sentence in _effects(member))]
     return _block(member.cpp, rows)
 
 

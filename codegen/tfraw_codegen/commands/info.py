@@ -5,24 +5,16 @@ import re
 import shlex
 import sys
 
-from tfraw_codegen.commands.options import add_addon_option
 from tfraw_codegen.errors import UserError
+from tfraw_codegen.named_addons import open_addons
+from tfraw_codegen.store.pkgconfig import link_flags
+from tfraw_codegen.target import find_target
 from tfraw_ffi.errors import BuildError
+from tfraw_ffi.installation import find_installed
+from tfraw_ffi.layout import cache_root
+from tfraw_ffi.loader import check_build
+from tfraw_ffi.locate import find_build
 from tfraw_ffi.version import __version__
-
-
-def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    parser = subparsers.add_parser(
-        "info",
-        help="show the TensorFlow, compiler and build in use",
-        description="Shows which TensorFlow, compiler and build are in use, and what is wrong if any is. "
-        "Exits with 1 unless Python can use the build.",
-    )
-    parser.add_argument("--path", action="store_true", help="print only the build's folder")
-    parser.add_argument("--cflags", action="store_true", help="print only the flags that compile a C program")
-    parser.add_argument("--libs", action="store_true", help="print only the flags that link a C program")
-    add_addon_option(parser, "with --cflags or --libs: an add-on that the program uses")
-    parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -32,17 +24,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _print_values(args: argparse.Namespace) -> int:
-    from tfraw_codegen.named_addons import open_addons
-    from tfraw_codegen.store.pkgconfig import compile_flags, link_flags
-    from tfraw_ffi.loader import check_build
-    from tfraw_ffi.locate import find_build
-
     build = find_build()
     check_build(build)
     if args.path:
         print(build.home)
     layers = [build, *open_addons(build, args.addon)][::-1]
-    flags = [flag for layer in layers if args.cflags for flag in compile_flags(layer.home)]
+    flags = [f"-I{layer.home / 'include'}" for layer in layers if args.cflags]
     flags += [flag for layer in layers if args.libs for flag in link_flags(layer.home / "lib", layer.name)]
     if flags:
         # Escaped as pkg-config does it, which make, `eval` and shlex.split all read.
@@ -51,13 +38,9 @@ def _print_values(args: argparse.Namespace) -> int:
 
 
 def _print_overview() -> int:
-    from tfraw_codegen.target import find_target
+    # Imported here, so that the values that makefiles ask for come quickly.
     from tfraw_codegen.toolchain import find_compiler
     from tfraw_ffi.drivers import engine
-    from tfraw_ffi.installation import find_installed
-    from tfraw_ffi.layout import cache_root
-    from tfraw_ffi.loader import check_build
-    from tfraw_ffi.locate import find_build
 
     _row("tfraw", f"{__version__}, on Python {sys.version.split()[0]} ({sys.executable})")
     _row("Engine", engine())

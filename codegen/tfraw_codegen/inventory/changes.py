@@ -37,7 +37,7 @@ class _Side:
         self.members: dict[str, dict[str, Overloads]] = {}
         for member in members_of(manifest):
             if member.origin in ("header", "template") and member.kind not in ("internal", "removed"):
-                overloads = self.members.setdefault(member.owner, {}).setdefault(plain_name(member.name), {})
+                overloads = self.members.setdefault(member.owner, {}).setdefault(plain_name(member.cpp_name), {})
                 overloads.setdefault(signature_of(member.declared), member)
 
 

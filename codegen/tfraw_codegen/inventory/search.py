@@ -33,7 +33,7 @@ def search(members: Iterable[Member], text: str) -> list[Member]:
         names = [symbol.lower() for symbol in member.symbols] if by_symbol else _names(member)
         if pattern.matches(names):
             found.append((wanted not in names, member))
-    return [member for _, member in sorted(found, key=lambda entry: (entry[0], entry[1].owner, entry[1].name))]
+    return [member for _, member in sorted(found, key=lambda entry: (entry[0], entry[1].owner, entry[1].cpp_name))]
 
 
 def is_exact(member: Member, text: str) -> bool:
@@ -49,5 +49,5 @@ def _plain(name: str) -> str:
 def _names(member: Member) -> list[str]:
     if member.python is None:  # What every class has, such as its destructor.
         return []
-    name = _plain(member.name)
+    name = _plain(member.cpp_name)
     return [name, f"{member.owner.lower()}.{name}".lstrip("."), member.python.lower()]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from tfraw_codegen.inventory.members import Declared
+from tfraw_codegen.manifest import Declared
 
 # Names that TensorFlow has moved between without changing what they mean.
 _SAME = [

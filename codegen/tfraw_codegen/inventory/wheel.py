@@ -50,7 +50,7 @@ def _paths_in(manifest: Manifest, index: Index) -> set[str]:
     owners = {cls.name: index.path(cls.cpp_name.partition("<")[0]) for cls in manifest.classes}
     paths = {owners[cls.name] for cls in manifest.classes if cls.has_members}
     for function in (*manifest.functions, *manifest.unbound):
-        paths.add(f"{owners.get(function.owner, function.owner)}.{function.name}".lstrip("."))
+        paths.add(f"{owners.get(function.owner, function.owner)}.{function.cpp_name}".lstrip("."))
     for enum in manifest.enums:
         path = index.path(enum.cpp_name)
         scopes = (path, path.rpartition(".")[0])

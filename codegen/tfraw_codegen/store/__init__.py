@@ -11,7 +11,6 @@ from tfraw_codegen.store.builds import (
     staged_build,
     up_to_date,
 )
-from tfraw_codegen.store.cleaning import clean
 
 __all__ = [
     "ADDONS",
@@ -20,7 +19,6 @@ __all__ = [
     "base_identity",
     "build_home",
     "changed_file",
-    "clean",
     "open_whole",
     "staged_build",
     "up_to_date",

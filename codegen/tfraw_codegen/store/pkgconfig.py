@@ -17,10 +17,6 @@ def package_name(addon: str) -> str:
     return f"tfraw_{addon}" if addon else "tfraw"
 
 
-def compile_flags(home: Path) -> list[str]:
-    return [f"-I{home / 'include'}"]
-
-
 def link_flags(lib: Path | str | None, addon: str = "") -> list[str]:
     """Go takes one option in each -Wl word. No two are neighbours, or pkgconf would join them and escape no space."""
     search = [f"-L{lib}", f"-Wl,-rpath,{lib}"] if lib else []

@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from tfraw_codegen.bind.java import types
 from tfraw_codegen.bind.java.methods import CONSTRUCTOR, Context, Declared, Key, Methods
@@ -13,8 +14,9 @@ from tfraw_codegen.bind.java.names import RUNTIME, Names, identifier, javadoc, s
 from tfraw_codegen.bind.java.overloads import Overloads
 from tfraw_codegen.bind.java.plans import Plans
 from tfraw_codegen.bind.java.types import BOXED, COLLECTIONS
-from tfraw_codegen.bind.manifest import RESULT, Class, Effect, Enum, Function, Manifest
+from tfraw_codegen.bind.manifest import Manifest
 from tfraw_codegen.emit.rendering import render
+from tfraw_codegen.manifest import RESULT, Class, Effect, Enum, Function
 
 # Classes with more methods in a template, and the members that those need.
 _EXTENDED = {
@@ -134,10 +136,10 @@ class Classes:
                 this = replace(
                     function.params[0], role="self", c_type=f"const {function.params[0].c_type}", nullable=False
                 )
-                view = Effect("view", RESULT, "The result is this object.", this.name, None, (), None, False)
+                view = Effect("view", RESULT, "The result is this object.", of=this.name)
                 yield replace(
                     function,
-                    name=f"as{self.names.path(function.result.cls or '')[-1]}",
+                    python=f"as{self.names.path(function.result.cls or '')[-1]}",
                     params=(this,),
                     result=replace(function.result, const_with_self=True),
                     effects=(view,),
@@ -246,9 +248,7 @@ def _of_runtime(parent: str | None) -> dict[Key, Declared]:
 
 def _enum(enum: Enum, name: str) -> str:
     number, first = types.enum_number(enum.abi), dict[int, str]()
-    constants = [
-        (f"{constant}_" if constant == "value" else identifier(constant), value) for constant, value in enum.values
-    ]
+    constants = [("value_" if each.name == "value" else identifier(each.name), each.value) for each in enum.values]
     aliases = [
         (constant, first[value]) for constant, value in constants if first.setdefault(value, constant) != constant
     ]

@@ -66,11 +66,10 @@ def write_sources(manifest: Manifest, folder: Path) -> int:
 
 
 def _constants(manifest: Manifest) -> dict[str, int]:
-    constants = {"ERROR_CALLBACK": -1, "ERROR_FIELD_NEXT": -1}  # Older builds have neither.
-    constants |= {name.removeprefix("TFRAW_"): value for name, value in manifest.constants.items()}
-    for struct, fields in manifest.structs.items():
-        name, offset = struct.removeprefix("tfraw_"), 0
-        for field in fields:
+    constants = {name.removeprefix("TFRAW_"): value for name, value in manifest.runtime.constants.items()}
+    for struct in manifest.runtime.structs:
+        name, offset = struct.c_name.removeprefix("tfraw_"), 0
+        for field in struct.fields:
             size = NUMBERS[field.abi].size if field.abi in NUMBERS else _POINTER_SIZE
             offset += -offset % size
             constants[f"{name}_field_{field.name}".upper()] = offset

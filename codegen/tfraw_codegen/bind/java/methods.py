@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from tfraw_codegen.bind.java import types
 from tfraw_codegen.bind.java.names import Names, javadoc, member_name
 from tfraw_codegen.bind.java.overloads import Overload, Overloads, is_callable
 from tfraw_codegen.bind.java.plans import Plans
 from tfraw_codegen.bind.java.types import BOXED, COLLECTIONS, NUMBERS
-from tfraw_codegen.bind.manifest import Function, Manifest, Value
+from tfraw_codegen.bind.manifest import Manifest
+from tfraw_codegen.manifest import Function, Value
 
 CONSTRUCTOR = "<init>"
 Key = tuple[str, tuple[str, ...]]  # A name, and the erased types of the parameters.
@@ -40,7 +43,7 @@ class Methods:
     def __init__(self, context: Context, owner: str, inherited: dict[Key, Declared]) -> None:
         self._context, self._owner, self._inherited = context, owner, inherited
         self._class = context.names.path(owner)[-1]
-        self._kind = context.manifest.classes[owner].kind if owner in context.manifest.classes else ""
+        self._kind = context.manifest.kind_of(owner)
         self._routines: dict[Function, str] = {}
         self._const_twins: dict[Key, Function] = {}
         self.chosen: dict[Key, Overload] = {}
@@ -244,8 +247,8 @@ def _apart_from(rival: Function | None, function: Function) -> Function:
     parts = [part for index, part in enumerate(function.symbol.split("__")) if theirs[index : index + 1] != [part]]
     suffix = "_".join(parts if rival else parts[2:])
     if function.kind == "constructor":
-        return replace(function, kind="static", name=f"new_{suffix}")
-    return replace(function, name=f"{member_name(function.name)}_{suffix}")
+        return replace(function, kind="static", python=f"new_{suffix}")
+    return replace(function, python=f"{member_name(function.name)}_{suffix}")
 
 
 def _are_twins(changing: Function, const: Function) -> bool:

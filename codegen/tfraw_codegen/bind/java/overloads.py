@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from msgspec import UNSET
+
 from tfraw_codegen.bind.java import types
 from tfraw_codegen.bind.java.names import Names, string
 from tfraw_codegen.bind.java.plans import kept, pointer_class
 from tfraw_codegen.bind.java.types import BOXED, COLLECTIONS, NUMBERS
-from tfraw_codegen.bind.manifest import Function, Manifest, Signature, Value
+from tfraw_codegen.bind.manifest import Manifest
+from tfraw_codegen.manifest import Function, Signature, Value
 
 # An overload gives each parameter the first of its styles that the parameter has, or else JavaCPP's own form.
 Style = Literal["string", "direct", "java", "int", "listed", "varargs"]
@@ -49,7 +52,7 @@ class Overload:
 
 class Overloads:
     def __init__(self, manifest: Manifest, names: Names) -> None:
-        self._manifest, self._names = manifest, names
+        self._manifest, self._names, self._kind = manifest, names, manifest.kind_of
 
     def of(self, function: Function) -> Iterator[Overload]:
         params = function.inputs[bool(function.receiver) :]
@@ -69,7 +72,7 @@ class Overloads:
             whole = Overload(function, tuple(arguments), result, styles in _EXACT, used)
             yield whole
             for index in reversed(range(len(params))):
-                if not params[index].default:
+                if params[index].default is UNSET:
                     break
                 arguments[index] = _default(params[index])
                 yield replace(whole, arguments=tuple(arguments), is_exact=False)
@@ -120,9 +123,6 @@ class Overloads:
             return None
         params = (param for function in self._manifest.members[cls] for param in function.params)
         return next((param.callback for param in params if param.shape == "callback" and is_callable(param)), None)
-
-    def _kind(self, name: str) -> str:
-        return self._manifest.classes[name].kind if name in self._manifest.classes else ""
 
     def _forms(self, function: Function, param: Value, name: str, outlasts: bool) -> dict[Style | None, Argument]:
         def typed(**by_style: str) -> dict[Style | None, Argument]:
@@ -204,7 +204,7 @@ def _without_counts(params: list[Value], arguments: list[Argument]) -> list[Argu
 
 
 def _default(param: Value) -> Argument:
-    value = param.default.value if param.default else None
+    value = param.default
     if isinstance(value, bool):
         return Argument(None, param.name, str(value).lower(), f"{value:d}")
     if isinstance(value, int | float) and param.abi in _FLOATS:

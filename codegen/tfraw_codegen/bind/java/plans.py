@@ -6,7 +6,8 @@ import re
 
 from tfraw_codegen.bind.java.names import Names, string
 from tfraw_codegen.bind.java.types import COLLECTIONS, GIVES_STATUS, NUMBERS, TYPED_POINTERS
-from tfraw_codegen.bind.manifest import RESULT, Effect, Function, Manifest, Signature, Value
+from tfraw_codegen.bind.manifest import Manifest
+from tfraw_codegen.manifest import RESULT, Effect, Function, Signature, Value
 
 _RESULT_POSITION = -2
 
@@ -77,7 +78,7 @@ class Plans:
             kind = "REMOVE"
         if kind == "VIEW" and owner and owner.kind in COLLECTIONS and function.name in ("_get", "_at"):
             element = 1
-        keys = "/".join(re.sub(r"\W", "_", key) for key in ([effect.key] if effect.key else effect.parts))
+        keys = "/".join(re.sub(r"\W", "_", key) for key in (effect.key, effect.part, *effect.parts) if key)
         subject, other = positions[effect.subject], positions.get(effect.other or "")
         return _fields(kind, subject, other, "f" * effect.on_failure, element, keys)
 

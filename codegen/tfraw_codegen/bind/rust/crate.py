@@ -11,12 +11,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tfraw_codegen.bind.manifest import Enum, Function, Manifest, Signature, Value
+from tfraw_codegen.bind.manifest import Manifest
 from tfraw_codegen.bind.output import LEFT_OUT, write_left_out
 from tfraw_codegen.bind.rust.signatures import ABI, Unsafe, Wrapper, doc, identifier, type_name
 from tfraw_codegen.emit.rendering import render, write
-
-NEEDED_AREAS = ("tfraw_shim_additions",)  # It has ConsumeStatus.
+from tfraw_codegen.manifest import Enum, Function, Signature, Value
 
 
 def generate(manifest: Manifest, folder: Path) -> str:
@@ -33,10 +32,10 @@ def generate(manifest: Manifest, folder: Path) -> str:
 
 def _library(manifest: Manifest, unsafe: dict[Function, str]) -> str:
     functions = manifest.functions
-    externs = {symbol: _declaration(symbol, signature) for symbol, signature in manifest.runtime.items()}
+    externs = {function.symbol: _declaration(function) for function in manifest.runtime.functions}
     members: dict[str | None, list[str]] = {}
     for function, (owner, name) in zip(functions, _method_names(manifest), strict=True):
-        externs[function.symbol] = _declaration(function.symbol, function)
+        externs[function.symbol] = _declaration(function)
         try:
             lines = Wrapper(function, manifest).lines(name)
             members.setdefault(owner, []).extend(lines)
@@ -51,7 +50,7 @@ def _library(manifest: Manifest, unsafe: dict[Function, str]) -> str:
     return render(
         "rust/lib.rs",
         tensorflow=doc(f"TensorFlow {manifest.tensorflow}").removeprefix("/// "),
-        structs={name: list(map(_field, fields)) for name, fields in manifest.structs.items()},
+        structs={struct.c_name: list(map(_field, struct.fields)) for struct in manifest.runtime.structs},
         externs=externs.values(),
         classes=[type_name(cls) for name, cls in manifest.classes.items() if name in classes],
         enums=[(type_name(e), ABI[e.abi], _constants(e)) for name, e in manifest.enums.items() if name in enums],
@@ -59,9 +58,9 @@ def _library(manifest: Manifest, unsafe: dict[Function, str]) -> str:
     )
 
 
-def _declaration(symbol: str, signature: Function | Signature) -> str:
+def _declaration(signature: Function | Signature) -> str:
     params = ", ".join(f"_: {ABI[param.abi]}" for param in signature.params)
-    return f"pub fn {symbol}({params}) -> {ABI[signature.result.abi]};"
+    return f"pub fn {signature.symbol}({params}) -> {ABI[signature.result.abi]};"
 
 
 def _method_names(manifest: Manifest) -> Iterator[tuple[str | None, str]]:
@@ -76,7 +75,7 @@ def _method_names(manifest: Manifest) -> Iterator[tuple[str | None, str]]:
 
 
 def _constants(enum: Enum) -> list[tuple[str, str]]:
-    return [(identifier(name), json.dumps(bool(value) if enum.abi == "bool" else value)) for name, value in enum.values]
+    return [(identifier(c.name), json.dumps(bool(c.value) if enum.abi == "bool" else c.value)) for c in enum.values]
 
 
 def _string(text: str) -> str:

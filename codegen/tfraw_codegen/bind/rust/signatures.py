@@ -9,7 +9,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from tfraw_codegen.bind.manifest import RESULT, Class, Effect, Enum, Function, Manifest, Value
+from tfraw_codegen.bind.manifest import Manifest
+from tfraw_codegen.manifest import RESULT, Class, Effect, Enum, Function, Value
 
 ABI = {"void": "()", "void*": "*mut c_void", "bool": "bool", "char": "u8", "float": "f32", "double": "f64"}
 ABI |= {f"{u}int{bits}_t": f"{u or 'i'}{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)} | {"size_t": "usize"}
