@@ -457,6 +457,10 @@ public class Cases {
         same(true, proto.toString().contains("uint32_val: 4294967295"));
         same(List.of(0.1), proto.double_val());
         same(-1, proto.uint32_val(0));
+        for (int bits : new int[] {0x80000000, 0x00000001, 0xFF800000, 0x7FC01234}) { // -0, the least, -infinity, a NaN.
+            value.set_f(Float.intBitsToFloat(bits));
+            same(bits, Float.floatToRawIntBits(value.f()));
+        }
     }
 
     public void stringsLoseNothing() {
@@ -511,6 +515,7 @@ public class Cases {
         same(3L, number[0]);
         fails(IndexOutOfBoundsException.class, "too short", () -> GetNodeAttr(slice, "n", new long[0]));
         fails(IndexOutOfBoundsException.class, "beyond", () -> TensorShapeFromArray(new LongPointer(2), 3));
+        fails(IndexOutOfBoundsException.class, "fewer than", () -> TF_NewBufferFromString(new BytePointer("a"), -1)); // A size_t.
         same(6L, TensorShapeFromArray(new long[] {2, 3}).num_elements());
 
         PointerPointer<OpKernel> slot = new PointerPointer<>(1);
@@ -614,6 +619,10 @@ public class Cases {
         MemorySegment shared;
         try (Arena arena = Arena.ofConfined()) {
             shared = (pointer = new Pointer(arena.allocate(8))).asSegment();
+            BytePointer text = new BytePointer(arena.allocateFrom("c")).limit(1);
+            same("c", new Tensor(text).SummarizeValue(1).getString());
+            fails(IllegalArgumentException.class, "Arena.ofAuto()", () -> Stage.Container(text)); // It stores its argument.
+            fails(IllegalArgumentException.class, "Arena.ofAuto()", () -> new PointerPointer<>(1).put(0, text));
         }
         ended("Arena that was closed", pointer::zero);
         ended("", () -> shared.get(JAVA_FLOAT, 0));

@@ -121,7 +121,6 @@ class Classes:
             else:
                 inherited = _of_runtime(self._parent(cls).partition("<")[0] if cls else None)
             methods = self._methods[owner] = Methods(self._context, owner, inherited)
-            methods.reserve(CONSTRUCTOR, ("Pointer",))
             functions = [function for function in self._manifest.members.get(owner, ()) if function.name]
             methods.choose(functions + list(self._other_bases(cls) if cls else ()))
             if _is_extended(owner, methods):

@@ -11,7 +11,7 @@ from tfraw_codegen.bind.java import types
 from tfraw_codegen.bind.java.names import Names, javadoc, member_name
 from tfraw_codegen.bind.java.overloads import Overload, Overloads, is_callable
 from tfraw_codegen.bind.java.plans import Plans
-from tfraw_codegen.bind.java.types import BOXED, COLLECTIONS, NUMBERS
+from tfraw_codegen.bind.java.types import BOXED, COLLECTIONS, FLOATS, NUMBERS
 from tfraw_codegen.bind.manifest import Manifest
 from tfraw_codegen.manifest import Function, Value
 
@@ -47,19 +47,12 @@ class Methods:
         self._routines: dict[Function, str] = {}
         self._const_twins: dict[Key, Function] = {}
         self.chosen: dict[Key, Overload] = {}
-        self.declared: dict[Key, Declared] = {}
+        self.declared: dict[Key, Declared] = {(CONSTRUCTOR, ("Pointer",)): Declared(("Pointer",), None)}  # The cast.
         self.hidden: set[Key] = set()  # Each becomes private, with an underscore.
 
     @property
     def routine_count(self) -> int:
         return len(self._routines)
-
-    def reserve(self, name: str, params: tuple[str, ...], result: str | None = None, is_static: bool = False) -> bool:
-        """For a member that is not a function's. False if it is taken."""
-        if (name, params) in self.declared:
-            return False
-        self.declared[name, params] = Declared(params, result, is_static)
-        return True
 
     def choose(self, functions: list[Function]) -> None:
         left_out, possible = self._context.left_out, []
@@ -181,12 +174,14 @@ class Methods:
             return argument.value
         given = (self._lifted(value, f"$a[{i}]") for i, value in enumerate(param.callback.params[1:-1]))
         call = f"{argument.name}.call({', '.join(given)})"
-        body = f"{{ {call}; return null; }}" if param.callback.result.shape == "void" else call
+        if (reply := param.callback.result).abi in NUMBERS:
+            call = types.to_bits(reply, self._context.overloads.given(reply), call)
+        body = f"{{ {call}; return null; }}" if reply.shape == "void" else call
         return f"new Callback({argument.name}, {self._context.plans.of_callback(param.callback)}, $a -> {body})"
 
     def _lifted(self, value: Value, source: str) -> str:
         type_ = self._context.overloads.given(value)
-        return _from_bits(value, type_, f"(long) {source}") if value.abi in NUMBERS else f"({type_}) {source}"
+        return types.from_bits(value, type_, f"(long) {source}") if value.abi in NUMBERS else f"({type_}) {source}"
 
     def _body(self, overload: Overload, const_twin: Function | None) -> str:
         function, result = overload.function, overload.function.result
@@ -194,7 +189,8 @@ class Methods:
         if const_twin:
             routine = f"(this.isReadOnly ? {self.routine(const_twin)} : {routine})"
         this = ["this"] if function.receiver else []
-        arguments = f"new Object[] {{{', '.join(this + [argument.value for argument in overload.arguments])}}}"
+        values = ", ".join(this + [argument.value for argument in overload.arguments])
+        arguments = f"new Object[] {{{values}}}"
         if result.abi == "void*":
             if overload.result == "String":
                 return f"return {routine}.text({arguments});"
@@ -202,30 +198,18 @@ class Methods:
                 made = f"Pointer $p = (Pointer) {routine}.object({arguments});"
                 return f"{made} return $p == null ? null : new {overload.result}($p);"
             return f"return ({overload.result}) {routine}.object({arguments});"
-        if _is_quick(overload) and not (const_twin and const_twin.effects):
-            call = f"{routine}.quick({', '.join(this + [str(argument.bits) for argument in overload.arguments])})"
-        else:
-            call = f"{routine}.number({arguments})"
+        is_quick = _is_quick(function) and not (const_twin and const_twin.effects)
+        call = f"{routine}.quick({values})" if is_quick else f"{routine}.number({arguments})"
         if result.shape == "void":
             return f"{call}; return this;" if self._is_fluent(function) else f"{call};"
-        return f"return {_from_bits(result, overload.result, call)};"
+        return f"return {types.from_bits(result, overload.result, call)};"
 
 
-def _from_bits(value: Value, type_: str, bits: str) -> str:
-    number = NUMBERS[value.abi]
-    if value.shape != "enum":
-        return number.from_bits(bits)
-    narrow = (
-        f"({bits}{number.mask})" if number.mask else f"(byte) {bits}" if number.size == 1 else number.from_bits(bits)
-    )
-    cast = f"({types.enum_number(value.abi)}) {narrow}"
-    return cast if type_ in BOXED else f"{type_}.of({cast})"
-
-
-def _is_quick(overload: Overload) -> bool:
-    function = overload.function
-    is_plain = function.receiver and not function.effects and function.result.abi not in ("float", "double")
-    return bool(is_plain) and len(overload.arguments) <= _QUICK_ARGUMENTS and all(a.bits for a in overload.arguments)
+def _is_quick(function: Function) -> bool:
+    """Whether it is a method of a few integers, with no effects."""
+    params = function.inputs[1:]
+    is_plain = function.receiver is not None and not function.effects and function.result.abi not in FLOATS
+    return is_plain and len(params) <= _QUICK_ARGUMENTS and all(p.abi not in ("void*", *FLOATS) for p in params)
 
 
 def _documentation(function: Function) -> str:

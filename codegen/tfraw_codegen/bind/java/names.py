@@ -22,7 +22,7 @@ _KEYWORD = re.compile(
 )
 # What generated code names unqualified, so that not even a nested class may hide it.
 _USED = {
-    "Boolean", "Byte", "Call", "Callback", "Double", "Enumerator", "Exception", "Float", "FunctionalInterface",
+    "Boolean", "Byte", "Call", "Callback", "Double", "Exception", "Float", "FunctionalInterface",
     "Integer", "Lambda", "Long", "Native", "Object", "Override", "Pointer", "PointerPointer", "Routine", "Short",
     "String", "Type", "java", "permits", "record", "sealed", "var", PACKAGE, *TYPED_POINTERS.values(),
 }  # fmt: skip

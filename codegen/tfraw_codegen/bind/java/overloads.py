@@ -12,7 +12,7 @@ from msgspec import UNSET
 from tfraw_codegen.bind.java import types
 from tfraw_codegen.bind.java.names import Names, string
 from tfraw_codegen.bind.java.plans import kept, pointer_class
-from tfraw_codegen.bind.java.types import BOXED, COLLECTIONS, NUMBERS
+from tfraw_codegen.bind.java.types import BOXED, COLLECTIONS, FLOATS, NUMBERS
 from tfraw_codegen.bind.manifest import Manifest
 from tfraw_codegen.manifest import Function, Signature, Value
 
@@ -30,7 +30,6 @@ class Argument:
     type: str | None  # None if the caller does not give it.
     name: str
     value: str  # What the runtime gets.
-    bits: str | None = None  # The same as a long, if it is an integer.
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,16 +73,13 @@ class Overloads:
             for index in reversed(range(len(params))):
                 if params[index].default is UNSET:
                     break
-                arguments[index] = _default(params[index])
+                arguments[index] = Argument(None, names[index], _default(params[index]))
                 yield replace(whole, arguments=tuple(arguments), is_exact=False)
 
     def result(self, function: Function, as_string: bool = False) -> str:
         """As in JavaCPP, text comes back in the form in which it went in, and otherwise as a BytePointer."""
-        if (
-            listed := types.LISTED_RESULTS.get(f"{function.owner}.{function.name}")
-            if function.kind != "setter"
-            else None
-        ):
+        listed = types.LISTED_RESULTS.get(f"{function.owner}.{function.name}")
+        if listed and function.kind != "setter":
             return self._names.source(listed) if listed in self._manifest.classes else listed
         is_element = function.name.startswith(("_get", "_at")) or self._kind(function.owner) == "pair"
         return self.given(function.result, as_string or is_element or function.name == "__str__")
@@ -128,17 +124,15 @@ class Overloads:
         def typed(**by_style: str) -> dict[Style | None, Argument]:
             return {None if k == "own" else k: Argument(v, name, name) for k, v in by_style.items() if v}  # type: ignore[misc]
 
+        def as_bits(type_: str) -> Argument:
+            return Argument(type_, name, types.to_bits(param, type_, name))
+
         is_filled_in = param.is_array and not outlasts
         match param.shape:
             case "number":
-                number = NUMBERS[param.abi]
-                return {
-                    None: Argument(number.java, name, name, None if number.java in _FLOATS else number.to_bits(name))
-                }
+                return {None: as_bits(self.given(param))}
             case "enum":
-                mask = NUMBERS[param.abi].mask
-                own = Argument(self.given(param), name, name, f"{name}.value{mask}")
-                return {None: own, "int": Argument(types.enum_number(param.abi), name, name, f"{name}{mask}")}
+                return {None: as_bits(self.given(param)), "int": as_bits(types.enum_number(param.abi))}
             case "text" | "c text":
                 return typed(own="BytePointer", string="String")
             case "object":
@@ -183,12 +177,9 @@ class Overloads:
         return any(function.name in (adds, "insert") for function in self._manifest.members[container])
 
 
-_FLOATS = ("float", "double")
-
-
 def is_callable(param: Value) -> bool:
     """The runtime takes a callback's arguments from the integer registers."""
-    return param.callback is None or all(v.abi not in _FLOATS for v in (param.callback.result, *param.callback.params))
+    return param.callback is None or all(v.abi not in FLOATS for v in (param.callback.result, *param.callback.params))
 
 
 def _without_counts(params: list[Value], arguments: list[Argument]) -> list[Argument]:
@@ -203,14 +194,12 @@ def _without_counts(params: list[Value], arguments: list[Argument]) -> list[Argu
     return shorter
 
 
-def _default(param: Value) -> Argument:
+def _default(param: Value) -> str:
     value = param.default
-    if isinstance(value, bool):
-        return Argument(None, param.name, str(value).lower(), f"{value:d}")
-    if isinstance(value, int | float) and param.abi in _FLOATS:
-        return Argument(None, param.name, f"{float(value)!r}")
+    if param.abi in FLOATS:
+        return types.to_bits(param, param.abi, f"({param.abi}) {float(value)!r}")
     if isinstance(value, int):
-        return Argument(None, param.name, types.wrapped(value, "long"), types.wrapped(value, "long"))
+        return types.wrapped(value, "long")
     if isinstance(value, str):
-        return Argument(None, param.name, string(value))
-    return Argument(None, param.name, "null" if value is None and param.nullable else "Routine.EMPTY")
+        return string(value)
+    return "null" if value is None and param.nullable else "Routine.EMPTY"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from tfraw_codegen.bind.java.names import Names, string
-from tfraw_codegen.bind.java.types import COLLECTIONS, GIVES_STATUS, NUMBERS, TYPED_POINTERS
+from tfraw_codegen.bind.java.types import COLLECTIONS, FLOATS, GIVES_STATUS, NUMBERS, TYPED_POINTERS
 from tfraw_codegen.bind.manifest import Manifest
 from tfraw_codegen.manifest import RESULT, Effect, Function, Signature, Value
 
@@ -49,7 +49,7 @@ class Plans:
     def _slot(self, value: Value, positions: dict[str, int], flags: str = "", is_input: bool = True) -> str:
         kind, type_ = value.shape.upper().replace(" ", "_"), self._names.binary(value.cls) if value.cls else ""
         if value.shape in ("number", "enum"):
-            kind = NUMBERS[value.abi].kind
+            kind = "FLOATING" if value.abi in FLOATS else "INTEGER"
         elif value.shape in ("memory", "function pointer") or (value.shape == "c text" and not is_input):
             kind, type_ = "MEMORY", pointer_class(value)
         elif value.shape == "slots" and value.c_type.count("*") > 2:
@@ -63,6 +63,7 @@ class Plans:
             "s": value.spanned,
             "=": value.may_be_same,
             "c": value.const_with_self,
+            "u": value.abi in ("uint64_t", "size_t"),
         }
         flags += "".join(flag for flag, holds in properties.items() if holds)
         others = (positions.get(value.count or ""), value.extent, positions.get(value.apart_from or ""))

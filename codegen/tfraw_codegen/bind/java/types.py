@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from tfraw_codegen.manifest import Value
 
 
 @dataclass(frozen=True)
@@ -11,34 +13,37 @@ class Number:
     java: str
     boxed: str
     size: int
-    kind: str = "INTEGER"  # Of the runtime's Slot.
-    mask: str = ""  # Java has no unsigned types, so one of those has the bits of the signed type.
-
-    def from_bits(self, bits: str) -> str:
-        if self.java in ("float", "double"):
-            return f"Native.{self.java}Of({bits})"
-        return {"boolean": f"(byte) {bits} != 0", "long": bits}.get(self.java, f"({self.java}) {bits}")
-
-    def to_bits(self, value: str) -> str:
-        return f"{value} ? 1 : 0" if self.java == "boolean" else f"{value}{self.mask}"
+    to_bits: str  # Formats an expression as the long that crosses.
+    from_bits: str
 
 
-_LONG = Number("long", "Long", 8)
+def _integer(java: str, boxed: str, size: int) -> Number:
+    return Number(java, boxed, size, "(long) {}", f"({java}) {{}}")
+
+
+def _unsigned(signed: Number) -> Number:
+    """Java has no unsigned types, so one of those has the bits of the signed type."""
+    return replace(signed, to_bits=f"({{}} & 0x{'FF' * signed.size}L)")
+
+
+_BYTE, _SHORT, _INT = _integer("byte", "Byte", 1), _integer("short", "Short", 2), _integer("int", "Integer", 4)
+_LONG = Number("long", "Long", 8, "{}", "{}")
 NUMBERS = {
-    "bool": Number("boolean", "Boolean", 1),
-    "int8_t": Number("byte", "Byte", 1),
-    "char": Number("byte", "Byte", 1),
-    "uint8_t": Number("byte", "Byte", 1, "UINT8", " & 0xFFL"),
-    "int16_t": Number("short", "Short", 2),
-    "uint16_t": Number("short", "Short", 2, "UINT16", " & 0xFFFFL"),
-    "int32_t": Number("int", "Integer", 4),
-    "uint32_t": Number("int", "Integer", 4, "UINT32", " & 0xFFFFFFFFL"),
+    "bool": Number("boolean", "Boolean", 1, "({} ? 1L : 0L)", "(byte) {} != 0"),
+    "int8_t": _BYTE,
+    "char": _BYTE,
+    "uint8_t": _unsigned(_BYTE),
+    "int16_t": _SHORT,
+    "uint16_t": _unsigned(_SHORT),
+    "int32_t": _INT,
+    "uint32_t": _unsigned(_INT),
     "int64_t": _LONG,
     "uint64_t": _LONG,
     "size_t": _LONG,
-    "float": Number("float", "Float", 4, "FLOAT"),
-    "double": Number("double", "Double", 8, "DOUBLE"),
+    "float": Number("float", "Float", 4, "(long) Float.floatToRawIntBits({})", "Float.intBitsToFloat((int) {})"),
+    "double": Number("double", "Double", 8, "Double.doubleToRawLongBits({})", "Double.longBitsToDouble({})"),
 }
+FLOATS = ("float", "double")
 BOXED = {number.java: number.boxed for number in NUMBERS.values()}
 TYPED_POINTERS = {java: "BoolPointer" if java == "boolean" else f"{java.capitalize()}Pointer" for java in BOXED}
 
@@ -59,6 +64,21 @@ LISTED_PARAMS = {("OpKernelConstruction", "MemoryTypeVector"): "StringAttrPairVe
 
 def enum_number(abi: str) -> str:
     return "long" if NUMBERS[abi].java == "long" else "int"
+
+
+def to_bits(value: Value, type_: str, source: str) -> str:
+    """`source` is a number, an enum's constant, or the `value` of one, as `type_` says."""
+    number = NUMBERS["uint8_t" if value.enum and value.abi == "bool" else value.abi]
+    return number.to_bits.format(source if type_ in BOXED else f"{source}.value")
+
+
+def from_bits(value: Value, type_: str, bits: str) -> str:
+    number = NUMBERS[value.abi]
+    source = number.from_bits.format(bits)
+    if not value.enum:
+        return source
+    extended = f"({enum_number(value.abi)}) {number.to_bits.format(source)}"  # Its type may be narrower than `value`.
+    return extended if type_ in BOXED else f"{type_}.of({extended})"
 
 
 def wrapped(value: int, java: str) -> str:

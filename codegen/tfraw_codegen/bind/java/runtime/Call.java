@@ -22,7 +22,7 @@ final class Call {
 
     /** What few calls need. */
     private List<Pointer> temporaries;
-    private List<Owner> pinned;
+    private List<Pin> morePins;
     private List<Runnable> afterwards;
     private List<Callback> loans;
     private Map<Integer, List<Pointer>> filled;
@@ -57,7 +57,7 @@ final class Call {
             scratch.top = top;
             if (temporaries != null) for (Pointer temporary : temporaries) temporary.close();
             for (Life life : lives) if (life != null) life.owner.letGo();
-            if (pinned != null) for (Owner owner : pinned) owner.letGo();
+            if (morePins != null) for (Pin pin : morePins) pin.close();
             Reference.reachabilityFence(arguments);
         }
     }
@@ -94,7 +94,7 @@ final class Call {
                 if (value != null) callback.keeper.hold(null, pin(i, (Pointer) value, false, slot));
                 context(callback);
             }
-            default -> lowered[next++] = slot.bits(value);
+            default -> lowered[next++] = (Long) value;
         }
     }
 
@@ -104,18 +104,15 @@ final class Call {
     }
 
     private Life pin(int i, Pointer pointer, boolean writes, Slot slot) {
-        Life life = pointer.life;
-        Owner owner = pointer.pin(writes, slot.name);
-        if (owner != life.owner) { // Another thread has just changed the wrapper.
-            owner.letGo();
-            throw new ConcurrentModificationException(slot.name);
-        }
-        if (lives[i] != null) alsoPinned(lives[i].owner);
+        Life life = pointer.pin(writes, slot.name).life();
+        if (lives[i] != null) alsoPinned(new Pin(lives[i]));
         arguments[i] = pointer;
-        return lives[i] = life;
+        lives[i] = life;
+        if (slot.kept) life.owner.requireKeepable(slot.name);
+        return life;
     }
 
-    private void alsoPinned(Owner owner) { (pinned == null ? pinned = new ArrayList<>() : pinned).add(owner); }
+    private void alsoPinned(Pin pin) { (morePins == null ? morePins = new ArrayList<>() : morePins).add(pin); }
 
     private void later(Runnable step) { (afterwards == null ? afterwards = new ArrayList<>() : afterwards).add(step); }
 
@@ -170,7 +167,10 @@ final class Call {
 
     /** How many elements the call uses. */
     private long countOf(Slot slot, long otherwise) {
-        long count = slot.count >= 0 ? ((Number) arguments[slot.count]).longValue() : otherwise;
+        long count = slot.count >= 0 ? (Long) arguments[slot.count] : otherwise;
+        if (count < 0 && routine.inputs[slot.count].isUnsigned) {
+            throw new IndexOutOfBoundsException(slot.name + " has fewer than " + Long.toUnsignedString(count) + " elements");
+        }
         return Math.max(count, slot.extent);
     }
 
@@ -351,6 +351,6 @@ final class Call {
     Object elementKey(int position) {
         Object value = arguments[position];
         if (value instanceof BytePointer bytes) return bytes.getString();
-        return value instanceof Pointer || value == null ? null : value instanceof String ? value : (Object) routine.inputs[position].bits(value);
+        return value instanceof Pointer ? null : value;
     }
 }

@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** A lambda that C++ can call, until C++ drops its last copy. Its context is a number in a table. */
 final class Callback {
-    /** Takes a Long for each number, and gives whatever the lambda does. */
+    /** Each number, be it an argument or the result, is a Long of its bits. */
     interface Body {
         Object run(Object[] arguments) throws Throwable;
     }
@@ -132,7 +132,7 @@ final class Callback {
 
     private static Object lift(Slot slot, long bits, List<Life> lent) {
         if (slot.kind == Slot.Kind.STRING) return Slot.textOf(bits);
-        if (slot.kind.compareTo(Slot.Kind.TEXT) < 0) return bits;
+        if (slot.isNumber()) return bits;
         if (bits == 0) return slot.kind == Slot.Kind.STATUS ? Outcomes.ok(slot.type()) : null;
         Pointer wrapper = slot.kind == Slot.Kind.SLOTS ? new PointerPointer<>() : slot.type().blank();
         if (slot.kind == Slot.Kind.SLOTS) {
@@ -153,7 +153,7 @@ final class Callback {
 
     private long lower(Slot slot, Object reply) {
         if (slot.kind == Slot.Kind.VOID) return 0;
-        if (slot.kind.compareTo(Slot.Kind.TEXT) < 0) return slot.bits(reply);
+        if (slot.isNumber()) return (Long) reply;
         if (reply == null) return 0;
         if (reply instanceof String text) {
             try (BytePointer bytes = new BytePointer(text)) {
@@ -163,8 +163,8 @@ final class Callback {
         Pointer pointer = (Pointer) reply;
         if (pointer.life == Owner.NULL) return 0;
         if (slot.moved && pointer.type == slot.type() && slot.type().copy(pointer) instanceof Pointer copy) pointer = copy;
-        Owner owner = pointer.pin(false, "the callback's result");
-        try {
+        try (Pin pin = pointer.pin(false, "the callback's result")) {
+            Owner owner = pin.life().owner;
             long at = slot.kind == Slot.Kind.MEMORY ? pointer.addressOf(0) : pointer.addressAs(slot.type());
             if (!slot.moved) {
                 if (owner.isCounted) Owner.PROCESS.hold(null, pointer.life); // Nothing says how long C++ uses it.
@@ -174,8 +174,6 @@ final class Callback {
                 throw new IllegalArgumentException("C++ takes over the callback's result, which must be an owner");
             }
             return at;
-        } finally {
-            owner.letGo();
         }
     }
 }

@@ -4,15 +4,7 @@ import java.lang.invoke.*;
 
 /** One thread's running quick calls on one owner. Nobody else writes it, so a call takes one fence and no atomic step. */
 final class Caller {
-    private static final VarHandle BUSY;
-
-    static {
-        try {
-            BUSY = MethodHandles.lookup().findVarHandle(Caller.class, "busy", int.class);
-        } catch (ReflectiveOperationException impossible) {
-            throw new AssertionError(impossible);
-        }
-    }
+    private static final VarHandle BUSY = Native.counter(MethodHandles.lookup(), "busy");
 
     final Thread thread = Thread.currentThread();
     final Scratch scratch = Scratch.get();

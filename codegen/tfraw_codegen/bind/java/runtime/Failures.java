@@ -31,7 +31,7 @@ final class Failures {
     static Throwable of(long error) {
         try {
             Throwable first = one(error);
-            for (long next = error; Shim.ERROR_FIELD_NEXT > 0 && (next = Native.read(next + Shim.ERROR_FIELD_NEXT)) != 0; ) {
+            for (long next = error; (next = Native.read(next + Shim.ERROR_FIELD_NEXT)) != 0; ) {
                 Throwable further = one(next);
                 if (further != first) first.addSuppressed(further);
             }

@@ -1,6 +1,7 @@
 package tfraw;
 
 import java.util.*;
+import java.util.function.Function;
 
 /** What maps and sets share. */
 public abstract class Keyed<K> extends Container {
@@ -14,10 +15,8 @@ public abstract class Keyed<K> extends Container {
 
     abstract void erase$(K key);
 
-    /** Walks the keys that it had at the start. */
     final Set<K> keys() {
-        return new AbstractSet<>() {
-            @Override public int size() { return Keyed.this.size(); }
+        return new Walk<K>(key -> key) {
             @Override public boolean contains(Object key) { return has$(key); }
 
             @Override
@@ -27,18 +26,27 @@ public abstract class Keyed<K> extends Container {
                 if (had) erase$((K) key);
                 return had;
             }
-
-            @Override
-            public Iterator<K> iterator() {
-                Iterator<K> keys = keys$().iterator();
-                return new Iterator<>() {
-                    private K last;
-
-                    @Override public boolean hasNext() { return keys.hasNext(); }
-                    @Override public K next() { return last = keys.next(); }
-                    @Override public void remove() { erase$(last); }
-                };
-            }
         };
+    }
+
+    /** An element for each of the keys that the container has when an iteration starts. */
+    class Walk<E> extends AbstractSet<E> {
+        private final Function<K, E> element;
+
+        Walk(Function<K, E> element) { this.element = element; }
+
+        @Override public int size() { return Keyed.this.size(); }
+
+        @Override
+        public Iterator<E> iterator() {
+            Iterator<K> keys = keys$().iterator();
+            return new Iterator<>() {
+                private K last;
+
+                @Override public boolean hasNext() { return keys.hasNext(); }
+                @Override public E next() { return element.apply(last = keys.next()); }
+                @Override public void remove() { erase$(last); }
+            };
+        }
     }
 }

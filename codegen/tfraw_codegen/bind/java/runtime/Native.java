@@ -78,20 +78,19 @@ final class Native {
         return call(function, a, 0, 0, 0, 0, 0);
     }
 
-    /** For a function with floats or many arguments: a handle from their bits in a long[] to the result's bits. */
+    /**
+     * For a function with floats or many arguments: a handle from their bits in a long[] to the result's bits. A float
+     * crosses as the low half of a double, which is where its register or its stack slot has it.
+     */
     static MethodHandle spreading(MemorySegment function, MemoryLayout result, MemoryLayout[] params) {
         MethodHandle handle = LINKER.downcallHandle(function, FunctionDescriptor.of(result, params));
+        MethodHandle fromBits = method(Double.class, "longBitsToDouble", double.class, long.class);
+        MethodHandle toBits = method(Double.class, "doubleToRawLongBits", long.class, double.class);
         for (int i = 0; i < params.length; i++) {
-            if (params[i] != JAVA_LONG) handle = MethodHandles.filterArguments(handle, i, bits(params[i], false));
+            if (params[i] == JAVA_DOUBLE) handle = MethodHandles.filterArguments(handle, i, fromBits);
         }
-        if (result != JAVA_LONG) handle = MethodHandles.filterReturnValue(handle, bits(result, true));
+        if (result == JAVA_DOUBLE) handle = MethodHandles.filterReturnValue(handle, toBits);
         return handle.asSpreader(long[].class, params.length);
-    }
-
-    private static MethodHandle bits(MemoryLayout layout, boolean toBits) {
-        Class<?> number = ((ValueLayout) layout).carrier();
-        return toBits ? method(Native.class, "bitsOf", long.class, number)
-                : method(Native.class, number == float.class ? "floatOf" : "doubleOf", number, long.class);
     }
 
     static MethodHandle method(Class<?> owner, String name, Class<?> result, Class<?> param) {
@@ -102,13 +101,10 @@ final class Native {
         }
     }
 
-    static long bitsOf(float number) { return Float.floatToRawIntBits(number); }
-
-    static long bitsOf(double number) { return Double.doubleToRawLongBits(number); }
-
-    static float floatOf(long bits) { return Float.intBitsToFloat((int) bits); }
-
-    static double doubleOf(long bits) { return Double.longBitsToDouble(bits); }
+    /** A field of the type int, in the class that made the lookup. */
+    static VarHandle counter(MethodHandles.Lookup lookup, String field) {
+        return ConstantBootstraps.fieldVarHandle(lookup, field, VarHandle.class, lookup.lookupClass(), int.class);
+    }
 
     static long read(long address) { return MEMORY.get(JAVA_LONG_UNALIGNED, address); }
 

@@ -38,31 +38,14 @@ public abstract class NativeMap<K, V> extends Keyed<K> implements Map<K, V> {
 
     @Override
     public final Set<Entry<K, V>> entrySet() {
-        return new AbstractSet<>() {
-            @Override public int size() { return NativeMap.this.size(); }
-
+        return new Walk<Entry<K, V>>(key -> new AbstractMap.SimpleEntry<K, V>(key, get$(key)) {
             @Override
-            public Iterator<Entry<K, V>> iterator() {
-                Iterator<K> keys = keys().iterator();
-                return new Iterator<>() {
-                    @Override public boolean hasNext() { return keys.hasNext(); }
-                    @Override public void remove() { keys.remove(); }
-
-                    @Override
-                    public Entry<K, V> next() {
-                        K key = keys.next();
-                        return new AbstractMap.SimpleEntry<>(key, get$(key)) {
-                            @Override
-                            public V setValue(V value) {
-                                V before = put(key, value);
-                                super.setValue(get$(key));
-                                return before;
-                            }
-                        };
-                    }
-                };
+            public V setValue(V value) {
+                V before = put(key, value);
+                super.setValue(get$(key));
+                return before;
             }
-        };
+        });
     }
 
     @Override

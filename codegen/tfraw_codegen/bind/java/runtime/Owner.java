@@ -2,7 +2,7 @@ package tfraw;
 
 import java.lang.foreign.*;
 import java.lang.invoke.*;
-import java.lang.ref.Reference;
+import java.lang.ref.Cleaner;
 import java.util.*;
 
 /**
@@ -16,15 +16,7 @@ final class Owner extends Life {
 
     private static final int GUESTS = 64; // A power of two.
     private static final Class<?> AUTOMATIC = Arena.ofAuto().scope().getClass(), GLOBAL = Arena.global().scope().getClass();
-    private static final VarHandle USES;
-
-    static {
-        try {
-            USES = MethodHandles.lookup().findVarHandle(Owner.class, "uses", int.class);
-        } catch (ReflectiveOperationException impossible) {
-            throw new AssertionError(impossible);
-        }
-    }
+    private static final VarHandle USES = Native.counter(MethodHandles.lookup(), "uses");
 
     /** False if Java does not decide when it ends. What such an object holds stays for ever. */
     final boolean isCounted;
@@ -32,14 +24,11 @@ final class Owner extends Life {
     /** Why its wrappers and views can no longer be used, or null. Holders are not concerned. */
     volatile String closed;
 
-    /** The arenas that it has memory of, and that their users can close. */
-    volatile MemorySegment.Scope[] scopes;
-
     /** The callback, if this is a std::function that was made from one. */
     Callback callback;
 
-    /** A Java object whose memory this is. */
-    Object memory;
+    /** Java's segment, if this is the memory of one. */
+    MemorySegment memory;
 
     /** The thread that made it, or null if it is not counted. */
     private final Caller maker;
@@ -50,14 +39,14 @@ final class Owner extends Life {
     private volatile int uses = 1;
     private MemorySegment release;
     private long released;
-    private Reference<?> watch;
+    private Cleaner.Cleanable watch;
     private Map<Place, Life> lives;
 
-    /** Lives and scopes, by the field that points to them, or under null. */
-    private Map<Object, Set<Object>> held;
+    /** What it points to, by the field that does so, or under null. */
+    private Map<Object, Set<Life>> held;
 
     /** For each of those, how many fields point to it. */
-    private Map<Object, Integer> pointers;
+    private Map<Life, Integer> pointers;
 
     private Owner(Place place, boolean isCounted) {
         super(null, place);
@@ -129,7 +118,7 @@ final class Owner extends Life {
             if (closed != null) return;
             closed = reason;
         }
-        if (watch != null) Reaper.forget(watch);
+        if (watch != null) watch.clean();
         letGo();
     }
 
@@ -164,34 +153,31 @@ final class Owner extends Life {
     }
 
     /** From now on it points to `subject`, in place of what it had under `key` unless that is null. */
-    void hold(Object key, Life subject) {
-        if (subject == null) {
-            keep(key, List.of());
-        } else {
-            List<Object> all = new ArrayList<>(List.of(subject));
-            MemorySegment.Scope[] theirs = subject.owner.scopes;
-            if (theirs != null) all.addAll(List.of(theirs));
-            keep(key, all);
-        }
-    }
+    void hold(Object key, Life subject) { keep(key, subject == null ? List.of() : List.of(subject)); }
 
     /** It has a copy of an object of `source`, and so points to whatever that does. */
     void inherit(Object key, Owner source) {
         if (source == this) return; // It holds all that already, and may need more than the key had.
-        List<Object> all;
+        List<Life> all;
         synchronized (LOCK) {
-            all = source == null || source.pointers == null ? List.of() : new ArrayList<>(source.pointers.keySet());
+            all = source.pointers == null ? List.of() : new ArrayList<>(source.pointers.keySet());
         }
         if (key != null || !all.isEmpty()) keep(key, all);
     }
 
-    /** It has memory of this scope. */
-    void dependOn(MemorySegment.Scope scope) {
-        if (canBeClosed(scope)) keep(null, List.of(scope));
+    /** Whether its memory is from an Arena that can be closed, so that nothing can keep it alive. */
+    boolean hasClosableMemory() {
+        // Java has no method that says so. The scope of an array or a direct buffer is a kind of the global one.
+        return memory != null && !AUTOMATIC.isInstance(memory.scope()) && !GLOBAL.isInstance(memory.scope());
     }
 
-    /** Java has no method that says so. The scope of an array or a direct buffer is a kind of the global one. */
-    static boolean canBeClosed(MemorySegment.Scope scope) { return !AUTOMATIC.isInstance(scope) && !GLOBAL.isInstance(scope); }
+    boolean hasLostMemory() { return memory != null && !memory.scope().isAlive(); }
+
+    /** For memory that C++ is about to store a pointer to. */
+    void requireKeepable(String what) {
+        if (!hasClosableMemory()) return;
+        throw new IllegalArgumentException(what + " may be used after its Arena is closed. Use memory of Arena.ofAuto().");
+    }
 
     /** It points to nothing any more. */
     void emptied() {
@@ -214,7 +200,7 @@ final class Owner extends Life {
         close(reason);
     }
 
-    private void keep(Object key, List<Object> subjects) {
+    private void keep(Object key, List<Life> subjects) {
         List<Owner> dropped = new ArrayList<>(0);
         synchronized (LOCK) {
             if (held == null) {
@@ -222,54 +208,35 @@ final class Owner extends Life {
                 held = new HashMap<>(4);
                 pointers = new HashMap<>(4);
             }
-            Set<Object> before = key == null ? null : held.remove(key);
-            for (Object subject : subjects) {
-                if (subject instanceof Life life && life.owner == this) continue;
-                if (held.computeIfAbsent(key, unused -> new HashSet<>(2)).add(subject)) add(subject);
+            Set<Life> before = key == null ? null : held.remove(key);
+            for (Life subject : subjects) {
+                if (subject.owner != this && held.computeIfAbsent(key, unused -> new HashSet<>(2)).add(subject)) add(subject);
             }
-            for (Object subject : before == null ? Set.of() : before) {
+            for (Life subject : before == null ? Set.<Life>of() : before) {
                 if (pointers.compute(subject, (unused, count) -> count == 1 ? null : count - 1) == null) drop(subject, dropped);
             }
         }
         for (Owner owner : dropped) owner.letGo();
     }
 
-    private void add(Object subject) {
+    private void add(Life subject) {
         if (pointers.merge(subject, 1, Integer::sum) > 1) return;
-        if (subject instanceof Life life) {
-            life.owner.retain();
-            if (life.holders == null) life.holders = new HashSet<>(2);
-            Aliases.add(life);
-            life.holders.add(this);
-        } else {
-            MemorySegment.Scope[] more = scopes == null ? new MemorySegment.Scope[1] : Arrays.copyOf(scopes, scopes.length + 1);
-            more[more.length - 1] = (MemorySegment.Scope) subject;
-            scopes = more;
-        }
+        subject.owner.retain();
+        if (subject.holders == null) subject.holders = new HashSet<>(2);
+        Aliases.add(subject);
+        subject.holders.add(this);
     }
 
-    private void drop(Object subject, List<Owner> dropped) {
-        if (subject instanceof Life life) {
-            life.holders.remove(this);
-            if (life.holders.isEmpty()) life.holders = null;
-            dropped.add(life.owner);
-        } else if (scopes != null) {
-            MemorySegment.Scope[] rest = Arrays.stream(scopes).filter(each -> each != subject).toArray(MemorySegment.Scope[]::new);
-            scopes = rest.length == 0 ? null : rest;
-        }
+    private void drop(Life subject, List<Owner> dropped) {
+        subject.holders.remove(this);
+        if (subject.holders.isEmpty()) subject.holders = null;
+        dropped.add(subject.owner);
     }
 
     private void dropAll(List<Owner> dropped) {
         if (pointers == null) return;
-        scopes = null;
-        for (Object subject : pointers.keySet()) drop(subject, dropped);
+        for (Life subject : pointers.keySet()) drop(subject, dropped);
         held = null;
         pointers = null;
-    }
-
-    boolean hasLostMemory() {
-        MemorySegment.Scope[] all = scopes;
-        if (all != null) for (MemorySegment.Scope scope : all) if (!scope.isAlive()) return true;
-        return false;
     }
 }

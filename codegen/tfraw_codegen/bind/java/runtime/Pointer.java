@@ -39,7 +39,7 @@ public class Pointer implements AutoCloseable {
         castFrom(p);
     }
 
-    /** Shares native memory. Once its arena is closed, using this throws. */
+    /** Shares native memory. If its arena can be closed, using this throws afterwards, and C++ may not store it. */
     public Pointer(MemorySegment segment) {
         this($);
         share(segment);
@@ -91,15 +91,13 @@ public class Pointer implements AutoCloseable {
         if (segment.address() == 0) return;
         own(segment.address(), null, 0);
         life.owner.memory = segment;
-        life.owner.dependOn(segment.scope());
         isReadOnly = segment.isReadOnly();
         sized(segment.byteSize() / type.size());
     }
 
     final void castFrom(Pointer p) {
         if (p == null || p.life == Owner.NULL) return;
-        Owner owner = p.pin(false, "the pointer");
-        try {
+        try (var _ = p.pin(false, "the pointer")) {
             if (type.family == null || p.type.family == null || p.type == type) {
                 point(p.address, p.life, p.anchor);
                 long theirs = p.type.size(), ours = type.size();
@@ -115,36 +113,34 @@ public class Pointer implements AutoCloseable {
                 point(at, p.life, p.anchor);
             }
             isReadOnly = p.isReadOnly;
-        } finally {
-            owner.letGo();
         }
     }
 
-    /** Checks that it can be used, and keeps it from being released until the caller lets go of the result. */
-    final Owner pin(boolean writes, String what) {
+    /** Checks that it can be used. */
+    final Pin pin(boolean writes, String what) {
         Life life = this.life;
-        Owner owner = life.owner;
-        owner.retain();
-        if (!isPlainlyUsable(life, writes)) refuse(life, writes, what);
+        life.owner.retain();
+        if (!isUsable(life, writes)) {
+            life.owner.letGo();
+            throw refusal(life, what + " (" + className$() + ") ");
+        }
         Reference.reachabilityFence(this);
-        return owner;
+        return new Pin(life);
     }
 
-    final boolean isPlainlyUsable(Life life, boolean writes) {
-        return life.owner.closed == null && life.ended == null && !(writes && isReadOnly) && life.owner.scopes == null;
+    final boolean isUsable(Life life, boolean writes) {
+        return life.owner.closed == null && life.ended == null && !(writes && isReadOnly) && !life.owner.hasLostMemory();
     }
 
-    private void refuse(Life life, boolean writes, String what) {
+    private RuntimeException refusal(Life life, String subject) {
         Owner owner = life.owner;
-        String reason = life.ended != null ? life.ended : owner.closed;
-        if (reason == null && owner.hasLostMemory()) reason = "has memory of an Arena that was closed";
-        if (reason == null && !(writes && isReadOnly)) return;
-        owner.letGo();
-        String subject = what + " (" + className$() + ") ";
-        if (reason == null) throw new UnsupportedOperationException(subject + "is const, and the call would change it");
-        if (life == Owner.NULL) throw new NullPointerException(subject + reason);
-        boolean isOwners = life.ended == null && owner.closed != null && owner.isCounted && !owns;
-        throw new IllegalStateException(subject + (isOwners ? "lies in an object that " : "") + reason);
+        if (life == Owner.NULL) return new NullPointerException(subject + owner.closed);
+        if (life.ended != null) return new IllegalStateException(subject + life.ended);
+        if (owner.closed != null) {
+            return new IllegalStateException(subject + (owner.isCounted && !owns ? "lies in an object that " : "") + owner.closed);
+        }
+        if (owner.hasLostMemory()) return new IllegalStateException(subject + "has memory of an Arena that was closed");
+        return new UnsupportedOperationException(subject + "is const, and the call would change it");
     }
 
     final long addressAs(Type target) {
@@ -277,33 +273,21 @@ public class Pointer implements AutoCloseable {
     }
 
     /** How many owners have been neither closed nor collected. */
-    public static long totalCount() { return Reaper.count(); }
+    public static long totalCount() { return Reaper.OPEN.sum(); }
 
     /** The memory from the position to the limit, which the segment keeps from being released. */
-    public MemorySegment asSegment() { return asSegment(arena$()); }
+    public final MemorySegment asSegment() { return asSegment(Arena.ofAuto()); }
 
-    /** The same, until the arena is closed. */
+    /** The same, until the arena is closed. Memory from an arena that can be closed lasts as long as that one instead. */
     public MemorySegment asSegment(Arena arena) {
-        Owner owner = pin(false, "the pointer");
-        try {
-            long bytes = remainingBytes();
-            MemorySegment segment = MemorySegment.ofAddress(addressOf(bytes)).reinterpret(bytes, arena, unused -> owner.letGo());
+        try (Pin pin = pin(false, "the pointer")) {
+            Owner owner = pin.life().owner;
+            long bytes = remainingBytes(), at = addressOf(bytes);
+            if (owner.hasClosableMemory()) return owner.memory.asSlice(at - owner.memory.address(), bytes);
+            MemorySegment segment = MemorySegment.ofAddress(at).reinterpret(bytes, arena, unused -> owner.letGo());
+            owner.retain();
             return isReadOnly ? segment.asReadOnly() : segment;
-        } catch (RuntimeException failure) {
-            owner.letGo();
-            throw failure;
         }
-    }
-
-    /** The arena that the memory came from, if that can be closed, or else an automatic one. */
-    final Arena arena$() {
-        MemorySegment.Scope[] scopes = life.owner.scopes;
-        if (scopes == null) return Arena.ofAuto();
-        return new Arena() {
-            @Override public MemorySegment.Scope scope() { return scopes[0]; }
-            @Override public MemorySegment allocate(long size, long alignment) { throw new UnsupportedOperationException(); }
-            @Override public void close() {}
-        };
     }
 
     public final ByteBuffer asByteBuffer() { return asSegment().asByteBuffer().order(ByteOrder.nativeOrder()); }
@@ -311,13 +295,10 @@ public class Pointer implements AutoCloseable {
     /** Sets each byte from the position to the limit. */
     public final Pointer fill(int value) {
         if (type.family != null) throw new UnsupportedOperationException("the bytes of a " + className$() + " are not its value");
-        Owner owner = pin(true, "the pointer");
-        try {
+        try (var _ = pin(true, "the pointer")) {
             long bytes = remainingBytes();
             Native.MEMORY.asSlice(addressOf(bytes), bytes).fill((byte) value);
             return this;
-        } finally {
-            owner.letGo();
         }
     }
 

@@ -37,18 +37,14 @@ public class PointerPointer<P extends Pointer> extends Pointer {
     }
 
     public PointerPointer<P> put(long i, Pointer p) {
-        Owner owner = pin(true, "the array"), theirs = null;
-        try {
+        Pointer element = p == null || p.life == Owner.NULL ? null : p;
+        try (Pin pin = pin(true, "the array"); var _ = element == null ? null : element.pin(false, "the element")) {
             long slot = addressOf(i, 1);
-            boolean isNull = p == null || p.life == Owner.NULL;
-            if (!isNull) theirs = p.pin(false, "the element");
-            owner.hold(slot, isNull ? null : p.life);
-            Native.write(slot, isNull ? 0 : p.addressAs(p.type));
-            targets.put(slot, isNull ? null : p);
+            if (element != null) element.life.owner.requireKeepable("the element");
+            pin.life().owner.hold(slot, element == null ? null : element.life);
+            Native.write(slot, element == null ? 0 : element.addressAs(element.type));
+            targets.put(slot, element);
             return this;
-        } finally {
-            if (theirs != null) theirs.letGo();
-            owner.letGo();
         }
     }
 
@@ -56,8 +52,7 @@ public class PointerPointer<P extends Pointer> extends Pointer {
 
     /** The wrapper that was put there or that a call stored, or else a plain Pointer. Null for a null pointer. */
     public Pointer get(long i) {
-        Owner owner = pin(false, "the array");
-        try {
+        try (var _ = pin(false, "the array")) {
             long slot = addressOf(i, 1), at = Native.read(slot);
             Pointer known = targets.get(slot);
             if (at == 0) return null;
@@ -65,8 +60,6 @@ public class PointerPointer<P extends Pointer> extends Pointer {
             Pointer plain = new Pointer();
             plain.point(at, life, anchor);
             return plain;
-        } finally {
-            owner.letGo();
         }
     }
 

@@ -1,75 +1,51 @@
 package tfraw;
 
 import java.io.*;
-import java.lang.ref.*;
-import java.util.*;
+import java.lang.ref.Cleaner;
 import java.util.concurrent.*;
+import java.util.concurrent.atomic.LongAdder;
 
-/** The thread that closes forgotten owners. The collector cannot see their memory, so this also tells it when to run. */
-final class Reaper implements Runnable {
+/** Closes forgotten owners. The collector cannot see their memory, so this also tells it when to run. */
+final class Reaper {
     private static final long PAGE = 4096, LEAST_GROWTH = 256L << 20, PERIOD_MILLIS = 50;
-    private static final ReferenceQueue<Object> FORGOTTEN = new ReferenceQueue<>();
-    private static final Set<Reference<?>> WATCHES = ConcurrentHashMap.newKeySet();
-    private static final Queue<Owner> BUSY = new ConcurrentLinkedQueue<>();
+
+    /** Destructors run on these threads, so their stacks are as large as a C++ thread's. */
+    private static final ThreadFactory THREADS =
+            Thread.ofPlatform().name("tfraw reaper").daemon().stackSize(8 << 20).inheritInheritableThreadLocals(false).factory();
+    private static final Cleaner CLEANER = Cleaner.create(THREADS);
+    private static final ScheduledExecutorService WORKER = Executors.newSingleThreadScheduledExecutor(THREADS);
+
+    /** How many owners have been neither closed nor collected. */
+    static final LongAdder OPEN = new LongAdder();
     private static volatile boolean hasNewOwners;
 
-    static {
-        Thread thread = new Thread(null, new Reaper(), "tfraw reaper", 8 << 20, false);
-        thread.setDaemon(true);
-        thread.start();
-    }
-
-    private static final class Watch extends PhantomReference<Object> {
-        final Owner owner;
-
-        Watch(Object anchor, Owner owner) {
-            super(anchor, FORGOTTEN);
-            this.owner = owner;
-        }
-    }
-
     /** The least resident memory since the last collection that this asked for. */
-    private long lowest = Long.MAX_VALUE;
-    private long nextLook = System.nanoTime();
+    private static long lowest = Long.MAX_VALUE;
 
-    static Reference<?> watch(Object anchor, Owner owner) {
-        Watch watch = new Watch(anchor, owner);
-        WATCHES.add(watch);
-        if (!hasNewOwners) hasNewOwners = true;
-        return watch;
+    static {
+        WORKER.scheduleWithFixedDelay(Reaper::collectIfGrown, 0, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
     }
 
-    static void forget(Reference<?> watch) {
-        WATCHES.remove(watch);
-        watch.clear();
+    private Reaper() {}
+
+    /** Closes the owner once nothing refers to the anchor, or when the result is cleaned. */
+    static Cleaner.Cleanable watch(Object anchor, Owner owner) {
+        OPEN.increment();
+        if (!hasNewOwners) hasNewOwners = true;
+        return CLEANER.register(anchor, () -> {
+            OPEN.decrement();
+            if (owner.closed == null) owner.close("was closed");
+        });
     }
 
     /** For a thread of TensorFlow's, which must not destroy the pool that it runs in. */
-    static void closeSoon(Owner owner) { new Watch(null, owner).enqueue(); }
+    static void closeSoon(Owner owner) { WORKER.execute(() -> owner.close("was closed")); }
 
     /** For an owner that was closed during a quick call. */
-    static void finishLater(Owner owner) { BUSY.add(owner); }
+    static void finishLater(Owner owner) { WORKER.schedule(owner::finish, PERIOD_MILLIS, TimeUnit.MILLISECONDS); }
 
-    static int count() { return WATCHES.size(); }
-
-    @Override
-    public void run() {
-        while (true) {
-            try {
-                if (FORGOTTEN.remove(PERIOD_MILLIS) instanceof Watch watch) watch.owner.close("was closed");
-                if (System.nanoTime() - nextLook < 0) continue;
-                nextLook = System.nanoTime() + PERIOD_MILLIS * 1_000_000;
-                for (int count = BUSY.size(); count > 0; count--) BUSY.remove().finish();
-                if (hasNewOwners) collectIfGrown();
-            } catch (InterruptedException ignored) {
-                // It serves the whole process.
-            } catch (Throwable failure) {
-                Thread.currentThread().getUncaughtExceptionHandler().uncaughtException(Thread.currentThread(), failure);
-            }
-        }
-    }
-
-    private void collectIfGrown() {
+    private static void collectIfGrown() {
+        if (!hasNewOwners) return;
         hasNewOwners = false;
         long now = residentBytes();
         lowest = Math.min(lowest, now);

@@ -18,7 +18,7 @@ final class Routine {
     final Effect[] effects;
 
     /** The C function's arguments, with the error slot. */
-    final int width;
+    private final int width;
 
     private final MemorySegment function;
     private final MethodHandle spreading;
@@ -48,9 +48,7 @@ final class Routine {
         spreading = isPlain ? null : Native.spreading(function, layoutOf(result), layouts.toArray(new MemoryLayout[0]));
     }
 
-    private static MemoryLayout layoutOf(Slot slot) {
-        return slot.kind == Slot.Kind.FLOAT ? JAVA_FLOAT : slot.kind == Slot.Kind.DOUBLE ? JAVA_DOUBLE : JAVA_LONG;
-    }
+    private static MemoryLayout layoutOf(Slot slot) { return slot.kind == Slot.Kind.FLOATING ? JAVA_DOUBLE : JAVA_LONG; }
 
     long[] newArguments() { return new long[spreading == null ? Native.REGISTERS : width]; }
 
@@ -77,7 +75,7 @@ final class Routine {
         if (caller != null) {
             caller.enter();
             try {
-                if (self.isPlainlyUsable(life, changesSelf)) return invoke(caller.scratch, self, count, a, b);
+                if (self.isUsable(life, changesSelf)) return invoke(caller.scratch, self, count, a, b);
             } finally {
                 caller.leave();
                 Reference.reachabilityFence(self);
@@ -87,11 +85,8 @@ final class Routine {
     }
 
     private long pinAndInvoke(Pointer self, int count, long a, long b) {
-        Owner owner = self.pin(changesSelf, "this object");
-        try {
+        try (var _ = self.pin(changesSelf, "this object")) {
             return invoke(Scratch.get(), self, count, a, b);
-        } finally {
-            owner.letGo();
         }
     }
 
@@ -102,7 +97,7 @@ final class Routine {
         return bits;
     }
 
-    // The general way. The arguments are the plan's inputs, in order.
+    // The general way. The arguments are the plan's inputs, in order, with each number as a Long of its bits.
 
     /** The bits of a number, or nothing. */
     long number(Object... arguments) { return new Call(this, arguments).run(null, false).bits; }

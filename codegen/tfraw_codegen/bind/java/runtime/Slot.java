@@ -4,11 +4,11 @@ import java.lang.foreign.MemorySegment;
 
 /** How one value crosses: an argument or a result, of a function or of a callback. `bind/java/plans.py` writes these. */
 final class Slot {
-    enum Kind { VOID, INTEGER, UINT8, UINT16, UINT32, FLOAT, DOUBLE, TEXT, C_TEXT, STRING, STATUS, OBJECT, SLOTS, MEMORY, CALLBACK, KEEPER }
+    enum Kind { VOID, INTEGER, FLOATING, TEXT, C_TEXT, STRING, STATUS, OBJECT, SLOTS, MEMORY, CALLBACK, KEEPER }
 
     final Kind kind;
     final String name;
-    final boolean nullable, writable, kept, owned, moved, spanned, mayBeSame, constWithSelf, isOutcome;
+    final boolean nullable, writable, kept, owned, moved, spanned, mayBeSame, constWithSelf, isOutcome, isUnsigned;
 
     /** Positions of other inputs, or -1. */
     final int count, apartFrom;
@@ -33,6 +33,7 @@ final class Slot {
         mayBeSame = flags.contains("=");
         constWithSelf = flags.contains("c");
         isOutcome = flags.contains("!");
+        isUnsigned = flags.contains("u");
         typeName = optional(fields[3]);
         releaseSymbol = optional(fields[4]);
         count = number(fields[5]);
@@ -57,24 +58,10 @@ final class Slot {
     /** How many arguments of the C function it takes up. */
     int width() { return kind == Kind.CALLBACK ? 3 : kind == Kind.TEXT || kind == Kind.KEEPER ? 2 : 1; }
 
-    long bits(Object value) {
-        if (value instanceof Number number) {
-            return switch (kind) {
-                case FLOAT -> Native.bitsOf(number.floatValue());
-                case DOUBLE -> Native.bitsOf(number.doubleValue());
-                case UINT8 -> number.longValue() & 0xFFL;
-                case UINT16 -> number.longValue() & 0xFFFFL;
-                case UINT32 -> number.longValue() & 0xFFFFFFFFL;
-                default -> number.longValue();
-            };
-        }
-        if (value instanceof Boolean truth) return truth ? 1 : 0;
-        if (value == null) throw new NullPointerException(name + " must not be null");
-        return ((Enumerator) value).number();
-    }
+    boolean isNumber() { return kind == Kind.INTEGER || kind == Kind.FLOATING; }
 
     /** Makes `wrapper` the owner of what C++ gave, or else a view of `parent`, which may be null. */
-    Pointer adopt(Pointer wrapper, long at, Pointer parent, Life parentLife, Object part) {
+    void adopt(Pointer wrapper, long at, Pointer parent, Life parentLife, Object part) {
         if (wrapper.type != type() && type().family != null && (at = wrapper.type.cast(at, type())) == 0) {
             throw new ClassCastException(name + " is not a " + wrapper.className$());
         }
@@ -87,7 +74,6 @@ final class Slot {
             wrapper.point(at, parentLife.view(wrapper.type.place(at), part), parent == null ? null : parent.anchor);
         }
         wrapper.isReadOnly = !writable;
-        return wrapper;
     }
 
     /** Takes over a tfraw_string. */
