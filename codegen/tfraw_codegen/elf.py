@@ -1,10 +1,12 @@
-"""Reads the symbols and references of 64-bit little-endian ELF files.
+"""Reads and edits 64-bit little-endian ELF files.
 
-General ELF libraries take about twenty times as long on TensorFlow's symbol tables, and none edits a symbol in place.
+No library does this job. pyelftools takes over ten times as long on TensorFlow's symbol tables, and edits nothing.
+patchelf would change an rpath, but as a program under the GPL that every user would install in place of one method.
 """
 
 import functools
 import mmap
+import os
 import re
 import struct
 from collections.abc import Container, Iterator
@@ -191,12 +193,22 @@ class Elf:
         )
         return {place: self._data[place : self._data.find(b"\0", place)] for place in places}
 
-    def drop_dynamic(self, tag: int) -> None:
-        """Turns the dynamic entries with this tag into ones that mean nothing in a library."""
+    def dynamic_names(self, tag: int) -> list[str]:
+        return list(map(os.fsdecode, self.dynamic_strings(tag).values()))
+
+    def set_search_path(self, folders: str) -> bool:
+        """Writes over the rpath, and says whether it could. One that is too short for that is dropped."""
+        new, is_set = os.fsencode(folders), False
         for table in self._of_type(_SHT_DYNAMIC):
-            for index, (entry, _) in enumerate(struct.iter_unpack("<qQ", self._contents(table))):
-                if entry == tag:
+            for index, (tag, value) in enumerate(struct.iter_unpack("<qQ", self._contents(table))):
+                if tag not in (DT_RPATH, DT_RUNPATH):
+                    continue
+                place = self.sections[table.link].offset + value
+                if self._data.find(b"\0", place) - place >= len(new):
+                    self._data[place : place + len(new) + 1], is_set = new + b"\0", True
+                else:  # This tag means nothing in a library.
                     struct.pack_into("<qQ", self._data, table.offset + index * table.entry_size, _DT_DEBUG, 0)
+        return is_set
 
     def needed_versions(self) -> Iterator[str]:
         """The versions of other libraries' symbols that it asks for, such as `GLIBC_2.34`."""
@@ -209,9 +221,6 @@ class Elf:
                     name, to_next = struct.unpack_from("<8xII", self._data, version)
                     yield self._data[strings + name : self._data.find(b"\0", strings + name)].decode("latin-1")
                     version += to_next
-
-    def overwrite(self, place: int, contents: bytes) -> None:
-        self._data[place : place + len(contents)] = contents
 
     def save(self, path: Path) -> None:
         with open(path, "xb") as file:

@@ -182,8 +182,7 @@ def _strictness(checksum: str, request: Request, compiler: str, places: Sequence
         f"{sources}{list(listings)!r}{rules}{base_rules}".encode()
         for listings in _orders(list(map(file_digests, request.listings)))
     ]
-    # The last start is that of a build made through the pipeline, without the command.
-    starts = {repr((compiler, "False")): False, repr((compiler, "True")): True, "()": False}
+    starts = {repr((compiler, str(strict))): strict for strict in (False, True)}
     for paths in itertools.islice(_spellings(request, places), _MAX_TRIES // len(ends)):
         for (start, strict), end in itertools.product(starts.items(), ends):
             if hashlib.sha256(f"{start}{paths}".encode() + end).hexdigest() == checksum:

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import re
-import shutil
 import zipfile
 import zlib
 from pathlib import Path
@@ -56,9 +55,7 @@ def _is_whole(site: Path, members: dict[str, zipfile.ZipInfo]) -> bool:
 def _unpack(archive: zipfile.ZipFile, members: dict[str, zipfile.ZipInfo], site: Path) -> None:
     with files.scratch_dir() as scratch:
         for name, member in members.items():
-            path = scratch / "site" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with archive.open(member) as source, open(path, "wb") as copy:
-                shutil.copyfileobj(source, copy, 1 << 20)
+            member.filename = name
+            archive.extract(member, scratch / "site")
         files.remove(site)
         (scratch / "site").rename(site)

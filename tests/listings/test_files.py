@@ -4,7 +4,7 @@ import pytest
 
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.listings import files, read_listings
-from tfraw_codegen.listings.limits import MAX_NESTING, MAX_PAGE_BYTES
+from tfraw_codegen.listings.syntax import MAX_NESTING
 
 PAGE = '<html><h1 class="title">Class A</h1><pre>public class A</pre>\n<h4>b</h4><pre>public int b()</pre></html>'
 INDEX = '<html><h1 class="title">Index</h1><h4>c</h4><pre>public int A.c()</pre></html>'
@@ -77,7 +77,7 @@ def test_a_file_that_is_no_listing(read, content):
 def test_page_past_the_limit(tmp_path):
     path = tmp_path / "huge.txt"
     with path.open("wb") as stream:
-        stream.truncate(MAX_PAGE_BYTES + 1)
+        stream.truncate(files.MAX_PAGE_BYTES + 1)
     with pytest.raises(UserError, match=r"huge\.txt is larger than 64 MiB"):
         read_listings([path])
 

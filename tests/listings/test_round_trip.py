@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from listings import layouts
-from tfraw_codegen.listings import Annotation, ListedMember, ListedParam, Location
 from tfraw_codegen.listings.files import read_page
+from tfraw_codegen.listings.model import Annotation, ListedMember, ListedParam, Location
 
 quick = settings(max_examples=25, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow])
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tfraw_codegen.listings import Annotation
+from tfraw_codegen.listings.model import Annotation
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,6 @@ _OF_EVERY_LAYER = ("include/", "cdef/")
 _OF_THE_BASE = (*_OF_EVERY_LAYER, "manifest/", "manifest.schema.json", layout.MANIFEST_NAME)
 _GLIBC = re.compile(r"(libc|libm|libmvec|libdl|libpthread|librt|libutil|libresolv|ld-linux[\w-]*)\.so\.\d+")
 _COMPILER_RUNTIME = ("libstdc++.so.6", "libgcc_s.so.1")
-_OWN_FOLDER = b"$ORIGIN"
 _RUNTIMES = {"GLIBC": "glibc {}", "GLIBCXX": "a libstdc++ with GLIBCXX_{}"}
 
 
@@ -87,7 +86,7 @@ def _with_dependencies(paths: Sequence[Path]) -> tuple[dict[str, elf.Elf], list[
 
     def add(path: Path, name: str | None = None) -> None:
         library = elf.Elf(path)
-        name = name or Path(next(iter(_strings(library, elf.DT_SONAME)), path.name)).name
+        name = name or Path(next(iter(library.dynamic_names(elf.DT_SONAME)), path.name)).name
         if libraries.setdefault(name, library) is library:
             unvisited.append(library)
         elif not filecmp.cmp(libraries[name].path, path, shallow=False):
@@ -97,7 +96,7 @@ def _with_dependencies(paths: Sequence[Path]) -> tuple[dict[str, elf.Elf], list[
         add(path)
     while unvisited:
         library = unvisited.pop()
-        for name in _strings(library, elf.DT_NEEDED):
+        for name in library.dynamic_names(elf.DT_NEEDED):
             if "/" in name:
                 raise UserError(f"{library.path} names {name} by its path, so it cannot move. Link it with -l instead.")
             if name in libraries or name in _COMPILER_RUNTIME or _GLIBC.fullmatch(name):
@@ -109,12 +108,8 @@ def _with_dependencies(paths: Sequence[Path]) -> tuple[dict[str, elf.Elf], list[
     return libraries, sorted(from_system - libraries.keys())
 
 
-def _strings(library: elf.Elf, tag: int) -> list[str]:
-    return list(map(os.fsdecode, library.dynamic_strings(tag).values()))
-
-
 def _search_path(library: elf.Elf) -> Iterator[Path]:
-    for path in (*_strings(library, elf.DT_RUNPATH), *_strings(library, elf.DT_RPATH)):
+    for path in (*library.dynamic_names(elf.DT_RUNPATH), *library.dynamic_names(elf.DT_RPATH)):
         for folder in filter(None, path.split(":")):
             yield Path(re.sub(r"\$ORIGIN|\$\{ORIGIN\}", lambda _: str(library.path.parent), folder))
 
@@ -130,12 +125,7 @@ def _least_versions(libraries: dict[str, elf.Elf]) -> dict[str, str]:
 
 def _write_library(library: elf.Elf, path: Path, strips: bool) -> None:
     """It looks for other libraries in its own folder, and nowhere else on this machine."""
-    for tag in (elf.DT_RPATH, elf.DT_RUNPATH):
-        for place, old in library.dynamic_strings(tag).items():
-            if len(old) >= len(_OWN_FOLDER):
-                library.overwrite(place, _OWN_FOLDER + b"\0")
-            else:  # It then has the rpath of the library that loads it.
-                library.drop_dynamic(tag)
+    library.set_search_path("$ORIGIN")  # If it has no room for that, it has the rpath of the library that loads it.
     (library.save_stripped if strips else library.save)(path)
     mode = path.stat().st_mode
     path.chmod(mode | (mode & 0o444) >> 2)

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import platform
 import tempfile
 from pathlib import Path
@@ -14,7 +13,6 @@ from tfraw_codegen.errors import UserError
 from tfraw_codegen.request_record import without_places
 from tfraw_codegen.store.builds import require_whole
 from tfraw_codegen.store.stubs import STUB_PACKAGE, STUBS_PATH
-from tfraw_codegen.toolchain.linker import RPATH_SLOT
 from tfraw_ffi import layout
 from tfraw_ffi.locate import Build, find_build
 from tfraw_ffi.version import __version__
@@ -48,15 +46,12 @@ def _relocated(build: Build, scratch: Path) -> dict[str, Path]:
     bundled = {f"lib/{library.name}": library for library in build.user_libraries}
     contents.update(bundled)
     for name, library in bundled.items():  # The loader asks for a library by its soname.
-        for soname in elf.Elf(library).dynamic_strings(elf.DT_SONAME).values():
-            contents[f"lib/{Path(os.fsdecode(soname)).name}"] = contents.pop(name)
+        for soname in elf.Elf(library).dynamic_names(elf.DT_SONAME):
+            contents[f"lib/{Path(soname).name}"] = contents.pop(name)
 
     shim = elf.Elf(build.library)
-    rpath = f"$ORIGIN:$ORIGIN/../../{build.tensorflow_package.name}\0".encode()
-    places = [place for place, old in shim.dynamic_strings(elf.DT_RPATH).items() if old.startswith(RPATH_SLOT.encode())]
-    if not places or len(rpath) > len(RPATH_SLOT):
+    if not shim.set_search_path(f"$ORIGIN:$ORIGIN/../../{build.tensorflow_package.name}"):  # The linker left room.
         raise UserError(f"{build.library} cannot be moved to another machine. {build.cure}")
-    shim.overwrite(places[0], rpath)
     contents[layout.LIBRARY_PATH] = scratch / "libtfraw.so"
     shim.save(contents[layout.LIBRARY_PATH])
 

@@ -11,12 +11,13 @@ from typing import IO
 from tfraw_codegen.errors import UserError
 from tfraw_codegen.listings.collector import Collector, problem
 from tfraw_codegen.listings.html_page import read_html_page
-from tfraw_codegen.listings.limits import MAX_ARCHIVE_BYTES, MAX_PAGE_BYTES
 from tfraw_codegen.listings.model import Listing, Location
 from tfraw_codegen.listings.text import plain_text
 from tfraw_codegen.listings.text_page import is_page, read_text_page
 from tfraw_codegen.listings.typed_list import read_typed_list
 
+MAX_PAGE_BYTES = 64 * 2**20
+MAX_ARCHIVE_BYTES = 2 * 2**30  # All pages of one jar, unpacked.
 _HTML_SUFFIXES = (".html", ".htm")
 _TEXT_SUFFIXES = (".txt", ".md")
 _ARCHIVE_SUFFIXES = (".jar", ".zip")

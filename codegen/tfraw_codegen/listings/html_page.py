@@ -7,8 +7,8 @@ from typing import Literal
 
 from tfraw_codegen.listings.collector import Collector, problem, to_class, to_page_member
 from tfraw_codegen.listings.model import Listing, Location
-from tfraw_codegen.listings.syntax import Declaration, Parser, TooDeep, Unreadable
-from tfraw_codegen.listings.text import plain_characters, too_deep
+from tfraw_codegen.listings.syntax import Declaration, Parser, Unreadable
+from tfraw_codegen.listings.text import plain_characters
 
 # CSS classes are compared without case and hyphens: `colFirst` became `col-first` in JDK 15.
 _CELLS = frozenset({"colfirst", "colsecond", "collast", "colone", "colconstructorname"})
@@ -163,7 +163,7 @@ class _PageReader(HTMLParser):
 
     def _read_signature(self, text: str, line: int, linked_class: str | None) -> None:
         location = Location(self._file, line)
-        parser = Parser(text)
+        parser = Parser(text, location)
         try:
             declaration = parser.declaration()
             if declaration.keyword == "class":
@@ -177,8 +177,6 @@ class _PageReader(HTMLParser):
             self._found.add_member(to_page_member(declaration, self._owner, location))
         except Unreadable as error:
             self._found.problems.append(problem(location, text, str(error)))
-        except TooDeep:
-            raise too_deep(location) from None
 
     def _add_class(self, declaration: Declaration, location: Location) -> None:
         listed = to_class(declaration, location)

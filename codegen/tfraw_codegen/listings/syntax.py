@@ -7,9 +7,10 @@ joining and a description after it is never looked at.
 import re
 from dataclasses import dataclass
 
-from tfraw_codegen.listings.limits import MAX_NESTING
-from tfraw_codegen.listings.model import FREE_FUNCTION_OWNER, Annotation, ListedParam
+from tfraw_codegen.errors import UserError
+from tfraw_codegen.listings.model import FREE_FUNCTION_OWNER, Annotation, ListedParam, Location
 
+MAX_NESTING = 32  # Brackets in one type or annotation.
 PRIMITIVES = frozenset({"boolean", "byte", "char", "double", "float", "int", "long", "short", "void"})
 _MODIFIER_WORDS = "public|protected|private|static|final|abstract|native|default|synchronized|volatile|transient|sealed"
 _PACKAGE_ROOTS = frozenset({"com", "java", "javax", "org"})
@@ -37,10 +38,6 @@ _SAME_LINE_WORD = re.compile(r"[ \t]+(?=[^\W\d])")
 
 class Unreadable(Exception):
     """The text is not the declaration that was asked for."""
-
-
-class TooDeep(Exception):
-    """Brackets nest past the limit."""
 
 
 @dataclass(frozen=True)
@@ -76,8 +73,9 @@ def without_package(path: tuple[str, ...]) -> tuple[str, ...]:
 class Parser:
     """A cursor in a text. After `Unreadable`, `position` is where reading stopped."""
 
-    def __init__(self, text: str, position: int = 0) -> None:
+    def __init__(self, text: str, location: Location, position: int = 0) -> None:
         self.text = text
+        self.location = location
         self.position = position
 
     def declaration(self) -> Declaration:
@@ -156,7 +154,7 @@ class Parser:
         return "".join(parts)
 
     def _type_arguments(self, depth: int) -> str:
-        _check_depth(depth)
+        self._check_depth(depth)
         arguments = [self._type_argument(depth)]
         while self._accept(","):
             arguments.append(self._type_argument(depth))
@@ -184,7 +182,7 @@ class Parser:
         return Annotation(name, _unquote(value) if _STRING.fullmatch(value) else value)
 
     def _values(self, closer: str, depth: int) -> list[str]:
-        _check_depth(depth)
+        self._check_depth(depth)
         if self._accept(closer):
             return []
         values = [self._value(depth)]
@@ -206,7 +204,7 @@ class Parser:
         raise Unreadable("expected an annotation's value")
 
     def _call_follows(self) -> bool:
-        ahead = Parser(self.text, self.position)
+        ahead = Parser(self.text, self.location, self.position)
         return bool(ahead._take(_NAME) and ahead.adjacent(_OPEN))
 
     def _skip_space(self) -> None:
@@ -234,10 +232,11 @@ class Parser:
         if not self._accept(symbol):
             raise Unreadable(message)
 
-
-def _check_depth(depth: int) -> None:
-    if depth > MAX_NESTING:
-        raise TooDeep
+    def _check_depth(self, depth: int) -> None:
+        if depth > MAX_NESTING:
+            raise UserError(
+                f"{self.location}: brackets nest more than {MAX_NESTING} deep. Remove that line or simplify it."
+            )
 
 
 def _unquote(literal: str) -> str:

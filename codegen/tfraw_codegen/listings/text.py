@@ -2,8 +2,6 @@
 
 import re
 
-from tfraw_codegen.errors import UserError
-from tfraw_codegen.listings.limits import MAX_NESTING
 from tfraw_codegen.listings.model import Location
 
 _TYPOGRAPHY = str.maketrans(
@@ -40,10 +38,6 @@ def _undecorate(match: re.Match[str]) -> str:
     if match["label"]:
         return _MARKDOWN.sub(_undecorate, match["label"]) + _MOVED_BREAK * match["target"].count("\n")
     return match["string"] or match["escaped"] or (" " if match["line_break"] else "")
-
-
-def too_deep(location: Location) -> UserError:
-    return UserError(f"{location}: brackets nest more than {MAX_NESTING} deep. Remove that line or simplify it.")
 
 
 class Lines:

@@ -10,8 +10,8 @@ from typing import Literal
 
 from tfraw_codegen.listings.collector import Collector, class_name, problem, to_class, to_page_member
 from tfraw_codegen.listings.model import ListedMember, Listing, Problem
-from tfraw_codegen.listings.syntax import Declaration, Parser, Prefix, TooDeep, Unreadable
-from tfraw_codegen.listings.text import Lines, too_deep
+from tfraw_codegen.listings.syntax import Declaration, Parser, Prefix, Unreadable
+from tfraw_codegen.listings.text import Lines
 
 _TOPIC = r"(?:Nested Class|Enum Constant|Field|Constructor|Method)"
 _SECTION = re.compile(rf"{_TOPIC} (?:Summary|(?P<details>Details?))(?: Link icon)?")
@@ -110,15 +110,13 @@ class _PageReader:
     def read(self) -> Listing:
         lines = self._lines
         while lines.advance():
-            parser = Parser(lines.text, lines.start)
+            parser = Parser(lines.text, lines.location, lines.start)
             try:
                 last_line = self._read_line(parser)
             except Unreadable as error:
                 self._found.problems.append(problem(lines.location, lines.line, str(error)))
                 lines.retry_at(parser.position)
                 last_line = "|"  # Whatever follows may start a row.
-            except TooDeep:
-                raise too_deep(lines.location) from None
             self._previous = last_line
         self._found.problems += [doubt for member, doubt in self._doubts if member.key not in self._found.members]
         self._found.problems.sort(key=lambda each: each.location.line)
@@ -259,7 +257,7 @@ class _PageReader:
     def _read_type_cell(self, parser: Parser, table: _Table) -> _TypeCell | None:
         """Leaves the parser at the next cell. None if the line does not start with a type in a cell of its own."""
         lines = self._lines
-        cell = Parser(lines.line, parser.position - lines.start)
+        cell = Parser(lines.line, lines.location, parser.position - lines.start)
         try:
             prefix, type_ = cell.prefix(), cell.type()
         except Unreadable:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from tfraw_codegen.listings.collector import Collector, class_name, problem, to_class, to_member
 from tfraw_codegen.listings.model import FREE_FUNCTION_OWNER, ListedClass, ListedMember, Listing, Location
-from tfraw_codegen.listings.syntax import Declaration, Parser, TooDeep, Unreadable
-from tfraw_codegen.listings.text import Lines, too_deep
+from tfraw_codegen.listings.syntax import Declaration, Parser, Unreadable
+from tfraw_codegen.listings.text import Lines
 
 _COMMENT_OR_RULE = re.compile(r"#|//|[-=_*~]+$")
 _ENTRY_END = re.compile(r"(?:throws [\w$., ]*\w)?[;,]?\s*(?:(?:#|//).*)?")
@@ -23,7 +23,7 @@ def read_typed_list(text: str, file: str) -> Listing | None:
     while lines.advance():
         if _COMMENT_OR_RULE.match(lines.line):
             continue
-        parser = Parser(text, lines.start)
+        parser = Parser(text, lines.location, lines.start)
         try:
             declaration = parser.declaration()
             if not _ENTRY_END.fullmatch(lines.rest(parser.position)):
@@ -36,8 +36,6 @@ def read_typed_list(text: str, file: str) -> Listing | None:
             if not is_title:
                 found.problems.append(problem(lines.location, lines.line, str(error)))
             lines.retry_at(parser.position)
-        except TooDeep:
-            raise too_deep(lines.location) from None
         else:
             if isinstance(entry, ListedClass):
                 found.add_class(entry)

@@ -2,6 +2,7 @@
 
 libclang does not serve here. On a sample of TensorFlow 2.22's 5,190 headers it took 1.7 s for each, which is over two
 hours for the wheel. Without following includes it took 3 ms for each, but lost a sixth of the classes and functions.
+tree-sitter's parse alone takes four times as long as this scan, and has errors in a third of the headers.
 This scan takes under ten seconds for them all.
 """
 

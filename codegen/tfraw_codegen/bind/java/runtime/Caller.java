@@ -2,7 +2,10 @@ package tfraw;
 
 import java.lang.invoke.*;
 
-/** One thread's running quick calls on one owner. Nobody else writes it, so a call takes one fence and no atomic step. */
+/**
+ * One thread's running quick calls on one owner. Nobody else writes it, so a call takes one fence where a Pin takes two
+ * atomic steps. Those would make the shortest calls a fifth slower.
+ */
 final class Caller {
     private static final VarHandle BUSY = Native.counter(MethodHandles.lookup(), "busy");
 
