@@ -17,6 +17,7 @@ from tfraw_codegen.errors import UserError
 
 _MAGIC = b"\x7fELF\x02\x01"
 _SECTION = struct.Struct("<IIQQQQIIQQ")
+_DYNAMIC = struct.Struct("<qQ")
 _SYMBOL = struct.Struct("<IBBHQQ")
 _SHT_SYMTAB, _SHT_RELA, _SHT_DYNAMIC, _SHT_DYNSYM, _SHT_GROUP, _SHT_SYMTAB_SHNDX = 2, 4, 6, 11, 17, 18
 _SHT_NOBITS, _SHT_GNU_HASH, _SHT_GNU_VERNEED = 8, 0x6FFFFFF6, 0x6FFFFFFE
@@ -183,32 +184,30 @@ class Elf:
                 if index in symbols:
                     yield table.offset + index * _SYMBOL.size + _WORD.size, bytes([binding << 4 | info & 15])
 
-    def dynamic_strings(self, tag: int) -> dict[int, bytes]:
-        """The values of a dynamic entry such as DT_RPATH, by their place in the file."""
-        places = (
-            self.sections[table.link].offset + value
-            for table in self._of_type(_SHT_DYNAMIC)
-            for entry, value in struct.iter_unpack("<qQ", self._contents(table))
-            if entry == tag
-        )
-        return {place: self._data[place : self._data.find(b"\0", place)] for place in places}
-
-    def dynamic_names(self, tag: int) -> list[str]:
-        return list(map(os.fsdecode, self.dynamic_strings(tag).values()))
+    def dynamic_strings(self, tag: int) -> list[str]:
+        """The values of a dynamic entry such as DT_NEEDED."""
+        return [os.fsdecode(self._string_at(place)) for _, place in self._dynamic_entries(tag)]
 
     def set_search_path(self, folders: str) -> bool:
         """Writes over the rpath, and says whether it could. One that is too short for that is dropped."""
         new, is_set = os.fsencode(folders), False
-        for table in self._of_type(_SHT_DYNAMIC):
-            for index, (tag, value) in enumerate(struct.iter_unpack("<qQ", self._contents(table))):
-                if tag not in (DT_RPATH, DT_RUNPATH):
-                    continue
-                place = self.sections[table.link].offset + value
-                if self._data.find(b"\0", place) - place >= len(new):
-                    self._data[place : place + len(new) + 1], is_set = new + b"\0", True
-                else:  # This tag means nothing in a library.
-                    struct.pack_into("<qQ", self._data, table.offset + index * table.entry_size, _DT_DEBUG, 0)
+        for entry, place in self._dynamic_entries(DT_RPATH, DT_RUNPATH):
+            if len(self._string_at(place)) >= len(new):
+                self._data[place : place + len(new) + 1] = new + b"\0"
+                is_set = True
+            else:  # This tag means nothing in a library.
+                _DYNAMIC.pack_into(self._data, entry, _DT_DEBUG, 0)
         return is_set
+
+    def _dynamic_entries(self, *tags: int) -> Iterator[tuple[int, int]]:
+        """Where each entry with one of these tags lies in the file, and where its string does."""
+        for table in self._of_type(_SHT_DYNAMIC):
+            for index, (tag, value) in enumerate(_DYNAMIC.iter_unpack(self._contents(table))):
+                if tag in tags:
+                    yield table.offset + index * _DYNAMIC.size, self.sections[table.link].offset + value
+
+    def _string_at(self, place: int) -> bytes:
+        return self._data[place : self._data.find(b"\0", place)]
 
     def needed_versions(self) -> Iterator[str]:
         """The versions of other libraries' symbols that it asks for, such as `GLIBC_2.34`."""
@@ -219,7 +218,7 @@ class Elf:
                 version, entry = entry + to_first, entry + to_next
                 for _ in range(count):
                     name, to_next = struct.unpack_from("<8xII", self._data, version)
-                    yield self._data[strings + name : self._data.find(b"\0", strings + name)].decode("latin-1")
+                    yield self._string_at(strings + name).decode("latin-1")
                     version += to_next
 
     def save(self, path: Path) -> None:

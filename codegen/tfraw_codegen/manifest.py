@@ -184,11 +184,14 @@ class Base(Struct):
     virtual: bool | None = None  # None in a manifest of tfraw 0.2.0.
 
 
-class Class(Struct):
+class NamedType(Struct):
     name: str
     c_name: str
     cpp_name: str
     location: str | None
+
+
+class Class(NamedType):
     kind: str
     has_members: bool
     bases: tuple[Base, ...]
@@ -200,11 +203,7 @@ class Enumerator(Struct):
     value: int
 
 
-class Enum(Struct):
-    name: str
-    c_name: str
-    cpp_name: str
-    location: str | None
+class Enum(NamedType):
     abi: str = field(name="abi_type")
     values: tuple[Enumerator, ...]
 

@@ -130,8 +130,8 @@ def _at(path: Path) -> Installation:
 
 def _require_self_contained(found: Installation, framework: Elf) -> None:
     """The rules and the linker count on protobuf and Abseil being among TensorFlow's own headers and symbols."""
-    needed = framework.dynamic_strings(DT_NEEDED).values()
-    if any(name.startswith((b"libprotobuf.so", b"libabsl_")) for name in needed):
+    needed = framework.dynamic_strings(DT_NEEDED)
+    if any(name.startswith(("libprotobuf.so", "libabsl_")) for name in needed):
         raise UserError(
             f"{found} in {found.package} uses separate protobuf and Abseil libraries, as conda-forge's build does. "
             "tfraw needs the stock wheel, which has its own. Run `pip install tensorflow-cpu` in an environment "

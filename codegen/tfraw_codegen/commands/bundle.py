@@ -86,7 +86,7 @@ def _with_dependencies(paths: Sequence[Path]) -> tuple[dict[str, elf.Elf], list[
 
     def add(path: Path, name: str | None = None) -> None:
         library = elf.Elf(path)
-        name = name or Path(next(iter(library.dynamic_names(elf.DT_SONAME)), path.name)).name
+        name = name or Path(next(iter(library.dynamic_strings(elf.DT_SONAME)), path.name)).name
         if libraries.setdefault(name, library) is library:
             unvisited.append(library)
         elif not filecmp.cmp(libraries[name].path, path, shallow=False):
@@ -96,7 +96,7 @@ def _with_dependencies(paths: Sequence[Path]) -> tuple[dict[str, elf.Elf], list[
         add(path)
     while unvisited:
         library = unvisited.pop()
-        for name in library.dynamic_names(elf.DT_NEEDED):
+        for name in library.dynamic_strings(elf.DT_NEEDED):
             if "/" in name:
                 raise UserError(f"{library.path} names {name} by its path, so it cannot move. Link it with -l instead.")
             if name in libraries or name in _COMPILER_RUNTIME or _GLIBC.fullmatch(name):
@@ -109,7 +109,7 @@ def _with_dependencies(paths: Sequence[Path]) -> tuple[dict[str, elf.Elf], list[
 
 
 def _search_path(library: elf.Elf) -> Iterator[Path]:
-    for path in (*library.dynamic_names(elf.DT_RUNPATH), *library.dynamic_names(elf.DT_RPATH)):
+    for path in (*library.dynamic_strings(elf.DT_RUNPATH), *library.dynamic_strings(elf.DT_RPATH)):
         for folder in filter(None, path.split(":")):
             yield Path(re.sub(r"\$ORIGIN|\$\{ORIGIN\}", lambda _: str(library.path.parent), folder))
 

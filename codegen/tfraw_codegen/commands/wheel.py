@@ -46,7 +46,7 @@ def _relocated(build: Build, scratch: Path) -> dict[str, Path]:
     bundled = {f"lib/{library.name}": library for library in build.user_libraries}
     contents.update(bundled)
     for name, library in bundled.items():  # The loader asks for a library by its soname.
-        for soname in elf.Elf(library).dynamic_names(elf.DT_SONAME):
+        for soname in elf.Elf(library).dynamic_strings(elf.DT_SONAME):
             contents[f"lib/{Path(soname).name}"] = contents.pop(name)
 
     shim = elf.Elf(build.library)

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from tfraw_codegen.errors import UserError
-from tfraw_codegen.manifest import Class, Declared, Entry, Enum, Types
+from tfraw_codegen.manifest import Class, Declared, Entry, Types
 from tfraw_ffi.layout import MANIFEST_NAME
 from tfraw_ffi.locate import Build
 
@@ -56,8 +56,7 @@ def members_of(manifest: Manifest) -> Iterator[Member]:
 
 
 def types_of(manifest: Manifest) -> Iterator[Member]:
-    entries: list[Class | Enum] = [*manifest.classes, *manifest.enums]
-    for entry in entries:
+    for entry in (*manifest.classes, *manifest.enums):
         kind = "class" if isinstance(entry, Class) else "enum"
         yield _named(entry.name, entry.c_name, f"{kind} {entry.cpp_name}", kind, entry.location, Declared())
 

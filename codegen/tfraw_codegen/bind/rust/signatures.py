@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from tfraw_codegen.bind.manifest import Manifest
-from tfraw_codegen.manifest import RESULT, Class, Effect, Enum, Function, Value
+from tfraw_codegen.manifest import RESULT, Effect, Function, NamedType, Value
 
 ABI = {"void": "()", "void*": "*mut c_void", "bool": "bool", "char": "u8", "float": "f32", "double": "f64"}
 ABI |= {f"{u}int{bits}_t": f"{u or 'i'}{bits}" for u in ("", "u") for bits in (8, 16, 32, 64)} | {"size_t": "usize"}
@@ -30,7 +30,7 @@ def identifier(name: str) -> str:
     return f"{name}_" if KEYWORD.fullmatch(name) else name
 
 
-def type_name(entry: Class | Enum) -> str:
+def type_name(entry: NamedType) -> str:
     return identifier(entry.c_name.removeprefix("tfraw_"))
 
 
