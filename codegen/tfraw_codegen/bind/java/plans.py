@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 
 from tfraw_codegen.bind.java.names import Names, string
-from tfraw_codegen.bind.java.types import COLLECTIONS, GIVES_STATUS, NUMBERS, TYPED_POINTERS
-from tfraw_codegen.bind.manifest import RESULT, Effect, Function, Manifest, Signature, Value
+from tfraw_codegen.bind.java.types import COLLECTIONS, FLOATS, GIVES_STATUS, NUMBERS, TYPED_POINTERS
+from tfraw_codegen.bind.manifest import Manifest
+from tfraw_codegen.manifest import RESULT, Effect, Function, Signature, Value
 
 _RESULT_POSITION = -2
 
@@ -48,7 +49,7 @@ class Plans:
     def _slot(self, value: Value, positions: dict[str, int], flags: str = "", is_input: bool = True) -> str:
         kind, type_ = value.shape.upper().replace(" ", "_"), self._names.binary(value.cls) if value.cls else ""
         if value.shape in ("number", "enum"):
-            kind = NUMBERS[value.abi].kind
+            kind = "FLOATING" if value.abi in FLOATS else "INTEGER"
         elif value.shape in ("memory", "function pointer") or (value.shape == "c text" and not is_input):
             kind, type_ = "MEMORY", pointer_class(value)
         elif value.shape == "slots" and value.c_type.count("*") > 2:
@@ -62,6 +63,7 @@ class Plans:
             "s": value.spanned,
             "=": value.may_be_same,
             "c": value.const_with_self,
+            "u": value.abi in ("uint64_t", "size_t"),
         }
         flags += "".join(flag for flag, holds in properties.items() if holds)
         others = (positions.get(value.count or ""), value.extent, positions.get(value.apart_from or ""))
@@ -77,7 +79,7 @@ class Plans:
             kind = "REMOVE"
         if kind == "VIEW" and owner and owner.kind in COLLECTIONS and function.name in ("_get", "_at"):
             element = 1
-        keys = "/".join(re.sub(r"\W", "_", key) for key in ([effect.key] if effect.key else effect.parts))
+        keys = "/".join(re.sub(r"\W", "_", key) for key in (effect.key, effect.part, *effect.parts) if key)
         subject, other = positions[effect.subject], positions.get(effect.other or "")
         return _fields(kind, subject, other, "f" * effect.on_failure, element, keys)
 

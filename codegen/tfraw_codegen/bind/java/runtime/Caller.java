@@ -2,17 +2,12 @@ package tfraw;
 
 import java.lang.invoke.*;
 
-/** One thread's running quick calls on one owner. Nobody else writes it, so a call takes one fence and no atomic step. */
+/**
+ * One thread's running quick calls on one owner. Nobody else writes it, so a call takes one fence where a Pin takes two
+ * atomic steps. Those would make the shortest calls a fifth slower.
+ */
 final class Caller {
-    private static final VarHandle BUSY;
-
-    static {
-        try {
-            BUSY = MethodHandles.lookup().findVarHandle(Caller.class, "busy", int.class);
-        } catch (ReflectiveOperationException impossible) {
-            throw new AssertionError(impossible);
-        }
-    }
+    private static final VarHandle BUSY = Native.counter(MethodHandles.lookup(), "busy");
 
     final Thread thread = Thread.currentThread();
     final Scratch scratch = Scratch.get();
