@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from tfraw.pointers import Pointer
 from tfraw.pointers.state import state_of
 
 
@@ -24,7 +25,9 @@ def equip(cls: Any) -> None:
         return element
 
     def watch(self: Any) -> None:
-        state_of(self).pointees = self._tf_ref.root.epoch, [get(self, i) for i in range(len(self))]
+        elements = (get(self, i) for i in range(len(self)))
+        views = [element if isinstance(element, Pointer) else None for element in elements]
+        state_of(self).pointees = self._tf_ref.root.epoch, views
 
     cls._get, cls._watch_pointees = checked_get, watch
 
