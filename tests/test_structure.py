@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import re
 
 import pytest
 
@@ -64,3 +65,8 @@ def test_importing_needs_no_build_and_registers_nothing(package, tmp_path):
         print(before == (atexit._ncallbacks(), sys.meta_path), "tensorflow_framework" in open("/proc/self/maps").read())
     """
     assert run_script(script, env={"TFRAW_BUILD": str(tmp_path)}).split() == ["True", "False"]
+
+
+def test_the_native_core_knows_no_tensors():
+    sources = [*(ROOT / "ffi/tfraw_ffi/native").iterdir(), ROOT / "ffi/tfraw_ffi/_native.pyi"]
+    assert [path.name for path in sources if re.search("Tensor|tfraw_value|DT_", path.read_text())] == []

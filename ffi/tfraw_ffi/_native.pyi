@@ -12,9 +12,7 @@ VALUE_LIKE: int
 INDEPENDENT: int
 ROOT_OWNED: int
 EXCLUSIVE: int
-HAS_VECTOR: int
 SHARES: int
-REUSES_ROOM: int
 
 @final
 class Kind:
@@ -22,12 +20,21 @@ class Kind:
 
     key: str
     flags: int
+    vectors: tuple[int, ...] | None  # The offsets of the `std::vector`s in it.
 
     def __new__(
-        cls, wrapper: type[Wrapper], key: str, family: Kind | None, release: int, size: int, flags: int, /
+        cls,
+        wrapper: type[Wrapper],
+        key: str,
+        family: Kind | None,
+        release: int,
+        size: int,
+        flags: int,
+        vectors: tuple[int, ...] = ...,
+        /,
     ) -> Kind: ...
     def become(self, model: Kind, /) -> None:
-        """Takes the family, release, size and flags of `model`, once a class that was only declared is defined."""
+        """Takes all but the wrapper and the key from `model`, once a class that was only declared is defined."""
 
     def release_quickly_if(self, thunk: int, /) -> None:
         """Keep the GIL to release an object that holds nothing, if this member, which cannot fail, gives true."""

@@ -26,6 +26,7 @@ PROCESS = -3  # As a holder: a global variable.
 
 # As a key of Hold and a tag of Invalidate: the part of a container that its iterators depend on.
 ITERATORS = "iterators"
+REPLACEABLE = "optional parts"  # The tag of the views that may lie in an `optional` or a `variant`.
 
 
 # How a value travels into C++. The first three also travel out.

@@ -22,9 +22,8 @@ _TYPE = "is"
 
 Line = tuple[int, int]  # Its offset and its length.
 Style = Literal["function", "method", "static", "static or bound", "operator", "assignment", "constructor", "constant"]
-Trait = Literal[
-    "MAY_BLOCK", "VALUE_LIKE", "INDEPENDENT", "ROOT_OWNED", "EXCLUSIVE", "HAS_VECTOR", "SHARES", "REUSES_ROOM"
-]  # `native/ref.h` explains each.
+# `native/ref.h` explains each.
+Trait = Literal["MAY_BLOCK", "VALUE_LIKE", "INDEPENDENT", "ROOT_OWNED", "EXCLUSIVE", "SHARES"]
 
 
 class Depth(enum.IntEnum):
@@ -99,6 +98,7 @@ class ClassEntry(Frozen):
     bases: tuple[BaseEntry, ...] = ()
     mixins: tuple[str, ...] = ()  # "module:Class"
     traits: tuple[Trait, ...] = ()
+    vectors: tuple[int, ...] = ()  # The offsets of the `std::vector`s in it, apart from those of its bases.
     parts: tuple[Parameter, ...] = ()  # Of a container: what its elements accept.
     is_implicit: bool = False  # A constructor converts to it.
     subclass: str | None = None  # The key of its forwarding class.

@@ -48,3 +48,20 @@ def test_a_kernel_that_checks_its_inputs():
     with pytest.raises((ValueError, tfraw.StatusError), match=saying("Check failed")):
         tfraw.Kernel("LSTMBlockCell")(*[1.0] * 8)
     assert tfraw.Kernel("AddV2")(1.0, 2.0).numpy() == 3
+
+
+@before("2.23.dev0", "this kernel gives a status")
+def test_a_function_that_is_named_run_but_shares_nothing():
+    device = tfraw.DeviceFactory.NewDevice("CPU", tfraw.SessionOptions(), "/job:localhost/replica:0/task:0")
+    manager, registry = tfraw.StaticDeviceMgr(device), tfraw.OpRegistry.Global()
+    library, device = tfraw.FunctionLibraryDefinition(registry, tfraw.FunctionDefLibrary()), manager.HostCPU()
+    process = tfraw.ProcessFunctionLibraryRuntime(
+        manager, tfraw.Env.Default(), None, 0, library, tfraw.OptimizerOptions()
+    )
+    op = tfraw.KernelAndDeviceOp(None, False, process.GetFLR(device.name()), lambda work: work(), None, device)
+    node = tfraw.NodeDef(name="cell", op="LSTMBlockCell", input=["x"] * 8, attr={"T": {"type": "DT_FLOAT"}})
+    tfraw.AddDefaultsToNodeDef(registry.LookUp(node.op()).op_def(), node)
+    op.Init(node, None).check()
+    inputs, outputs = tfraw.TensorValueVector([tfraw.TensorValue(tfraw.Tensor(1.0))] * 8), tfraw.TensorVector()
+    with pytest.raises(ValueError, match=saying("Check failed")):
+        op.Run(inputs, outputs, None, None, None, None).check()

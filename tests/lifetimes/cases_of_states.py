@@ -441,3 +441,15 @@ def test_a_deregistered_callback_does_not_run():
     deregister()
     manager.StartCancel()
     assert calls == []
+
+
+def test_a_vector_that_a_call_has_filled_notices_a_removed_node():
+    graph, order = empty_graph(), tfraw.NodeVector()
+    negation(graph, "last")
+    tfraw.FixupSourceAndSinkEdges(graph)
+    tfraw.GetReversePostOrder(graph, order)
+    names = [node.name() for node in order]
+    graph.RemoveNode(order[names.index("last")])
+    with pytest.raises(ValueError, match="RemoveNode"):
+        order[names.index("last")].name()
+    assert order[0].name() == names[0]

@@ -307,3 +307,14 @@ def test_a_resources_node_keeps_the_builder_that_it_lies_in():
     variable.tensor().put(tfraw.Tensor(1.5))
     variable.AsGraphDef(tfraw.GraphDefBuilder(), node).check()
     assert node.type_string() == "Identity"
+
+
+def test_a_refiner_keeps_the_graph_that_was_imported_through_it():
+    registry = tfraw.OpRegistry.Global()
+    graph, refiner = tfraw.Graph(registry), tfraw.ShapeRefiner(tfraw.TF_GRAPH_DEF_VERSION, registry)
+    text = 'node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }'
+    tfraw.ImportGraphDef(tfraw.ImportGraphDefOptions(), tfraw.GraphDef.from_text(text), graph, refiner).check()
+    context = refiner.GetContext(*graph.op_nodes())
+    before = context.DebugString()
+    del graph
+    assert "DT_FLOAT" in before and context.DebugString() == before

@@ -60,3 +60,21 @@ def test_a_check_under_tensorflows_own_python_still_aborts():
     ended = run("-c", script % ["x", "cs_prev", "h_prev", "w", "wci", "wcf", "wco", "b"], check=False)
     assert ended.returncode == -signal.SIGABRT
     assert "Check failed" in ended.stderr
+
+
+@before("2.23.dev0", "this kernel gives a status")
+def test_a_check_is_not_unwound_through_a_run_that_other_threads_share():
+    script = """if True:
+        import tfraw
+        scope, output, graph = tfraw.Scope.NewRootScope(), tfraw.Output(), tfraw.GraphDef()
+        x = tfraw.ops.Placeholder(scope, tfraw.DT_FLOAT).asOutput()
+        tfraw.CreateOutputWithScope("LSTMBlockCell", [x] * 8, scope, output).check()
+        scope.ToGraphDef(graph).check()
+        options = tfraw.SessionOptions()
+        options.config().set_inter_op_parallelism_threads(-1)  # So the kernel runs on the caller's thread.
+        session = tfraw.NewSession(options)
+        session.Create(graph).check()
+        session.Run([(x.name(), tfraw.Tensor(1.0))], [output.name()], [], []).check()
+    """
+    ended = run("-c", script, check=False)
+    assert ended.returncode == -signal.SIGABRT and "Check failed" in ended.stderr

@@ -128,7 +128,8 @@ class Definitions:
         cls._conversions = {**cls._conversions, **entry.conversions}
         same_address = [self._resolve(base.key)._tf_kind for base in entry.bases if native.upcasts[base.key] is None]
         flags = sum(getattr(_native, trait) for trait in entry.traits)
-        kind = _native.Kind(cls, key, next(iter(same_address), None), native.release, native.size or 0, flags)
+        vectors = (*entry.vectors, *(offset for base in same_address for offset in base.vectors))
+        kind = _native.Kind(cls, key, next(iter(same_address), None), native.release, native.size or 0, flags, vectors)
         if "_tf_kind" in vars(cls):
             cls._tf_kind.become(kind)
         else:

@@ -139,6 +139,7 @@ class Record:
     template_params: tuple[TemplateParam, ...] = ()
     is_aggregate: bool = False  # Braces give its fields their values, in the order of `variables`.
     size: int | None = None  # As the header reader works it out.
+    vectors: tuple[int, ...] = ()  # The offsets of the `std::vector`s among its fields and theirs, private ones too.
     unread: tuple[Unread, ...] = ()
 
 

@@ -118,6 +118,7 @@ def _class(lines: _Lines, plan: ClassPlan, scope: Scope, lacks_constructors: boo
         bases=tuple(bases),
         mixins=plan.mixins,
         traits=plan.traits,
+        vectors=plan.vectors,
         parts=tuple(argument.parameter for call in writers for argument in call.arguments),
         is_implicit=any((call.implicit or call.braced) and call.kind == "constructor" for call in plan.calls),
         subclass=plan.subclass,

@@ -126,6 +126,7 @@ class RecordReader:
             final=any(kind == CursorKind.CXX_FINAL_ATTR for kind, _ in children),
             template_params=self._members.template_params(child for _, child in children) if record.type.args else (),
             size=size if not type_.args and (size := definition.type.get_size()) > 0 else None,
+            vectors=tuple(_vector_offsets(definition.type)),
         )
 
     def _with_bases(self, record: Record, children: _Children, arguments: Arguments | None) -> Record:
@@ -303,3 +304,15 @@ def _is_bindable(cursor: Cursor, kind: CursorKind | None) -> bool:
     access = cursor.access_specifier
     for_subclass = _is_virtual(cursor) or (access == AccessSpecifier.PROTECTED and kind == CursorKind.CONSTRUCTOR)
     return (access == AccessSpecifier.PUBLIC or for_subclass) and not is_deleted(cursor)
+
+
+def _vector_offsets(type_: cindex.Type) -> Iterator[int]:
+    """libclang gives no layout for a base, or for a template whose arguments are not known."""
+    for member in type_.get_fields():
+        part = member.type.get_canonical()
+        if part.kind != cindex.TypeKind.RECORD or (bits := member.get_field_offsetof()) < 0:
+            continue
+        if part.spelling.removeprefix("const ").startswith("std::vector<"):
+            yield bits // 8
+        elif not part.spelling.removeprefix("const ").startswith("std::"):
+            yield from (bits // 8 + offset for offset in _vector_offsets(part))

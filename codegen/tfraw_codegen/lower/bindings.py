@@ -235,8 +235,6 @@ class _Lowerer:
             "INDEPENDENT": rule.copies == "independent",
             "ROOT_OWNED": rule.owned_by_root,
             "EXCLUSIVE": self._context.contents.is_exclusive(type_),
-            "HAS_VECTOR": self._context.contents.has_vector(type_),
-            "REUSES_ROOM": record is not None and self._context.contents.reuses_room(type_),
             "SHARES": catalog.role(type_) == "shared_ptr",
         }
         copy_symbol = self._namer.symbol(key, CONSTRUCTOR, (types.const_ref(type_),))
@@ -256,6 +254,7 @@ class _Lowerer:
             ),
             mixins=tuple(mixins),
             traits=tuple(name for name, is_set in traits.items() if is_set),
+            vectors=(0,) if type_.name == "std::vector" else record.vectors if record else (),
             whole=members is not None,
             complete=record is None or record.complete,
             virtuals=virtual_names(self._context, record) if record else (),

@@ -285,7 +285,10 @@ class _Lowering:
             return ITSELF
         if function.kind == "constructor" and self._owner:
             return Result(plans.Constructed(self._context.mention(self._owner)), self._context.handle(self._owner))
-        origin = Origin(self._parent(), self._rule.tag, member.follows_self)
+        contents = self._context.contents
+        is_replaceable = self._owner and contents.gives_replaceable_part(self._owner, function.result)
+        tag = self._rule.tag or (plans.REPLACEABLE if is_replaceable else None)
+        origin = Origin(self._parent(), tag, member.follows_self)
         result = convert_result(self._context, function.result, origin)
         is_chained = isinstance(function.result, Indirect) and function.result.target == self._owner
         if is_chained and function.kind == "method" and not function.const and isinstance(result.lift, plans.View):

@@ -10,12 +10,14 @@ from tfraw_codegen.lower.catalog import ANYTHING, CHARACTERS, Catalog
 from tfraw_codegen.roles import COLLECTION_ROLES, MAP_ROLES, SEQUENCE_ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
 
 _GROWING_ROLES = (*SEQUENCE_ROLES, *MAP_ROLES, "set", *STRING_ROLES)
+_IN_PLACE_ROLES = ("optional", "variant", "optional_variant")
 
 
 class Contents:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self.leads_to = functools.cache(self._leads_to)
+        self.shows_replaceable_parts = functools.cache(self._shows_replaceable_parts)
         self.is_exclusive = functools.cache(self._is_exclusive)
 
     def has_lock(self, type_: Type) -> bool:
@@ -35,20 +37,28 @@ class Contents:
     def _is_unknown(self, smart_pointer: Type) -> bool:
         return isinstance(smart_pointer, Named) and self._catalog.record(smart_pointer.args[0]) is None
 
-    def reuses_room(self, type_: Named) -> bool:
-        """Whether it may destroy a part in place. Rules that know a class also say what ends its views."""
+    def gives_replaceable_part(self, owner: Named, result: Type) -> bool:
+        """Whether a method's result may point into an `optional` or a `variant`, which destroys its value in place.
+
+        Rules that know a class say themselves what ends its views.
+        """
         catalog = self._catalog
-        return catalog.rule(type_).points_to is None and any(
-            catalog.role(part) in ("vector", "map", "optional", "variant", "optional_variant", "unique_ptr")
-            for part in self._parts(type_, follows_pointers=False)
+        if not isinstance(result, Indirect) or result.owned or catalog.role(owner) or not catalog.record(result.target):
+            return False
+        parts = self._parts(owner, follows_pointers=False)
+        fields = (field for record in map(catalog.record, parts) if record for field in record.stored)
+        boxes = (field for field in fields if catalog.role(field) in _IN_PLACE_ROLES and field == types.bare(field))
+        return catalog.rule(owner).points_to is None and any(self.has_part(box, result.target) for box in boxes)
+
+    def _shows_replaceable_parts(self, owner: Named) -> bool:
+        record = self._catalog.record(owner)
+        return record is not None and (
+            any(self.gives_replaceable_part(owner, function.result) for function in record.functions)
+            or any(self.shows_replaceable_parts(base.type) for base in record.bases)
         )
 
     def has_part(self, type_: Type, part: Type) -> bool:
         return types.bare(part) in self._parts(type_, follows_pointers=False)
-
-    def has_vector(self, type_: Named) -> bool:
-        parts = self._parts(type_, follows_pointers=False)
-        return any(isinstance(part, Named) and part.name == "std::vector" for part in parts)
 
     def _leads_to(self, type_: Type) -> frozenset[str]:
         """The short names of all that code could find in a value of this type, owned or not."""

@@ -108,7 +108,15 @@ class Effects:
         return [
             *(plans.Invalidate(source.index) for source in whole),
             *(plans.Invalidate(source.index, (plans.ITERATORS,)) for source in changed),
+            *([plans.Invalidate(0, (plans.REPLACEABLE,))] if self._may_replace_parts() else []),
         ]
+
+    def _may_replace_parts(self) -> bool:
+        """Any method may that changes its object, unless it only gives a part."""
+        function, owner = self._function, self._member.owner
+        changes = function.kind == "method" and not (function.const or self._member.kind)
+        gives_part = isinstance(function.result, Indirect) and types.bare(function.result.target) != owner
+        return bool(owner and changes and not gives_part and self._context.contents.shows_replaceable_parts(owner))
 
     def _loses_iterators(self, source: Source) -> bool:
         type_ = source.type
@@ -137,13 +145,15 @@ class Effects:
         if not sinks and isinstance(result.lift, plans.Owner):
             sinks.append(_Sink(RESULT, self._made_type(function.result)))
         sinks += self._out_arguments(sources)
+        decided = []
         if member.rule.keeps is not None:
             named = [_Sink(source.index, source.type) for source in self.picked(member.rule.holder)]
             holders = named or sinks or ([] if parent is None else [_Sink(parent, types.VOID)])
             held = [Keep(source, "hold") for source in self.picked(member.rule.keeps) if self._has_memory(source.type)]
-            return [(holder, held) for holder in holders[:1]]
+            decided = [(holder, held) for holder in holders[:1]]
+            if not named or RECEIVER in member.rule.holder:
+                return decided
 
-        decided = []
         gone = self.picked(member.rule.destroys)
         out_arguments = {sink.index for sink in sinks} - {RESULT}
         for sink in sinks:

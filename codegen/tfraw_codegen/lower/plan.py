@@ -250,6 +250,7 @@ class ClassPlan:
     bases: tuple[BasePlan, ...] = ()
     mixins: tuple[str, ...] = ()  # "module:Class"
     traits: tuple[Trait, ...] = ()
+    vectors: tuple[int, ...] = ()  # See `Record`.
     role: str = "class"  # Or the kind of container.
     whole: bool = True  # False for a handle, whose members were not asked for.
     complete: bool = True  # False if no header that was read defines it.

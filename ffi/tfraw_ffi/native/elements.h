@@ -1,30 +1,23 @@
 /* Ends the view of an element that its `std::vector` has destroyed in place, which frees none of the view's memory.
  *
- * Such a vector is three pointers: to its first element, past its last, and past its room. It may be a private field,
- * so it is found by those values.
+ * The generator reads from the headers where a class has its vectors, private ones too. Each is three pointers: to its
+ * first element, past its last, and past its room.
  */
-
-enum { MOST_SEARCHED_BYTES = 2048 };
 
 static PyObject *was_removed;
 
-static inline bool is_element_of(const uintptr_t *vector, const Ref *ref) {
-    uintptr_t first = vector[0], size = ref->kind->size;
-    return first <= ref->address && ref->address < vector[2] && first <= vector[1] && vector[1] <= vector[2] &&
-           !((ref->address - first) % size || (vector[1] - first) % size || (vector[2] - first) % size);
+static inline bool lies_in_room(const uintptr_t *vector, const Ref *ref) {
+    return vector[0] <= ref->address && ref->address < vector[2];
 }
 
 static inline void find_vector(Ref *view) {
     const Ref *parent = view->parent;
-    if (view->death || !view->kind->size) return;
-    if (view->address - parent->address < parent->kind->size) {
-        view->element = parent->element;
-    } else if (parent->kind->flags & HAS_VECTOR) {
-        const uintptr_t *words = (const uintptr_t *)parent->address;
-        for (size_t i = 0;
-             !view->element && (i + 3) * sizeof(*words) <= Py_MIN(parent->kind->size, MOST_SEARCHED_BYTES); i++)
-            if (view->address < words[i + 1] && is_element_of(words + i, view))
-                view->vector = words + i, view->element = view;
+    if (view->death) return;
+    if (view->address - parent->address < parent->kind->size) return (void)(view->element = parent->element);
+    PyObject *offsets = parent->kind->vectors;
+    for (Py_ssize_t i = 0; offsets && i < PyTuple_GET_SIZE(offsets); i++) {
+        const uintptr_t *vector = (uintptr_t *)(parent->address + PyLong_AsSize_t(PyTuple_GET_ITEM(offsets, i)));
+        if (lies_in_room(vector, view) && view->address < vector[1]) view->vector = vector, view->element = view;
     }
 }
 
@@ -32,6 +25,6 @@ static inline void find_vector(Ref *view) {
 static inline void check_element(const Ref *ref) {
     Ref *element = ref->element;
     if (!element || element->death || element->parent->death) return;
-    if (element->address >= element->vector[1] && is_element_of(element->vector, element))
+    if (element->address >= element->vector[1] && lies_in_room(element->vector, element))
         kill_tree(element, was_removed, true);
 }

@@ -108,7 +108,7 @@ PyMODINIT_FUNC PyInit__native(void) {
                    make_shared_objects() && ADD_TYPE(wrapper_type) && add_interface(module) &&
                    PyModule_AddObjectRef(module, "NULL_REF", (PyObject *)null_ref) == 0 && ADD_NUMBER(MAY_BLOCK) &&
                    ADD_NUMBER(VALUE_LIKE) && ADD_NUMBER(INDEPENDENT) && ADD_NUMBER(ROOT_OWNED) &&
-                   ADD_NUMBER(EXCLUSIVE) && ADD_NUMBER(HAS_VECTOR) && ADD_NUMBER(SHARES) && ADD_NUMBER(REUSES_ROOM) &&
+                   ADD_NUMBER(EXCLUSIVE) && ADD_NUMBER(SHARES) &&
                    ADD_NUMBER(HOLDS_ONCE) && ADD_NUMBER(HOLDS_FOR_OUTLINES) &&
                    ADD_NUMBER(HOLDS_FOR_COUNT) && ADD_NUMBER(HOLDS_FOR_TYPES) && ADD_NUMBER(HOLDS_FOR_TRAITS);
     if (!is_made) Py_CLEAR(module);

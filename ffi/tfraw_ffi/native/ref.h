@@ -23,9 +23,7 @@ enum {
     INDEPENDENT = 4, /* It never points into the object that it was copied out of. */
     ROOT_OWNED = 8,  /* It belongs to the outermost owner, not to the view that led to it. */
     EXCLUSIVE = 16,  /* Only one thread at a time may use it while one changes it. */
-    HAS_VECTOR = 32, /* It is a `std::vector`, or has one among its fields. */
-    SHARES = 64,     /* It is a `std::shared_ptr`, so its object may outlast it. */
-    REUSES_ROOM = 128, /* It may destroy a part without freeing the part's own memory. */
+    SHARES = 32,     /* It is a `std::shared_ptr`, so its object may outlast it. */
 };
 
 /* What all wrappers of one C++ class share. Kinds are never freed. */
@@ -38,6 +36,7 @@ typedef struct Kind {
     bool (*is_quick)(void *, void *); /* If set, it tells the objects whose destructor does not wait after all. */
     size_t size;
     int flags;
+    PyObject *vectors; /* A tuple with the offset of each `std::vector` in it, or null. */
 } Kind;
 
 /* The living views of one part of an object. */

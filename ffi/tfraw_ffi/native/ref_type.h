@@ -1,11 +1,12 @@
 /* The Python face of Kind and Ref. `_native.pyi` documents them. */
 
 static PyObject *kind_new(PyTypeObject *type, PyObject *args, PyObject *keywords) {
-    PyObject *wrapper, *key, *family;
+    PyObject *wrapper, *key, *family, *vectors = NULL;
     unsigned long release;
     Py_ssize_t size;
     int flags;
-    if (!PyArg_ParseTuple(args, "O!UOkni", &PyType_Type, &wrapper, &key, &family, &release, &size, &flags)) return NULL;
+    if (!PyArg_ParseTuple(args, "O!UOkni|O!", &PyType_Type, &wrapper, &key, &family, &release, &size, &flags, &PyTuple_Type, &vectors))
+        return NULL;
     if (!PyType_IsSubtype((PyTypeObject *)wrapper, wrapper_type))
         return PyErr_Format(PyExc_TypeError, "%R is no Wrapper", wrapper);
     Kind *kind = family == Py_None || is_a(family, type) ? PyObject_New(Kind, type) : NULL;
@@ -17,6 +18,7 @@ static PyObject *kind_new(PyTypeObject *type, PyObject *args, PyObject *keywords
     kind->is_quick = NULL;
     kind->size = (size_t)size;
     kind->flags = flags;
+    kind->vectors = Py_XNewRef(vectors);
     return Py_NewRef((PyObject *)kind); /* The second reference is for all its Refs. */
 }
 
@@ -27,6 +29,7 @@ FAST(kind_become) {
     kind->release = model->release;
     kind->size = model->size;
     kind->flags = model->flags;
+    Py_XSETREF(kind->vectors, Py_XNewRef(model->vectors));
     Py_RETURN_NONE;
 }
 
@@ -45,7 +48,8 @@ static PyTypeObject kind_type = {
     .tp_new = kind_new,
     .tp_methods = (PyMethodDef[]){METHOD("become", kind_become), METHOD("release_quickly_if", kind_release_quickly_if), {NULL}},
     .tp_members = (PyMemberDef[]){
-        {"key", T_OBJECT, offsetof(Kind, key), READONLY}, {"flags", T_INT, offsetof(Kind, flags), READONLY}, {NULL},
+        {"key", T_OBJECT, offsetof(Kind, key), READONLY}, {"flags", T_INT, offsetof(Kind, flags), READONLY},
+        {"vectors", T_OBJECT, offsetof(Kind, vectors), READONLY}, {NULL},
     },
 };
 

@@ -227,8 +227,11 @@ def test_a_pointer_that_went_stale_in_a_holder_gives_a_dead_view():
     books = safety.both(shelf)
     shelf.Burn("lost")
     assert books[0].title() == "kept"
-    with pytest.raises(ValueError, match="was freed"):
-        books[1].title()
+    for lost in (books[1], list(books)[1]):
+        with pytest.raises(ValueError, match="was freed"):
+            lost.title()
+    books[1] = shelf.Shelve("found")  # It may well get the same address.
+    assert [book.title() for book in books] == ["kept", "found"]
 
 
 def test_an_array_outlasts_its_memory():
@@ -256,12 +259,13 @@ def test_an_object_is_extended_by_itself():
     assert texts(pad.notes()) == ["a", "b", "a", "b"]
 
 
-def test_a_part_that_is_destroyed_in_place_reads_no_freed_memory():
+def test_a_view_into_an_optional_ends_when_its_owner_changes():
     drawer = safety.Drawer()
     note = drawer.Put(LONG)
+    assert drawer.Put("another").text() == note.text() == "another"
     drawer.Empty()
-    assert note.text() == LONG
-    note.text(LONG * 9)
+    with pytest.raises(ValueError, match=r"invalidated by .*Empty"):
+        note.text()
 
 
 def test_what_is_moved_in_can_be_given_back():
