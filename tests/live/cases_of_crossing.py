@@ -203,3 +203,12 @@ def test_a_variable_is_read_without_a_copy_once_nothing_can_write_to_it():
     del array
     gc.collect()
     assert shares()
+
+
+def test_a_kernel_reads_a_variable_and_leaves_it_alone():
+    variable = tf.Variable(np.arange(50_000.0))
+    same, doubled = tfraw.Kernel("Identity")(variable), tfraw.Kernel("AddV2")(variable, variable)
+    same.numpy()[0] = 7
+    variable.assign_add(tf.ones_like(variable))
+    assert variable[0] == 1 and same.numpy()[1] == 1
+    np.testing.assert_array_equal(doubled.numpy(), 2 * np.arange(50_000.0))

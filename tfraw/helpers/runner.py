@@ -90,15 +90,15 @@ class Runner(Caller):
             return _Tensor(value) if isinstance(value, _Tensor) and type(value) is not _Tensor else value
         if self._signature.gives_floats:
             tapes.require_unwatched(value)
-        if not (is_array_like(value) or isinstance(value, np.generic)):
-            return value
         if arg.is_resource and live.is_variable(value):
             value = value.handle
+        elif live.is_tf_variable(value):
+            value = value.value()  # It shares the variable's memory, which `numpy()` would copy.
         if tf_internals.is_eager_tensor(value):
             tf_internals.let_callers_take(value.__class__, tapes.none_records())
-            if not value.dtype.is_numpy_compatible or value.dtype.name == "string":
+            if not value.dtype.is_numpy_compatible or ":CPU:" in value.backing_device:
                 return live.from_tf(value)
-        return arrays.shared(as_array(value), True)
+        return arrays.shared(as_array(value), True) if is_array_like(value) or isinstance(value, np.generic) else value
 
     def _convert(self, flat: list[tuple[_Input, Any]], place: int, data_type: int, is_required: bool) -> Any:
         arg, value = flat[place]

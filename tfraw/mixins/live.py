@@ -40,6 +40,11 @@ def is_variable(value: object) -> bool:
     return tf is not None and hasattr(value, "assign") and isinstance(getattr(value, "handle", None), tf.Tensor)
 
 
+def is_tf_variable(value: object) -> bool:
+    tf = sys.modules.get("tensorflow")
+    return tf is not None and isinstance(value, tf.Variable)
+
+
 def eager_context() -> Any:
     """The EagerContext of TensorFlow's Python API, which this imports."""
     return _eager_context_of(tf_internals.current_context())

@@ -14,6 +14,7 @@ from typing import Any
 from tfraw._engine.registry import api
 from tfraw._tensors import connect_eager_tensors
 from tfraw.mixins import capsules
+from tfraw_ffi._native import borrow
 
 _PROBE_INDICES = (0x1234567, 0x7654321)
 
@@ -65,7 +66,7 @@ def handle_of(eager_tensor: object) -> Any:
     """The TFE_TensorHandle of what `is_eager_tensor` has accepted. The caller keeps the tensor alive."""
     _require_built_release()
     address = _exported("_Z18EagerTensor_HandlePK7_object", ctypes.c_void_p, ctypes.py_object)(eager_tensor)
-    return api.TFE_TensorHandle.from_address(address)
+    return borrow(api.TFE_TensorHandle._tf_kind, address)
 
 
 @functools.cache

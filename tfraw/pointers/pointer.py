@@ -374,7 +374,7 @@ class Pointer(Base, MemoryFunctions, accounting.Accounting):
     def _resolve(self, index: int) -> int:
         """A Python index, as a distance from the position."""
         index = operator.index(index)
-        if index >= 0 and not self._native and state.remaining(self) is None:
+        if index >= 0 and not self._native and ((length := state.remaining(self)) is None or index < length):
             return index
         length = self._length()
         if not -length <= index < length:
