@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import tfraw_shim
-from tfraw_codegen import store
+from tfraw_codegen import files, store
 from tfraw_codegen.analysis import Analysis, analyse, collector_off
 from tfraw_codegen.emit.c_api import write_addon_c_api, write_c_api
 from tfraw_codegen.emit.groups import scopes_of
@@ -31,7 +31,7 @@ from tfraw_codegen.request import TEXT_NAME, Request
 from tfraw_codegen.request_record import to_record
 from tfraw_codegen.surface import Surface, settle_surface
 from tfraw_codegen.target import Target, with_vendored_headers
-from tfraw_codegen.toolchain import PIECES_PER_UNIT, Compiler, Rejection, ShimBuilder, Unit, find_compiler
+from tfraw_codegen.toolchain import Compiler, Rejection, ShimBuilder, Unit, find_compiler
 from tfraw_codegen.toolchain.linker import keep_own_variables
 from tfraw_codegen.wheel_index import write_wheel_index
 from tfraw_ffi import layout
@@ -133,18 +133,17 @@ class _Maker:
         if surface.below is None:
             return shim_units(bindings, surface.extra_headers, reading.api.late_headers)
         # What the user wrote may define variables, or register something, which two units would do twice.
-        is_divisible = all(map(surface.target.has_header, reading.compiled))
-        count = min(self._builder.jobs, 1 + 2 * len(bindings.all_calls()) // PIECES_PER_UNIT) if is_divisible else 1
-        return upper_units(bindings, (*reading.compiled, *analysis.defining_headers()), count)
+        cores = self._builder.jobs if all(map(surface.target.has_header, reading.compiled)) else 1
+        return upper_units(bindings, (*reading.compiled, *analysis.defining_headers()), cores)
 
     def _compile_bottom(self, units: list[Unit], stage: Path) -> dict[str, Rejection]:
         """What add-ons start from is made while a core would be idle: beside the prelude, and after the last units."""
         surface, builder = self._surface, self._builder
         if not surface.default_headers:
             return builder.build(units, tfraw_shim.BUILD_SOURCES, stage)
-        with self._progress.step("Indexing the wheel's headers"):
+        with self._progress.step("Indexing the wheel's headers"), files.scratch_dir() as scratch:
             write_wheel_index(surface.target, stage)
-            precompiled(surface.short_prelude, surface.header_request(self._compiler))
+            precompiled(surface.short_prelude, surface.header_request(self._compiler), scratch)
         prepare = functools.partial(builder.prepare_for, include_lines(surface.short_prelude), tfraw_shim.ADDON_SOURCES)
         return builder.build(units, tfraw_shim.BUILD_SOURCES, stage, afterwards=prepare)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from tfraw_codegen.headers.cache import cached
+from tfraw_codegen.cache import cached
 from tfraw_codegen.layers import Layers
 from tfraw_codegen.lower.additions import added_functions
 from tfraw_codegen.lower.bindings import lower

@@ -29,11 +29,14 @@ from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.load import load_rules
 from tfraw_codegen.surface import Surface, headers_declaring
 from tfraw_codegen.toolchain import Compiler
-from tfraw_codegen.toolchain.diagnostics import LACKS_DECLARATION
 from tfraw_codegen.vendored import MissingHeader
 
 TEXT_PATH, SHARED_TEXT_PATH = "src/text.h", "src/shared_text.h"
 _QUALIFIED_NAME = re.compile(r"\w+(?:::\w+)*")
+# Errors that another header might cure.
+_LACKS_DECLARATION = re.compile(
+    r"incomplete|undeclared|undefined template|unknown type|not (been )?declared|not a member|not name a|no \w+ named"
+)
 _PLACE = re.compile(r"(/[^:\n]+):(\d+):")
 
 
@@ -242,7 +245,7 @@ class _Reader:
             try:
                 parsed = parse(request) if self._needs_prelude else parse_after(short_prelude, request)
                 errors = [parsed.errors.get(text, "") for text in wanted]
-                lacks_a_name = errors and all(errors) and any(map(LACKS_DECLARATION.search, errors))
+                lacks_a_name = errors and all(errors) and any(map(_LACKS_DECLARATION.search, errors))
                 if self._needs_prelude or not lacks_a_name:
                     return read_parsed(request, parsed, self._api), parsed
             except SourceError as problem:

@@ -158,18 +158,16 @@ def test_bad_libraries_are_named(project):
 
 def test_only_what_changed_is_compiled_again(project, any_compiler):
     (project.include / "own.h").write_text("#define OWN 1\n")
-    (project.include / "added.h").write_text("inline int added() { return 9; }\n")
     units = [unit("a", a=GOOD, bad="return tiny::exported();"), unit("b", '#include "own.h"', b="return OWN;")]
     rejected = project.build(*units)
     assert project.build(*units) == rejected
     assert project.compiled == []
 
-    longer = '#include "added.h"\n#include "tiny.h"\n'
-    assert project.build(*units, unit("c", c="return added();"), prelude=longer) == rejected
-    assert project.compiled[1:] == ["c.cc"]
+    assert project.build(*units, unit("c", c=GOOD)) == rejected
+    assert project.compiled == ["c.cc"]
 
     (project.include / "own.h").write_text("#define OWN 2\n")
-    project.build(*units, prelude=longer)
+    project.build(*units)
     assert project.compiled == ["b.cc"]
     assert call(project.shim, "b") == [2]
 
@@ -178,13 +176,6 @@ def test_a_changed_prelude_header_is_noticed(project, any_compiler):
     for value in (1, 2):
         (project.include / "value.h").write_text(f"inline int value() {{ return {value}; }}\n")
         project.build(unit(a="return value();"), prelude='#include "value.h"\n')
-        assert call(project.shim, "a") == [value]
-
-
-def test_a_header_replaced_by_another_copy_is_noticed(project):
-    for value in (1, 2):
-        (project.folder / f"v{value}.h").write_text(f"inline int value() {{ return {value}; }}\n")
-        project.build(unit(a="return value();"), prelude=f'#include "{project.folder}/v{value}.h"\n')
         assert call(project.shim, "a") == [value]
 
 

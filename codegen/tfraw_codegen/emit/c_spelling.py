@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 
 import tfraw_shim
@@ -54,3 +55,14 @@ def in_cpp(c_type: CType) -> str:
             params = ", ".join(in_cpp(param.type) for param in c_type.params)
             return f"tfraw::type<{in_cpp(c_type.result.type)}({params})>*"
     return in_c(c_type)
+
+
+def described(spelling: str) -> dict[str, object]:
+    """The manifest's fields for a type that is not an enum."""
+    is_pointer = "*" in spelling or spelling in _function_typedefs()
+    return {"c_type": spelling, "abi_type": "void*" if is_pointer else spelling}
+
+
+@functools.cache
+def _function_typedefs() -> frozenset[str]:
+    return frozenset(re.findall(r"typedef [^;(]*\(\*(\w+)\)", tfraw_shim.runtime_declarations()))

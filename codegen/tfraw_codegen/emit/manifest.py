@@ -9,9 +9,8 @@ from typing import cast
 
 from tfraw_codegen.cpp.declarations import Function, Place, Variable
 from tfraw_codegen.emit import c_api
-from tfraw_codegen.emit.c_spelling import c_name
+from tfraw_codegen.emit.c_spelling import c_name, described, in_c
 from tfraw_codegen.emit.manifest_runtime import describe_runtime
-from tfraw_codegen.emit.manifest_types import describe_spelling, describe_type
 from tfraw_codegen.emit.rendering import write
 from tfraw_codegen.lower import c_types
 from tfraw_codegen.lower.c_types import CFunction, CNumber, CType
@@ -103,7 +102,7 @@ def _enum(enum: EnumPlan) -> Json:
         "c_name": c_name(enum.key),
         "cpp_name": enum.cpp_name,
         "location": _location(enum.place),
-        **describe_spelling(NUMBERS[enum.number]),
+        **described(NUMBERS[enum.number]),
         "values": values,
     }
 
@@ -204,7 +203,9 @@ def _use(call: Call, argument: Argument) -> Json:
 
 
 def _value(c_type: CType, ownership: str, releases: dict[str, str]) -> Json:
-    entry: Json = describe_type(c_type) | {"ownership": ownership}
+    entry = described(in_c(c_type)) | {"ownership": ownership}
+    if isinstance(c_type, CNumber):
+        entry["abi_type"] = NUMBERS[c_type.number]
     if c_type.class_key:
         entry["enum" if isinstance(c_type, CNumber) else "class"] = c_type.class_key
     if ownership == "owned":

@@ -7,7 +7,7 @@ from typing import Any
 from pycparser import CParser, c_ast
 
 import tfraw_shim
-from tfraw_codegen.emit.manifest_types import describe_spelling
+from tfraw_codegen.emit.c_spelling import described
 
 _STANDARD_TYPES = "typedef int bool, size_t, int32_t, int64_t, uint32_t, uint64_t;\n"
 
@@ -29,7 +29,7 @@ def describe_runtime() -> dict[str, object]:
 
 def _signature(function: Any) -> dict[str, object]:
     params = [_named(param.name, param.type) for param in function.args.params if param.name]
-    return {"params": params, "result": describe_spelling(_spelling(function.type))}
+    return {"params": params, "result": described(_spelling(function.type))}
 
 
 def _field(field: Any, constants: dict[str, int]) -> dict[str, object]:
@@ -39,7 +39,7 @@ def _field(field: Any, constants: dict[str, int]) -> dict[str, object]:
 
 
 def _named(name: str, type_: Any) -> dict[str, object]:
-    return {"name": name, **describe_spelling(_spelling(type_))}
+    return {"name": name, **described(_spelling(type_))}
 
 
 def _spelling(type_: Any) -> str:

@@ -14,7 +14,14 @@ from tfraw_codegen.emit.rendering import area_name, render
 from tfraw_codegen.emit.thunks import thunk_body
 from tfraw_codegen.lower.plan import Bindings, Call
 from tfraw_codegen.lower.read_numbers import ReadNumber, read_numbers
-from tfraw_codegen.toolchain import MOST_PIECES_PER_UNIT, PIECES_PER_UNIT, Piece, Unit
+from tfraw_codegen.toolchain import Piece, Unit
+
+# How many calls fill a unit. The prelude costs each unit about as much as 700 optimized calls do, because GCC leaves
+# out of a precompiled header the templates that its inline code instantiates. Larger units waste less of that, but take
+# more memory, keep fewer cores busy, and are compiled again for a bad piece or any change.
+_WRITTEN_PER_UNIT = 3000
+_GENERATED_PER_UNIT = 8000  # Those are not optimized.
+_WORTH_A_CORE = 1000
 
 
 def include_lines(headers: Sequence[str]) -> str:
@@ -40,7 +47,7 @@ def shim_units(bindings: Bindings, extra_headers: Sequence[str], late_headers: C
     units, extra = [], {*extra_headers, *late_headers}
     for is_extra, is_generated in product((False, True), repeat=2):
         areas = sorted(area for area in calls if (area in extra, _is_generated(area)) == (is_extra, is_generated))
-        for group in _groups(areas, calls, MOST_PIECES_PER_UNIT if is_generated else PIECES_PER_UNIT):
+        for group in _groups(areas, calls, _GENERATED_PER_UNIT if is_generated else _WRITTEN_PER_UNIT):
             members = [call for area in group for call in calls[area]]
             name, classes = area_name(group[0]), "".join(preambles.get(area, "") for area in group)
             checked = [number for area in group for number in numbers.get(area, ())]
@@ -49,17 +56,17 @@ def shim_units(bindings: Bindings, extra_headers: Sequence[str], late_headers: C
     return units
 
 
-def upper_units(bindings: Bindings, headers: Sequence[str], count: int) -> list[Unit]:
-    """About `count` units, for a layer on others. Even one without a thunk is compiled, for what it registers."""
+def upper_units(bindings: Bindings, headers: Sequence[str], cores: int) -> list[Unit]:
+    """For a layer on others. Even a unit without a thunk is compiled, for what it registers."""
     classes = "".join(forwarding_class(plan.forwarding) for plan in bindings.classes.values() if plan.forwarding)
     calls = bindings.all_calls()
     generated = [call for call in calls if _is_generated(call.place.header)]
-    if count == 1 or len(generated) < PIECES_PER_UNIT // 2:
-        shares = _shares(calls, count)
+    if cores == 1 or len(generated) < _WORTH_A_CORE:
+        shares = _shares(calls, min(cores, 1 + len(calls) // _WORTH_A_CORE))
     else:  # Messages go apart, or they would be compiled again for each other function that has to go.
         written = [call for call in calls if not _is_generated(call.place.header)]
-        shares = _shares(written, min(count, 1 + len(written) // PIECES_PER_UNIT))
-        shares += _shares(generated, 1 + len(generated) // MOST_PIECES_PER_UNIT)
+        shares = _shares(written, min(cores, 1 + len(written) // (2 * _WORTH_A_CORE)))
+        shares += _shares(generated, 1 + len(generated) // _GENERATED_PER_UNIT)
     numbers, headers = list(read_numbers(bindings)), list(dict.fromkeys(headers))
     units = (_unit(f"added_{n}", headers, classes, share, [] if n else numbers) for n, share in enumerate(shares))
     return [replace(unit, has_users_headers=True) for unit in units]
@@ -86,7 +93,7 @@ def _groups(areas: list[str], calls: dict[str, list[Call]], size: int) -> Iterat
     group: list[str] = []
     count = 0
     for area in areas:
-        if count >= size or (group and count + len(calls[area]) > MOST_PIECES_PER_UNIT):
+        if count >= size:
             yield group
             group, count = [], 0
         group.append(area)
@@ -126,7 +133,6 @@ def _piece(call: Call) -> Piece:
     parameters = [f"{in_cpp(slot.type)} c_{slot.name}" for slot in call.slots]
     if call.throws:
         parameters.append("tfraw_error** tfraw_out")
-    result, body, optimized = in_cpp(call.result.type), thunk_body(call), _gains_from_optimizing(call)
-    parts = {"result": result, "parameters": parameters, "running": _running_scope(call), "body": body}
-    text = render("thunk.cc", call=call, optimized=optimized, **parts)
-    return Piece(call.symbol, text, is_optimized=optimized)
+    parts = {"result": in_cpp(call.result.type), "running": _running_scope(call), "body": thunk_body(call)}
+    text = render("thunk.cc", call=call, parameters=parameters, optimized=_gains_from_optimizing(call), **parts)
+    return Piece(call.symbol, text)

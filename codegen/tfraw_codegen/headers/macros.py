@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tfraw_codegen.cpp.declarations import Place
-from tfraw_codegen.cpp.source import on_one_line, without_comments
+from tfraw_codegen.cpp.source import is_balanced, on_one_line, only_code, without_comments
 from tfraw_codegen.headers.request import HeaderRequest
 
 NAMESPACE = "tfraw_macros"
 QUALIFIED_NAME = re.compile(r"(?:::)?[^\W\d]\w*(?:::\w+)*")
 _DEFINITION = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)(\([^)]*\))?((?:.*\\\r?\n)*.*)", re.MULTILINE)
-_LITERAL = re.compile(r""""(?:\\.|[^"\\])*"|(?<!\d)'(?:\\.|[^'\\])+'""")
 _INNERMOST_BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|<[^<>]*>")
 
 
@@ -59,12 +58,12 @@ def _definitions(header: str, request: HeaderRequest) -> Iterator[tuple[str, str
 
 
 def _words(body: str) -> list[str]:
-    return re.findall(r"\w+", _LITERAL.sub("", body))
+    return re.findall(r"\w+", only_code(body))
 
 
 def _is_self_contained(body: str) -> bool:
-    code = _LITERAL.sub("", body)
-    if re.search(r'[{};"#]|\b_Pragma\b', code) or any(code.count(a) != code.count(b) for a, b in ("()", "[]")):
+    code = only_code(body)
+    if re.search(r'[{};"#]|\b_Pragma\b', code) or not is_balanced(code):
         return False
     while (shorter := _INNERMOST_BRACKETS.sub("", code)) != code:
         code = shorter

@@ -18,9 +18,6 @@ from tfraw_codegen.toolchain.objects import Compiled, ObjectCompiler
 from tfraw_codegen.toolchain.units import Rejection, Source, Unit
 from tfraw_ffi import layout
 
-_FIXED_COST = 1500  # What loading the prelude takes, in pieces that are not optimized.
-_OPTIMIZED_COST = 4
-
 
 class ShimBuilder:
     """Entering starts to precompile `prelude`, which every C++ source is compiled with. Leaving stops all its jobs."""
@@ -102,11 +99,9 @@ class ShimBuilder:
     ) -> dict[str, Rejection]:
         """Writes `out_dir`/src and the library. Returns the pieces left out, by symbol.
 
-        `afterwards` may start more work, which then waits behind the units.
+        Units are started in their order. `afterwards` may start more work, which then waits behind the units.
         Unless it `sifts`, a piece that does not compile raises SourceError.
         """
-        _require_unique([unit.name for unit in units], "unit")
-        _require_unique([piece.symbol for unit in units for piece in unit.pieces], "piece")
         with self._progress.step("Precompiling headers"):
             self._precompiled.result()
         compiled, runtime = self._compile(units, runtime_sources, afterwards, sifts)
@@ -131,23 +126,19 @@ class ShimBuilder:
                 elif missing := linked[symbol]:
                     rejected[symbol] = Rejection("not exported", f"no library exports {missing}")
         self._write_sources(units, runtime_sources, rejected, out_dir / "src")
-        self._objects.trim_cache()
         return rejected
 
     def _compile(
         self, units: Sequence[Unit], sources: Sequence[Path], afterwards: Callable[[], object], sifts: bool
     ) -> tuple[list[Compiled], list[Compiled]]:
-        sizes = {unit.name: _cost(unit) for unit in units}
-        with self._progress.step("Compiling", sum(sizes.values()) + _FIXED_COST * bool(sources)) as step:
-            largest_first = sorted(units, key=lambda unit: -sizes[unit.name])
-            by_name = {unit.name: self._pool.submit(self._objects.compile_unit, unit, sifts) for unit in largest_first}
+        with self._progress.step("Compiling", len(units) + bool(sources)) as step:
+            jobs = [self._pool.submit(self._objects.compile_unit, unit, sifts) for unit in units]
             runtime = [self._pool.submit(self._objects.compile_runtime, sources)] if sources else []
-            costs = {job: sizes[name] for name, job in by_name.items()} | dict.fromkeys(runtime, _FIXED_COST)
             afterwards()
-            for finished in as_completed(costs):
+            for finished in as_completed(jobs + runtime):
                 finished.result()
-                step.advance(costs[finished])
-        return [by_name[unit.name].result() for unit in units], [job.result() for job in runtime]
+                step.advance()
+        return [job.result() for job in jobs], [job.result() for job in runtime]
 
     def _write_sources(
         self, units: Sequence[Unit], runtime_sources: Sequence[Path], rejected: dict[str, Rejection], folder: Path
@@ -158,20 +149,10 @@ class ShimBuilder:
             source = Source(unit.preamble, [piece for piece in unit.pieces if piece.symbol not in rejected])
             (folder / f"{unit.name}.cc").write_text(f'#include "prelude.h"\n{source.text}', "utf-8")
         for path in runtime_sources:
-            if not path.absolute().is_relative_to(folder.absolute()):
-                shutil.copyfile(path, folder / "runtime" / path.name)
-
-
-def _cost(unit: Unit) -> int:
-    return _FIXED_COST + sum(_OPTIMIZED_COST if piece.is_optimized else 1 for piece in unit.pieces)
+            shutil.copyfile(path, folder / "runtime" / path.name)
 
 
 def _require_distinct_names(libraries: Sequence[Path]) -> None:
     for name, count in Counter(library.name for library in libraries).items():
         if count > 1:
             raise UserError(f"Two libraries are named {name}, and a process can load only one. Rename the other.")
-
-
-def _require_unique(names: Sequence[str], what: str) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"More than one {what} is named {repeated[0]}")

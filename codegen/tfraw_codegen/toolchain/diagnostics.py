@@ -1,22 +1,16 @@
 """Reads GCC's and Clang's errors, and finds the pieces to blame."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tfraw_codegen.toolchain.units import Piece, Source
+from tfraw_codegen.toolchain.units import Source
 
 _LOCATED = re.compile(r"(?P<file>.+?):(?P<line>\d+):(?:\d+:)? (?P<text>.*)")
 _ERROR = re.compile(r"(?:fatal |internal compiler )?error: |sorry, unimplemented: ")
 _NEW_CONTEXT = re.compile(r"(?:^|: )(?:In (?!file included)|At global scope)")
 _INLINED_FROM = re.compile(r" +inlined from .* at (.+?):(\d+)(?::\d+)?[:,]$")
-_NOT_CODE = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL)
 _DETAIL_LENGTH = 400
-# Errors that another header might cure.
-LACKS_DECLARATION = re.compile(
-    r"incomplete|undeclared|undefined template|unknown type|not (been )?declared|not a member|not name a|no \w+ named"
-)
 
 
 @dataclass
@@ -27,14 +21,6 @@ class Error:
 
     def __str__(self) -> str:
         return "{}:{}: {}".format(*self.places[0], self.message)
-
-
-@dataclass(frozen=True)
-class Blame:
-    piece: Piece
-    detail: str
-    # The error lies in a template. Compilers report those only for the first piece that uses it.
-    indirect: bool
 
 
 def parse_errors(output: str) -> list[Error]:
@@ -64,24 +50,14 @@ def first_error(output: str) -> str:
     return str(errors[0]) if errors else output.strip()[:_DETAIL_LENGTH] or "the compiler failed without a message"
 
 
-def blame(output: str, path: Path, source: Source) -> list[Blame]:
-    """The first error of each piece that has one."""
-    found: dict[str, Blame] = {}
+def blame(output: str, path: Path, source: Source) -> dict[str, str]:
+    """The first error of each piece that has one, by its symbol."""
+    found: dict[str, str] = {}
     for error in parse_errors(output):
-        for index, (file, line) in enumerate(error.places):
+        for file, line in error.places:
             if file == str(path) and (piece := source.piece_at(line)):
                 origin, origin_line = error.places[0]
                 where = "" if origin == file else f" ({Path(origin).name}:{origin_line})"
-                found.setdefault(piece.symbol, Blame(piece, error.message[:_DETAIL_LENGTH] + where, index > 0))
+                found.setdefault(piece.symbol, error.message[:_DETAIL_LENGTH] + where)
                 break
-    return list(found.values())
-
-
-def unbalanced(pieces: Sequence[Piece]) -> list[Piece]:
-    """The pieces with an unclosed bracket or comment, whose errors show up in the pieces after them."""
-
-    def is_balanced(code: str) -> bool:
-        code = _NOT_CODE.sub("", code)
-        return "/*" not in code and all(code.count(left) == code.count(right) for left, right in ("{}", "()", "[]"))
-
-    return [piece for piece in pieces if not is_balanced(piece.code)]
+    return found

@@ -5,12 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-# The prelude costs each unit about as much as 1,500 pieces do, because GCC leaves out of a precompiled header the
-# templates that its inline code instantiates. Larger units waste less of that, but take more memory, and a unit is
-# compiled again for a bad piece or any change.
-PIECES_PER_UNIT = 2000
-MOST_PIECES_PER_UNIT = 6000
-
 
 @dataclass(frozen=True)
 class Piece:
@@ -19,7 +13,6 @@ class Piece:
     symbol: str
     code: str
     is_function: bool = True
-    is_optimized: bool = False  # Only to foresee how long it takes.
 
 
 @dataclass(frozen=True)

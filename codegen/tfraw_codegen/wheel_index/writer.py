@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from pathlib import Path
 
-from tfraw_codegen.headers.cache import cached
+from tfraw_codegen.cache import cached
 from tfraw_codegen.rules import DEFAULT_RULES
 from tfraw_codegen.rules.load import load_rules
 from tfraw_codegen.target import Target

@@ -1,41 +1,41 @@
-"""Keeps compiler output, keyed by the source text and checked against the headers that went into it."""
+"""Keeps what was made from C++, keyed by its source text and checked against the headers that went into it."""
 
 import hashlib
 import json
 import os
+import pickle
 import re
 import secrets
 import shutil
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from tfraw_codegen import files
 
-_FORMAT = 1
+_LIMIT_BYTES = {"headers": 1 << 29, "objects": 1 << 30, "preludes": 5 << 29}
 _ENTRY_NAME = re.compile(r"[0-9a-f]{32}\.bin")
-_MAKE_WORD = re.compile(r"(?:\\[ #]|\S)+")
+_Value = TypeVar("_Value")
 
 # Each header's name and digest.
 Dependencies = dict[str, str]
 
 
 def cache_key(*parts: object) -> str:
-    return hashlib.sha256(json.dumps([_FORMAT, *parts], default=str).encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:32]
 
 
 class Headers:
     """Identifies headers by content and by their name on the include path, so that their folders may move."""
 
-    def __init__(self, include_dirs: Sequence[Path]) -> None:
+    def __init__(self, include_dirs: Sequence[Path] = ()) -> None:
         self._prefixes = [os.path.join(folder, "") for folder in include_dirs]
         self._digests: dict[str, str] = {}
 
-    def read_depfile(self, depfile: Path, started_ns: int, ignore: Iterable[Path] = ()) -> Dependencies:
-        """The headers that `-MD` listed. One that was edited during the compilation never matches again."""
-        words = _MAKE_WORD.findall(os.fsdecode(depfile.read_bytes()).replace("\\\n", " "))[1:]
-        paths = {re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words} - set(map(str, ignore))
+    def dependencies(self, paths: Iterable[str], started_ns: int) -> Dependencies:
+        """Of work that began at `started_ns`. A header that was edited since then never matches again."""
         names = {self._name(path): path for path in paths}
         return {
             name: "edited" if files.changed_since(Path(path), started_ns) else self._digest(name) or "unreadable"
@@ -68,9 +68,9 @@ class Headers:
 class Cache:
     """A folder of files, each with notes. Whatever is damaged or out of date is simply not found."""
 
-    def __init__(self, name: str, limit_bytes: int, headers: Headers) -> None:
+    def __init__(self, name: str, headers: Headers) -> None:
         self.folder = files.cache_dir(name)
-        self._limit_bytes = limit_bytes
+        self._limit_bytes = _LIMIT_BYTES[name]
         self._headers = headers
 
     def fetch(self, key: str, destination: Path) -> dict[str, Any] | None:
@@ -84,7 +84,7 @@ class Cache:
                 return None
             _share(self.folder / f"{key}.bin", destination)
             # Reading a precompiled header takes longer than compiling with it, and a write would show in its time.
-            if _stamp(destination) == notes.get("stamp") or files.signature(destination) == notes["signature"]:
+            if _stamp(destination) == notes["stamp"] or files.signature(destination) == notes["signature"]:
                 os.utime(self.folder / f"{key}.json")
                 return notes
             destination.unlink()
@@ -96,12 +96,13 @@ class Cache:
         text = json.dumps({"headers": headers, "signature": files.signature(file), "stamp": _stamp(file), **notes})
         temporary = file.with_name(secrets.token_hex(8))
         with suppress(OSError):  # A build does not need its cache.
+            self._trim()
             _share(file, temporary)
             temporary.replace(self.folder / f"{key}.bin")
             temporary.write_text(f"{cache_key(text)}\n{text}")
             temporary.replace(self.folder / f"{key}.json")
 
-    def trim(self) -> None:
+    def _trim(self) -> None:
         """Removes the least recently used entries that exceed the limit."""
         entries = []
         for file in self.folder.iterdir():
@@ -129,9 +130,15 @@ def _share(source: Path, destination: Path) -> None:
         shutil.copyfile(source, destination)
 
 
-def object_cache(headers: Headers) -> Cache:
-    return Cache("objects", 1 << 30, headers)
-
-
-def prelude_cache(headers: Headers) -> Cache:
-    return Cache("preludes", 5 << 29, headers)
+def cached(key: str, make: Callable[[], _Value], files_of: Callable[[_Value], list[str]]) -> _Value:
+    """What was read or planned from headers. A value is made again once one of its files has changed."""
+    cache, key, started = Cache("headers", headers := Headers()), cache_key(key), time.time_ns()
+    with files.scratch_dir() as scratch:
+        entry = scratch / "entry"
+        if cache.fetch(key, entry):
+            return cast(_Value, pickle.loads(entry.read_bytes()))
+        value = make()
+        with suppress(OSError):
+            entry.write_bytes(pickle.dumps(value))
+            cache.store(key, entry, headers.dependencies(files_of(value), started))
+        return value
