@@ -23,6 +23,7 @@ from tfraw_codegen.lower.naming import PREFIX, enumerator_names, flat, identifie
 from tfraw_codegen.lower.operators import as_enum_methods, as_methods, with_inherited
 from tfraw_codegen.lower.plan import BasePlan, Bindings, Call, ClassPlan, EnumPlan, Omission, OmissionKind, Unsupported
 from tfraw_codegen.lower.plumbing import plumbing
+from tfraw_codegen.lower.protobuf import is_swap_of_messages
 from tfraw_codegen.lower.selection import Selected, Selection
 from tfraw_codegen.lower.subclasses import forwarder_of, virtual_names
 from tfraw_codegen.roles import CLASS_ROLES, ROLES, SPAN_ROLES
@@ -283,7 +284,7 @@ class _Lowerer:
             self._note_template(member)
             if rule.skip:
                 self._omit(member, "internal" if rule.internal else "unsupported", rule.skip)
-            elif function.is_friend and function.name == "swap" and self._takes_a_message(function):
+            elif is_swap_of_messages(self._catalog, function):
                 self._omit(member, "internal", "every message has it for C++'s algorithms; use Swap")
             elif function.is_template:
                 is_constructor = function.kind == "constructor"
@@ -293,10 +294,6 @@ class _Lowerer:
             else:
                 calls += self._lower_member(member)
         return calls
-
-    def _takes_a_message(self, function: Function) -> bool:
-        targets = (types.referent(param.type) for param in function.params)
-        return any(isinstance(target, Named) and self._catalog.rule(target).message for target in targets)
 
     def _note_template(self, member: Member) -> None:
         function = member.function

@@ -9,6 +9,7 @@ from tfraw_codegen.cpp.declarations import Function, Param
 from tfraw_codegen.cpp.types import Indirect, Named, Signature
 from tfraw_codegen.lower.arguments import Site, convert_argument
 from tfraw_codegen.lower.c_types import Ownership
+from tfraw_codegen.lower.catalog import Catalog
 from tfraw_codegen.lower.code import Code, helpers_declaring
 from tfraw_codegen.lower.context import Context, takes_braces
 from tfraw_codegen.lower.defaults import python_default
@@ -21,7 +22,7 @@ from tfraw_codegen.lower.member import Member, selected, with_ownership
 from tfraw_codegen.lower.naming import identifier, operator_sign
 from tfraw_codegen.lower.plan import Argument, Call, Result, Slot, Unsupported
 from tfraw_codegen.lower.results import ITSELF, Origin, convert_result
-from tfraw_codegen.roles import COLLECTION_ROLES, SPAN_ROLES
+from tfraw_codegen.roles import COLLECTION_ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
 from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.patterns import CONSTRUCTOR, RECEIVER
 from tfraw_codegen.rules.usage import naming_parameters
@@ -82,7 +83,7 @@ class _Lowering:
             receiver = Indirect(types.with_const(member.owner, function.const), "&")
             self._sources[RECEIVER] = Source(RECEIVER, 0, receiver)
         self._first = len(self._sources)  # The position of the first argument among the inputs.
-        named = zip(_parameter_names(function), function.params, strict=True)
+        named = zip(_parameter_names(self._catalog, function), function.params, strict=True)
         self._params = [Source(name, index, param.type) for index, (name, param) in enumerate(named, self._first)]
         for param, source in zip(function.params, self._params, strict=True):
             self._sources[source.name if param.name in self._sources else param.name] = source
@@ -198,9 +199,9 @@ class _Lowering:
     def _argument(self, index: int, param: Param, effects: Effects) -> Argument:
         source, default = self._params[index], self._defaults[index]
         params = self._function.params
-        integers = [other for other in params if isinstance(other.type, types.Builtin)]
-        named = [other for other in integers if other.name in (f"n{param.name}", f"num_{param.name}")]
         book, length = self._catalog.book, self._rule.lengths.get(param.name)
+        integers = [other for other in params if isinstance(other.type, types.Builtin)]
+        named = [other for other in integers if book.suggests("count_of", f"{param.name} {other.name}")]
         named = [other for other in params if other.name == length] or named
         counts = named or [other for other in params[index + 1 : index + 2] if _is_count(book, other, of=param)]
         if isinstance(length, int):
@@ -299,7 +300,7 @@ class _Lowering:
 def _is_count(book: RuleBook, param: Param, of: Param) -> bool:
     """Whether an integer is the length of the array before it. A C string with a name of its own has no need of one."""
     is_named_text = types.referent(of.type) == types.CHAR and not book.suggests("data", of.name)
-    is_related = not is_named_text or param.name.startswith(of.name)
+    is_related = not is_named_text or book.suggests("length_of", f"{of.name} {param.name}")
     return isinstance(param.type, types.Builtin) and book.suggests("count", param.name) and is_related
 
 
@@ -308,7 +309,7 @@ def _names_an_array(book: RuleBook, param: Param, count: Param) -> bool:
     return book.suggests("object_count", count.name) and book.suggests("objects", param.name)
 
 
-def _parameter_names(function: Function) -> list[str]:
+def _parameter_names(catalog: Catalog, function: Function) -> list[str]:
     """They are also the names of a thunk's locals, and must not clash with each other or with what those need."""
     names: list[str] = []
     taken = {"tfraw_out", "tfraw_result", *([function.name] if function.is_friend else [])}
@@ -317,16 +318,15 @@ def _parameter_names(function: Function) -> list[str]:
     taken.add(function.scope if function.kind == "constructor" else "")
     for param in function.params:
         name = _parameter_name(param.name)
-        while not taken.isdisjoint(uses := _names_used(name, param)):
+        while not taken.isdisjoint(uses := _names_used(catalog, name, param)):
             name += "_"
         taken |= uses
         names.append(name)
     return names
 
 
-def _names_used(name: str, param: Param) -> set[str]:
-    target = types.referent(param.type)
-    is_text = isinstance(target, Named) and ("string" in target.name or target.name.endswith("::path"))
+def _names_used(catalog: Catalog, name: str, param: Param) -> set[str]:
+    is_text = catalog.role(types.referent(param.type)) in (*STRING_ROLES, *VIEW_ROLES)
     is_by_address = isinstance(param.type, Indirect) and (param.type.sigil == "*" or not param.type.target.const)
     return {name, f"c_{name}", *([f"c_{name}_size"] if is_text and not is_by_address else [])}
 

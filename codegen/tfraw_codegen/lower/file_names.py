@@ -38,7 +38,7 @@ def _is_inferred(catalog: Catalog, member: Member, param: Param, candidates: lis
     if _UNNAMED.fullmatch(param.name):
         is_first = param is candidates[0] and suggests("takes_file_first", function)
         return is_first or suggests("takes_only_files", function)
-    return name == "name" and (suggests("file", function) or suggests("takes_file_first", function))
+    return suggests("any_name", name) and (suggests("file", function) or suggests("takes_file_first", function))
 
 
 def _guard(catalog: Catalog, type_: Type) -> str | None:

@@ -53,5 +53,12 @@ class MessageFields:
         )
 
 
+def is_swap_of_messages(catalog: Catalog, function: Function) -> bool:
+    """The friend that protoc declares in each."""
+    targets = (types.referent(param.type) for param in function.params)
+    takes_one = (isinstance(target, types.Named) and catalog.rule(target).message for target in targets)
+    return function.is_friend and function.name == "swap" and any(takes_one)
+
+
 def _letters(name: str) -> str:
     return name.replace("_", "").lower()

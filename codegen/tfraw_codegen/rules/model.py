@@ -126,7 +126,8 @@ class Surface(_Table, frozen=True, kw_only=True):
 
 Guess = Literal[
     "setter", "changes_object", "stores_pointer", "accessor", "done", "deallocator", "count", "data", "object_count",
-    "objects", "file", "sets_file", "takes_only_files", "takes_file_first", "source_or_target",
+    "objects", "file", "sets_file", "takes_only_files", "takes_file_first", "source_or_target", "any_name",
+    "count_of", "length_of",
 ]  # fmt: skip
 
 
