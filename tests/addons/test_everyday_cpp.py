@@ -30,6 +30,18 @@ def test_template_arguments_are_deduced_from_the_call(on_small_base):
     assert printed == ["0.10000000149011612 7.0 3", "7 -1 3 abab"]
 
 
+def test_a_call_gives_the_arguments_that_a_subscript_leaves_out(on_small_base):
+    printed = on_small_base("""
+        import numpy as np, tfraw
+        tfraw.cpp('''template <class Out, class In> Out to(In value) { return Out(value); }
+            struct Maker { template <class T, class... Ts> T sum(Ts... values) const { return (T(values) + ...); } };
+            template <class A, class B> B second(const std::pair<A, B>& pair) { return pair.second; }''')
+        print(tfraw.to[np.int32](2.5), tfraw.to[int, float](2.5), tfraw.Maker().sum[int](1.5, True))
+        print(tfraw.second((1, "two")))
+    """)
+    assert printed == ["2 2 2", "two"]
+
+
 def test_a_specialisation_takes_only_its_own_type(on_small_base):
     printed = on_small_base("""
         import tfraw
@@ -85,6 +97,42 @@ def test_conversions_to_standard_types_and_complex_arrays(on_small_base):
         pytest.raises(IndexError, tfraw.imag_of, [])
     """)
     assert printed == ["7 7", "[4, 5, 6] 3 5 -1 3", "4", "[(1-2j), (3+4j)] -2.0 2.0"]
+
+
+def test_any_standard_base_keeps_its_conversions(on_small_base):
+    printed = on_small_base("""
+        import pytest, tfraw
+        tfraw.cpp('''#include <chrono>
+            #include <complex>
+            #include <optional>
+            struct Nanos : std::chrono::nanoseconds { Nanos(long ticks) : duration(ticks) {} };
+            inline double real_micros(std::chrono::duration<double, std::micro> time) { return time.count(); }
+            inline long micros(std::chrono::microseconds time) { return time.count(); }
+            struct Maybe : std::optional<int> { Maybe(int value) : optional(value) {} };
+            inline int or_zero(const std::optional<int>& maybe) { return maybe.value_or(0); }
+            struct Two : std::pair<int, double> { Two() : pair(1, 2.5) {} };
+            inline int first(const std::pair<int, double>& pair) { return pair.first; }
+            struct Turn : std::complex<double> { Turn() : complex(0, 1) {} };
+            struct Next : std::function<int(int)> { Next() : function([](int x) { return x + 1; }) {} };
+            inline int at_two(std::function<int(int)> function) { return function(2); }
+        ''')
+        print(tfraw.real_micros(tfraw.Nanos(1500)), tfraw.micros(tfraw.Nanos(2000)))
+        pytest.raises(ValueError, tfraw.micros, tfraw.Nanos(1500))
+        print(tfraw.or_zero(tfraw.Maybe(4)), tfraw.first(tfraw.Two()), tuple(tfraw.Two()), complex(tfraw.Turn()))
+        print(tfraw.Next()(1), tfraw.at_two(tfraw.Next()), callable(tfraw.Two()))
+    """)
+    assert printed == ["1.5 2", "4 1 (1, 2.5) 1j", "2 3 False"]
+
+
+def test_a_string_of_any_name_may_stand_beside_its_size(on_small_base, tmp_path):
+    (tmp_path / "rules.toml").write_text('[types]\nstring_view = ["Text"]\n')
+    printed = on_small_base("""
+        import tfraw
+        tfraw.cpp('''struct Text : std::string_view { using std::string_view::string_view; };
+            inline size_t spare(Text key, size_t key_size) { return key_size - key.size(); }''', rules="rules.toml")
+        print(tfraw.spare("abc", 5))
+    """)
+    assert printed == ["2"]
 
 
 def test_one_error_names_every_handle_that_an_add_on_uses(on_small_base, tmp_path):

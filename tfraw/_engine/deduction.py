@@ -77,8 +77,15 @@ def takes_anything(overload: Deduction) -> bool:
     return any(pattern.form in ("argument", "pack") for pattern in overload.patterns)
 
 
-def deduced(overload: Deduction, values: Sequence[Any], named: Mapping[str, Any]) -> list[Spelled]:
-    """The leading template arguments that a call shows. None at all if it does not fit, or shows two for one."""
+def shows(patterns: Sequence[Pattern], index: int) -> bool:
+    """Whether values could give the template argument at this position."""
+    return any(each.index == index or shows(each.parts, index) for each in patterns)
+
+
+def deduced(
+    overload: Deduction, values: Sequence[Any], named: Mapping[str, Any], first: Sequence[Spelled] = ()
+) -> list[Spelled]:
+    """`first`, and the template arguments that a call shows next. None if it does not fit, or shows two for one."""
     patterns = list(overload.patterns)
     pack = patterns.pop() if patterns[-1].form == "pack" else None
     rest = values[len(patterns) :]
@@ -94,7 +101,7 @@ def deduced(overload: Deduction, values: Sequence[Any], named: Mapping[str, Any]
     for offset, value in enumerate(rest):
         assert pack
         shown[pack.index + offset] = [argument for _, argument in _in_value(Pattern("argument"), value)]
-    arguments: list[Spelled] = []
+    arguments = list(first)
     while candidates := shown.get(len(arguments)):
         candidates = [each for each in candidates if not each.is_weak] or candidates
         if len({each.text for each in candidates}) > 1:
@@ -108,6 +115,8 @@ def _in_value(pattern: Pattern, value: Any) -> Iterator[tuple[int, Spelled]]:
         found = [each for item in value for each in _in_value(pattern.parts[0], item)]
         is_mixed = {argument.text for _, argument in found if argument.is_weak} == {"int64_t", "double"}
         yield from (each for each in found if not (is_mixed and each[1].text == "int64_t"))
+    elif isinstance(value, tuple) and pattern.template in ("std::pair", "std::tuple"):
+        yield from (each for part, item in zip(pattern.parts, value, strict=False) for each in _in_value(part, item))
     elif isinstance(value, dict) and pattern.form == "collection":
         for part, items in zip(pattern.parts, (list(value), list(value.values())), strict=False):
             yield from _in_value(Pattern("collection", parts=(part,)), items)

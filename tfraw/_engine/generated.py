@@ -18,9 +18,10 @@ from tfraw.pointers.state import state_of
 from tfraw_ffi._native import construct, spread
 from tfraw_ffi.constants import callable_constant
 
-_PROTOCOLS = tuple(
-    f"__{name}__" for name in ("bytes", "contains", "delitem", "getitem", "iter", "len", "setitem", "str")
-)
+_PROTOCOLS = (
+    "__bytes__", "__call__", "__complex__", "__contains__", "__delitem__", "__getitem__", "__iter__", "__len__",
+    "__setitem__", "__str__", "_microseconds",
+)  # fmt: skip
 _USEFUL_ON_ONE_OBJECT = ("close", "isNull")  # Of Pointer's methods.
 _BRACES = 50  # As a rank: a tuple is a container before it is an aggregate.
 
@@ -145,10 +146,13 @@ def delegate(cls: Any, container: Any) -> None:
     def method(name: str) -> Callable[..., Any]:
         return lambda self, /, *arguments, **named: getattr(container.cast(self), name)(*arguments, **named)
 
+    def found(owner: Any, name: str) -> Any:
+        """`getattr` would find the metaclass's `__call__`."""
+        return next((vars(each)[name] for each in owner.__mro__ if name in vars(each)), None)
+
     for name in dir(container):
         is_offered = name in _PROTOCOLS or not name.startswith("_")
-        is_inherited = getattr(cls, name, None) is getattr(Generated, name, None)
-        if is_offered and is_inherited and getattr(container, name, None) is not getattr(Generated, name, None):
+        if is_offered and found(cls, name) is found(Generated, name) is not found(container, name):
             setattr(cls, name, method(name))
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import types
 from collections.abc import Callable
 from typing import Any
 
 from tfraw._engine.choices import holds_for_traits, remembering
-from tfraw._engine.deduction import Spelled, deduced, spelled, takes_anything
+from tfraw._engine.deduction import Spelled, deduced, shows, spelled, takes_anything
 from tfraw._engine.resolving import Resolve
 from tfraw_ffi._native import HOLDS_ONCE
 from tfraw_ffi.table import Deduction
@@ -26,7 +27,7 @@ class Template:
     def __init__(
         self, path: str, plain: Any, overloads: tuple[Deduction, ...], instantiate: Instantiate, resolve: Resolve
     ) -> None:
-        self._path, self.plain = path, plain
+        self._path, self.plain, self._declared = path, plain, overloads
         # One that takes any value would turn each mistake in a call of the plain overloads into a run of the compiler.
         self._overloads = [
             each for each in overloads if plain is None or each.is_specialised or not takes_anything(each)
@@ -53,7 +54,15 @@ class Template:
         return self.plain is not None and self.plain.overloads.takes((*receiver, *values), named)
 
     def __getitem__(self, arguments: Any) -> Any:
-        return self._instance(list(map(spelled, arguments if isinstance(arguments, tuple) else (arguments,))))
+        first = list(map(spelled, arguments if isinstance(arguments, tuple) else (arguments,)))
+        if first and (overloads := [each for each in self._declared if shows(each.patterns, len(first))]):
+            return functools.partial(self._call_with, first, overloads)
+        return self._instance(first)
+
+    def _call_with(self, first: list[Spelled], overloads: list[Deduction], /, *values: Any, **named: Any) -> Any:
+        """For a subscript that leaves the last template arguments to the call."""
+        found = (deduced(overload, values, named, first) for overload in overloads)
+        return self._instance(next(filter(None, found), first))(*values, **named)
 
     def _arguments_for(self, values: tuple[Any, ...], named: dict[str, Any]) -> list[Spelled]:
         """Empty if the call is not for an instance."""
@@ -108,7 +117,7 @@ class _Bound(Template):
 
     def __init__(self, template: Template, instance: object, owner: type | None) -> None:
         self._template, self._path, self._subject = template, template._path, owner if instance is None else instance
-        self._resolve, self._overloads = template._resolve, template._overloads
+        self._resolve, self._overloads, self._declared = template._resolve, template._overloads, template._declared
         self._remembered = template._remembered
         self.plain = None if template.plain is None else template.plain.__get__(instance, owner)
 

@@ -65,6 +65,8 @@ class Complex(Generated):
     def _unbox(self: Any) -> complex:
         return complex(self._get0(), self._get1())
 
+    __complex__ = _unbox
+
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
         own = dtype_of(value)
@@ -84,18 +86,24 @@ class Duration(Generated):
 
     __slots__ = ()
 
-    def _unbox(self: Any) -> timedelta:
-        return timedelta(microseconds=round(Fraction(self.count()) * _microseconds_per_tick(self._generated_class)))
+    def _microseconds(self: Any) -> Fraction:
+        return Fraction(self.count()) * _microseconds_per_tick(self._generated_class)
+
+    def _unbox(self) -> timedelta:
+        return timedelta(microseconds=round(self._microseconds()))
 
     @classmethod
-    def _ticks(cls: Any, value: timedelta) -> float | None:
-        """None if they are not whole, and must be."""
-        ticks = (value // timedelta(microseconds=1)) / _microseconds_per_tick(cls)
+    def _ticks(cls: Any, value: Any) -> float | None:
+        """Of a timedelta, or of an object that derives from a duration. None if they are not whole, and must be."""
+        microseconds = value // timedelta(microseconds=1) if isinstance(value, timedelta) else value._microseconds()
+        ticks = microseconds / _microseconds_per_tick(cls)
         is_real = cls._native.parts[0].passing.type in FLOATS
         return float(ticks) if is_real else int(ticks) if ticks.denominator == 1 else None
 
     @classmethod
     def _rank_source(cls, value: Any, exact: bool) -> int | None:
+        if hasattr(type(value), "_microseconds"):
+            return 1
         return 0 if isinstance(value, timedelta) and not (exact and cls._ticks(value) is None) else None
 
     @classmethod

@@ -9,13 +9,12 @@ from tfraw_codegen.cpp import types
 from tfraw_codegen.cpp.declarations import Api, Base, Record
 from tfraw_codegen.cpp.types import Array, Indirect, Named, Type, Verbatim
 from tfraw_codegen.lower.bound import Bound
-from tfraw_codegen.roles import COLLECTION_ROLES, ROLES, SPAN_ROLES, TIME_ROLES, VIEW_ROLES, WIDE_ROLES
+from tfraw_codegen.roles import CLASS_ROLES, COLLECTION_ROLES, ROLES, SPAN_ROLES, TIME_ROLES, VIEW_ROLES, WIDE_ROLES
 from tfraw_codegen.rules.book import RuleBook
 from tfraw_codegen.rules.model import ClassRule
 
 ANYTHING = "*"  # In a reach: a pointer whose target cannot be told.
 CHARACTERS = "char"
-_BASE_SHAPES = ("sequence", "array", "map", "set", "string", "duration", "complex")
 # A template with one of these roles has another if this is its first argument.
 _SPECIAL_ROLES = {
     "variant": ("std::monostate", "optional_variant"),
@@ -57,7 +56,7 @@ class Catalog:
     def is_container_base(self, base: Named) -> bool:
         """What Python stored through a base that holds pointers or views would not be kept alive by the whole."""
         role = self.role(base)
-        return role is not None and ROLES[role].shape in _BASE_SHAPES and not self.reach(base)
+        return role in CLASS_ROLES and role not in ("shared_ptr", "weak_ptr") and not self.reach(base)
 
     def ancestors(self, type_: Named) -> Iterator[Named]:
         record = self.record(type_)

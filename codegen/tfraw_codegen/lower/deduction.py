@@ -16,7 +16,7 @@ _LIST_ROLES = (*SEQUENCE_ROLES, *SPAN_ROLES, "set")
 
 
 def deduction_of(catalog: Catalog, template: Function) -> Deduction | None:
-    """None unless the parameters show at least the first template argument."""
+    """None if the parameters show no template argument."""
     values = {param.name: index for index, param in enumerate(template.template_params) if not param.is_type}
     shown: set[int] = set()
 
@@ -43,4 +43,4 @@ def deduction_of(catalog: Catalog, template: Function) -> Deduction | None:
     written = template.written.params if template.written else repeat("")
     patterns = tuple(map(pattern, (param.type for param in template.params), written))
     names = tuple(identifier(param.name) for param in template.params)
-    return Deduction(names, patterns, sum(param.default is None for param in template.params)) if 0 in shown else None
+    return Deduction(names, patterns, sum(param.default is None for param in template.params)) if shown else None
