@@ -101,7 +101,7 @@ def test_conversions_to_standard_types_and_complex_arrays(on_small_base):
 
 def test_any_standard_base_keeps_its_conversions(on_small_base):
     printed = on_small_base("""
-        import pytest, tfraw
+        import datetime, pytest, tfraw
         tfraw.cpp('''#include <chrono>
             #include <complex>
             #include <optional>
@@ -114,14 +114,18 @@ def test_any_standard_base_keeps_its_conversions(on_small_base):
             inline int first(const std::pair<int, double>& pair) { return pair.first; }
             struct Turn : std::complex<double> { Turn() : complex(0, 1) {} };
             struct Next : std::function<int(int)> { Next() : function([](int x) { return x + 1; }) {} };
+            struct Label : std::string { using std::string::string; };
+            inline size_t letters(const Label& label) { return label.size(); }
+            struct Millis : std::chrono::milliseconds { using duration::duration; };
             inline int at_two(std::function<int(int)> function) { return function(2); }
         ''')
         print(tfraw.real_micros(tfraw.Nanos(1500)), tfraw.micros(tfraw.Nanos(2000)))
         pytest.raises(ValueError, tfraw.micros, tfraw.Nanos(1500))
         print(tfraw.or_zero(tfraw.Maybe(4)), tfraw.first(tfraw.Two()), tuple(tfraw.Two()), complex(tfraw.Turn()))
         print(tfraw.Next()(1), tfraw.at_two(tfraw.Next()), callable(tfraw.Two()))
+        print(tfraw.Label("one"), tfraw.letters("four"), tfraw.Millis(datetime.timedelta(seconds=2)).count())
     """)
-    assert printed == ["1.5 2", "4 1 (1, 2.5) 1j", "2 3 False"]
+    assert printed == ["1.5 2", "4 1 (1, 2.5) 1j", "2 3 False", "one 4 2000"]
 
 
 def test_a_string_of_any_name_may_stand_beside_its_size(on_small_base, tmp_path):

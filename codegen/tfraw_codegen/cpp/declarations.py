@@ -80,6 +80,11 @@ class Function:
     call: str | None = None  # The expression to evaluate, where no header declares the function.
     origin: Literal["header", "implicit", "template", "added", "adapter"] = "header"
 
+    @property
+    def overload(self) -> tuple[object, ...]:
+        """The same for two functions if one hides or overrides the other."""
+        return (self.name, self.reflected, self.const, *(param.type for param in self.params))
+
 
 @dataclass(frozen=True, slots=True)
 class Variable:

@@ -84,7 +84,7 @@ def write_c_api(bindings: Bindings, build: Path) -> None:
         guard, source = f"TFRAW_H_{area.replace('/', '_')}", calls[0].place.header or calls[0].owner
         header = render("area.h", guard=guard, header=source, functions=functions)
         write(build / f"include/tfraw/{area}.h", header)
-        declarations[area] = render("area.h", guard=None, functions=functions)
+        declarations[area] = _for_cffi(functions)
     write(build / "include/tfraw.h", render("all.h", areas=areas))
     for area, text in declarations.items():
         write(build / f"cdef/{area}.cdef", text)
@@ -99,7 +99,11 @@ def write_addon_c_api(bindings: Bindings, below: Sequence[str], build: Path) -> 
         render("addon.h", name=name, includes=below, functions=functions, **types),
     )
     declarations = render("types.h", guard=False, shared=False, **types)
-    write(build / f"cdef/{name}.cdef", declarations + render("area.h", guard=None, functions=functions))
+    write(build / f"cdef/{name}.cdef", declarations + _for_cffi(functions))
+
+
+def _for_cffi(functions: Sequence[tuple[str, str]]) -> str:
+    return "".join(f"{declaration};\n" for _, declaration in functions)
 
 
 def type_declarations(bindings: Bindings) -> str:

@@ -46,7 +46,7 @@ def declared_functions(catalog: Catalog, record: Record) -> list[Function]:
     """A class's own functions, and those that it lifts from its bases with `using`."""
     functions = list(record.functions)
     own_name = record.type.name.rpartition("::")[2]
-    signatures = {_signature(function) for function in functions}
+    overloads = {function.overload for function in functions}
     for base in filter(None, (catalog.record(each.type) for each in record.bases if record.borrowed_names)):
         lineage = {each.name for each in (base.type, *catalog.ancestors(base.type))}
         for function in _visible_functions(catalog, base):
@@ -57,8 +57,8 @@ def declared_functions(catalog: Catalog, record: Record) -> list[Function]:
             else:
                 wanted = function.name in record.borrowed_names and not function.private
             lenders = {lender for name, lender in record.lenders if name == function.name}
-            if wanted and (not lenders or lenders & lineage) and _signature(function) not in signatures:
-                signatures.add(_signature(function))
+            if wanted and (not lenders or lenders & lineage) and function.overload not in overloads:
+                overloads.add(function.overload)
                 functions.append(replace(function, scope=str(record.type), qualifiers=None))
     return functions
 
@@ -72,10 +72,6 @@ def _visible_functions(catalog: Catalog, record: Record) -> list[Function]:
     return own + [function for function in inherited if function.kind != "constructor" and function.name not in names]
 
 
-def _signature(function: Function) -> tuple[object, ...]:
-    return (function.name, function.const, *(param.type for param in function.params))
-
-
 def _implicit_constructors(catalog: Catalog, record: Record) -> Iterator[Function]:
     name = record.type.name.rpartition("::")[2]
     blank = Function(name, str(record.type), "constructor", (), types.VOID, record.place, origin="implicit")
@@ -83,6 +79,12 @@ def _implicit_constructors(catalog: Catalog, record: Record) -> Iterator[Functio
         yield blank
     if record.copy_constructor == "implicit" and catalog.is_copyable(record.type):
         yield replace(blank, params=(Param("other", types.const_ref(record.type)),))
+    # A standard class's constructors are not read. Its value stands for all that they take.
+    inherits = name in record.borrowed_names and is_default_constructible(catalog, record.type)
+    for base in (base.type for base in record.bases if inherits and catalog.is_container_base(base.type)):
+        made = f"auto made = std::make_unique<{record.type}>(); static_cast<{base}&>(*made) = std::move(base);"
+        call = f"[]({base} base) {{ {made} return made.release(); }}($0)"
+        yield replace(blank, params=(Param("value", base),), call=call)
     fields = [variable for variable in record.variables if not variable.static]
     # Otherwise Python makes a blank one, and sets each field.
     needs_braces = record.is_aggregate and not is_default_constructible(catalog, record.type)

@@ -67,19 +67,15 @@ def with_inherited(catalog: Catalog, record: Record, added: Mapping[Named | None
     found = list(added.get(record.type, ()))
     declared = {function.name for function in record.functions}
     names = {name for name in (*declared, *(function.name for function in found)) if operator_sign(name)}
-    seen = set(map(_operands, (*record.functions, *found)))
+    seen = {function.overload for function in (*record.functions, *found)}
     for base in filter(None, map(catalog.record, catalog.ancestors(record.type)) if names else ()):
         members = (f for f in base.functions if f.name not in declared and not (f.protected or f.is_template))
         for function in (*members, *added.get(base.type, ())):
-            if function.name in names and _operands(function) not in seen:
-                seen.add(_operands(function))
+            if function.name in names and function.overload not in seen:
+                seen.add(function.overload)
                 found.append(replace(function, scope=str(record.type), qualifiers=None, origin="implicit"))
         declared |= {function.name for function in base.functions}
     return found
-
-
-def _operands(method: Function) -> tuple[object, ...]:
-    return (method.name, method.reflected, method.const, *(param.type for param in method.params))
 
 
 def with_element_setters(context: Context, functions: list[Function]) -> Iterator[Function]:

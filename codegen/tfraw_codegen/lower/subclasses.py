@@ -147,5 +147,5 @@ def _virtuals(context: Context, base: Record) -> list[Function]:
         record = context.catalog.record(type_)
         for function in record.functions if record else ():
             if function.virtual and _python_name(context.namer, function):
-                found.setdefault((function.name, function.const, *(p.type for p in function.params)), function)
+                found.setdefault(function.overload, function)
     return list(found.values())
