@@ -26,7 +26,7 @@ PROCESS = -3  # As a holder: a global variable.
 
 # As a key of Hold and a tag of Invalidate: the part of a container that its iterators depend on.
 ITERATORS = "iterators"
-REPLACEABLE = "optional parts"  # The tag of the views that may lie in an `optional` or a `variant`.
+ELEMENTS = "in a container"  # The tag of the views that a container may destroy in place. See `native/elements.h`.
 
 
 # How a value travels into C++. The first three also travel out.
@@ -337,6 +337,7 @@ class Plan(Frozen):
     calls_back: bool = False  # It takes a callable.
     braced: bool = False  # A constructor that C++ applies to several values in braces.
     only_looks: bool = False  # Even if it is not const, it only gives a part.
+    leaves_elements: bool = False  # It destroys no element of a container, beyond what its effects say.
 
     @property
     def has_receiver(self) -> bool:

@@ -96,6 +96,7 @@ class Routine(NamedTuple):
     unboxes: bool = False
     calls_back: bool = False  # It takes a callable.
     only_looks: bool = False  # It is not const, but only gives a part.
+    leaves_elements: bool = False
     before: Callable[[Values, Values], None] | None = None  # Runs once all inputs are lowered.
     recovers: bool = False  # If an exception keeps its effects from being recorded, its inputs are never freed.
     ended: int = 0  # A bit for each input that C++ takes over or destroys, which then ends all the same.

@@ -69,7 +69,7 @@ def test_attributes_lists_strings_and_several_outputs():
     ("options", "error", "message"),
     [
         ({"kernel": lambda x: None}, TypeError, "returned None"),
-        ({"kernel": lambda x: x / 2, "outputs": ["y: int32"]}, TypeError, "int32 from float32"),
+        ({"kernel": lambda x: x / 2, "outputs": ["y: int32"]}, TypeError, "int32 from float values"),
         ({"kernel": lambda x: x, "outputs": ["y: float", "z: float"]}, TypeError, "tuple of 2"),
         ({"kernel": lambda x: x[1:], "shape": lambda x: x}, ValueError, r"shape function says \(3,\)"),
         ({"kernel": lambda x: x, "shape": lambda x: 3}, TypeError, "a shape is None, or a tuple"),

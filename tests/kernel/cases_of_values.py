@@ -138,3 +138,22 @@ def test_a_float_without_infinity_does_not_saturate():
     assert Tensor.from_value([6.0, -0.5], tfraw.DT_FLOAT4_E2M1FN).numpy().tolist() == [6.0, -0.5]
     with pytest.raises(OverflowError):
         Tensor.from_value(8.0, tfraw.DT_FLOAT4_E2M1FN)
+
+
+def test_an_insertion_leaves_the_other_elements_and_their_views():
+    graph, numbers = tfraw.GraphDef(node=[{"name": "a"}, {"name": "b"}]), tfraw.LongVector([1, 2, 3])
+    last = graph.node(1)
+    graph.mutable_node().insert(0, last)
+    numbers.insert(-1, 9)
+    assert [node.name() for node in graph.node()] == ["b", "a", "b"] and last.address() == graph.node(2).address()
+    assert numbers == [1, 2, 9, 3]
+
+
+@pytest.mark.parametrize("value", [[np.int8(1), -1], [[np.uint64(2**40)], [3]], [1.5, np.int32(2)]])
+def test_numpys_integers_in_a_list_count_as_pythons(value):
+    plain = np.array(value, object).astype(float if 1.5 in value else int).tolist()
+    np.testing.assert_array_equal(Kernel("Identity")(value).numpy(), Tensor.from_value(plain).numpy(), strict=True)
+
+
+def test_an_array_of_objects_may_hold_numbers():
+    assert Tensor.from_value(np.array([1.5, 2], object), np.float32).numpy().tolist() == [1.5, 2]

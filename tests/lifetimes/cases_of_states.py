@@ -453,3 +453,11 @@ def test_a_vector_that_a_call_has_filled_notices_a_removed_node():
     with pytest.raises(ValueError, match="RemoveNode"):
         order[names.index("last")].name()
     assert order[0].name() == names[0]
+
+
+def test_an_out_argument_with_no_room():
+    registry, found = tfraw.OpRegistry.Global(), []
+    registry.LookUpOpDef("AddV2", found).check()
+    assert [each.name() for each in found] == ["AddV2"]
+    with pytest.raises(IndexError, match="array of 0"):
+        registry.LookUpOpDef("AddV2", tfraw.PointerPointer(0))

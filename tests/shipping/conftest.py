@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from support import ROOT
 from tfraw_ffi.installation import find_installed
 
-NOT_SOURCES = shutil.ignore_patterns(".*", "__pycache__", "dist", "build", "_native.*.so", "_declarations.py")
+NOT_SOURCES = shutil.ignore_patterns(".*", "__pycache__", "dist", "build", "*.so", "_declarations.py")
 
 
 def required_by(*names):

@@ -48,7 +48,7 @@ def test_the_wheel_holds_every_source_and_nothing_else(installed, sources):
     }
     packaged = installed.packaged_files()
     assert packaged.pop("tfraw_ffi/_declarations.py") and packaged == wanted
-    assert len(list(installed.site.glob("tfraw*/**/*.so"))) == 1
+    assert len(list(installed.site.glob("tfraw*/**/*.so"))) == 2
     assert all(f"{Path(package).name}/py.typed" in wanted for package in PACKAGES)
     info = installed.site / f"tfraw-{__version__}.dist-info"
     assert "Apache License" in (info / "licenses/LICENSE").read_text()

@@ -145,11 +145,13 @@ class Slots:
             return
         if not isinstance(value, PointerPointer):
             items = value if isinstance(value, list | tuple) else [value]
+            if count is None and type(value) is list and not value:  # It gets what the call stores.
+                items = [None]
             self._array = PointerPointer([self._element(item) for item in items])
         if isinstance(count, Pointer | list) or getattr(count, "ndim", None):  # The call writes to it too.
             count = count[0]
         length = self._array._remaining()
-        _require_elements(count, length)
+        _require_elements(1 if count is None else count, length)
         self._ref = usable_ref(self._array, False)
         self._before = self._addresses(max(1, count or 1) if length is None else length)
 
@@ -190,7 +192,7 @@ class Slots:
             if value is self._array:
                 value._store(index, wrapper)
             elif isinstance(value, list):
-                value[index] = wrapper
+                value[index : index + 1] = [wrapper]
             elif isinstance(value, Pointer):
                 if self._cls is None and value._native and self._before[index]:
                     raise TypeError(f"the call stored something other than a {type(value).__name__}")

@@ -38,8 +38,8 @@ def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, res
         watch = Step(lambda result, values, held: result._tf_writable and statuses.watch(result, path))
         checks.append(watch._replace(kind="watch result", constants=(ok,)))
 
-    if isinstance(lift, plans.Owner) and hasattr(resolve(lift.cls), "_watch_pointees") and "._" not in path:
-        checks.append(Step(lambda result, values, held: conversions.watch_pointees(result)))
+    if isinstance(lift, plans.Owner) and "._" not in path and conversions.has_pointees(resolve(lift.cls)):
+        checks.append(Step(lambda result, values, held: result is None or result._watch_pointees()))
 
     ending = (plans.Move, plans.MoveContents, plans.Consume, plans.Destroy)
     routine = Routine(
@@ -56,6 +56,7 @@ def function_of(plan: plans.Plan, path: str, skipped: int, explain: Explain, res
         lifting.is_boxed(plan.result),
         plan.calls_back,
         plan.only_looks,
+        plan.leaves_elements,
         before,
         recovers=not all(isinstance(effect, plans.Fill | plans.WriteBack | plans.Overwrite) for effect in effects),
         ended=sum({1 << effect.input for effect in effects if isinstance(effect, ending)}),

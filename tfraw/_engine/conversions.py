@@ -99,6 +99,13 @@ def or_empty(cls: Any, value: Any) -> Any:
     return converter(cls)(cls() if value is None or value is NULL else value)
 
 
+def with_living_pointees(lower: Callable[[Any], Any], value: Any) -> Any:
+    ref = lower(value)
+    if hasattr(value, "_require_pointees"):
+        value._require_pointees()
+    return ref
+
+
 def own_copy(cls: Any, value: Any) -> Any:
     """A container that only the caller's holder will have."""
     return value.__copy__()._tf_ref if type(value) is cls else converter(cls)(value)
@@ -129,9 +136,11 @@ def write_back(cls: Any, value: Any, ref: Any) -> None:
         borrow(cls._tf_kind, ref.address, True, ref)._write_to(value)
     elif value._native and value._native.parts:
         ref.restructure("was in a container that a call has refilled")
-        watch_pointees(value)
+        if has_pointees(cls):
+            cls._watch_pointees(value)
 
 
-def watch_pointees(container: Any) -> None:
-    if hasattr(container, "_watch_pointees"):
-        container._watch_pointees()
+@functools.cache
+def has_pointees(cls: Any) -> bool:
+    """Whether it is a container of raw pointers, or of such containers."""
+    return hasattr(cls, "_has_pointees") and bool(cls._has_pointees())

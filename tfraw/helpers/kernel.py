@@ -95,6 +95,8 @@ def _recipe_for(op: Any, attrs: dict[str, Any], key: object) -> _Recipe:
 
 def _exactly(value: Any) -> object:
     """Tells apart what Python takes for equal, such as 1 and True, or 0.0 and -0.0."""
+    if isinstance(value, np.number):
+        return type(value), value.tobytes()
     return (type(value), marshal.dumps(value, 2) if isinstance(value, float | list | tuple) else value)
 
 
@@ -104,7 +106,8 @@ def _is_simple(value: Any) -> bool:
         return len(value) < _LONGEST_SIMPLE and all(type(item) in (int, float, bool, type(None)) for item in value)
     if isinstance(value, str | bytes):
         return len(value) < _LONGEST_SIMPLE
-    return value is None or isinstance(value, int | float | type | np.dtype) or hasattr(value, "as_datatype_enum")
+    is_number = isinstance(value, int | float | np.number | np.bool_)
+    return is_number or value is None or isinstance(value, type | np.dtype) or hasattr(value, "as_datatype_enum")
 
 
 @unscoped()

@@ -24,6 +24,8 @@ _SCALARS = (int, float, complex, str, bytes, np.generic)
 
 def tensor_of(value: Any, data_type: int) -> Any:
     """For a value that C does not read. Without a type, which is 0, it gets the one that `tf.constant` would choose."""
+    if isinstance(value, np.ndarray) and value.dtype == object and value.size and data_type not in (0, STRING):
+        value = value.tolist()  # It may hold numbers.
     is_loose = not (hasattr(value, "__array__") or is_array_like(value))
     if is_loose:
         leaves = _Leaves(value)

@@ -12,6 +12,12 @@ typedef struct {
     size_t count;
 } Nest;
 
+/* In a list, NumPy's integers count as Python's. */
+static inline bool is_integer(PyObject *leaf) {
+    if (PyLong_CheckExact(leaf)) return true;
+    return PyArray_IsScalar(leaf, Integer) && !PyArray_IsScalar(leaf, Timedelta) && !PyType_HasFeature(Py_TYPE(leaf), Py_TPFLAGS_HEAPTYPE);
+}
+
 static inline bool read_leaf(Nest *nest, PyObject *leaf) {
     int32_t *type = &nest->value->type;
     size_t at = nest->count++;
@@ -22,8 +28,11 @@ static inline bool read_leaf(Nest *nest, PyObject *leaf) {
         for (size_t i = 0; *type == DT_INT64 && i < at; i++) numbers[i].real = (double)numbers[i].whole;
         return *type = DT_DOUBLE, numbers[at].real = PyFloat_AS_DOUBLE(leaf), true;
     }
-    int overflow = !PyLong_CheckExact(leaf);
-    long number = overflow ? 0 : read_long(leaf, &overflow);
+    PyObject *whole = is_integer(leaf) ? PyNumber_Index(leaf) : NULL;
+    if (!whole) return PyErr_Clear(), false;
+    int overflow = 0;
+    long number = read_long(whole, &overflow);
+    Py_DECREF(whole);
     numbers[at] = *type == DT_INT64 ? (Number){.whole = number} : (Number){.real = (double)number};
     return !overflow;
 }
@@ -46,7 +55,7 @@ static bool read_nest(Scratch *scratch, PyObject *whole, tfraw_value *value) {
         if (__builtin_mul_overflow(count, sizes[rank] = PySequence_Fast_GET_SIZE(first), &count)) return false;
     }
     int type = !first || PyFloat_CheckExact(first) ? DT_DOUBLE
-             : PyLong_CheckExact(first) ? DT_INT64
+             : is_integer(first) ? DT_INT64
              : PyBool_Check(first) ? DT_BOOL
              : PyUnicode_CheckExact(first) || PyBytes_CheckExact(first) ? DT_STRING : 0;
     if (!type || (type == DT_STRING && !make_room(scratch, &scratch->kept, count, sizeof(PyObject *)))) return false;

@@ -67,7 +67,6 @@ class State:
     failure: tuple[int, str] | None = None  # What a Status held after the last call that it was given to.
     hands_over = False  # It is a callback's `T**`, so what is stored in it may become C++'s.
     targets: dict[int, Any] | None = None  # What a PointerPointer's slots point to, by slot address.
-    pointees: tuple[int, list[Any]] | None = None  # Of a vector of pointers: see `pointees.py`.
 
     def set_length(self, length: int) -> None:
         self.limit = self.capacity = length

@@ -79,7 +79,7 @@ def plan_of(call: Call) -> Plan:
     parameters = tuple(argument.parameter for argument in call.inputs)
     effects = (call.effects, call.effects_on_failure)
     only_looks = isinstance(call.result.lift, View) and "accessor" in call.named_as
-    flags = (call.waits, call.implicit, call.calls_back, call.braced, only_looks)
+    flags = (call.waits, call.implicit, call.calls_back, call.braced, only_looks, only_looks or call.tells_its_effects)
     return Plan(call.symbol, call.declaration, parameters, call.result.lift, *effects, *flags)
 
 

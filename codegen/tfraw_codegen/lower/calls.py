@@ -133,6 +133,7 @@ class _Lowering:
             comment=function.comment,
             waits=not is_quick,
             leaves_receiver=function.const if rule.leaves_self is None else rule.leaves_self,
+            tells_its_effects=bool(member.kind or (self._owner and self._catalog.role(self._owner))),
             calls_back=any(self._is_callable(source) for source in self._params),
             named_as=self._catalog.book.guesses_for(name),
             implicit=self._is_implicit(),
@@ -262,6 +263,15 @@ class _Lowering:
         )
         return next(changed, None)
 
+    def _tag_of_element(self) -> str | None:
+        """For a result that may be an element of a container in the object that it is a view of."""
+        given, parent = self._function.result, self._parent()
+        wholes = (types.referent(source.type) for source in self._sources.values() if source.index == parent)
+        whole, contents = next(wholes, None), self._context.contents
+        if not isinstance(given, Indirect) or given.owned or not isinstance(whole, Named):
+            return None
+        return plans.ELEMENTS if contents.may_lie_in_container(whole, given.target) else None
+
     def _parent(self) -> int | None:
         """What borrowed values lie in: by default the receiver, or else the first object passed by address."""
         if self._rule.result == "static":
@@ -286,10 +296,7 @@ class _Lowering:
             return ITSELF
         if function.kind == "constructor" and self._owner:
             return Result(plans.Constructed(self._context.mention(self._owner)), self._context.handle(self._owner))
-        contents = self._context.contents
-        is_replaceable = self._owner and contents.gives_replaceable_part(self._owner, function.result)
-        tag = self._rule.tag or (plans.REPLACEABLE if is_replaceable else None)
-        origin = Origin(self._parent(), tag, member.follows_self)
+        origin = Origin(self._parent(), self._rule.tag or self._tag_of_element(), member.follows_self)
         result = convert_result(self._context, function.result, origin)
         is_chained = isinstance(function.result, Indirect) and function.result.target == self._owner
         if is_chained and function.kind == "method" and not function.const and isinstance(result.lift, plans.View):

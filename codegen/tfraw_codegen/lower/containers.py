@@ -142,6 +142,8 @@ class _Container:
         yield self._writer("push_back", "tfraw::append($self, $value)", self._grown, value=value)
         yield self._writer("resize", "tfraw::resize($self, $n)", self._moved, n=INT64)
         yield self._writer("_erase", "tfraw::erase($self, $first, $last)", _RENUMBER, first=INT64, last=INT64)
+        moved = self._moved if self._grown else _RENUMBER
+        yield self._writer("_move_last_to", "tfraw::bulk::move_last_to($self, $i)", moved, i=INT64)
         is_number = isinstance(element, types.Builtin) and element.name in SCALARS
         if is_number or self._catalog.role(element) in ("string", "bytes"):
             yield from self._in_bulk()

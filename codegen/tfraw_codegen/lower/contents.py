@@ -10,14 +10,14 @@ from tfraw_codegen.lower.catalog import ANYTHING, CHARACTERS, Catalog
 from tfraw_codegen.roles import COLLECTION_ROLES, MAP_ROLES, SEQUENCE_ROLES, SPAN_ROLES, STRING_ROLES, VIEW_ROLES
 
 _GROWING_ROLES = (*SEQUENCE_ROLES, *MAP_ROLES, "set", *STRING_ROLES)
-_IN_PLACE_ROLES = ("optional", "variant", "optional_variant")
+_IN_PLACE_ROLES = ("vector", "map", "optional", "variant", "optional_variant")
 
 
 class Contents:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self.leads_to = functools.cache(self._leads_to)
-        self.shows_replaceable_parts = functools.cache(self._shows_replaceable_parts)
+        self.may_lie_in_container = functools.cache(self._may_lie_in_container)
         self.is_exclusive = functools.cache(self._is_exclusive)
 
     def has_lock(self, type_: Type) -> bool:
@@ -37,25 +37,37 @@ class Contents:
     def _is_unknown(self, smart_pointer: Type) -> bool:
         return isinstance(smart_pointer, Named) and self._catalog.record(smart_pointer.args[0]) is None
 
-    def gives_replaceable_part(self, owner: Named, result: Type) -> bool:
-        """Whether a method's result may point into an `optional` or a `variant`, which destroys its value in place.
+    def _may_lie_in_container(self, owner: Named, part: Type) -> bool:
+        """Whether this part may lie in a container that destroys its elements in place, which frees none of their room.
 
         Rules that know a class say themselves what ends its views.
         """
         catalog = self._catalog
-        if not isinstance(result, Indirect) or result.owned or catalog.role(owner) or not catalog.record(result.target):
+        if not catalog.record(part) and catalog.role(part) not in (*COLLECTION_ROLES, *STRING_ROLES):
             return False
-        parts = self._parts(owner, follows_pointers=False)
+        if catalog.role(owner):
+            return catalog.role(owner) in _IN_PLACE_ROLES
+        parts = self._parts(owner, follows_pointers=False) if catalog.rule(owner).points_to is None else ()
         fields = (field for record in map(catalog.record, parts) if record for field in record.stored)
-        boxes = (field for field in fields if catalog.role(field) in _IN_PLACE_ROLES and field == types.bare(field))
-        return catalog.rule(owner).points_to is None and any(self.has_part(box, result.target) for box in boxes)
-
-    def _shows_replaceable_parts(self, owner: Named) -> bool:
-        record = self._catalog.record(owner)
-        return record is not None and (
-            any(self.gives_replaceable_part(owner, function.result) for function in record.functions)
-            or any(self.shows_replaceable_parts(base.type) for base in record.bases)
+        constant = {types.bare(field) for field in fields if field != types.bare(field)}
+        containers = (
+            p for p in parts if isinstance(p, Named) and catalog.role(p) in _IN_PLACE_ROLES and p not in constant
         )
+        return any(self._embeds(element, types.bare(part)) for each in containers for element in catalog.parts(each))
+
+    def _embeds(self, whole: Type, part: Type) -> bool:
+        """Whether the part lies in the whole's own room, and not in memory that goes when the part does."""
+        whole, catalog = types.bare(whole), self._catalog
+        if isinstance(whole, Array):
+            return self._embeds(whole.element, part)
+        if whole == part or not isinstance(whole, Named):
+            return whole == part
+        if role := catalog.role(whole):
+            inner = catalog.parts(whole) if role in (*_IN_PLACE_ROLES, "array", "pair", "tuple") else ()
+            return any(self._embeds(each, part) for each in inner)
+        record = catalog.record(whole)
+        fields = (field for field in (record.stored if record else ()) if catalog.role(field) not in _GROWING_ROLES)
+        return any(self._embeds(field, part) for field in fields)
 
     def has_part(self, type_: Type, part: Type) -> bool:
         return types.bare(part) in self._parts(type_, follows_pointers=False)

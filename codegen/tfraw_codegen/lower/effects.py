@@ -108,15 +108,7 @@ class Effects:
         return [
             *(plans.Invalidate(source.index) for source in whole),
             *(plans.Invalidate(source.index, (plans.ITERATORS,)) for source in changed),
-            *([plans.Invalidate(0, (plans.REPLACEABLE,))] if self._may_replace_parts() else []),
         ]
-
-    def _may_replace_parts(self) -> bool:
-        """Any method may that changes its object, unless it only gives a part."""
-        function, owner = self._function, self._member.owner
-        changes = function.kind == "method" and not (function.const or self._member.kind)
-        gives_part = isinstance(function.result, Indirect) and types.bare(function.result.target) != owner
-        return bool(owner and changes and not gives_part and self._context.contents.shows_replaceable_parts(owner))
 
     def _loses_iterators(self, source: Source) -> bool:
         type_ = source.type

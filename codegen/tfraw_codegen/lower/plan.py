@@ -169,6 +169,7 @@ class Call:
     effects: tuple[Effect, ...] = ()
     effects_on_failure: tuple[Effect, ...] = ()
     comment: str = ""
+    tells_its_effects: bool = False  # It is a field's or a container's, so its effects say which views end.
     waits: bool = True  # It may block, so Python releases the GIL.
     throws: bool = True
     leaves_receiver: bool = False  # It does not change its object.

@@ -4,7 +4,7 @@ typedef struct {
     PyObject_VAR_HEAD
     vectorcallfunc vectorcall;
     void *function;
-    int waits, calls_back, only_looks, skipped, unboxes;
+    int waits, calls_back, only_looks, leaves_elements, skipped, unboxes;
     bool is_bare; /* It has no effects, and C makes the call and its result. */
     uint64_t writes, ended;
     PyObject *dropped; /* The dict of Statuses that nobody read. */
@@ -157,6 +157,7 @@ static __attribute__((noinline)) PyObject *make_call(Call *call, Frame *frame, P
             if (thread) __atomic_store_n(&claim.delays_fork, false, __ATOMIC_RELAXED), PyEval_RestoreThread(thread);
         }
         end_call();
+        if (!call->leaves_elements) end_elements_in(made->held, call->writes);
     }
     if (lock) drop_quick_lock(lock);
     if (is_claimed) delist(&claim);
@@ -174,6 +175,7 @@ INLINED PyObject *make_bare_call(Call *call, Frame *frame, PyObject *subject, co
     begin_call();
     Value raw = call_function(call->function, frame, is_real(call->output.shape.form));
     end_call();
+    if (!call->leaves_elements) end_elements_in(made->held, call->writes);
     return error ? conclude_with_error(call, error, raw, subject, made) : take_shortcut(&call->output, raw, subject, made->held);
 }
 
@@ -203,9 +205,10 @@ static PyObject *call_vectorcall(PyObject *self, PyObject *const *args, size_t f
 
 static bool read_routine(PyObject *routine, Call *call, bool takes_shortcuts) {
     PyObject *inputs, *output, *explainer, *effects, *checks, *after_failure;
-    if (!PyArg_ParseTuple(routine, "kpiO!O!O!OOOOpppOpK", &call->function, &call->waits, &call->skipped, &PyTuple_Type, &inputs,
+    if (!PyArg_ParseTuple(routine, "kpiO!O!O!OOOOppppOpK", &call->function, &call->waits, &call->skipped, &PyTuple_Type, &inputs,
                           &PyTuple_Type, &call->defaults, &PyTuple_Type, &output, &explainer, &effects, &checks, &after_failure,
-                          &call->unboxes, &call->calls_back, &call->only_looks, &call->before, &call->recovers, &call->ended))
+                          &call->unboxes, &call->calls_back, &call->only_looks, &call->leaves_elements, &call->before,
+                          &call->recovers, &call->ended))
         return false;
     if (call->before == Py_None) call->before = NULL;
     for (Py_ssize_t i = 0; i < Py_SIZE(call); i++) {

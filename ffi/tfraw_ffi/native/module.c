@@ -72,6 +72,8 @@ static bool make_shared_objects(void) {
     return plain_kind && (null_ref = new_ref(0, plain_kind, NULL, NULL)) &&
            (null_ref->death = PyUnicode_FromString("is null")) && (null_ref->is_cut = true) &&
            (was_removed = PyUnicode_FromString("was removed from its vector")) &&
+           (may_be_destroyed = PyUnicode_FromString("may have been destroyed by a call that changed its owner: ask for it again")) &&
+           (elements_tag = PyUnicode_InternFromString("in a container")) &&
            (was_freed = PyUnicode_FromString("was freed by C++")) && (kept_forever = PyDict_New()) &&
            (was_collected = PyUnicode_FromString("was released by the cycle collector")) &&
            (was_interrupted = PyUnicode_FromString("was given to a call that was interrupted")) &&

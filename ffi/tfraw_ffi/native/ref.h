@@ -56,6 +56,8 @@ typedef struct Ref {
     bool is_pin;     /* It stands for an array on this memory, which cannot be told of its end. */
     bool is_shared;  /* It holds for an object that C++ may have too, and lets go only if that has been freed. */
     bool is_tether;  /* It is the view through which a holder keeps its parent. */
+    bool leads_to_elements; /* It, or a view below it, has views that a call may destroy unseen. See `elements.h`. */
+    bool has_elements;      /* Of a root: one of its views has had such. */
     bool is_tracked, is_garbage; /* By the cycle collector. */
 
     bool owned;

@@ -122,7 +122,7 @@ static inline PyObject *make_view(Kind *kind, uintptr_t address, bool writable, 
     if (ref) return wrap(NULL, (Ref *)Py_NewRef((PyObject *)ref), writable);
     if (!(ref = new_ref(address, kind, parent, tag))) return NULL;
     enter_index(ref, false);
-    if (parent) find_vector(ref);
+    if (parent) find_vector(ref), note_tagged_view(ref);
     return wrap(NULL, ref, writable);
 }
 

@@ -164,6 +164,18 @@ struct Drawer {
  private:
   std::optional<Note> note_;
 };
+inline void ransack(Drawer& drawer) { drawer.Empty(); }
+struct Desk {
+  Drawer drawer;
+  std::optional<Note> reminder;
+  Note* Page(int index) { return &piles_[0][index]; }
+  void Tidy() { drawer.Empty(), reminder.reset(), piles_[0].pop_back(); }
+
+ private:
+  std::vector<std::vector<Note>> piles_{1, std::vector<Note>(2)};
+};
+inline std::map<int, std::vector<const Book*>> catalogue(const Shelf& shelf) { return {{7, both(shelf)}}; }
+inline size_t letters(const std::vector<const Book*>& books) { return books.back()->title.size(); }
 struct Crate {
   Book* Pack(std::unique_ptr<Book> book) { return (book_ = std::move(book)).get(); }
 

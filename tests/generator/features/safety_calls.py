@@ -1,3 +1,4 @@
+import copy
 import gc
 import random
 import threading
@@ -262,9 +263,9 @@ def test_an_object_is_extended_by_itself():
 def test_a_view_into_an_optional_ends_when_its_owner_changes():
     drawer = safety.Drawer()
     note = drawer.Put(LONG)
-    assert drawer.Put("another").text() == note.text() == "another"
+    assert note.text(LONG * 2).text() == LONG * 2
     drawer.Empty()
-    with pytest.raises(ValueError, match=r"invalidated by .*Empty"):
+    with pytest.raises(ValueError, match="changed its owner"):
         note.text()
 
 
@@ -300,3 +301,26 @@ def test_a_shared_object_holds_for_as_long_as_it_lives():
     assert alive() == 1
     del mark
     assert alive() == 0
+
+
+def test_a_view_that_a_container_may_destroy_ends_with_a_change_above_it():
+    desk, drawer = safety.Desk().reminder(Note().text(LONG)), safety.Drawer()
+    views = [desk.Page(1), desk.reminder(), desk.drawer().Put(LONG), drawer.Put(LONG)]
+    assert [view.text(LONG * 2).text() for view in views] == [LONG * 2] * 4
+    desk.Tidy(), safety.ransack(drawer)
+    for view in views:
+        with pytest.raises(ValueError, match="changed its owner"):
+            view.text()
+    assert desk.Page(0).text() == ""
+
+
+def test_stale_pointers_in_copies_and_nested_containers_are_refused():
+    shelf = Shelf()
+    shelf.Shelve("kept"), shelf.Shelve("lost")
+    books, by_number = safety.both(shelf), safety.catalogue(shelf)
+    shelf.Burn("lost")
+    for use in (copy.copy(books)[1].title, by_number[7][1].title, lambda: safety.letters(books)):
+        with pytest.raises(ValueError, match="was freed"):
+            use()
+    books.pop_back()
+    assert safety.letters(books) == len("kept")

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Generic
 
 from tfraw._engine.choices import with_shortcuts
+from tfraw.mixins.containers import pointees
 from tfraw.mixins.containers.collection import (
     ABSENT,
     Collection,
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class Map(Collection, Generic[Key, In, Out]):
+class Map(Collection, pointees.Pointing, Generic[Key, In, Out]):
     __slots__ = ()
 
     def get(self: Any, key: Key, default: Any = None) -> Out | Any:
@@ -91,6 +92,7 @@ class Map(Collection, Generic[Key, In, Out]):
     def _complete(cls: Any) -> None:
         track_removals(cls, "erase", cls._present)
         _add_shortcut_to_count(cls)
+        pointees.equip(cls, "_at")
         if callable(at := vars(cls).get("_at")):
             cls.__getitem__ = with_shortcuts(Map.__getitem__, lambda *_: partial(or_else, at, Map.__getitem__))
         if callable(add := vars(cls).get("_add_and_get")):

@@ -28,7 +28,6 @@ from tfraw.mixins.containers.collection import (
 from tfraw.mixins.containers.tuples import Pair
 from tfraw.mixins.removals import removing
 from tfraw.pointers import Pointer
-from tfraw_ffi import plans
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -40,7 +39,7 @@ _REMOVED = "was invalidated by a removal from its container"
 _FEW = 8
 
 
-class Vector(Sequential, Generic[In, Out]):
+class Vector(Sequential, pointees.Pointing, Generic[In, Out]):
     __slots__ = ()
     _is_stable = False
 
@@ -96,8 +95,7 @@ class Vector(Sequential, Generic[In, Out]):
             return range(max(n, 0), len(self)) if is_count(n) else range(0)
 
         track_removals(cls, "resize", removed)
-        if cls._holds_pointers() and "_get" in vars(cls):
-            pointees.equip(cls)
+        pointees.equip(cls, "_get")
         bulk.equip(cls)
         if callable(get := vars(cls).get("_get")):
             cls.__getitem__ = with_shortcuts(
@@ -129,7 +127,10 @@ class Vector(Sequential, Generic[In, Out]):
 
     def pop_back(self: Any) -> Out:
         """Remove the last element, and return a copy of it, or the object that it owned."""
-        last: Out = self._release(len(self) - 1) if hasattr(self, "_release") else self._from_source([self[-1]])[0]
+        last: Out = self._release(len(self) - 1) if hasattr(self, "_release") else self[-1]
+        is_dead = isinstance(last, Pointer) and last._tf_ref.death
+        if not (is_dead or hasattr(self, "_release")):
+            last = self._from_source([last])[0]
         del self[-1]
         return last
 
@@ -137,10 +138,9 @@ class Vector(Sequential, Generic[In, Out]):
         index = position.index if isinstance(position, Cursor) else self._from_end(position)
         if not 0 <= index <= len(self):
             raise IndexError(f"index {index} is out of range for size {len(self)}")
-        if index == len(self):
-            self.append(value)
-        else:
-            self[index:index] = [value]
+        self.append(value)
+        if index < len(self) - 1:
+            self._move_last_to(index)
         return Cursor(self, index)
 
     def erase(self, position: int | Cursor) -> Cursor:
@@ -162,7 +162,6 @@ class Vector(Sequential, Generic[In, Out]):
         return self
 
     def __setitem__(self: Any, index: Any, value: Any) -> None:
-        pointees.forget(self)
         if not isinstance(index, slice):
             index = self._from_end(index)
             with removing(self, [index]):
@@ -210,8 +209,7 @@ class Vector(Sequential, Generic[In, Out]):
 
     @classmethod
     def _holds_pointers(cls) -> bool:
-        part = cls._native.parts[0] if cls._native.parts else None
-        return part is not None and part.nullable and isinstance(part.passing, plans.Object | plans.Convertible)
+        return any(map(pointees.are_pointers, cls._native.parts))
 
     def _init_otherwise(self: Any, arguments: tuple[Any, ...], constructors: Overloads | None) -> bool:
         """From a size, from a sequence, or from the values themselves."""

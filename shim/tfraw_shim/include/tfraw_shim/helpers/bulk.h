@@ -60,6 +60,25 @@ void append_all(Sequence& sequence, std::string_view data) {
   }
 }
 
+TFRAW_DETECT(has_element_pointers, t.pointer_begin());
+TFRAW_DETECT(can_splice, t.splice(t.begin(), t, t.begin()));
+
+// The second half of an insertion. Where the container allows it, no element changes its address.
+template <class Sequence>
+void move_last_to(Sequence& sequence, long long index) {
+  require_index(index, sequence.size());
+  if constexpr (has_element_pointers<Sequence>) {
+    std::rotate(sequence.pointer_begin() + index, sequence.pointer_end() - 1, sequence.pointer_end());
+  } else if constexpr (can_splice<Sequence>) {
+    sequence.splice(std::next(sequence.begin(), index), sequence, std::prev(sequence.end()));
+  } else if constexpr (std::is_move_assignable_v<typename Sequence::value_type>) {
+    std::rotate(sequence.begin() + index, sequence.end() - 1, sequence.end());
+  } else {
+    erase(sequence, sequence.size() - 1, sequence.size());
+    fail(TFRAW_ERROR_TYPE, "C++ can add elements of this type only at the end");
+  }
+}
+
 template <class Sequence>
 Sequence from(std::string_view data) {
   Sequence sequence;
