@@ -230,3 +230,32 @@ def test_the_c_api_takes_a_graph_defs_address_only_where_it_is_one():
 def test_views_that_are_reached_alike_share_their_record():
     node = NodeDef()
     assert node.attr()._tf_ref is node.attr()._tf_ref
+
+
+def test_an_element_that_is_put_back_into_its_emptied_vector():
+    manager = tfraw.StaticDeviceMgr(
+        tfraw.DeviceFactory.NewDevice("CPU", tfraw.SessionOptions(), "/job:a/replica:0/task:0")
+    )
+    devices = manager.ListDevices()
+    first = devices[0]
+    devices.pop_back()
+    devices.push_back(first)
+    del manager
+    with pytest.raises(ValueError, match="was freed"):
+        devices[0].name()
+
+
+def test_a_context_allocates_with_no_scoped_allocator():
+    device = tfraw.DeviceFactory.NewDevice("CPU", tfraw.SessionOptions(), "/job:a/replica:0/task:0")
+    node = tfraw.NodeDef(name="n", op="Neg", input=["x"], attr={"T": {"type": "DT_FLOAT"}})
+    kernel = tfraw.CreateOpKernel("CPU", device, tfraw.cpu_allocator(), node, 0, tfraw.Status())
+    params = (
+        tfraw.OpKernelContext.Params().device(device).op_kernel(kernel).inputs([tfraw.TensorValue(tfraw.Tensor(1.0))])
+    )
+    context = tfraw.OpKernelContext(params.output_attr_array(tfraw.AllocatorAttributes.array(1)))
+    scoped = tfraw.AllocatorAttributes().scope_id(1)
+    with pytest.raises(ValueError, match="scoped allocators"):
+        context.allocate_output(0, [2], tfraw.Tensor.null(), scoped)
+    with pytest.raises(ValueError, match="scoped allocators"):
+        context.allocate_temp(tfraw.DT_FLOAT, [2], tfraw.Tensor(), scoped)
+    context.allocate_output(0, [2], tfraw.Tensor.null()).check()

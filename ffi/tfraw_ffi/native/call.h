@@ -136,7 +136,8 @@ RARE PyObject *conclude_with_error(Call *call, tfraw_error *error, Value raw, Py
 
 /* Gives what a call with a full frame has come to. */
 static __attribute__((noinline)) PyObject *make_call(Call *call, Frame *frame, PyObject *subject, const Made *made) {
-    Claim claim = {made->held, made->count, call->writes, call->calls_back, call->calls_back && !call->before, call->only_looks};
+    Claim claim = {made->held, made->count, call->writes, call->calls_back, call->calls_back && !call->before,
+                   call->only_looks, call->ended};
     bool may_have_waited = claims != NULL;
     bool is_claimed = call->waits || call->through_cffi || claims; /* Under the GIL, no other call can begin. */
     if (is_claimed && !begin_claim(&claim)) return NULL;

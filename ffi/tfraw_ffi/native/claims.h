@@ -1,4 +1,4 @@
-/* Keeps calls from using an object that is not thread-safe while another call changes it.
+/* Keeps calls from using an object that is not thread-safe while another call changes it, or any while another ends it.
  *
  * A call that releases the GIL is listed here with its inputs. The GIL guards the list.
  */
@@ -10,6 +10,7 @@ typedef struct Claim {
     bool calls_back; /* It was given a callable, which may well use the same objects, on any thread. */
     bool is_busy;    /* That is no `done`, so its outputs may be half made when it runs. */
     bool only_looks; /* It is not const, but only gives a part. */
+    uint64_t ends;   /* A bit for each input that C++ takes over or destroys. */
     bool has_begun;
     bool delays_fork; /* It is in C++, which may hold a lock that a forked child would need. */
     void *thread;
@@ -59,8 +60,18 @@ static bool reads_through(const Ref *holder, const Ref *changed) {
     return false;
 }
 
+static bool ends_an_input_of(const Claim *ending, const Claim *other) {
+    for (uint64_t rest = ending->ends; rest; rest &= rest - 1) {
+        PyObject *ended = ending->held[__builtin_ctzll(rest)];
+        for (Py_ssize_t i = 0; ended && is_ref(ended) && i < other->count; i++)
+            if (other->held[i] && is_ref(other->held[i]) && lies_in((Ref *)other->held[i], (Ref *)ended)) return true;
+    }
+    return false;
+}
+
 static bool clashes(const Claim *ours, const Claim *theirs) {
     bool may_be_nested = theirs->calls_back || theirs->thread == ours->thread;
+    if (!may_be_nested && !this_thread.depth && (ends_an_input_of(ours, theirs) || ends_an_input_of(theirs, ours))) return true;
     for (Py_ssize_t i = 0; (ours->writes || theirs->writes) && i < ours->count; i++) {
         for (Py_ssize_t j = 0; claimed(ours, i) && j < theirs->count; j++) {
             Ref *a = claimed(ours, i), *b = claimed(theirs, j);

@@ -176,6 +176,16 @@ struct Desk {
 };
 inline std::map<int, std::vector<const Book*>> catalogue(const Shelf& shelf) { return {{7, both(shelf)}}; }
 inline size_t letters(const std::vector<const Book*>& books) { return books.back()->title.size(); }
+struct Ticket {
+  int number = 7;
+  ~Ticket() { *static_cast<volatile int*>(&number) = 0; }
+};
+inline int read_ticket(const Ticket& ticket, Mailbox* begun) {
+  begun->Post("begun");
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  return ticket.number;
+}
+inline void tear_up(std::unique_ptr<Ticket>) {}
 struct Crate {
   Book* Pack(std::unique_ptr<Book> book) { return (book_ = std::move(book)).get(); }
 

@@ -324,3 +324,12 @@ def test_stale_pointers_in_copies_and_nested_containers_are_refused():
             use()
     books.pop_back()
     assert safety.letters(books) == len("kept")
+
+
+def test_a_call_that_takes_an_object_waits_for_one_that_is_using_it():
+    ticket, mailbox = safety.Ticket(), Mailbox()
+    with ThreadPoolExecutor() as pool:
+        reading = pool.submit(safety.read_ticket, ticket, mailbox)
+        mailbox.Await()
+        safety.tear_up(ticket)
+        assert reading.result() == 7

@@ -28,7 +28,7 @@ def equip(cls: Any, getter: str) -> None:
     if cls._native.parts and getter in vars(cls) and are_pointers(cls._native.parts[-1]):
         setattr(cls, getter, _checking(getattr(cls, getter)))
         for name in {"push_back", "_put"} & vars(cls).keys():
-            setattr(cls, name, _forgetting(getattr(cls, name)))
+            setattr(cls, name, _watching(getattr(cls, name)))
 
 
 class Pointing(Generated):
@@ -81,14 +81,16 @@ def _checking(get: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     return checked
 
 
-def _forgetting(store: Callable[..., Any]) -> Callable[..., Any]:
-    """A new object may well have the address of a dead one."""
+def _watching(store: Callable[..., Any]) -> Callable[..., Any]:
+    """What is stored is watched anew, since it may well have the address of a dead object."""
 
     @functools.wraps(store, updated=())
     def storing(self: Any, /, *arguments: Any, **named: Any) -> Any:
-        result = store(self, *arguments, **named)
-        if isinstance(value := (*arguments, *named.values())[-1], Pointer):
-            _watched(self).pop(value._tf_ref.address, None)
+        result, value, root = store(self, *arguments, **named), (*arguments, *named.values())[-1], self._tf_ref.root
+        # The container keeps any other object alive, but not one that was reached through itself.
+        if isinstance(value, Pointer) and root.owned and ((watched := _watched(self)) or value._tf_ref.root is root):
+            watched[value._tf_ref.address] = Ref(value._tf_ref.address, None, value._tf_kind)
+            root.hold(watched, _KEY)
         return result
 
     return storing
