@@ -13,12 +13,19 @@ typedef struct {
 } Nest;
 
 /* In a list, NumPy's integers count as Python's. */
-static inline bool is_integer(PyObject *leaf) {
-    if (PyLong_CheckExact(leaf)) return true;
+static inline bool is_numpy_integer(PyObject *leaf) {
     return PyArray_IsScalar(leaf, Integer) && !PyArray_IsScalar(leaf, Timedelta) && !PyType_HasFeature(Py_TYPE(leaf), Py_TPFLAGS_HEAPTYPE);
 }
 
-static inline bool read_leaf(Nest *nest, PyObject *leaf) {
+/* Anything else counts as an overflow. */
+static __attribute__((noinline)) long read_numpy_integer(PyObject *leaf, int *overflow) {
+    PyObject *whole = is_numpy_integer(leaf) ? PyNumber_Index(leaf) : NULL;
+    long number = whole ? read_long(whole, overflow) : (PyErr_Clear(), *overflow = 1);
+    Py_XDECREF(whole);
+    return number;
+}
+
+INLINED bool read_leaf(Nest *nest, PyObject *leaf) {
     int32_t *type = &nest->value->type;
     size_t at = nest->count++;
     if (*type == DT_STRING) return read_text(leaf, &nest->elements.strings[at]) && keep(nest->scratch, leaf);
@@ -28,11 +35,8 @@ static inline bool read_leaf(Nest *nest, PyObject *leaf) {
         for (size_t i = 0; *type == DT_INT64 && i < at; i++) numbers[i].real = (double)numbers[i].whole;
         return *type = DT_DOUBLE, numbers[at].real = PyFloat_AS_DOUBLE(leaf), true;
     }
-    PyObject *whole = is_integer(leaf) ? PyNumber_Index(leaf) : NULL;
-    if (!whole) return PyErr_Clear(), false;
     int overflow = 0;
-    long number = read_long(whole, &overflow);
-    Py_DECREF(whole);
+    long number = PyLong_CheckExact(leaf) ? read_long(leaf, &overflow) : read_numpy_integer(leaf, &overflow);
     numbers[at] = *type == DT_INT64 ? (Number){.whole = number} : (Number){.real = (double)number};
     return !overflow;
 }
@@ -55,7 +59,7 @@ static bool read_nest(Scratch *scratch, PyObject *whole, tfraw_value *value) {
         if (__builtin_mul_overflow(count, sizes[rank] = PySequence_Fast_GET_SIZE(first), &count)) return false;
     }
     int type = !first || PyFloat_CheckExact(first) ? DT_DOUBLE
-             : is_integer(first) ? DT_INT64
+             : PyLong_CheckExact(first) || is_numpy_integer(first) ? DT_INT64
              : PyBool_Check(first) ? DT_BOOL
              : PyUnicode_CheckExact(first) || PyBytes_CheckExact(first) ? DT_STRING : 0;
     if (!type || (type == DT_STRING && !make_room(scratch, &scratch->kept, count, sizeof(PyObject *)))) return false;
