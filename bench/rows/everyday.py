@@ -27,6 +27,7 @@ _WORK = {
     "TensorShape(array)": ("api.TensorShape(sizes)", TENSORFLOW, "tf.TensorShape(sizes)", 2),
     "A Kernel on tf.Tensors": ("add(x, x)", TENSORFLOW, _ADD, 3),
     "The same, and back to one": ("add(x, x).to_tf()", TENSORFLOW, _ADD, 2),
+    "A Kernel on tf.Variables": ("add(variable, variable)", TENSORFLOW, "tf.raw_ops.AddV2(x=variable, y=variable)", 1),
     "A Kernel made for each call": ("api.Kernel('AddV2')(1.0, 2.0)", TENSORFLOW, "tf.raw_ops.AddV2(x=1.0, y=2.0)", 2),
     "A Function of 32 independent ops": ("function(matrix)", TENSORFLOW, "concrete(their_matrix)", 1),
     "Whether a Path exists": ("env.FileExists(path).ok()", TENSORFLOW, "tf.io.gfile.exists(path)", 1),
@@ -37,6 +38,10 @@ _WORK = {
     ),
     "1,000 strings into a field": (
         "api.BytesList().mutable_value().extend(words)", PROTOBUF, "tf.train.BytesList().value.extend(words)", 1,
+    ),
+    "A NodeDef from keywords": (
+        "api.NodeDef(name='n', input=['a'], attr={'T': {'type': 1}})",
+        PROTOBUF, "tf.compat.v1.NodeDef(name='n', input=['a'], attr={'T': tf.compat.v1.AttrValue(type=1)})", 1,
     ),
     "Building an Example": ("example()", PROTOBUF, "their_example()", 1),
     "All attributes of 3,000 nodes": (
@@ -126,7 +131,7 @@ def _names() -> dict[str, Any]:
         "path": pathlib.Path(path), "records": functools.partial(_records, path),
         "their_records": lambda: list(tf.compat.v1.io.tf_record_iterator(path)),
         "shape": api.TensorShape([2, 3]), "sizes": np.array([2, 3, 4]), "add": api.Kernel("AddV2"), "x": tf.ones(4),
-        "function": api.Function(concrete), "concrete": concrete,
+        "variable": tf.Variable(tf.ones(4)), "function": api.Function(concrete), "concrete": concrete,
         "matrix": api.Tensor.from_numpy(matrix), "their_matrix": tf.constant(matrix), "flat": matrix.ravel(),
         "floats": api.FloatList(floats), "their_floats": floats, "words": [b"word %d" % index for index in range(1000)],
         "example": _example, "their_example": _their_example,

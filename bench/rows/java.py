@@ -37,6 +37,7 @@ def rows(effort: Effort) -> Iterator[Row]:
     yield Row("`tfraw bind java`", {TFRAW: [time.perf_counter() - began]})
 
     options = ["--enable-native-access=ALL-UNNAMED", f"-Dtfraw.library={manifest.library}"]
+    options += ["-Xms256m", "-Xmx256m", "-XX:+AlwaysPreTouch"]  # A growing heap's page faults would swamp the calls.
     worker = Worker("java", [str(java), *options, "-cp", str(CACHE / "java" / jar.JAR), str(SOURCES / "Calls.java")])
     jobs = {call: {TFRAW: worker.job(call), BY_HAND: worker.job(f"{call} by hand")} for call in _CALLS}
     for job in (job for pair in jobs.values() for job in pair.values()):
