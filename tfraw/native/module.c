@@ -26,7 +26,9 @@ PyMODINIT_FUNC PyInit__tensors(void) {
         METHOD("run_key", run_key), {NULL},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tfraw._tensors", NULL, -1, functions};
-    if (_import_array() < 0 || !(engine = PyCapsule_Import("tfraw_ffi._native.interface", 0))) return NULL;
+    PyObject *core = PyImport_ImportModule("tfraw_ffi._native"); /* A capsule's import would not look for a submodule. */
+    Py_XDECREF(core);
+    if (!core || _import_array() < 0 || !(engine = PyCapsule_Import("tfraw_ffi._native.interface", 0))) return NULL;
     PyObject *module = PyModule_Create(&definition);
     bool is_made = module && PyType_Ready(&memory_type) == 0 && PyModule_AddType(module, &caller_type) == 0 &&
                    (call_slowly_name = PyUnicode_InternFromString("_call_slowly")) &&

@@ -38,22 +38,21 @@ class Contents:
         return isinstance(smart_pointer, Named) and self._catalog.record(smart_pointer.args[0]) is None
 
     def _may_lie_in_container(self, owner: Named, part: Type) -> bool:
-        """Whether this part may lie in a container that destroys its elements in place, which frees none of their room.
-
-        Rules that know a class say themselves what ends its views.
-        """
+        """Whether this part may lie in a container that destroys its elements without freeing their room."""
         catalog = self._catalog
         if not catalog.record(part) and catalog.role(part) not in (*COLLECTION_ROLES, *STRING_ROLES):
             return False
-        if catalog.role(owner):
-            return catalog.role(owner) in _IN_PLACE_ROLES
+        containers = [owner] if catalog.role(owner) else self._changeable_parts(owner)
+        in_place = (each for each in containers if catalog.role(each) in _IN_PLACE_ROLES)
+        return any(self._embeds(element, types.bare(part)) for each in in_place for element in catalog.parts(each))
+
+    def _changeable_parts(self, owner: Named) -> list[Named]:
+        """None for a class with rules, since those say what ends its views."""
+        catalog = self._catalog
         parts = self._parts(owner, follows_pointers=False) if catalog.rule(owner).points_to is None else ()
         fields = (field for record in map(catalog.record, parts) if record for field in record.stored)
         constant = {types.bare(field) for field in fields if field != types.bare(field)}
-        containers = (
-            p for p in parts if isinstance(p, Named) and catalog.role(p) in _IN_PLACE_ROLES and p not in constant
-        )
-        return any(self._embeds(element, types.bare(part)) for each in containers for element in catalog.parts(each))
+        return [part for part in parts if isinstance(part, Named) and part not in constant]
 
     def _embeds(self, whole: Type, part: Type) -> bool:
         """Whether the part lies in the whole's own room, and not in memory that goes when the part does."""

@@ -168,6 +168,7 @@ inline void ransack(Drawer& drawer) { drawer.Empty(); }
 struct Desk {
   Drawer drawer;
   std::optional<Note> reminder;
+  std::vector<Book*> borrowed;
   Note* Page(int index) { return &piles_[0][index]; }
   void Tidy() { drawer.Empty(), reminder.reset(), piles_[0].pop_back(); }
 

@@ -333,3 +333,11 @@ def test_a_call_that_takes_an_object_waits_for_one_that_is_using_it():
         mailbox.Await()
         safety.tear_up(ticket)
         assert reading.result() == 7
+
+
+def test_what_an_element_only_points_to_outlasts_a_change():
+    desk, shelf = safety.Desk(), Shelf()
+    desk.borrowed().push_back(shelf.Shelve(LONG))
+    book = desk.borrowed()[0]
+    desk.Tidy()
+    assert book.title() == LONG
