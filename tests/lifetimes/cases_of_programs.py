@@ -238,11 +238,10 @@ def test_an_element_that_is_put_back_into_its_emptied_vector():
     )
     devices = manager.ListDevices()
     first = devices[0]
-    devices.pop_back()
+    popped = devices.pop_back()
     devices.push_back(first)
     del manager
-    with pytest.raises(ValueError, match="was freed"):
-        devices[0].name()
+    assert devices[0].name() == first.name() == popped.name() == "/job:a/replica:0/task:0/device:CPU:0"
 
 
 def test_a_context_allocates_with_no_scoped_allocator():

@@ -13,6 +13,7 @@ from typing import Any
 
 from tfraw._engine.registry import resolve
 from tfraw_ffi import plans
+from tfraw_ffi._native import has_other_views
 from tfraw_ffi.c import ffi
 
 _KEY = "removed"
@@ -23,13 +24,12 @@ _WORD = ffi.sizeof("uintptr_t")
 @contextlib.contextmanager
 def removing(container: Any, places: Iterable[Any]) -> Iterator[None]:
     """Around a call that removes or overwrites the elements at these indices or keys."""
-    ref = container._tf_ref
-    size = _element_size(container._generated_class) if ref.holds else None
+    size = _element_size(container._generated_class) if container._tf_ref.holds else None
     removed = set() if size is None else _addresses(container, places, size)
     yield
-    if ref.holds and not len(container):
-        ref.forget()
-    elif removed and size is not None:
+    is_let_go = container._tf_ref.holds and not len(container) and let_go_of_all(container)
+    if removed and size is not None and not is_let_go:
+        ref = container._tf_ref
         pending = ref.held_under(_KEY)
         if pending is None:
             ref.hold(pending := set(), _KEY)
@@ -38,6 +38,14 @@ def removing(container: Any, places: Iterable[Any]) -> Iterator[None]:
             unused = pending - _addresses(container, container._places(), size)
             pending.clear()
             ref.let_go(unused)
+
+
+def let_go_of_all(container: Any) -> bool:
+    """For one that is empty, unless it had pointers and gave views through them, which need what it holds."""
+    if _element_size(container._generated_class) == 0 and has_other_views(container):
+        return False
+    container._tf_ref.forget()
+    return True
 
 
 @functools.cache
