@@ -318,3 +318,8 @@ def test_a_refiner_keeps_the_graph_that_was_imported_through_it():
     before = context.DebugString()
     del graph
     assert "DT_FLOAT" in before and context.DebugString() == before
+
+
+def test_a_class_that_derives_from_a_pair_compares_as_one():
+    first, same, other = (tfraw.SafeTensorId(LONG, index) for index in (1, 1, 2))
+    assert first == same != other and first == (LONG, 1) and first != LONG and len({first, same, other}) == 2

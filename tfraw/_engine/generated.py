@@ -155,6 +155,12 @@ def delegate(cls: Any, container: Any) -> None:
         if is_offered and found(cls, name) is found(Generated, name) is not found(container, name):
             setattr(cls, name, method(name))
 
+    def equals(self: Any, other: Any) -> Any:
+        return container.cast(self).__eq__(container.cast(other) if isinstance(other, cls) else other)
+
+    if found(cls, "__eq__") is found(Generated, "__eq__") is not found(container, "__eq__"):
+        cls.__eq__, cls.__hash__ = equals, None
+
 
 class Link:
     """A nested class, an alias or an enum's value, loaded on first use."""
