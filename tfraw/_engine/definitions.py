@@ -66,9 +66,7 @@ class Definitions:
         parents = (self._resolve(base.key) for base in entry.bases if not base.is_container)
         for apart in (parent for parent in parents if parent not in cls.__mro__):
             for inherited in (each for each in dir(apart) if not hasattr(cls, each)):
-                setattr(
-                    cls, inherited, next(vars(each)[inherited] for each in apart.__mro__ if inherited in vars(each))
-                )
+                setattr(cls, inherited, generated.attribute_of(apart, inherited))
         self._describe(cls, key, entry)
         self._add_names(cls, key, entry, scope)
         self._allow_subclasses(cls, key, entry)
@@ -136,20 +134,17 @@ class Definitions:
             cls._tf_kind = kind
 
     def _add_names(self, cls: Any, key: str, entry: ClassEntry, scope: Scope) -> None:
-        def found(name: str) -> Any:
-            return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), None)
-
         for name, path in scope.links.items():
             setattr(cls, name, generated.Link(path, self._resolve))
         for name in scope.templates:
-            plain = found(name)
+            plain = generated.attribute_of(cls, name)
             plain = plain.plain if isinstance(plain, Template) else plain
             is_unusable = isinstance(plain, generated.Missing | generated.Link)
             setattr(cls, name, self._template(f"{key}.{name}", None if is_unusable else plain, scope))
         for container in (self._resolve(base.key) for base in entry.bases if base.is_container):
             generated.delegate(cls, container)
         for name, reason in scope.missing.items():
-            if found(name) is None:
+            if generated.attribute_of(cls, name) is None:
                 setattr(cls, name, generated.Missing(f"{key}.{name}", reason))
         if entry.depth < Depth.MEMBERS:
             advice = functools.partial(handles.advice, self._tables, key)

@@ -140,25 +140,29 @@ def init_without_constructors(self: Generated, /, *arguments: Any) -> None:
     raise TypeError(f"{name} has no constructor in this build. For an out-parameter, use {name}.null()")
 
 
+def attribute_of(cls: Any, name: str) -> Any:
+    """As it stands in the class or a base, or None. `getattr` would run a descriptor, or find the metaclass's."""
+    return next((vars(each)[name] for each in cls.__mro__ if name in vars(each)), None)
+
+
 def delegate(cls: Any, container: Any) -> None:
     """Gives a class the methods of a container that it derives from. Python could not inherit how those are made."""
 
     def method(name: str) -> Callable[..., Any]:
         return lambda self, /, *arguments, **named: getattr(container.cast(self), name)(*arguments, **named)
 
-    def found(owner: Any, name: str) -> Any:
-        """`getattr` would find the metaclass's `__call__`."""
-        return next((vars(each)[name] for each in owner.__mro__ if name in vars(each)), None)
+    def lacks(name: str) -> bool:
+        return attribute_of(cls, name) is attribute_of(Generated, name) is not attribute_of(container, name)
 
     for name in dir(container):
         is_offered = name in _PROTOCOLS or not name.startswith("_")
-        if is_offered and found(cls, name) is found(Generated, name) is not found(container, name):
+        if is_offered and lacks(name):
             setattr(cls, name, method(name))
 
     def equals(self: Any, other: Any) -> Any:
         return container.cast(self).__eq__(container.cast(other) if isinstance(other, cls) else other)
 
-    if found(cls, "__eq__") is found(Generated, "__eq__") is not found(container, "__eq__"):
+    if lacks("__eq__"):
         cls.__eq__, cls.__hash__ = equals, None
 
 

@@ -64,17 +64,10 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
             return Input("address", partial(transfers.movable, _object(key, True)), writable=True)
         case plans.Convertible(key, own_copy=True):
             return Input("address", partial(conversions.own_copy, resolve(key)))
-        case plans.Convertible(key, False) if conversions.has_pointees(resolve(key)):
-            cls: Any = resolve(key)
-            lower = partial(conversions.or_empty, cls) if passing.may_be_empty else conversions.converter(cls)
-            return Input("address", partial(conversions.with_living_pointees, lower))
-        case plans.Convertible(key, may_be_empty=True):
-            return _in_bulk(Input("address", partial(conversions.or_empty, resolve(key)), key=key), resolve(key))
-        case plans.Convertible(key, writable):
-            found = Input("address", conversions.converter(resolve(key), writable), key=key, writable=writable)
-            return _in_bulk(found, resolve(key))
+        case plans.Convertible(key):
+            return _convertible(passing, resolve(key))
         case plans.Fillable(key):
-            cls = resolve(key)
+            cls: Any = resolve(key)
             found = Input("address", partial(conversions.to_fill, cls), key=key, writable=True)
             is_string = hasattr(cls, "putString")
             return found._replace(intake=Intake("bytearray", cls)) if is_string else _in_bulk(found, cls)
@@ -101,6 +94,16 @@ def _input(passing: plans.Passing, resolve: Resolve) -> Input:
             return Input("address", partial(callbacks.plain, callbacks.invoker(passing, resolve)))
         case plans.Callback():
             return Input("callback", partial(callbacks.with_context, callbacks.invoker(passing, resolve), resolve))
+
+
+def _convertible(passing: plans.Convertible, cls: Any) -> Input:
+    writable = passing.writable and not passing.may_be_empty
+    lower = (
+        functools.partial(conversions.or_empty, cls) if passing.may_be_empty else conversions.converter(cls, writable)
+    )
+    if not passing.writable and conversions.has_pointees(cls):
+        return Input("address", functools.partial(conversions.with_living_pointees, lower))
+    return _in_bulk(Input("address", lower, key=passing.cls, writable=writable), cls)
 
 
 def _in_bulk(found: Input, cls: Any) -> Input:

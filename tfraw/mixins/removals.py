@@ -27,7 +27,7 @@ def removing(container: Any, places: Iterable[Any]) -> Iterator[None]:
     size = _element_size(container._generated_class) if container._tf_ref.holds else None
     removed = set() if size is None else _addresses(container, places, size)
     yield
-    is_let_go = container._tf_ref.holds and not len(container) and let_go_of_all(container)
+    is_let_go = container._tf_ref.holds and not len(container) and _let_go_of_all(container)
     if removed and size is not None and not is_let_go:
         ref = container._tf_ref
         pending = ref.held_under(_KEY)
@@ -40,7 +40,7 @@ def removing(container: Any, places: Iterable[Any]) -> Iterator[None]:
             ref.let_go(unused)
 
 
-def let_go_of_all(container: Any) -> bool:
+def _let_go_of_all(container: Any) -> bool:
     """For one that is empty, unless it had pointers and gave views through them, which need what it holds."""
     if _element_size(container._generated_class) == 0 and has_other_views(container):
         return False

@@ -3,13 +3,10 @@
 #define PY_SSIZE_T_CLEAN
 #include "ref.h"
 
-#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
-#include <numpy/arrayobject.h>
-#include <numpy/arrayscalars.h>
-
 #include "tfraw/runtime.h"
 #include "tfraw/values.h"
 #include "plain_values.h"
+#include "numpy_values.h"
 
 static const Interface *engine;
 

@@ -12,19 +12,6 @@ typedef struct {
     size_t count;
 } Nest;
 
-/* In a list, NumPy's integers count as Python's. */
-static inline bool is_numpy_integer(PyObject *leaf) {
-    return PyArray_IsScalar(leaf, Integer) && !PyArray_IsScalar(leaf, Timedelta) && !PyType_HasFeature(Py_TYPE(leaf), Py_TPFLAGS_HEAPTYPE);
-}
-
-/* Anything else counts as an overflow. */
-static __attribute__((noinline)) long read_numpy_integer(PyObject *leaf, int *overflow) {
-    PyObject *whole = is_numpy_integer(leaf) ? PyNumber_Index(leaf) : NULL;
-    long number = whole ? read_long(whole, overflow) : (PyErr_Clear(), *overflow = 1);
-    Py_XDECREF(whole);
-    return number;
-}
-
 INLINED bool read_leaf(Nest *nest, PyObject *leaf) {
     int32_t *type = &nest->value->type;
     size_t at = nest->count++;
@@ -36,7 +23,9 @@ INLINED bool read_leaf(Nest *nest, PyObject *leaf) {
         return *type = DT_DOUBLE, numbers[at].real = PyFloat_AS_DOUBLE(leaf), true;
     }
     int overflow = 0;
-    long number = PyLong_CheckExact(leaf) ? read_long(leaf, &overflow) : read_numpy_integer(leaf, &overflow);
+    long number = 0;
+    if (PyLong_CheckExact(leaf)) number = read_long(leaf, &overflow);
+    else if (!read_numpy_integer(leaf, &number)) return false; /* In a list, NumPy's integers count as Python's. */
     numbers[at] = *type == DT_INT64 ? (Number){.whole = number} : (Number){.real = (double)number};
     return !overflow;
 }

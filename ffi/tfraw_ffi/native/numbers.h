@@ -36,14 +36,6 @@ static inline Word narrowed(Word word, Shape shape) {
 /* A cast to float would make it infinite. */
 static inline bool overflows_float(double real) { return isinf((float)real) && !isinf(real); }
 
-static __attribute__((noinline)) bool read_numpy_integer(PyObject *value, long *number) {
-    PyObject *plain = is_numpy_integer(value) ? PyNumber_Index(value) : NULL;
-    int overflow = !plain;
-    if (plain) *number = read_long(plain, &overflow), Py_DECREF(plain);
-    else PyErr_Clear();
-    return !overflow;
-}
-
 static inline bool read_integer(PyObject *value, long *number) {
     int overflow = 0;
     return PyLong_Check(value) ? (*number = read_long(value, &overflow), !overflow) : read_numpy_integer(value, number);

@@ -22,3 +22,11 @@ static inline bool is_numpy_scalar(PyObject *value) {
 static inline bool is_numpy_integer(PyObject *value) {
     return is_numpy_scalar(value) && PyArray_IsScalar(value, Integer) && !PyArray_IsScalar(value, Timedelta);
 }
+
+static __attribute__((noinline)) bool read_numpy_integer(PyObject *value, long *number) {
+    PyObject *plain = is_numpy_integer(value) ? PyNumber_Index(value) : NULL;
+    int overflow = !plain;
+    if (plain) *number = read_long(plain, &overflow), Py_DECREF(plain);
+    else PyErr_Clear();
+    return !overflow;
+}

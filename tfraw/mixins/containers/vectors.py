@@ -127,10 +127,13 @@ class Vector(Sequential, pointees.Pointing, Generic[In, Out]):
 
     def pop_back(self: Any) -> Out:
         """Remove the last element, and return a copy of it, or the object that it owned."""
-        last: Out = self._release(len(self) - 1) if hasattr(self, "_release") else self[-1]
-        is_dead = isinstance(last, Pointer) and last._tf_ref.death
-        if not (is_dead or hasattr(self, "_release")):
-            last = self._from_source([last])[0]
+        last: Out
+        if hasattr(self, "_release"):
+            last = self._release(len(self) - 1)
+        else:
+            last = self[-1]
+            if not (isinstance(last, Pointer) and last._tf_ref.death):  # A dead pointee cannot be copied.
+                last = self._from_source([last])[0]
         del self[-1]
         return last
 
